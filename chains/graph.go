@@ -1,0 +1,173 @@
+// Package chains checks chain files and compiles them to immutable step graphs.
+// It does no I/O and runs nothing: package engine runs a [Graph].
+package chains
+
+import (
+	"time"
+
+	"github.com/catena/catena/schemas"
+)
+
+// A Source is the text of a chain file and the name that diagnostics call it by.
+type Source struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// A Graph is a compiled chain. Nothing in it changes after [Compile], so any
+// number of runs may share one.
+type Graph struct {
+	ID          string
+	Description string
+	Source      Source
+	TokenLimit  int // 0: the model's window
+	// Tasks are in file order, and the first is the entry.
+	Tasks []*Task
+	// RequiredSettings are the optional run variables, such as alt_model, that
+	// some macro reads with no fallback. A run without them does not start.
+	RequiredSettings []string
+}
+
+// A Handler names what a task does.
+type Handler string
+
+// The handlers.
+const (
+	ChatCompletion   Handler = "chat_completion"
+	ExecuteToolCalls Handler = "execute_tool_calls"
+	Tools            Handler = "tools"
+	Noop             Handler = "noop"
+	RaiseError       Handler = "raise_error"
+	PromptToString   Handler = "prompt_to_string"
+	PromptToInt      Handler = "prompt_to_int"
+	Route            Handler = "route"
+	Eval             Handler = "eval"
+)
+
+// Show says how a task's text reaches the person.
+type Show string
+
+// With no Show, a top-level chat is the answer and any other step is progress.
+const (
+	ShowAnswer  Show = "answer"
+	ShowThought Show = "thought"
+	ShowNone    Show = "none"
+)
+
+// A Task is one step. Templates and expressions that the file leaves out are nil.
+type Task struct {
+	ID          string
+	Description string
+	Pos         schemas.Pos
+	Handler     Handler
+	Show        Show
+	// Needs is what the task's templates, macros and expressions read from
+	// outside the run, those of its branches included.
+	Needs Needs
+
+	InputVar      string
+	Prompt        *Template
+	InputMaxBytes int
+
+	Instruction    *Template // macros only
+	Model          ModelConfig
+	Grants         Grants
+	Tool           ToolCall
+	OutputTemplate *Template
+	Expr           *Expr
+	Print          *Template
+
+	Timeout time.Duration
+	Retries int
+
+	// Branches are in the order to try them: a default, if any, is last.
+	// With none, the chain ends here.
+	Branches  []Branch
+	OnFailure *Task
+}
+
+// ModelConfig is the part of execute_config that shapes a model request.
+type ModelConfig struct {
+	Model, Provider   *Template // macros only; tried before Models and Providers
+	Models, Providers []string
+	Think, MaxTokens  *Template // macros only
+	Temperature       *float64
+	Shift             bool
+	Retry             RetryPolicy
+}
+
+// A RetryPolicy is retry_policy as written. Zero fields were left out.
+type RetryPolicy struct {
+	MaxAttempts      int           `json:"max_attempts,omitempty"`
+	InitialBackoff   time.Duration `json:"initial_backoff,omitempty"`
+	MaxBackoff       time.Duration `json:"max_backoff,omitempty"`
+	Jitter           float64       `json:"jitter,omitempty"`
+	RateLimitMinWait time.Duration `json:"rate_limit_min_wait,omitempty"`
+	FallbackModel    string        `json:"fallback_model_id,omitempty"`
+	FallbackAfter    int           `json:"fallback_after,omitempty"`
+}
+
+// Grants is the part of execute_config about tools, with names as written.
+type Grants struct {
+	Toolsets []string                     // names, "*" and "!name"; nil when the key is absent
+	Hidden   []string                     // "toolset.tool", or a bare tool name
+	Limits   map[string]map[string]string // tools_policies
+}
+
+// A ToolCall is a task's "tools" object.
+type ToolCall struct {
+	Toolset  string
+	Tool     string         // defaults to Toolset
+	Args     map[string]any // values as [DecodeJSON] gives them
+	ArgsExpr *Expr
+}
+
+// An Operator names a branch's test. The spellings ">" and "<" compile to
+// [GreaterThan] and [LessThan].
+type Operator string
+
+// The operators.
+const (
+	Equals      Operator = "equals"
+	Contains    Operator = "contains"
+	StartsWith  Operator = "starts_with"
+	EndsWith    Operator = "ends_with"
+	GreaterThan Operator = "gt"
+	LessThan    Operator = "lt"
+	InRange     Operator = "in_range"
+	EdgeTaken   Operator = "edge_traversed_at_least"
+	If          Operator = "if"
+	Default     Operator = "default"
+)
+
+// An Edge is a move from one task to another, by their ids.
+type Edge struct{ From, To string }
+
+// A Branch is one way on from a task.
+type Branch struct {
+	Pos      schemas.Pos
+	Operator Operator
+	When     string
+	If       *Expr // with [If]
+	Edge     Edge  // with [EdgeTaken]
+	Times    int   // with [EdgeTaken]
+	Goto     *Task // nil ends the chain
+	Compose  *Compose
+}
+
+// A Strategy names a way to compose two values.
+type Strategy string
+
+// With no strategy, the types of the two values choose one.
+const (
+	MergeHistories Strategy = "merge_chat_histories"
+	AppendString   Strategy = "append_string_to_chat_history"
+	Override       Strategy = "override"
+)
+
+// Compose combines a task's output with a variable once its branch is chosen.
+type Compose struct {
+	WithVar  string
+	Strategy Strategy
+	StoreAs  string // the further variable that holds the result
+}

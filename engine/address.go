@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"strconv"
+	"strings"
+)
+
+// An Address names one place in a run, and is the same each time the run is
+// replayed. In "each[3]/judge#2~1/0", "[3]" is a lane of the task each, "#2" the
+// second visit to judge, "~1" its first retry and "/0" the first tool call there.
+// The run itself is "".
+type Address string
+
+var idEscaper = strings.NewReplacer("%", "%25", "/", "%2F", "#", "%23", "~", "%7E", "[", "%5B", ":", "%3A")
+
+const addressMarks = "%/#~[:"
+
+func (a Address) step(id string, visit int) Address {
+	if strings.ContainsAny(id, addressMarks) {
+		id = idEscaper.Replace(id)
+	}
+	var scratch [64]byte
+	b := append(scratch[:0], a...)
+	if a != "" {
+		b = append(b, '/')
+	}
+	b = append(b, id...)
+	if visit > 1 {
+		b = strconv.AppendInt(append(b, '#'), int64(visit), 10)
+	}
+	return Address(b)
+}
+
+func (a Address) retry(n int) Address {
+	if n == 0 {
+		return a
+	}
+	return a + "~" + Address(strconv.Itoa(n))
+}
+
+func (a Address) call(index int) Address { return a + "/" + Address(strconv.Itoa(index)) }
+
+// part names one of a step's own effects. No task id can be mistaken for it.
+func (a Address) part(name string) Address { return a + ":" + Address(name) }
+
+// Contains reports whether other is a or lies inside it.
+func (a Address) Contains(other Address) bool {
+	rest, ok := strings.CutPrefix(string(other), string(a))
+	return ok && (a == "" || rest == "" || strings.IndexByte("/~[:", rest[0]) >= 0)
+}

@@ -1,0 +1,218 @@
+package engine
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
+)
+
+// An Event is one fact about a run. All but the deltas are journalled before a
+// frontend sees them. Consumers switch on the type and skip those they do not know.
+type Event interface {
+	// Type is the event's name in its JSON form.
+	Type() string
+	// Address is where in the run it happened.
+	Address() Address
+}
+
+// Place is the part that all events share.
+type Place struct {
+	At Address `json:"at,omitempty"`
+}
+
+// Address returns p.At.
+func (p Place) Address() Address { return p.At }
+
+// RunStarted opens a run. A turn of a conversation has a Prompt; any other run has an Input.
+type RunStarted struct {
+	Place
+	Chain  string `json:"chain"`
+	Prompt Prompt `json:"prompt,omitempty"`
+	Input  *Value `json:"input,omitempty"`
+}
+
+// RunResumed opens a further pass over a run. Retry is the failure that is tried again.
+type RunResumed struct {
+	Place
+	Retry Address `json:"retry,omitempty"`
+}
+
+// RunEnded closes a pass over a run, unless the process died. At is where a failed run failed.
+type RunEnded struct {
+	Place
+	Outcome Outcome `json:"outcome"`
+	Error   string  `json:"error,omitempty"`
+	// Text is the final output if it has not been shown yet. JSON is the output
+	// if that is neither a text nor a history. See [RunEnded.Unshown].
+	Text string          `json:"text,omitempty"`
+	JSON json.RawMessage `json:"json,omitempty"`
+	// Keep makes the output part of the session's conversation.
+	Keep bool `json:"keep,omitempty"`
+}
+
+// Unshown returns the final output as text, or "" if it was streamed as the answer.
+func (e RunEnded) Unshown() string { return e.Text + string(e.JSON) }
+
+// StepStarted opens one visit to a task.
+type StepStarted struct {
+	Place
+	Task    string         `json:"task"`
+	Handler chains.Handler `json:"handler"`
+	Show    chains.Show    `json:"show,omitempty"`
+}
+
+// StepEnded follows every StepStarted, even in a cancelled run.
+type StepEnded struct {
+	Place
+	Task    string  `json:"task"`
+	Outcome Outcome `json:"outcome"`
+	Error   string  `json:"error,omitempty"`
+	// Next is the task that follows. After a failure it is the on_failure task.
+	Next string `json:"next,omitempty"`
+}
+
+// TextDelta is the next piece of the answer. It is not journalled.
+type TextDelta struct {
+	Place
+	Text string `json:"text"`
+}
+
+// ThoughtDelta is the next piece of thinking. It is not journalled.
+type ThoughtDelta struct {
+	Place
+	Text string `json:"text"`
+}
+
+// Replied holds a model's message, of which a live frontend has seen the deltas.
+type Replied struct {
+	Place
+	llm.Reply
+	Show chains.Show `json:"show,omitempty"`
+	Keep bool        `json:"keep,omitempty"`
+	// Interrupted marks the part of a reply that had come when it was stopped.
+	Interrupted bool `json:"interrupted,omitempty"`
+}
+
+// Retrying says that a model request or a task failed and is tried again after Wait.
+type Retrying struct {
+	Place
+	Reason string        `json:"reason"`
+	Wait   time.Duration `json:"wait_ns,omitempty"`
+	// Discarded says that the text shown so far is not part of the answer.
+	Discarded bool `json:"discarded,omitempty"`
+}
+
+// MessageAdded holds a message that the chain itself put in the conversation.
+type MessageAdded struct {
+	Place
+	Message *llm.Message `json:"message"`
+}
+
+// Printed is text from the chain to the person: a task's print, or the output
+// of a task with a show and no model.
+type Printed struct {
+	Place
+	Text    string `json:"text"`
+	Thought bool   `json:"thought,omitempty"`
+}
+
+// Noticed is a remark from Catena to the person, such as a warning.
+type Noticed struct {
+	Place
+	Text string `json:"text"`
+}
+
+// CallDecided opens a tool call. The events that follow it have the same address.
+type CallDecided struct {
+	Place
+	Verdict
+	// Hidden asks that the call be shown only if it leads to a question.
+	Hidden bool `json:"hidden,omitempty"`
+}
+
+// Asked says that a question was put to the person.
+type Asked struct {
+	Place
+	Question
+}
+
+// Answered holds the answer to the question at its address.
+type Answered struct {
+	Place
+	Answer
+}
+
+// CallStarted says that a tool is about to act.
+type CallStarted struct{ Place }
+
+// OutputDelta is the next piece of a running command's output. It is not journalled.
+type OutputDelta struct {
+	Place
+	Text string `json:"text"`
+}
+
+// CallEnded closes a tool call, whether or not it ran.
+type CallEnded struct {
+	Place
+	CallResult
+	CallID string `json:"call_id,omitempty"`
+	Keep   bool   `json:"keep,omitempty"`
+}
+
+// The JSON names below are stored in journals and read by scripts: never change one.
+
+// Type implements [Event].
+func (RunStarted) Type() string { return "run_started" }
+
+// Type implements [Event].
+func (RunResumed) Type() string { return "run_resumed" }
+
+// Type implements [Event].
+func (RunEnded) Type() string { return "run_ended" }
+
+// Type implements [Event].
+func (StepStarted) Type() string { return "step_started" }
+
+// Type implements [Event].
+func (StepEnded) Type() string { return "step_ended" }
+
+// Type implements [Event].
+func (TextDelta) Type() string { return "text_delta" }
+
+// Type implements [Event].
+func (ThoughtDelta) Type() string { return "thought_delta" }
+
+// Type implements [Event].
+func (Replied) Type() string { return "replied" }
+
+// Type implements [Event].
+func (Retrying) Type() string { return "retrying" }
+
+// Type implements [Event].
+func (MessageAdded) Type() string { return "message_added" }
+
+// Type implements [Event].
+func (Printed) Type() string { return "printed" }
+
+// Type implements [Event].
+func (Noticed) Type() string { return "noticed" }
+
+// Type implements [Event].
+func (CallDecided) Type() string { return "call_decided" }
+
+// Type implements [Event].
+func (Asked) Type() string { return "asked" }
+
+// Type implements [Event].
+func (Answered) Type() string { return "answered" }
+
+// Type implements [Event].
+func (CallStarted) Type() string { return "call_started" }
+
+// Type implements [Event].
+func (OutputDelta) Type() string { return "output_delta" }
+
+// Type implements [Event].
+func (CallEnded) Type() string { return "call_ended" }

@@ -1,0 +1,130 @@
+// Package engine interprets compiled chains. The interpreter does no I/O, reads
+// no clock and starts no goroutine: each effect goes to a [Host] with its
+// [Address]. A Host that answers from a record of those effects resumes a run
+// by running it again. The engine never prints or prompts; frontends do.
+package engine
+
+import (
+	"time"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/policies"
+)
+
+// A Host carries out a run's effects and reports each as events. It belongs to
+// one lane and carries that lane's cancellation.
+//
+// An error from a Host fails the step, which the chain may handle, unless it is
+// a [Halt].
+type Host interface {
+	// Begin gives a step what it needs from outside the run.
+	Begin(at Address, need chains.Needs) (Setting, error)
+	Generate(at Address, req Generation) (llm.Reply, error)
+	// Decide puts the call's arguments in normal form and applies the policy.
+	Decide(at Address, call Invocation) (Verdict, error)
+	// Ask returns [ErrSuspended] when there is nobody to answer.
+	Ask(at Address, q Question) (Answer, error)
+	// Call runs a call that has passed the gate. A tool's own failure is not an
+	// error but an outcome. If an earlier pass may have run the call and left no
+	// result, the error is [ErrOutcomeUnknown].
+	Call(at Address, call Invocation) (CallResult, error)
+	// Within runs step under a time limit, which stands still while a person is asked.
+	Within(at Address, limit time.Duration, step func(Host) error) error
+	// Fork runs lanes, at most limit at once. The first failure cancels the
+	// rest and is returned; a lane that suspends cancels none.
+	Fork(at Address, lanes, limit int, lane func(Host, int) error) error
+	// Emit reports an event. It refuses a [StepStarted] in a lane that was stopped.
+	Emit(Event) error
+}
+
+// A Setting is what [Host.Begin] gives.
+type Setting struct {
+	chains.Surroundings
+	Tools []tools.Spec `json:"tools,omitempty"`
+}
+
+// A Generation is a model request and what becomes of its reply.
+type Generation struct {
+	llm.Request
+	// Show is empty for a reply that is only progress.
+	Show chains.Show
+	// Keep makes the reply part of the session's conversation.
+	Keep bool
+}
+
+// An Invocation is a tool call and what becomes of its result.
+type Invocation struct {
+	tools.Call
+	// Keep makes the result part of the session's conversation.
+	Keep bool
+	// Hidden marks a call of a task with "show": "none".
+	Hidden bool
+}
+
+// A Verdict is the gate's view of a call.
+type Verdict struct {
+	// Call has the arguments that were judged, which are those that will run.
+	Call   tools.Call   `json:"call"`
+	Action tools.Action `json:"action"`
+	// Invalid says why the call cannot run at all. No policy was consulted.
+	Invalid  string            `json:"invalid,omitempty"`
+	Decision policies.Decision `json:"decision,omitzero"`
+}
+
+// A CallResult is how a call ended.
+type CallResult struct {
+	tools.Result
+	Outcome Outcome `json:"outcome"`
+}
+
+// An Outcome says how a step, a call or a run ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Done      Outcome = "done"
+	Failed    Outcome = "failed"
+	Denied    Outcome = "denied"
+	Cancelled Outcome = "cancelled"
+	Waiting   Outcome = "waiting"
+)
+
+// A QuestionKind says what a person is asked for.
+type QuestionKind string
+
+// The kinds of question.
+const (
+	// Approval asks whether a tool call may run.
+	Approval QuestionKind = "approval"
+	// UnknownOutcome asks whether to run again a call that may already have acted.
+	UnknownOutcome QuestionKind = "unknown_outcome"
+)
+
+// A Question is something only a person can settle.
+type Question struct {
+	Kind QuestionKind `json:"kind"`
+	// Text explains the question where the call does not speak for itself.
+	Text string `json:"text,omitempty"`
+	// Verdict holds the call in question.
+	Verdict *Verdict `json:"verdict,omitempty"`
+}
+
+// An Answer settles a [Question].
+type Answer struct {
+	Approved bool `json:"approved"`
+	// Reason reaches the model with a refusal.
+	Reason string   `json:"reason,omitempty"`
+	By     Answerer `json:"by"`
+}
+
+// An Answerer is who gave an answer.
+type Answerer string
+
+// Those who answer.
+const (
+	ByPerson  Answerer = "person"
+	ByAuto    Answerer = "auto"
+	ByTimeout Answerer = "timeout"
+)

@@ -1,0 +1,99 @@
+package llm
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/catena/catena/chains"
+)
+
+// A Model answers requests. Generate reports progress to stream, from one
+// goroutine at a time, and returns only a finished reply or an error.
+type Model interface {
+	Generate(ctx context.Context, req Request, stream func(Delta)) (Reply, error)
+}
+
+// ErrOverflow marks a request that does not fit the model's window.
+var ErrOverflow = errors.New("the conversation does not fit the model's context window")
+
+// A Request asks for the next message of a conversation.
+type Request struct {
+	// Models and Providers are candidates, tried in order. Empty means the default.
+	Models    []string `json:"models,omitempty"`
+	Providers []string `json:"providers,omitempty"`
+
+	System   string     `json:"system,omitempty"`
+	Messages []*Message `json:"messages"`
+	Tools    []Tool     `json:"tools,omitempty"`
+	// OutputSchema asks for a reply that is JSON of this shape.
+	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+
+	Temperature *float64 `json:"temperature,omitempty"`
+	MaxTokens   int      `json:"max_tokens,omitempty"`
+	Think       Think    `json:"think,omitempty"`
+
+	// TokenLimit narrows the model's window. With Shift, the oldest messages
+	// are left out to fit it; without, too much is [ErrOverflow].
+	TokenLimit int                `json:"token_limit,omitempty"`
+	Shift      bool               `json:"shift,omitempty"`
+	Retry      chains.RetryPolicy `json:"retry,omitzero"`
+}
+
+// Think is how hard a model should think: "off", "minimal", "low", "medium",
+// "high" or "xhigh". Empty leaves it to the model.
+type Think string
+
+// A Tool is a tool as a model sees it.
+type Tool struct {
+	Name        string          `json:"name"` // "toolset.tool"
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"` // a JSON Schema
+}
+
+// Tokens estimates what the tool's definition takes of a model's window.
+func (t Tool) Tokens() int {
+	return (len(t.Name) + len(t.Description) + len(t.Parameters)) / BytesPerToken
+}
+
+// A Reply is a finished message from a model.
+type Reply struct {
+	Message *Message `json:"message"`
+	Stop    Stop     `json:"stop,omitempty"`
+	Model   string   `json:"model,omitempty"` // "provider/model"
+	Usage   Usage    `json:"usage,omitzero"`
+	// Window is the limit in tokens that the request had to fit.
+	Window int `json:"window,omitempty"`
+}
+
+// Stop says why a reply ended early. It is empty when the model was done.
+type Stop string
+
+// The ways to end early.
+const (
+	StopLength  Stop = "length"
+	StopRefusal Stop = "refusal"
+)
+
+// Usage counts a request's tokens, by estimate where the provider does not say.
+type Usage struct {
+	Input  int `json:"input"`
+	Output int `json:"output"`
+}
+
+// A Delta is news from a request under way. One field is set.
+type Delta struct {
+	Text    string
+	Thought string
+	// Retry voids the text and thought so far: the reply starts again.
+	Retry *Retry
+	// Notice is for the person, such as which model was picked for them.
+	Notice string
+}
+
+// A Retry is a failed attempt and the pause before the next.
+type Retry struct {
+	Reason string
+	Wait   time.Duration
+}

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/catena/catena/engine/llm"
+)
+
+// A Prompt is what a person sends to start a turn, kept in its parts so that an
+// editor can show it again as it was.
+type Prompt []Part
+
+// A Part is one piece of a [Prompt]. One field is set.
+type Part struct {
+	Text  string      `json:"text,omitempty"`
+	Image *llm.Image  `json:"image,omitempty"`
+	File  *Attachment `json:"file,omitempty"`
+}
+
+// An Attachment is a file, a selection or another resource in a prompt.
+type Attachment struct {
+	URI  string `json:"uri"`
+	Name string `json:"name,omitempty"`
+	Text string `json:"text,omitempty"`
+	// Link marks one that came without its text. A session reads it if it is a local file.
+	Link bool `json:"link,omitempty"`
+}
+
+// Message returns the prompt as the model reads it: the words, with each
+// attachment named in its place, and then the attachments' texts.
+func (p Prompt) Message() *llm.Message {
+	message := &llm.Message{Role: llm.User}
+	var words, files strings.Builder
+	for i, part := range p {
+		switch {
+		case part.Image != nil:
+			message.Images = append(message.Images, *part.Image)
+		case part.File != nil:
+			words.WriteString("[" + part.File.location() + "]")
+			if part.File.Text != "" {
+				fmt.Fprintf(&files, "\n\n<attachment source=%q>\n%s\n</attachment>", part.File.location(), part.File.Text)
+			}
+		default:
+			if i > 0 && p[i-1].Text != "" {
+				words.WriteByte('\n')
+			}
+			words.WriteString(part.Text)
+		}
+	}
+	message.Content = words.String() + files.String()
+	return message
+}
+
+// Path returns the local file that the attachment names, or "".
+func (a *Attachment) Path() string {
+	u, err := url.Parse(a.URI)
+	if err != nil || u.Scheme != "file" {
+		return ""
+	}
+	path := u.Path
+	if len(path) > 2 && path[2] == ':' { // "/C:/x"
+		path = path[1:]
+	}
+	return filepath.FromSlash(path)
+}
+
+// location is the path that a model can hand to a file tool, where there is one.
+func (a *Attachment) location() string {
+	path := a.Path()
+	if path == "" {
+		return a.URI
+	}
+	if _, lines, ok := strings.Cut(a.URI, "#"); ok {
+		return path + "#" + lines
+	}
+	return path
+}

@@ -1,0 +1,138 @@
+// Package tools defines what a tool is, how chains name tools, and the
+// workspace that tools act on. It decides nothing: every call passes the
+// engine's gate first.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// A Tool is something a model or a task can call. Its methods may be called
+// from several goroutines at once. An error is a failed call, and its text is
+// what the model reads.
+type Tool interface {
+	Spec() Spec
+	// Describe checks the arguments and limits and says what the call would
+	// do. It runs before the policy, so it changes nothing and reads no content.
+	Describe(env *Env, call Call) (Action, error)
+	Run(ctx context.Context, env *Env, call Call) (Result, error)
+}
+
+// A Previewer is a [Tool] that can show the change a call would make. An error
+// spares the person a question about a call that is bound to fail.
+type Previewer interface {
+	Preview(ctx context.Context, env *Env, call Call) (*Change, error)
+}
+
+// A Spec presents a tool.
+type Spec struct {
+	Toolset     string          `json:"toolset"`
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"` // a JSON Schema
+	// ReadOnly promises that a call changes nothing, so that it may run beside
+	// others, and again after a crash.
+	ReadOnly bool `json:"read_only,omitempty"`
+}
+
+// A Call is one use of a tool.
+type Call struct {
+	// ID is the model's name for the call. It is empty when a task made it.
+	ID string `json:"id,omitempty"`
+	// Toolset and Tool are the names it was called by, which may be aliases.
+	Toolset string          `json:"toolset"`
+	Tool    string          `json:"tool"`
+	Args    json.RawMessage `json:"args"` // an object
+	// Limits holds the toolset's tools_policies from each task that has a say. All of them bind.
+	Limits []Limits `json:"-"`
+	// MaxBytes is the room there is for the result's text. 0 leaves it to the tool.
+	MaxBytes int `json:"-"`
+}
+
+// Name returns "toolset.tool".
+func (c Call) Name() string { return fullName(c.Toolset, c.Tool) }
+
+func fullName(toolset, tool string) string {
+	if toolset == "" {
+		return tool
+	}
+	return toolset + "." + tool
+}
+
+// Limits is one task's tools_policies for one toolset.
+type Limits map[string]string
+
+// A Kind sorts calls by what they do, for icons and for policies.
+type Kind string
+
+// The kinds.
+const (
+	Read    Kind = "read"
+	Search  Kind = "search"
+	Edit    Kind = "edit"
+	Execute Kind = "execute"
+	Fetch   Kind = "fetch"
+	Other   Kind = "other"
+)
+
+// An Action is what a call would do, in the terms that a person and a policy judge.
+type Action struct {
+	// Title is whole and unescaped: "local_shell: git status --short".
+	Title string `json:"title"`
+	Kind  Kind   `json:"kind"`
+	// Path is the file or folder acted on, absolute and with links resolved.
+	// For a command it is the working folder.
+	Path string `json:"path,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Command is the whole command as a shell line, quoted if it was given as words.
+	Command string  `json:"command,omitempty"`
+	URL     string  `json:"url,omitempty"`
+	Change  *Change `json:"change,omitempty"`
+}
+
+// A Change is an edit to a file. Of a large file it holds the changed lines
+// and a few around them, starting at Line.
+type Change struct {
+	Old  *string `json:"old"` // nil for a new file
+	New  string  `json:"new"`
+	Line int     `json:"line,omitempty"`
+}
+
+// A Format says how a chain reads a result's text.
+type Format string
+
+// Text is the zero Format.
+const (
+	Text        Format = ""
+	JSON        Format = "json"
+	CommandJSON Format = "command" // a [CommandResult]
+)
+
+// A Result is what a call gave.
+type Result struct {
+	Text   string `json:"text"`
+	Format Format `json:"format,omitempty"`
+	// Saw is the version of a file that the call read or left behind.
+	Saw *FileVersion `json:"saw,omitempty"`
+}
+
+// A CommandResult is the JSON that a finished command gives.
+type CommandResult struct {
+	ExitCode int     `json:"exit_code"`
+	Stdout   string  `json:"stdout"`
+	Stderr   string  `json:"stderr"`
+	Success  bool    `json:"success"`
+	Error    string  `json:"error,omitempty"`
+	Signal   string  `json:"signal,omitempty"`
+	Seconds  float64 `json:"duration_seconds"`
+	Command  string  `json:"command"`
+	// Truncated says that output was cut; the text says where.
+	Truncated bool `json:"truncated,omitempty"`
+}
+
+// A FileVersion identifies a file's content at some moment.
+type FileVersion struct {
+	Path   string `json:"path"`
+	Digest string `json:"digest"`
+}

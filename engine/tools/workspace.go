@@ -1,0 +1,65 @@
+package tools
+
+import (
+	"context"
+	"io"
+)
+
+// An Env is the setting of one call.
+type Env struct {
+	// Root confines the file tools, and Dir is where relative paths start.
+	// Both are absolute, with links resolved.
+	Root, Dir string
+	Workspace Workspace
+	// Card identifies the call to the frontend.
+	Card string
+	// MayRead says whether a search or listing may reveal this absolute path.
+	MayRead func(path string) bool
+	// LastSeen gives the digest of the version of a file that this session last
+	// read or wrote, or "". It is fed by [Result.Saw] and outlives the process.
+	LastSeen func(path string) string
+	// Output shows a command's output while it runs.
+	Output func(text string)
+}
+
+// A Workspace is what an editor does in Catena's place. A nil part means that
+// Catena uses the disk, or starts the process, itself.
+type Workspace struct {
+	Reader   FileReader
+	Writer   FileWriter
+	Terminal Terminal
+}
+
+// A FileReader reads a text file by its absolute path, unsaved changes included.
+// A missing file is [io/fs.ErrNotExist], or with some editors an empty text.
+type FileReader interface {
+	ReadFile(ctx context.Context, path string) (string, error)
+}
+
+// A FileWriter writes a text file by its absolute path. It may tidy the text as it saves.
+type FileWriter interface {
+	WriteFile(ctx context.Context, path, text string) error
+}
+
+// A Terminal runs a command to its end. When ctx ends it kills the command,
+// writes the output so far and returns ctx's error.
+type Terminal interface {
+	Execute(ctx context.Context, cmd Command) (Exit, error)
+}
+
+// A Command is a shell line for a [Terminal].
+type Command struct {
+	Card   string // the call that runs it
+	Line   string
+	Dir    string
+	Output io.Writer
+	// MaxBytes is the most output worth keeping.
+	MaxBytes int
+}
+
+// Exit says how a command ended.
+type Exit struct {
+	Code      int // -1 after a signal
+	Signal    string
+	Truncated bool
+}

@@ -1,0 +1,103 @@
+package schemas
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Pos is a place in a file. Lines and columns count from 1, columns in characters.
+type Pos struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Col  int    `json:"col"`
+}
+
+func (p Pos) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Col)
+}
+
+// Severity tells whether a [Diagnostic] stops a file from being used.
+type Severity string
+
+// An error stops a file from being used; a warning never does.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// A Diagnostic is one finding in a file: where, what, and what to try.
+type Diagnostic struct {
+	Pos
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	Hint     string   `json:"hint,omitempty"`
+	// Source is the line at Pos, or the part around Col of a long one, and
+	// Caret counts the characters in it that come before Col.
+	Source string `json:"source,omitempty"`
+	Caret  int    `json:"-"`
+}
+
+// String gives the finding, the source line, a caret and the hint. What the
+// file holds cannot act on a terminal.
+func (d Diagnostic) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s: %s: %s", printable(d.Pos.String()), d.Severity, printable(d.Message))
+	if d.Source != "" {
+		fmt.Fprintf(&b, "\n%5d | %s\n      | %*s^", d.Line, printable(d.Source), d.Caret, "")
+	}
+	if d.Hint != "" {
+		b.WriteString("\nhint: " + printable(d.Hint))
+	}
+	return b.String()
+}
+
+// printable swaps character for character, so that a caret stays in line.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// Diagnostics are the findings of one pass over a file.
+type Diagnostics []Diagnostic
+
+// Err returns the errors among the findings, as Diagnostics, or nil if there are none.
+func (ds Diagnostics) Err() error {
+	var errs Diagnostics
+	for _, d := range ds {
+		if d.Severity == Error {
+			errs = append(errs, d)
+		}
+	}
+	if errs == nil {
+		return nil
+	}
+	return errs
+}
+
+func (ds Diagnostics) Error() string {
+	lines := make([]string, len(ds))
+	for i, d := range ds {
+		lines[i] = d.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Sort puts the findings in file order.
+func (ds Diagnostics) Sort() {
+	slices.SortStableFunc(ds, func(a, b Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Col, b.Col))
+	})
+}
