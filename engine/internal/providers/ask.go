@@ -1,0 +1,96 @@
+package providers
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/llm"
+)
+
+// maxReasks bounds each kind of second try that is not the retry policy's.
+const maxReasks = 2
+
+const cutOffNote = "Your last reply hit the output limit before its tool call was complete, so nothing was run. " +
+	"Try again with less thinking and a smaller call; write a large file in several parts."
+
+// ask makes one attempt of the retry policy. Within it the model is asked again
+// if a call was cut off, or if the server counts more tokens than we did and
+// the history may be trimmed.
+func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
+	if t.fault != nil {
+		return llm.Reply{}, t.fault
+	}
+	model, err := t.describe(ctx, t.model)
+	if err != nil {
+		return llm.Reply{}, &failure{t, wire.AsError(err)}
+	}
+	p := j.newPrompt(model, j.router.window(t.backend, model))
+	if err := p.fit(j.req.Shift); err != nil {
+		return llm.Reply{}, fmt.Errorf("%w of %s.\n"+overflowFix, err, t, t.model)
+	}
+	for cutOffs, squeezes, wasted := 0, 0, 0; ; {
+		reply, cutOff, cause := j.exchange(ctx, t, p)
+		switch {
+		case cause != nil && cause.Kind == wire.Overflow && j.req.Shift && squeezes < maxReasks && p.squeeze():
+			squeezes++
+		case cause != nil:
+			if cause.Kind == wire.NotFound { // removed since it was described
+				t.models.known.Delete(t.model)
+				t.models.known.Delete("")
+			}
+			return llm.Reply{}, &failure{t, cause}
+		case cutOff && cutOffs < maxReasks:
+			cutOffs++
+			wasted += reply.Usage.Output
+			p.note = cutOffNote
+			j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + " hit its output limit in the middle of a tool call"}})
+		default:
+			reply.Usage.Output += wasted
+			return reply, nil
+		}
+	}
+}
+
+// exchange sends the prompt once. cutOff says that the reply ended at the output
+// limit while the model was making a call, or before it got to one.
+func (j *job) exchange(ctx context.Context, t target, p *prompt) (reply llm.Reply, cutOff bool, cause *wire.Error) {
+	req := p.request()
+	ctx, watch := j.router.watch(ctx, t.local)
+	defer watch.end()
+	sink := newReplySink(j, watch, req.Tools)
+	result, err := t.protocol.Chat(ctx, t.endpoint, req, sink)
+	if err != nil {
+		return reply, false, wire.AsError(cmp.Or(context.Cause(ctx), err))
+	}
+	message, calling := sink.finish(result)
+	empty := strings.TrimSpace(message.Content) == "" && len(message.CallTools) == 0
+	if empty && result.Stop == "" {
+		return reply, false, &wire.Error{Kind: wire.Transient, Reason: "the reply was empty"}
+	}
+	nameCalls(message.CallTools, req.Tools, p.ids)
+	usage := llm.Usage{
+		Input:  cmp.Or(result.Usage.Input, p.tokens()),
+		Output: cmp.Or(result.Usage.Output, message.Tokens()+len(message.Thinking)/llm.BytesPerToken),
+	}
+	cutOff = result.Stop == llm.StopLength && (calling || empty && len(req.Tools) > 0)
+	return llm.Reply{Message: message, Stop: result.Stop, Model: t.String(), Usage: usage, Window: p.limit}, cutOff, nil
+}
+
+// nameCalls gives each call its tool's real name, and an id that is not yet used.
+func nameCalls(calls []llm.ToolCall, offered []llm.Tool, used map[string]bool) {
+	for i := range calls {
+		call := &calls[i]
+		if at := slices.IndexFunc(offered, func(t llm.Tool) bool { return wire.ToolName(t.Name) == call.Function.Name }); at >= 0 {
+			call.Function.Name = offered[at].Name
+		}
+		if call.ID == "" || used[call.ID] {
+			call.ID = "call_" + rand.Text()[:12]
+		}
+		used[call.ID] = true
+	}
+}

@@ -1,0 +1,128 @@
+package providers
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/catena/catena/engine/internal/providers/ollama"
+	"github.com/catena/catena/engine/internal/providers/openai"
+	"github.com/catena/catena/engine/internal/providers/wire"
+)
+
+// A Backend is a configured server. An empty URL is the type's usual one.
+type Backend struct {
+	Name, Type, URL string
+	APIKey          func() (string, error)
+}
+
+const (
+	ollamaType = "ollama"
+	openaiType = "openai"
+)
+
+// A kind is a type of backend. A new provider is one more row of kinds.
+type kind struct {
+	name        string
+	family      string // types of one family speak the same protocol
+	newProtocol func() wire.Protocol
+	defaultURL  func() string
+	implicit    bool // usable by its type's name with no backend configured
+}
+
+var kinds = []kind{
+	{name: ollamaType, family: ollamaType, newProtocol: ollama.New, defaultURL: ollama.DefaultURL, implicit: true},
+	{name: openaiType, family: openaiType, newProtocol: openai.New, defaultURL: func() string { return "https://api.openai.com/v1" }},
+	{name: "vllm", family: openaiType, newProtocol: openai.New, defaultURL: func() string { return "http://127.0.0.1:8000/v1" }},
+}
+
+// Types lists the types that a backend may have.
+func Types() []string {
+	names := make([]string, len(kinds))
+	for i, k := range kinds {
+		names[i] = k.name
+	}
+	return names
+}
+
+func kindOf(name string) (kind, bool) {
+	i := slices.IndexFunc(kinds, func(k kind) bool { return k.name == name })
+	if i < 0 {
+		return kind{}, false
+	}
+	return kinds[i], true
+}
+
+// A backend is a Backend ready for use.
+type backend struct {
+	*server
+	name     string
+	kind     kind
+	endpoint wire.Endpoint
+	local    bool
+	fault    error // why it cannot be used, reported only when it is
+}
+
+func (p *Pool) open(b Backend) *backend {
+	k, known := kindOf(b.Type)
+	opened := &backend{name: b.Name, kind: k}
+	if !known {
+		opened.fault = fmt.Errorf("backend %q has the type %q; the types are %s. %s", b.Name, b.Type, strings.Join(Types(), ", "), opened.redo("--type TYPE"))
+		return opened
+	}
+	if b.URL == "" {
+		b.URL = k.defaultURL()
+	}
+	address, err := url.Parse(b.URL)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		opened.fault = fmt.Errorf("the URL of backend %q is not of the form http://host:port. %s", b.Name, opened.redo("--type "+b.Type+" --url URL"))
+		return opened
+	}
+	opened.server = p.server(serverKey{b.Name, b.Type, b.URL}, k.newProtocol)
+	opened.endpoint = wire.Endpoint{URL: address, Transport: p.transport}
+	opened.local = isLocal(address.Hostname())
+	if b.APIKey != nil {
+		opened.endpoint.APIKey = sync.OnceValues(b.APIKey)
+	}
+	return opened
+}
+
+// isLocal reports whether a host is this machine or on its network.
+func isLocal(host string) bool {
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback() || ip.IsPrivate() || ip.IsUnspecified()
+	}
+	return !strings.Contains(host, ".") || strings.HasSuffix(host, ".local") || strings.HasSuffix(host, ".internal")
+}
+
+func (b *backend) describe(ctx context.Context, model string) (wire.Model, error) {
+	if b.fault != nil {
+		return wire.Model{}, b.fault
+	}
+	return b.models.get(ctx, model, func(ctx context.Context) (wire.Model, error) {
+		return b.protocol.Describe(ctx, b.endpoint, model)
+	})
+}
+
+// backendsFor returns the backends that a provider, a name or a type, stands for.
+func (r *Router) backendsFor(provider string) []*backend {
+	k, isType := kindOf(provider)
+	for _, matches := range []func(*backend) bool{
+		func(b *backend) bool { return b.name == provider },
+		func(b *backend) bool { return isType && b.kind.name == provider },
+		// Only a local one stands in for its sister type: another may cost money.
+		func(b *backend) bool { return isType && b.kind.family == k.family && b.local },
+	} {
+		if found := slices.DeleteFunc(slices.Clone(r.backends()), func(b *backend) bool { return !matches(b) }); len(found) > 0 {
+			return found
+		}
+	}
+	if k.implicit {
+		return []*backend{r.pool.open(Backend{Name: provider, Type: provider})}
+	}
+	return nil
+}

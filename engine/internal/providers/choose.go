@@ -1,0 +1,176 @@
+package providers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/catena/catena/engine/internal/providers/wire"
+)
+
+// A target is a model on a backend.
+type target struct {
+	*backend
+	model string
+}
+
+func (t target) String() string { return t.name + "/" + t.model }
+
+// recentlyMissing spares each request a detour by a candidate that is not there.
+func (t target) recentlyMissing() bool {
+	if t.fault != nil {
+		return false
+	}
+	when, ok := t.missing.Load(t.model)
+	return ok && time.Since(when.(time.Time)) < time.Minute
+}
+
+func (t target) markMissing() { t.missing.Store(t.model, time.Now()) }
+
+// choose lists the candidates for a request, at least one, in order. The notice
+// is set when nobody named the model.
+func (r *Router) choose(ctx context.Context, providers, models []string) (candidates []target, notice string, err error) {
+	providers, models = nonEmpty(providers...), nonEmpty(models...)
+	if provider, model := r.split(r.opts.Provider, r.opts.Model); r.opts.OverrideTasks && provider != "" && model != "" {
+		providers, models = nil, nil
+	}
+	defaultProvider, defaultModel := r.defaults()
+	if len(models) > 0 {
+		candidates, err = r.named(providers, models, defaultProvider)
+		return candidates, "", err
+	}
+	if len(providers) == 0 {
+		providers = nonEmpty(defaultProvider)
+	}
+	if defaultModel == "" {
+		return r.discover(ctx, providers)
+	}
+	candidates, err = r.targets(providers, defaultModel)
+	return candidates, "", err
+}
+
+func nonEmpty(names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
+}
+
+func (r *Router) defaults() (provider, model string) {
+	provider, model = r.split(r.opts.DefaultProvider, r.opts.DefaultModel)
+	flagProvider, flagModel := r.split(r.opts.Provider, r.opts.Model)
+	return cmp.Or(flagProvider, provider), cmp.Or(flagModel, model)
+}
+
+// split reads "provider/model", given the provider that was named beside it.
+// Model names hold slashes too, so the first part must be a backend's name or
+// a type. A gateway of type openai keeps its "openai/gpt-4o" whole.
+func (r *Router) split(beside, name string) (provider, model string) {
+	prefix, rest, _ := strings.Cut(name, "/")
+	if rest == "" {
+		return beside, name
+	}
+	_, known := kindOf(prefix)
+	for _, b := range r.opts.Backends {
+		if k, _ := kindOf(b.Type); b.Name == beside && b.Name != prefix && k.family == prefix {
+			return beside, name
+		}
+		known = known || b.Name == prefix
+	}
+	if !known {
+		return beside, name
+	}
+	return prefix, rest
+}
+
+func (r *Router) named(providers, models []string, defaultProvider string) ([]target, error) {
+	if len(providers) == 0 {
+		providers = []string{""}
+	}
+	var candidates []target
+	var firstErr error
+	for _, name := range models {
+		for _, beside := range providers {
+			provider, model := r.split(beside, name)
+			found, err := r.targets(nonEmpty(cmp.Or(provider, defaultProvider)), model)
+			candidates, firstErr = append(candidates, found...), cmp.Or(firstErr, err)
+		}
+	}
+	if len(candidates) == 0 {
+		return nil, firstErr
+	}
+	return candidates, nil
+}
+
+// targets puts a model on each of the providers' backends. With no provider
+// named, those are all that are configured, or else Ollama.
+func (r *Router) targets(providers []string, model string) ([]target, error) {
+	var backends []*backend
+	for _, provider := range providers {
+		backends = append(backends, r.backendsFor(provider)...)
+	}
+	if len(providers) == 0 {
+		if backends = r.backends(); len(backends) == 0 {
+			backends = r.backendsFor(ollamaType)
+		}
+	}
+	if len(backends) == 0 {
+		return nil, r.unknownProvider(providers[0])
+	}
+	targets := make([]target, len(backends))
+	for i, b := range backends {
+		targets[i] = target{b, model}
+	}
+	return targets, nil
+}
+
+func (r *Router) configured(b *backend) bool { return slices.Contains(r.backends(), b) }
+
+// discover picks a model that costs nothing, when none is named.
+func (r *Router) discover(ctx context.Context, providers []string) ([]target, string, error) {
+	if len(providers) == 0 {
+		providers = []string{ollamaType}
+	}
+	places, err := r.targets(providers, "")
+	if err != nil {
+		return nil, "", err
+	}
+	var firstErr error
+	for _, t := range places {
+		if t.fault != nil {
+			return nil, "", t.fault
+		}
+		model, err := t.models.get(ctx, "", t.pick)
+		if ctx.Err() != nil {
+			return nil, "", context.Cause(ctx)
+		}
+		if err == nil {
+			t.model = model.Name
+			return []target{t}, fmt.Sprintf("Using %s. Choose another with `catena config set default-model NAME`.", t), nil
+		}
+		firstErr = cmp.Or(firstErr, fmt.Errorf("%s at %s: %v", t.name, t.address(), wire.AsError(err)))
+	}
+	return nil, "", fmt.Errorf("no model is set, and none was found (%w).\n%s", firstErr, noModelFix)
+}
+
+// pick prefers a model that can call tools. Ollama lists the newest first.
+func (b *backend) pick(ctx context.Context) (wire.Model, error) {
+	if !b.local && (b.kind.name != ollamaType || b.endpoint.URL.Hostname() == "ollama.com") {
+		return wire.Model{}, errors.New("a hosted model is never picked unasked")
+	}
+	models, err := b.protocol.Models(ctx, b.endpoint)
+	if err != nil {
+		return wire.Model{}, err
+	}
+	models = slices.DeleteFunc(models, func(m wire.Model) bool { return m.Cloud })
+	if len(models) == 0 {
+		return wire.Model{}, errors.New("no local chat model is installed")
+	}
+	if len(models) > 1 && b.kind.name != ollamaType { // it may be a proxy for paid ones
+		return wire.Model{}, errors.New("it has several models, which `catena model list` shows")
+	}
+	picked := models[max(0, slices.IndexFunc(models, func(m wire.Model) bool { return m.Tools }))]
+	b.models.known.Store(picked.Name, picked)
+	return picked, nil
+}

@@ -1,0 +1,91 @@
+package providers
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/llm"
+)
+
+const noModelFix = "For a local model, start Ollama (`ollama serve`) and run `ollama pull qwen3:8b`.\n" +
+	"For another server, run `catena backend add NAME --type openai --url URL --api-key-env VARIABLE`,\n" +
+	"then `catena config set default-model NAME/MODEL`."
+
+const overflowFix = "Start a new session, set \"shift\": true in the task, or raise the limit: " +
+	"the chain's token_limit, or `catena model set-context %s --context 64k`."
+
+// A failure is a server's error, told with the command that fixes it.
+type failure struct {
+	at    target // with no model for a failure of the backend as a whole
+	cause *wire.Error
+}
+
+func (f *failure) Error() string {
+	who := strings.TrimSuffix(f.at.String(), "/")
+	switch {
+	case f.cause.Kind == wire.Unreachable:
+		who = fmt.Sprintf("cannot reach %s at %s", f.at.name, f.at.address())
+	case f.cause.Kind == wire.Overflow:
+		who = fmt.Sprintf("%v: %s", llm.ErrOverflow, who)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", who, f.cause, f.fix()))
+}
+
+func (f *failure) Is(other error) bool {
+	return other == llm.ErrOverflow && f.cause.Kind == wire.Overflow
+}
+
+func (f *failure) fix() string {
+	at, onOllama := f.at, f.at.kind.name == ollamaType
+	const another = "`catena model list` shows the models, and `catena config set default-model NAME` chooses one."
+	switch f.cause.Kind {
+	case wire.Unreachable:
+		if onOllama {
+			return fmt.Sprintf("Start it with `ollama serve`, or give its address: `catena backend add %s --type ollama --url URL`.", at.name)
+		}
+		return fmt.Sprintf("Start the server, or correct its address. %s", at.redo("--type "+at.kind.name+" --url URL"))
+	case wire.Unauthorized:
+		return "Check the key. " + at.redo(fmt.Sprintf("--type %s --url %s --api-key-env VARIABLE", at.kind.name, at.address()))
+	case wire.NotFound:
+		if onOllama && at.model != "" {
+			return fmt.Sprintf("Install it with `ollama pull %s`. %s", at.model, another)
+		}
+		return fmt.Sprintf("%s `catena backend show %s` shows the URL.", another, at.name)
+	case wire.Overflow:
+		return fmt.Sprintf(overflowFix, at.model)
+	case wire.Quota:
+		return "Add credit with the provider, or use another model. " + another
+	}
+	if wait := f.cause.RetryAfter; wait > 0 {
+		return fmt.Sprintf("Try again in %v, at %s, or use another model with -m.", wait.Round(time.Second), time.Now().Add(wait).Format("15:04 MST"))
+	}
+	return ""
+}
+
+// isMissing reports whether the next candidate is worth a try.
+func isMissing(err error) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && (f.cause.Kind == wire.NotFound || f.cause.Kind == wire.Unreachable)
+}
+
+// address is the URL without the parts that may hold a secret.
+func (b *backend) address() string {
+	u := b.endpoint.URL
+	return u.Scheme + "://" + u.Host + u.Path
+}
+
+func (b *backend) redo(flags string) string {
+	return fmt.Sprintf("Run `catena backend remove %s`, then `catena backend add %[1]s %s`.", b.name, flags)
+}
+
+func (r *Router) unknownProvider(provider string) error {
+	kind := provider
+	if _, known := kindOf(provider); !known {
+		kind = openaiType
+	}
+	return fmt.Errorf("no backend has the name or type %q.\n`catena backend list` shows them. Add it with `catena backend add %s --type %s --url URL --api-key-env VARIABLE`",
+		provider, provider, kind)
+}

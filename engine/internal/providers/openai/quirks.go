@@ -1,0 +1,92 @@
+package openai
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/llm"
+)
+
+// quirks are the ways in which one model on one server departs from the common
+// form. They start from what is known of the host, and grow with each rejection.
+type quirks struct {
+	preferCompletionTokens          bool
+	noMaxTokens, noCompletionTokens bool
+	tooManyTokens                   int // an output limit that was refused as too large
+
+	noTemperature, noEffort, noUsage, noSchema bool
+	noTools, noImages, noReasoning             bool
+
+	schemaWithTools bool // elsewhere a schema keeps the model from calling tools
+	needsReasoning  bool // each call needs reasoning_content, even another model's
+	mistral         bool // ids of nine characters; no user message straight after a result
+}
+
+func quirksOf(host, model string) quirks {
+	under := func(domain string) bool { return host == domain || strings.HasSuffix(host, "."+domain) }
+	var q quirks
+	switch {
+	case under("openai.com"), under("openai.azure.com"):
+		q.preferCompletionTokens, q.schemaWithTools = true, true
+	case under("mistral.ai"):
+		q.mistral, q.noUsage = true, true // it reports usage unasked
+	case under("deepseek.com"):
+		q.needsReasoning = true
+	}
+	// These rules come with the models' chat template, wherever it is served.
+	q.mistral = q.mistral || wire.ContainsAny(strings.ToLower(model), "mistral", "mixtral", "ministral", "codestral", "devstral", "magistral")
+	return q
+}
+
+// adapt returns the quirks that may avoid a failure, unchanged if none would.
+// No change is ever undone, so adapting comes to an end.
+func (q quirks) adapt(sent *request, failure *wire.Error) quirks {
+	reason := strings.ToLower(failure.Reason)
+	names := func(phrases ...string) bool { return wire.ContainsAny(reason, phrases...) }
+	unsupported := names("not support", "unsupported", "only supported", "no endpoints")
+	limit := max(sent.MaxTokens, sent.MaxCompletionTokens)
+	switch {
+	case len(sent.Tools) > 0 && names("not support tools", "support tool use", "enable-auto-tool-choice", "requires --jinja"):
+		q.noTools = true
+	case sent.hasImages && (names("image") && unsupported || names("not a multimodal", "unknown variant `image_url`")):
+		q.noImages = true
+	case failure.Status != http.StatusBadRequest && failure.Status != http.StatusUnprocessableEntity:
+	case limit > 0 && names("max_tokens", "max_completion_tokens") && names("too large", "at most", "less than", "range"):
+		q.tooManyTokens = limit
+	case failure.Kind != wire.Rejected:
+	case sent.MaxTokens > 0 && names("max_tokens"):
+		q.noMaxTokens = true
+	case sent.MaxCompletionTokens > 0 && names("max_completion_tokens"):
+		q.noCompletionTokens = true
+	case sent.Temperature != nil && names("temperature"):
+		q.noTemperature = true
+	case sent.ReasoningEffort != "" && names("reasoning_effort", "reasoning effort", "think"):
+		q.noEffort = true
+	case sent.StreamOptions != nil && names("stream_options"):
+		q.noUsage = true
+	case sent.ResponseFormat != nil && names("response_format", "json_schema"):
+		q.noSchema = true
+	case names("reasoning_content") && names("missing", "must be passed"):
+		q.needsReasoning = true
+	case names("reasoning"):
+		q.noReasoning = true
+	case names("length of 9", "after role 'tool'"):
+		q.mistral = true
+	}
+	return q
+}
+
+// announce tells the person what the model was not given.
+func (q quirks) announce(req *wire.Request, sink wire.Sink) {
+	if q.noTools && len(req.Tools) > 0 {
+		sink.Notice(wire.NoToolsNotice(req.Model.Name))
+	}
+	if q.noImages && slices.ContainsFunc(req.Messages, func(m *llm.Message) bool { return len(m.Images) > 0 }) {
+		sink.Notice(wire.NoVisionNotice(req.Model.Name))
+	}
+	if q.noTemperature && req.Temperature != nil {
+		sink.Notice(req.Model.Name + " refused the temperature, so it uses its own.")
+	}
+}

@@ -1,0 +1,160 @@
+package openai
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
+
+	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/llm"
+)
+
+type chunk struct {
+	Choices []choice `json:"choices"`
+	Usage   *struct {
+		Prompt     int `json:"prompt_tokens"`
+		Completion int `json:"completion_tokens"`
+	} `json:"usage"`
+	Error any `json:"error"`
+}
+
+type choice struct {
+	Delta        delta  `json:"delta"`
+	Message      *delta `json:"message"` // from a server that does not stream
+	FinishReason string `json:"finish_reason"`
+}
+
+type delta struct {
+	Content          string            `json:"content"`
+	Refusal          string            `json:"refusal"`
+	ReasoningContent string            `json:"reasoning_content"`
+	Reasoning        string            `json:"reasoning"`
+	ReasoningDetails []reasoningDetail `json:"reasoning_details"`
+	ToolCalls        []callPiece       `json:"tool_calls"`
+}
+
+// A replyReader gathers one reply.
+type replyReader struct {
+	sink      wire.Sink
+	result    wire.Result
+	calls     callJoiner
+	reasoning reasoning
+	finished  bool
+
+	// One decoder and one chunk serve every event, which spares most allocations.
+	event   bytes.Reader
+	decoder *json.Decoder
+	chunk   chunk
+}
+
+func readReply(resp *http.Response, host string, sink wire.Sink) (wire.Result, error) {
+	defer func() { _ = resp.Body.Close() }()
+	r := &replyReader{sink: sink, reasoning: reasoning{Host: host}}
+	r.decoder = json.NewDecoder(&r.event)
+	read := r.readStream
+	switch kind := resp.Header.Get("Content-Type"); {
+	case strings.HasPrefix(kind, "application/json"):
+		read = r.readWhole
+	case strings.HasPrefix(kind, "text/html"):
+		return wire.Result{}, &wire.Error{Kind: wire.NotFound, Reason: "the server answered with a web page"}
+	}
+	if err := read(resp); err != nil {
+		return wire.Result{}, err
+	}
+	if r.result.Calls = r.calls.joined(); len(r.result.Calls) > 0 {
+		r.result.Native = r.reasoning.native()
+	}
+	return r.result, nil
+}
+
+func (r *replyReader) readWhole(resp *http.Response) error {
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBody))
+	if err != nil {
+		return wire.ErrCutOff
+	}
+	return r.take(body)
+}
+
+func (r *replyReader) readStream(resp *http.Response) error {
+	events := ssestream.NewDecoder(resp)
+	for events.Next() {
+		event := events.Event()
+		data := bytes.TrimSpace(event.Data)
+		switch {
+		case string(data) == "[DONE]":
+			wire.Drain(resp.Body)
+			return nil
+		case event.Type == "error":
+			return wire.ParseError(0, data)
+		case len(data) > 0 && event.Type != "ping":
+			if err := r.take(data); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case r.finished:
+		return nil
+	case events.Err() != nil:
+		return fmt.Errorf("%v: %v", wire.ErrCutOff, events.Err())
+	}
+	return wire.ErrCutOff
+}
+
+func (r *replyReader) take(data []byte) error {
+	clear(r.chunk.Choices)
+	r.chunk = chunk{Choices: r.chunk.Choices[:0]}
+	r.event.Reset(data)
+	if err := r.decoder.Decode(&r.chunk); err != nil {
+		return fmt.Errorf("the reply cannot be read: %w", err)
+	}
+	if r.chunk.Error != nil {
+		return wire.ParseError(0, data)
+	}
+	if usage := r.chunk.Usage; usage != nil {
+		r.result.Usage = llm.Usage{Input: usage.Prompt, Output: usage.Completion}
+	}
+	if len(r.chunk.Choices) == 0 {
+		return nil
+	}
+	first := &r.chunk.Choices[0]
+	d := &first.Delta
+	if first.Message != nil && !r.finished && d.Content == "" {
+		d = first.Message
+	}
+	r.takeDelta(d)
+	return r.finish(first.FinishReason)
+}
+
+func (r *replyReader) takeDelta(d *delta) {
+	for _, piece := range d.ToolCalls {
+		r.calls.add(piece)
+	}
+	if d.Refusal != "" {
+		r.result.Stop = llm.StopRefusal
+	}
+	// An opening chunk that holds only the role is not yet a first token.
+	if thought, text := r.reasoning.take(d), d.Content+d.Refusal; thought != "" || text != "" || len(d.ToolCalls) > 0 {
+		r.sink.Chunk(thought, text)
+	}
+}
+
+func (r *replyReader) finish(reason string) error {
+	switch reason = strings.ToLower(reason); {
+	case reason == "":
+		return nil
+	case reason == "length", reason == "max_tokens", reason == "model_length":
+		r.result.Stop = llm.StopLength
+	case reason == "content_filter":
+		r.result.Stop = llm.StopRefusal
+	case wire.ContainsAny(reason, "error", "abort", "malformed_function_call", "insufficient_system_resource"):
+		return fmt.Errorf("the server ended the reply with %q", reason)
+	}
+	r.finished = true
+	return nil
+}

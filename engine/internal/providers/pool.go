@@ -1,0 +1,104 @@
+// Package providers turns a request for a model into a clean reply. It chooses
+// the backend and model, fits the conversation to the window, retries, and
+// mends what models get wrong. Each protocol is a package below this one.
+package providers
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/catena/catena/engine/internal/providers/wire"
+)
+
+// lookupTimeout bounds a question about models, which loads none of them.
+const lookupTimeout = 15 * time.Second
+
+// A Pool holds what outlives a turn: connections, and what servers have said.
+type Pool struct {
+	transport *http.Transport
+	told      sync.Map // notices already given
+
+	mu      sync.Mutex
+	servers map[serverKey]*server
+}
+
+type serverKey struct{ name, kind, url string }
+
+// NewPool returns an empty pool. A process needs one.
+func NewPool() *Pool {
+	return &Pool{
+		servers: map[serverKey]*server{},
+		transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 10 * time.Second,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: 64,
+			IdleConnTimeout:     5 * time.Minute,
+		},
+	}
+}
+
+// Close drops the connections that are not in use.
+func (p *Pool) Close() { p.transport.CloseIdleConnections() }
+
+// firstTime reports whether a notice is new to this process.
+func (p *Pool) firstTime(notice string) bool {
+	_, told := p.told.LoadOrStore(notice, true)
+	return !told
+}
+
+func (p *Pool) server(key serverKey, newProtocol func() wire.Protocol) *server {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.servers[key] == nil {
+		p.servers[key] = &server{protocol: newProtocol()}
+	}
+	return p.servers[key]
+}
+
+// A server is what is remembered of one backend.
+type server struct {
+	protocol wire.Protocol
+	models   memo[wire.Model] // by name; under "" the one picked unasked
+	missing  sync.Map         // model name -> when it was last not found or not reached
+}
+
+// A memo keeps the answers of lookups that succeeded.
+type memo[T any] struct {
+	known   sync.Map
+	flights singleflight.Group
+}
+
+// get shares one lookup among its callers, any of whom may stop waiting.
+func (m *memo[T]) get(ctx context.Context, key string, lookup func(context.Context) (T, error)) (T, error) {
+	if value, ok := m.known.Load(key); ok {
+		return value.(T), nil
+	}
+	flight := m.flights.DoChan(key, func() (any, error) {
+		if value, ok := m.known.Load(key); ok {
+			return value, nil
+		}
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
+		defer cancel()
+		value, err := lookup(ctx)
+		if err == nil {
+			m.known.Store(key, value)
+		} else if ctx.Err() != nil {
+			err = &wire.Error{Kind: wire.Unreachable, Reason: "no answer in " + lookupTimeout.String()}
+		}
+		return value, err
+	})
+	select {
+	case result := <-flight:
+		return result.Val.(T), result.Err
+	case <-ctx.Done():
+		var none T
+		return none, context.Cause(ctx)
+	}
+}

@@ -1,0 +1,144 @@
+package providers
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/llm"
+)
+
+// Options are the settings and flags that bear on models.
+type Options struct {
+	Backends []Backend
+	// DefaultProvider and DefaultModel come from the config, and Provider and
+	// Model from flags, which beat it. A model may be "provider/model".
+	DefaultProvider, DefaultModel string
+	Provider, Model               string
+	// OverrideTasks lets flags that name both a provider and a model beat a
+	// request's own choice too.
+	OverrideTasks bool
+	// Context is every model's window; Contexts has it by "model" or "provider/model".
+	Context  int
+	Contexts map[string]int
+	// These limit a server's silence before and after its first token. Zero is the default.
+	FirstTokenTimeout, IdleTimeout time.Duration
+}
+
+// A Router is the [llm.Model] for one set of options. It is safe for concurrent use.
+type Router struct {
+	pool     *Pool
+	opts     Options
+	backends func() []*backend
+}
+
+// Router returns a router that shares the pool's connections and knowledge.
+func (p *Pool) Router(opts Options) *Router {
+	return &Router{pool: p, opts: opts, backends: sync.OnceValue(func() []*backend {
+		backends := make([]*backend, len(opts.Backends))
+		for i, b := range opts.Backends {
+			backends[i] = p.open(b)
+		}
+		return backends
+	})}
+}
+
+// Generate implements [llm.Model]. It tries the request's candidates in order,
+// going on to the next when one is not installed or its server is down.
+func (r *Router) Generate(ctx context.Context, req llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
+	if stream == nil {
+		stream = func(llm.Delta) {}
+	}
+	candidates, picked, err := r.choose(ctx, req.Providers, req.Models)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	job := &job{router: r, req: &req, stream: stream}
+	job.notice(picked)
+	var failures []error
+	for i, candidate := range candidates {
+		last := i == len(candidates)-1
+		if !last && candidate.recentlyMissing() {
+			continue
+		}
+		reply, err := job.run(ctx, candidate, last)
+		if err == nil || !isMissing(err) {
+			return reply, err
+		}
+		candidate.markMissing()
+		failures = append(failures, err)
+	}
+	return llm.Reply{}, errors.Join(failures...)
+}
+
+// Default names the model of a request that names none. The provider is empty
+// if several backends may have the model. The notice says which model was picked
+// unasked; a process gets it once, from here or from Generate.
+func (r *Router) Default(ctx context.Context) (provider, model, notice string, err error) {
+	candidates, notice, err := r.choose(ctx, nil, nil)
+	if err != nil {
+		return "", "", "", err
+	}
+	provider, model = r.defaults()
+	if len(candidates) == 1 {
+		provider, model = candidates[0].name, candidates[0].model
+	}
+	if notice != "" && !r.pool.firstTime(notice) {
+		notice = ""
+	}
+	return provider, model, notice, nil
+}
+
+// Warm learns about the default model and opens its connection. Whatever goes
+// wrong is left for the first request to report.
+func (r *Router) Warm(ctx context.Context) {
+	if candidates, _, err := r.choose(ctx, nil, nil); err == nil {
+		_, _ = candidates[0].describe(ctx, candidates[0].model)
+	}
+}
+
+// ModelInfo describes a model. Window is the one that requests will get.
+type ModelInfo struct {
+	Provider, Name          string
+	Window                  int
+	Tools, Thinking, Vision bool
+}
+
+// Models asks all backends at once, and a running Ollama if none is of that
+// type. The list holds what could be had, even with an error.
+func (r *Router) Models(ctx context.Context) ([]ModelInfo, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	backends := r.backends()
+	configured := len(backends)
+	if ollamas := r.backendsFor(ollamaType); !r.configured(ollamas[0]) {
+		backends = append(backends[:configured:configured], ollamas[0])
+	}
+	lists, failures := make([][]wire.Model, len(backends)), make([]error, len(backends))
+	var group sync.WaitGroup
+	for i, b := range backends {
+		group.Go(func() { lists[i], failures[i] = b.list(ctx) })
+	}
+	group.Wait()
+	var models []ModelInfo
+	for i, b := range backends {
+		for _, m := range lists[i] {
+			models = append(models, ModelInfo{b.name, m.Name, r.window(b, m), m.Tools, m.Thinking, m.Vision})
+		}
+	}
+	// An Ollama that nobody set up is missed only if there is nothing else.
+	return models, errors.Join(failures[:max(configured, 1)]...)
+}
+
+func (b *backend) list(ctx context.Context) ([]wire.Model, error) {
+	if b.fault != nil {
+		return nil, b.fault
+	}
+	models, err := b.protocol.Models(ctx, b.endpoint)
+	if err != nil {
+		return nil, &failure{target{backend: b}, wire.AsError(err)}
+	}
+	return models, nil
+}

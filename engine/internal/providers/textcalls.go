@@ -1,0 +1,107 @@
+package providers
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/llm"
+)
+
+// parseTextCalls reads the calls that text starts with, and returns the prose
+// that is left. Untagged JSON with prose after it is an example, not a call.
+func parseTextCalls(text string, offered []llm.Tool) (calls []llm.ToolCall, prose string) {
+	rest := text
+	for {
+		found, after := nextCalls(trimBlanks(rest))
+		if len(found) == 0 || slices.ContainsFunc(found, func(f llm.Function) bool { return !isOffered(f.Name, offered) }) {
+			break
+		}
+		for _, function := range found {
+			calls = append(calls, llm.ToolCall{Function: function})
+		}
+		rest = after
+	}
+	if rest = trimBlanks(rest); len(calls) == 0 || rest != "" && text[0] != '<' {
+		return nil, text
+	}
+	return calls, rest
+}
+
+func isOffered(name string, offered []llm.Tool) bool {
+	return slices.ContainsFunc(offered, func(t llm.Tool) bool { return name == t.Name || name == wire.ToolName(t.Name) })
+}
+
+// nextCalls reads one block: a call or a list of them, in tags, a fence or bare.
+func nextCalls(text string) (found []llm.Function, rest string) {
+	closer := ""
+	if inside, ok := strings.CutPrefix(text, openCall); ok {
+		text, closer = inside, closeCall
+	} else if inside, ok := strings.CutPrefix(text, fence); ok {
+		text, closer = strings.TrimPrefix(inside, "json"), fence
+	}
+	if inside, ok := strings.CutPrefix(trimBlanks(text), openFunction); ok {
+		found, rest = taggedCall(inside)
+	} else {
+		found, rest = jsonCalls(text)
+	}
+	return found, strings.TrimPrefix(trimBlanks(rest), closer)
+}
+
+func jsonCalls(text string) (found []llm.Function, rest string) {
+	type written struct {
+		Name                  string
+		Arguments, Parameters json.RawMessage
+		Description           string
+	}
+	list := make([]written, 1)
+	var into any = &list[0]
+	if strings.HasPrefix(trimBlanks(text), "[") {
+		into = &list
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	if decoder.Decode(into) != nil {
+		return nil, text
+	}
+	for _, call := range list {
+		if call.Arguments == nil {
+			call.Arguments = call.Parameters
+		}
+		if call.Arguments == nil || call.Description != "" { // data, or the tool's definition
+			return nil, text
+		}
+		var arguments string
+		if json.Unmarshal(call.Arguments, &arguments) != nil {
+			arguments = string(call.Arguments)
+		}
+		found = append(found, llm.Function{Name: call.Name, Arguments: arguments})
+	}
+	return found, text[decoder.InputOffset():]
+}
+
+// taggedCall reads what follows "<function=": a name, then JSON or
+// <parameter=key> tags. Those values stay text, for the tool's schema to convert.
+func taggedCall(text string) (found []llm.Function, rest string) {
+	name, text, _ := strings.Cut(text, ">")
+	body, rest, closed := strings.Cut(text, "</function>")
+	if !closed {
+		return nil, text
+	}
+	if body = strings.TrimSpace(body); strings.HasPrefix(body, "{") {
+		return []llm.Function{{Name: name, Arguments: body}}, rest
+	}
+	values := map[string]string{}
+	for body != "" {
+		parameter, opened := strings.CutPrefix(body, "<parameter=")
+		key, parameter, _ := strings.Cut(parameter, ">")
+		value, after, closed := strings.Cut(parameter, "</parameter>")
+		if !opened || !closed {
+			return nil, text
+		}
+		values[key] = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
+		body = trimBlanks(after)
+	}
+	arguments, _ := json.Marshal(values) // strings always encode
+	return []llm.Function{{Name: name, Arguments: string(arguments)}}, rest
+}

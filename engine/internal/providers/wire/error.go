@@ -1,0 +1,136 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Kind of failure decides what is tried next and which fix is named.
+type Kind int
+
+// The kinds.
+const (
+	Rejected    Kind = iota // the same request would fail again
+	Transient               // a server error, a cut stream, an empty reply, a timeout
+	RateLimited             // passes with time
+	Quota                   // does not pass soon
+	Unreachable             // no connection could be made
+	Unauthorized
+	NotFound
+	Overflow
+)
+
+// An Error is a failed exchange with a server.
+type Error struct {
+	Kind       Kind
+	Status     int    // HTTP status, or 0
+	Reason     string // in the server's words
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string {
+	if e.Status == 0 {
+		return e.Reason
+	}
+	return fmt.Sprintf("%s (HTTP %d)", e.Reason, e.Status)
+}
+
+// ErrCutOff is a stream that ended with no end marker.
+var ErrCutOff error = &Error{Kind: Transient, Reason: "the reply broke off before its end"}
+
+// AsError gives any failure of a request its kind.
+func AsError(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return &Error{Kind: Unreachable, Reason: op.Err.Error()}
+	}
+	reason := tidy(err.Error())
+	return &Error{Kind: classify(0, reason), Reason: reason}
+}
+
+// ParseError reads an error body, or with status 0 an error inside a stream.
+func ParseError(status int, body []byte) *Error {
+	type detail struct {
+		Message string
+		Code    json.RawMessage // a name or a status
+	}
+	var envelope struct {
+		detail
+		Error json.RawMessage
+	}
+	// Shapes vary, so take what fits and fall back on the body as it stands.
+	_ = json.Unmarshal(body, &envelope)
+	found := envelope.detail
+	if json.Unmarshal(envelope.Error, &found.Message) != nil {
+		_ = json.Unmarshal(envelope.Error, &found)
+	}
+	if status == 0 {
+		if code, err := strconv.Atoi(string(found.Code)); err == nil && code >= 400 && code < 600 {
+			status = code
+		}
+	}
+	reason := cmp.Or(tidy(found.Message), tidy(string(body)), http.StatusText(status), "no reason given")
+	return &Error{Kind: classify(status, string(body)), Status: status, Reason: reason}
+}
+
+func classify(status int, text string) Kind {
+	text = strings.ToLower(text)
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return Unauthorized
+	case status == http.StatusPaymentRequired, ContainsAny(text, "insufficient_quota", "credit balance"):
+		return Quota
+	case status == http.StatusTooManyRequests, status == 529, status == 0 && ContainsAny(text, "rate limit", "rate_limit", "overloaded"):
+		return RateLimited
+	case ContainsAny(text, "context_length_exceeded", "maximum context length", "exceeds the context", "exceed_context_size",
+		"available context size", "prompt is too long", "prompt too long", "maximum model length", "longer than the context"):
+		return Overflow
+	case status == http.StatusNotFound, ContainsAny(text, "model_not_found", "invalid_model", "model not exist", "not a valid model"):
+		return NotFound
+	case status == 0, status == http.StatusRequestTimeout, status >= 500 && status != http.StatusNotImplemented:
+		return Transient
+	}
+	return Rejected
+}
+
+// ContainsAny reports whether text holds one of the phrases.
+func ContainsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// tidy makes a server's words one short line with no terminal controls.
+func tidy(text string) string {
+	const limit = 600
+	if len(text) > limit {
+		text = strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !strconv.IsGraphic(r) }), " ")
+}
+
+func retryAfter(header http.Header) time.Duration {
+	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil {
+		return wait
+	}
+	value := header.Get("Retry-After")
+	if wait, err := time.ParseDuration(value + "s"); err == nil {
+		return wait
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return time.Until(at)
+	}
+	return 0
+}
