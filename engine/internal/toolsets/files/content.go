@@ -1,0 +1,81 @@
+package files
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const bom = "\uFEFF"
+
+// A content is a file's bytes, or its absence.
+type content struct {
+	raw    string
+	exists bool
+}
+
+// text returns the content as UTF-8 with no byte order mark.
+func (c content) text() string {
+	text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), c.raw) // bad bytes are replaced, not reported
+	return text
+}
+
+// plain reports whether the content can pass through an editor unharmed.
+func (c content) plain() bool { return utf8.ValidString(c.raw) && !hasNUL(c.raw) }
+
+// digest identifies the content apart from its byte order mark and line
+// endings, which an editor may hide. A missing file has none.
+func (c content) digest() string {
+	if !c.exists {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(toLF(strings.TrimPrefix(c.raw, bom))))
+	return hex.EncodeToString(sum[:16])
+}
+
+// restyle gives text the content's byte order mark and line endings.
+func (c content) restyle(text string) string {
+	text = c.withEndings(strings.TrimPrefix(text, bom))
+	if strings.HasPrefix(c.raw, bom) {
+		return bom + text
+	}
+	return text
+}
+
+// withEndings gives text the line ending that most of the content's lines have.
+func (c content) withEndings(text string) string {
+	text = toLF(text)
+	if 2*strings.Count(c.raw, "\r\n") > strings.Count(c.raw, "\n") {
+		return strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	return text
+}
+
+func toLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+func hasNUL(text string) bool { return strings.IndexByte(text, 0) >= 0 }
+
+func countLines(text string) int {
+	n := strings.Count(text, "\n")
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		n++
+	}
+	return n
+}
+
+// skipLines returns the offset just past the first n lines.
+func skipLines(text string, n int) int {
+	offset := 0
+	for ; n > 0; n-- {
+		i := strings.IndexByte(text[offset:], '\n')
+		if i < 0 {
+			return len(text)
+		}
+		offset += i + 1
+	}
+	return offset
+}

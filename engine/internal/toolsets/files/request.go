@@ -1,0 +1,153 @@
+package files
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/tools"
+)
+
+// A request is one call's place and bounds.
+type request struct {
+	env      *tools.Env
+	fromTask bool
+	limits
+	root string // the environment's, narrowed by _allowed_dir
+	dir  string // where relative paths start
+	path string // absolute, with links resolved
+	name string // path, as the caller would write it
+}
+
+type limits struct {
+	room, readBytes        int
+	listDepth, listScan    int
+	findDepth, findResults int
+	grepMatches            int
+	deniedParts, skipDirs  []string
+	extensions             [][]string
+	useGitignore           bool
+}
+
+func readLimits(l *toolkit.Limits, fromTask bool) limits {
+	results, matches := 500, 500
+	if fromTask {
+		results, matches = 100_000, 5000
+	}
+	room := l.Room()
+	if tokens := l.Max("_model_context_tokens", toolkit.Unlimited); tokens != toolkit.Unlimited && !l.Has("_max_output_bytes") {
+		room = min(room, tokens) // at four bytes a token, a quarter of the window
+	}
+	return limits{
+		room:         room,
+		readBytes:    l.Max("_max_read_bytes", 1<<20),
+		listDepth:    l.Max("_max_list_depth", 6),
+		listScan:     l.Max("_max_list_scan", 100_000),
+		findDepth:    l.Max("_max_find_depth", toolkit.Unlimited),
+		findResults:  l.Max("_max_find_results", results),
+		grepMatches:  l.Max("_max_grep_matches", matches),
+		deniedParts:  l.Union("_denied_path_substrings"),
+		skipDirs:     l.Union("_skip_dir_names"),
+		extensions:   l.Lists("_list_extensions"),
+		useGitignore: l.Any("_use_gitignore", true),
+	}
+}
+
+func newRequest(env *tools.Env, call tools.Call, path string) (*request, error) {
+	given := toolkit.ReadLimits(call)
+	r := &request{env: env, fromTask: toolkit.FromTask(call), root: env.Root, dir: env.Dir}
+	r.limits = readLimits(given, r.fromTask)
+	if err := given.Err(); err != nil {
+		return nil, err
+	}
+	for _, dir := range given.Values("_allowed_dir") {
+		if err := r.narrow(dir); err != nil {
+			return nil, err
+		}
+	}
+	return r, r.locate(path)
+}
+
+func (r *request) narrow(allowed string) error {
+	dir, err := toolkit.Resolve(r.env.Root, allowed)
+	switch {
+	case err != nil:
+		return fmt.Errorf("tools_policies: _allowed_dir %w", err)
+	case toolkit.Within(r.root, dir):
+		r.root = dir
+		if !toolkit.Within(dir, r.dir) {
+			r.dir = dir
+		}
+	case !toolkit.Within(dir, r.root):
+		return fmt.Errorf("tools_policies: _allowed_dir %q lies outside %s; it can only narrow the root", allowed, r.root)
+	}
+	return nil
+}
+
+func (r *request) locate(path string) (err error) {
+	if r.path, err = toolkit.Resolve(r.dir, path); err != nil {
+		return err
+	}
+	if !toolkit.Within(r.root, r.path) {
+		return fmt.Errorf("%s leads outside %s, which the file tools are confined to; use a path inside it", path, r.root)
+	}
+	r.name = relative(r.dir, r.path)
+	if len(r.deniedParts) == 0 {
+		return nil
+	}
+	info, err := os.Stat(r.path)
+	isDir := err == nil && info.IsDir()
+	for _, spelling := range []string{r.path, toolkit.Abs(r.dir, path)} {
+		if part := r.deniedPart(spelling, isDir); part != "" {
+			return fmt.Errorf("%s is denied: its path contains %q, which is in _denied_path_substrings", path, part)
+		}
+	}
+	return nil
+}
+
+// deniedPart returns the entry of _denied_path_substrings that a path contains, or "".
+func (r *request) deniedPart(path string, isDir bool) string {
+	if len(r.deniedParts) == 0 {
+		return ""
+	}
+	rel := relative(r.env.Root, path)
+	if isDir {
+		rel += "/"
+	}
+	for _, part := range r.deniedParts {
+		if strings.Contains(rel, part) {
+			return part
+		}
+	}
+	return ""
+}
+
+func (r *request) mayReveal(path string) bool { return r.env.MayRead == nil || r.env.MayRead(path) }
+
+func (r *request) stat() (os.FileInfo, error) {
+	info, err := os.Stat(r.path)
+	if os.IsNotExist(err) {
+		return nil, r.missing()
+	}
+	if err != nil {
+		return nil, toolkit.PathError(r.name, err)
+	}
+	return info, nil
+}
+
+func (r *request) missing() error {
+	return fmt.Errorf("%s: %w; list_dir and find_files show what is there", r.name, os.ErrNotExist)
+}
+
+// relative returns path as seen from dir, with forward slashes.
+func relative(dir, path string) string {
+	if rest, ok := strings.CutPrefix(path, dir+string(filepath.Separator)); ok {
+		return filepath.ToSlash(rest)
+	}
+	if rel, err := filepath.Rel(dir, path); err == nil {
+		path = rel
+	}
+	return filepath.ToSlash(path)
+}

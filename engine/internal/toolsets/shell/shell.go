@@ -1,0 +1,91 @@
+// Package shell provides local_shell, which runs a command in a process of its
+// own or in the editor's terminal.
+package shell
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/schemas"
+)
+
+// Tools returns local_shell.local_shell.
+func Tools() []tools.Tool { return []tools.Tool{tool{}} }
+
+type tool struct{}
+
+func (tool) Spec() tools.Spec {
+	return tools.Spec{
+		Toolset: schemas.ShellToolset, Name: schemas.ShellToolset,
+		Description: "Run a shell command line. Default timeout: 10m.",
+		Parameters: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},` +
+			`"cwd":{"type":"string"},"timeout":{"type":"string"}},"required":["command"]}`),
+	}
+}
+
+func (tool) Describe(env *tools.Env, call tools.Call) (tools.Action, error) {
+	c, err := parseCommand(env, call)
+	if err != nil {
+		return tools.Action{}, err
+	}
+	name := schemas.ShellToolset
+	if c.terminal != nil {
+		name = "acp_terminal.exec"
+	}
+	return tools.Action{Title: name + ": " + c.line, Kind: tools.Execute, Path: c.dir, Command: c.line}, nil
+}
+
+func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Result, error) {
+	c, err := parseCommand(env, call)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	limited, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	out := newOutput(c.room)
+	started := time.Now()
+	exit, err := c.execute(limited, env, out)
+	report := tools.CommandResult{
+		ExitCode: exit.Code, Signal: exit.Signal, Truncated: exit.Truncated, Success: err == nil && exit.Code == 0,
+		Command: c.line, Seconds: float64(time.Since(started).Milliseconds()) / 1000,
+	}
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		report.ExitCode, report.Error, err = -1, "cancelled", ctx.Err()
+	case errors.Is(limited.Err(), context.DeadlineExceeded):
+		report.ExitCode, report.Error, err = -1, fmt.Sprintf("timed out after %s; give a longer timeout if it needs one", c.timeout), nil
+	default:
+		return tools.Result{}, err
+	}
+	result, whole := out.result(report)
+	if err == nil && !whole && toolkit.FromTask(call) {
+		err = fmt.Errorf("the command ran, but its output was cut to fit the limit of %d bytes; send it to a file, or filter it", c.room)
+	}
+	return result, err
+}
+
+// execute returns an error only if the command did not start or ctx ended it.
+func (c *command) execute(ctx context.Context, env *tools.Env, out *output) (tools.Exit, error) {
+	if c.terminal != nil {
+		// The editor shows its terminal itself, so there is no live output to pass on.
+		return c.terminal.Execute(ctx, tools.Command{
+			Card: env.Card, Line: c.line, Dir: c.dir, Output: &out.stdout, MaxBytes: max(c.room, terminalBytes),
+		})
+	}
+	if env.Output != nil {
+		live := startLive(env.Output)
+		defer live.finish()
+		out.stdout.live, out.stderr.live = live, live
+	}
+	return c.runProcess(ctx, out)
+}
+
+// terminalBytes is more than a model is given, because Zed keeps only the start
+// of a long output, and the end is where a build says what went wrong.
+const terminalBytes = 1 << 20
