@@ -1,0 +1,49 @@
+package chains
+
+import (
+	"embed"
+	"strings"
+	"sync"
+)
+
+//go:embed builtin/*.json
+var builtinFiles embed.FS
+
+// Builtin gives the text of a chain that ships with Catena.
+func Builtin(name string) (Source, bool) {
+	text, err := builtinFiles.ReadFile("builtin/" + name + ".json")
+	if err != nil {
+		return Source{}, false
+	}
+	return Source{Name: "builtin:" + name, Text: string(text)}, true
+}
+
+// BuiltinNames lists the chains that ship with Catena, in alphabetical order.
+func BuiltinNames() []string {
+	entries, _ := builtinFiles.ReadDir("builtin") // the build fails without the folder
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = strings.TrimSuffix(entry.Name(), ".json")
+	}
+	return names
+}
+
+var builtinGraphs sync.Map // name → *Graph
+
+// CompileBuiltin gives a built-in chain's graph, the same one each time. It
+// skips the schema, whose loading would slow every start; tests apply it.
+func CompileBuiltin(name string) (*Graph, bool) {
+	if graph, ok := builtinGraphs.Load(name); ok {
+		return graph.(*Graph), true
+	}
+	src, ok := Builtin(name)
+	if !ok {
+		return nil, false
+	}
+	compiled, found := compile(src, Options{}, false)
+	if compiled == nil {
+		panic(found)
+	}
+	graph, _ := builtinGraphs.LoadOrStore(name, compiled)
+	return graph.(*Graph), true
+}

@@ -1,0 +1,93 @@
+package chains
+
+import (
+	"strconv"
+	"strings"
+)
+
+func (s *step) compileTransition() {
+	transition := &s.file.Transition
+	if transition.OnFailure == endOfChain {
+		s.errorf(s.pointer+"/transition/on_failure", `to end quietly, go to a task with the handler "noop"`, `"on_failure" cannot be "end"`)
+	}
+	s.OnFailure = s.target("/transition/on_failure", transition.OnFailure)
+
+	var fallback []Branch
+	for i := range transition.Branches {
+		branch := s.branch(item("/transition/branches", i), &transition.Branches[i])
+		if branch.Operator != Default {
+			s.Branches = append(s.Branches, branch)
+		} else if fallback == nil {
+			fallback = []Branch{branch}
+		}
+	}
+	if s.file.Next != "" {
+		if len(transition.Branches) > 0 {
+			s.errorf(s.pointer+"/next", `replace "next" with a branch whose operator is "default"`, `a task cannot have both "next" and branches`)
+		}
+		fallback = []Branch{{Pos: s.doc.Pos(s.pointer + "/next"), Operator: Default, Goto: s.target("/next", s.file.Next)}}
+	}
+	s.Branches = append(s.Branches, fallback...)
+}
+
+// target finds the task that a field names. Nil is the end of the chain.
+func (s *step) target(field, id string) *Task {
+	task := s.byID[id]
+	if task == nil && id != "" && id != endOfChain {
+		s.errorf(s.pointer+field, s.suggestTask(id, s.listIDs(), endOfChain), "unknown task %q", id)
+	}
+	return task
+}
+
+func (s *step) branch(field string, f *branchFile) Branch {
+	pointer := s.pointer + field
+	b := Branch{Pos: s.doc.Pos(pointer), Operator: f.Operator, When: Text(f.When), Goto: s.target(field+"/goto", f.Goto)}
+	switch {
+	case f.If != "":
+		if f.Operator != "" || b.When != "" {
+			s.errorf(pointer+"/if", `keep "if", or keep "operator" and "when"`, `"if" takes the place of "operator" and "when"`)
+		}
+		b.Operator, b.If = If, s.expression(field+"/if", f.If, conditionExpr)
+	case f.Operator == "":
+		s.errorf(pointer+"/operator", `for a branch that is always taken, write "operator": "default"`, `the branch needs an "operator" or an "if"`)
+	case f.Operator == ">":
+		b.Operator = GreaterThan
+	case f.Operator == "<":
+		b.Operator = LessThan
+	}
+	s.compileOperands(pointer, &b, f)
+	if f.Compose != nil && *f.Compose != (composeFile{}) {
+		b.Compose = &Compose{WithVar: f.Compose.WithVar, Strategy: f.Compose.Strategy, StoreAs: composedName(s.ID, b.When)}
+		s.composed[b.Compose.StoreAs] = true
+	}
+	return b
+}
+
+func (s *step) compileOperands(pointer string, b *Branch, f *branchFile) {
+	switch b.Operator {
+	case GreaterThan, LessThan:
+		if _, ok := ReadNumber(b.When); !ok {
+			s.errorf(pointer+"/when", `write a number, as in "when": "5"`, "%q compares numbers, and %q is none", f.Operator, b.When)
+		}
+	case InRange:
+		if low, high, ok := parseRange(b.When); !ok {
+			s.errorf(pointer+"/when", `write "low-high", as in "1-5" or "-10--2"`, "%q is not a range", b.When)
+		} else if low > high {
+			s.errorf(pointer+"/when", "put the lower number first", "the range %q holds no number", b.When)
+		}
+	case EdgeTaken:
+		b.Edge, _ = parseEdge(f.Edge)
+		if message, hint := s.edgeProblem(f.Edge); message != "" {
+			s.errorf(pointer+"/edge", hint, "%s", message)
+		}
+		var err error
+		if b.Times, err = strconv.Atoi(strings.TrimSpace(b.When)); err != nil {
+			s.errorf(pointer+"/when", `write how often the edge is taken, as in "when": "10"`, "%q is not a whole number", b.When)
+		}
+	default:
+	}
+}
+
+func composedName(id, when string) string {
+	return id + "_" + strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(when)) + "_composed"
+}

@@ -1,0 +1,78 @@
+package chains
+
+import (
+	"sync"
+	"time"
+
+	"github.com/expr-lang/expr/vm"
+)
+
+// An Expr is a compiled expression. Any number of goroutines may evaluate one at once.
+type Expr struct {
+	text    string
+	program *vm.Program
+	// selects is set when the expression only picks a value out of the scope.
+	selects bool
+}
+
+// String gives the expression as written.
+func (e *Expr) String() string {
+	if e == nil {
+		return ""
+	}
+	return e.text
+}
+
+// exprEnv holds the names that an expression can read.
+type exprEnv struct {
+	Input     any                               `expr:"input"`
+	Index     int                               `expr:"index"`
+	Tasks     map[string]any                    `expr:"tasks"`
+	Vars      map[string]any                    `expr:"vars"`
+	Previous  any                               `expr:"previous_output"`
+	LastError string                            `expr:"last_error"`
+	Output    any                               `expr:"output"`
+	Now       func(...*time.Location) time.Time `expr:"now"`
+}
+
+// maxExprItems bounds the list items and map entries that one evaluation builds.
+const maxExprItems = 10_000_000
+
+// An evaluator is reused, so that an evaluation allocates only for its values.
+type evaluator struct {
+	vm  vm.VM
+	env exprEnv
+	now time.Time
+}
+
+var evaluators = sync.Pool{New: func() any {
+	e := &evaluator{vm: vm.VM{MemoryBudget: maxExprItems}}
+	e.env.Now = func(zone ...*time.Location) time.Time {
+		if len(zone) > 0 {
+			return e.now.In(zone[0])
+		}
+		return e.now
+	}
+	return e
+}}
+
+// Eval gives the expression's value in a scope: a JSON value as [DecodeJSON]
+// gives them, in which the scope's histories and command results may appear.
+func (e *Expr) Eval(s *Scope) (any, error) {
+	ev := evaluators.Get().(*evaluator)
+	ev.now = s.Now
+	ev.env = exprEnv{s.Input, s.Index, s.Tasks, s.Vars, s.Previous, s.LastError, s.Output, ev.env.Now}
+	value, err := ev.vm.Run(e.program, &ev.env)
+	ev.env = exprEnv{Now: ev.env.Now}
+	evaluators.Put(ev)
+	if err != nil {
+		return nil, evalError(err)
+	}
+	if e.selects {
+		switch value.(type) {
+		case []any, map[string]any:
+			return value, nil // already plain, and perhaps large
+		}
+	}
+	return plain(value)
+}

@@ -1,0 +1,154 @@
+package chains
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+)
+
+const maxExprBytes = 64 << 10
+
+// An exprRole is the field that an expression stands in.
+type exprRole int
+
+const (
+	valueExpr     exprRole = iota // expr
+	conditionExpr                 // if
+	objectExpr                    // args_expr
+)
+
+func (s *site) compileExpr(text string, role exprRole) *Expr {
+	compiled := &Expr{text: text}
+	if len(text) > maxExprBytes {
+		s.report(problem{message: "the expression is longer than the limit of 64 KiB", hint: "split it over several eval tasks"})
+		return compiled
+	}
+	tree, err := parser.Parse(text)
+	if err != nil {
+		s.report(exprProblem(text, err))
+		return compiled
+	}
+	names := exprNames{site: s, text: text, role: role, declared: map[string]bool{}}
+	if !names.check(tree) {
+		return compiled
+	}
+	options := append(slices.Clip(exprOptions()), expr.Patch(numberPatch{}))
+	if compiled.program, err = expr.Compile(text, options...); err != nil {
+		s.report(exprProblem(text, err))
+		return compiled
+	}
+	s.checkResult(compiled.program.Node().Type(), role)
+	compiled.selects = selects(tree.Node, true)
+	return compiled
+}
+
+func (s *site) checkResult(result reflect.Type, role exprRole) {
+	switch {
+	case result == nil || result.Kind() == reflect.Interface:
+	case role == conditionExpr && result.Kind() != reflect.Bool:
+		s.report(problem{message: `"if" must give true or false`, hint: "compare the value, as in len(output) > 0"})
+	case role == objectExpr && result.Kind() != reflect.Map:
+		s.report(problem{message: `"args_expr" must give an object`, hint: "name each argument, as in {path: input}"})
+	}
+}
+
+// selects reports whether a node is a path such as tasks.a.b[0]. All of
+// "tasks" is not one, since the run goes on changing that map.
+func selects(node ast.Node, whole bool) bool {
+	switch n := node.(type) {
+	case *ast.IdentifierNode:
+		return !whole || n.Value != "tasks"
+	case *ast.MemberNode:
+		return selects(n.Node, false)
+	}
+	return false
+}
+
+func exprProblem(text string, err error) problem {
+	p := problem{message: "expression: " + err.Error(), hint: "this field is an expr-lang expression, such as len(tasks.list) > 0"}
+	if located := (*file.Error)(nil); errors.As(err, &located) {
+		p.message, p.offset = "expression: "+located.Message, byteOffset(text, located.From)
+	}
+	if strings.HasPrefix(strings.TrimSpace(text), "{{") {
+		p.hint = "an expression is not a template: write input, not {{.input}}"
+	}
+	return p
+}
+
+// evalError puts an error on one line, without the library's drawing.
+func evalError(err error) error {
+	if located := (*file.Error)(nil); errors.As(err, &located) {
+		return fmt.Errorf("%s, at %d:%d of the expression", located.Message, located.Line, located.Column+1)
+	}
+	return err
+}
+
+func byteOffset(text string, runes int) int {
+	for offset := range text {
+		if runes <= 0 {
+			return offset
+		}
+		runes--
+	}
+	return len(text)
+}
+
+var exprWords = sync.OnceValue(func() []string {
+	return slices.Concat(scopeNames(), []string{"output", "text", "lines", "shellquote"}, builtin.Names)
+})
+
+// exprNames finds every unknown name, where the library stops at the first.
+type exprNames struct {
+	site     *site
+	text     string
+	role     exprRole
+	declared map[string]bool // by let
+	used     []*ast.IdentifierNode
+}
+
+func (n *exprNames) Visit(node *ast.Node) {
+	switch v := (*node).(type) {
+	case *ast.VariableDeclaratorNode:
+		n.declared[v.Name] = true
+	case *ast.IdentifierNode:
+		n.used = append(n.used, v)
+	case *ast.BuiltinNode:
+		if v.Name == "now" {
+			n.site.needs |= NeedClock
+		}
+	case *ast.MemberNode:
+		base, named := v.Node.(*ast.IdentifierNode)
+		if key, literal := v.Property.(*ast.StringNode); named && literal && base.Value == "tasks" {
+			n.site.tasks = append(n.site.tasks, reference{key.Value, byteOffset(n.text, key.Location().From)})
+		}
+	}
+}
+
+func (n *exprNames) check(tree *parser.Tree) (ok bool) {
+	ast.Walk(&tree.Node, n)
+	before := len(n.site.problems)
+	for _, use := range n.used {
+		switch name := use.Value; {
+		case n.declared[name]:
+		case name == "now":
+			n.site.needs |= NeedClock
+		case name == "output" && n.role != conditionExpr:
+			n.site.report(problem{offset: byteOffset(n.text, use.Location().From),
+				message: `"output" is set only in a branch's "if"`, hint: "use previous_output or tasks.ID"})
+		case !slices.Contains(exprWords(), name):
+			n.site.report(problem{offset: byteOffset(n.text, use.Location().From), word: name, candidates: exprWords(),
+				message: fmt.Sprintf("unknown name %q", name),
+				hint:    `a task's output is tasks.ID, or tasks["my-task"] for an id with a hyphen; text needs quotes`})
+		}
+	}
+	return len(n.site.problems) == before
+}

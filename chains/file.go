@@ -1,0 +1,84 @@
+package chains
+
+// These types mirror schemas/chain.schema.json. A field of type any takes more
+// than one JSON type.
+
+type chainFile struct {
+	ID          string     `json:"id"`
+	Description string     `json:"description"`
+	Debug       bool       `json:"debug"`
+	TokenLimit  int        `json:"token_limit"`
+	Tasks       []taskFile `json:"tasks"`
+}
+
+type taskFile struct {
+	ID                string         `json:"id"`
+	Description       string         `json:"description"`
+	Handler           Handler        `json:"handler"`
+	Show              Show           `json:"show"`
+	InputVar          string         `json:"input_var"`
+	PromptTemplate    string         `json:"prompt_template"`
+	InputMaxBytes     int            `json:"input_max_bytes"`
+	SystemInstruction string         `json:"system_instruction"`
+	Config            configFile     `json:"execute_config"`
+	Tools             toolCallFile   `json:"tools"`
+	OutputTemplate    string         `json:"output_template"`
+	Expr              string         `json:"expr"`
+	Print             string         `json:"print"`
+	Timeout           any            `json:"timeout"`
+	RetryOnFailure    int            `json:"retry_on_failure"`
+	Next              string         `json:"next"`
+	Transition        transitionFile `json:"transition"`
+}
+
+type configFile struct {
+	Model           string         `json:"model"`
+	Models          []string       `json:"models"`
+	Provider        string         `json:"provider"`
+	Providers       []string       `json:"providers"`
+	Temperature     *float64       `json:"temperature"`
+	MaxTokens       any            `json:"max_tokens"`
+	Think           any            `json:"think"`
+	Shift           bool           `json:"shift"`
+	Retry           retryFile      `json:"retry_policy"`
+	Tools           []string       `json:"tools"`
+	HideTools       []string       `json:"hide_tools"`
+	ToolsPolicies   map[string]any `json:"tools_policies"`
+	PassClientTools bool           `json:"pass_clients_tools"`
+}
+
+type retryFile struct {
+	MaxAttempts      int     `json:"max_attempts"`
+	InitialBackoff   any     `json:"initial_backoff"`
+	MaxBackoff       any     `json:"max_backoff"`
+	Jitter           float64 `json:"jitter"`
+	RateLimitMinWait any     `json:"rate_limit_min_wait"`
+	FallbackModel    string  `json:"fallback_model_id"`
+	FallbackAfter    int     `json:"fallback_after"`
+}
+
+type toolCallFile struct {
+	Name     string         `json:"name"`
+	ToolName string         `json:"tool_name"`
+	Args     map[string]any `json:"args"`
+	ArgsExpr string         `json:"args_expr"`
+}
+
+type transitionFile struct {
+	OnFailure string       `json:"on_failure"`
+	Branches  []branchFile `json:"branches"`
+}
+
+type branchFile struct {
+	Operator Operator     `json:"operator"`
+	When     any          `json:"when"`
+	If       string       `json:"if"`
+	Edge     string       `json:"edge"`
+	Goto     string       `json:"goto"`
+	Compose  *composeFile `json:"compose"`
+}
+
+type composeFile struct {
+	WithVar  string   `json:"with_var"`
+	Strategy Strategy `json:"strategy"`
+}

@@ -1,0 +1,69 @@
+package chains
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/catena/catena/schemas"
+)
+
+// maxSuggestions keeps a file with thousands of wrong names from costing
+// names × tasks comparisons.
+const maxSuggestions = 50
+
+// findings collects the diagnostics of one file.
+type findings struct {
+	doc   *schemas.Document
+	found schemas.Diagnostics
+	// refused holds the places where the schema found an error. Such a value
+	// was decoded as empty, and a second finding about it would mislead.
+	refused     map[schemas.Pos]bool
+	suggestions int
+}
+
+func newFindings(doc *schemas.Document, found schemas.Diagnostics) *findings {
+	f := &findings{doc: doc, found: found, refused: map[schemas.Pos]bool{}}
+	for _, d := range found {
+		if d.Severity == schemas.Error {
+			f.refused[d.Pos] = true
+		}
+	}
+	return f
+}
+
+func (f *findings) add(d schemas.Diagnostic) {
+	if !f.refused[d.Pos] {
+		f.found = append(f.found, d)
+	}
+}
+
+func (f *findings) errorf(pointer, hint, format string, args ...any) {
+	f.add(f.doc.Errorf(pointer, hint, format, args...))
+}
+
+func (f *findings) warnf(pointer, hint, format string, args ...any) {
+	f.add(f.doc.Warnf(pointer, hint, format, args...))
+}
+
+// problem reports a finding inside the string at pointer.
+func (f *findings) problem(pointer string, p problem) {
+	hint := f.suggest(p.word, p.candidates, p.hint)
+	if p.warning {
+		f.add(f.doc.WarnAt(pointer, p.offset, hint, p.message))
+	} else {
+		f.add(f.doc.ErrorAt(pointer, p.offset, hint, p.message))
+	}
+}
+
+// suggest gives a "did you mean", or else the other hint.
+func (f *findings) suggest(word string, candidates []string, otherwise string) string {
+	if len(candidates) == 0 || f.suggestions >= maxSuggestions {
+		return otherwise
+	}
+	f.suggestions++
+	return cmp.Or(schemas.Suggest(word, candidates), otherwise)
+}
+
+func item(pointer string, index int) string {
+	return fmt.Sprintf("%s/%d", pointer, index)
+}

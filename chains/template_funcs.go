@@ -1,0 +1,151 @@
+package chains
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/Masterminds/sprig/v3"
+)
+
+var sprigFunctions = sync.OnceValue(sprig.GenericFuncMap)
+
+// goFunctions are the functions of text/template that stay as they are.
+func goFunctions() []string {
+	return []string{"and", "or", "not", "call", "index", "len", "print", "printf", "println", "html", "js", "urlquery"}
+}
+
+var functionNames = sync.OnceValue(func() []string {
+	names := append(goFunctions(), "eq", "ne", "lt", "le", "gt", "ge", "text", "lines", "shellquote")
+	for _, name := range slices.Sorted(maps.Keys(sprigFunctions())) {
+		if refusedFunction(name) == "" {
+			names = append(names, name)
+		}
+	}
+	return names
+})
+
+// refusedFunction says why a Sprig function is left out, or gives "".
+func refusedFunction(name string) string {
+	switch name {
+	case "env", "expandenv":
+		return "it reads the environment"
+	case "getHostByName":
+		return "it reads the network"
+	case "bcrypt", "htpasswd", "encryptAES", "genPrivateKey", "genCA", "genCAWithKey",
+		"genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey":
+		return "it draws secret random bytes, which a resumed run could not repeat"
+	}
+	return ""
+}
+
+func mutatesMap(name string) bool {
+	switch name {
+	case "set", "unset", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite":
+		return true
+	}
+	return false
+}
+
+// pureFunction gives a function that reads only its arguments, or nil.
+func pureFunction(name string) any {
+	switch name {
+	case "text":
+		return Text
+	case "lines":
+		return lines
+	case "shellquote":
+		return shellQuote
+	case "keys":
+		return sortedKeys
+	case "values":
+		return sortedValues
+	case "eq":
+		return func(a, b any, more ...any) bool {
+			return equal(a, b) || slices.ContainsFunc(more, func(c any) bool { return equal(a, c) })
+		}
+	case "ne":
+		return func(a, b any) bool { return !equal(a, b) }
+	case "lt":
+		return ordering(-1)
+	case "le":
+		return ordering(-1, 0)
+	case "gt":
+		return ordering(1)
+	case "ge":
+		return ordering(0, 1)
+	}
+	return sprigFunctions()[name]
+}
+
+func sortedKeys(objects ...map[string]any) []string {
+	keys := []string{}
+	for _, object := range objects {
+		keys = append(keys, slices.Sorted(maps.Keys(object))...)
+	}
+	return keys
+}
+
+func sortedValues(object map[string]any) []any {
+	values := make([]any, 0, len(object))
+	for _, key := range sortedKeys(object) {
+		values = append(values, object[key])
+	}
+	return values
+}
+
+// compare stands in for Go's comparisons, which refuse an int beside a float.
+// A chain's author cannot know which of the two a JSON number became.
+func compare(a, b any) (order int, ok bool) {
+	if order, ok := compareNumbers(a, b); ok {
+		return order, true
+	}
+	x, y := reflect.ValueOf(a), reflect.ValueOf(b)
+	if x.Kind() != reflect.String || y.Kind() != reflect.String {
+		return 0, false
+	}
+	return strings.Compare(x.String(), y.String()), true
+}
+
+func equal(a, b any) bool {
+	if order, ok := compare(a, b); ok {
+		return order == 0
+	}
+	return reflect.DeepEqual(a, b)
+}
+
+func ordering(wanted ...int) func(a, b any) (bool, error) {
+	return func(a, b any) (bool, error) {
+		order, ok := compare(a, b)
+		if !ok {
+			return false, fmt.Errorf("only two numbers or two strings have an order, not %T and %T", a, b)
+		}
+		return slices.Contains(wanted, order), nil
+	}
+}
+
+// deepCopy shields a run's values from the functions that change a map in place.
+func deepCopy(value any) any {
+	switch v := value.(type) {
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = deepCopy(item)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(v))
+		for key, item := range v {
+			object[key] = deepCopy(item)
+		}
+		return object
+	}
+	// A command's result is a map under another name.
+	if v, object := reflect.ValueOf(value), reflect.TypeFor[map[string]any](); v.Kind() == reflect.Map && v.CanConvert(object) {
+		return reflect.ValueOf(deepCopy(v.Convert(object).Interface())).Convert(v.Type()).Interface()
+	}
+	return value
+}
