@@ -1,0 +1,189 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/schemas"
+)
+
+// Config is the content of config.json.
+type Config struct {
+	Settings Values `json:"settings,omitempty"`
+	// Projects holds the settings of single projects, by their folders.
+	Projects map[string]Values `json:"projects,omitempty"`
+	Backends []Backend         `json:"backends,omitempty"`
+	// Contexts holds context windows, by model name or "provider/model".
+	Contexts map[string]int `json:"contexts,omitempty"`
+}
+
+// Path returns the place of config.json.
+func (h Home) Path() string { return filepath.Join(h.Dir, "config.json") }
+
+// Load reads config.json. A missing file is an empty Config, and the error for
+// an invalid one is [schemas.Diagnostics].
+func (h Home) Load() (*Config, error) {
+	data, err := readOptional(h.Path())
+	if err != nil {
+		return nil, err
+	}
+	return parse(h.Path(), data)
+}
+
+// Update lets change edit the settings and saves them, unless it fails or
+// leaves them invalid. What it did not change stays as the user wrote it, and
+// updates from several processes all land.
+func (h Home) Update(change func(*Config) error) error {
+	return h.locked(func() error {
+		data, err := readOptional(h.Path())
+		if err != nil {
+			return err
+		}
+		config, err := parse(h.Path(), data)
+		if err != nil {
+			return err
+		}
+		before, err := json.Marshal(config)
+		if err != nil {
+			return err
+		}
+		if err := change(config); err != nil {
+			return err
+		}
+		if problems := config.problems(); len(problems) > 0 {
+			return problems[0].err
+		}
+		after, err := json.Marshal(config)
+		if err != nil || bytes.Equal(before, after) {
+			return err
+		}
+		if data, err = patch(data, before, after); err != nil {
+			return err
+		}
+		if _, err := parse(h.Path(), data); err != nil {
+			return fmt.Errorf("nothing was saved, because the file would be invalid: %w", err)
+		}
+		return replaceFile(h.Path(), data)
+	})
+}
+
+// parse is on the path of every turn, so it compiles the schema only for a
+// file that it cannot vouch for by itself.
+func parse(name string, data []byte) (*Config, error) {
+	doc, found := schemas.Parse(name, data)
+	if doc == nil {
+		return nil, found
+	}
+	if config, ok := decodePlain(doc); ok && len(found) == 0 {
+		return config, nil
+	}
+	found = append(found, doc.Validate(schemas.Config)...)
+	config := &Config{}
+	if err := doc.Decode(config); err != nil && len(found) == 0 {
+		found = append(found, doc.Errorf("", "", "%v", err))
+	}
+	// What the schema has explained is not said twice.
+	if len(found) == 0 {
+		for _, p := range config.problems() {
+			found = append(found, doc.Errorf(p.pointer, "", "%v", p.err))
+		}
+	}
+	if len(found) > 0 {
+		found.Sort()
+		return nil, found
+	}
+	return config, nil
+}
+
+// decodePlain accepts a file with known keys, in their exact case, and valid values.
+func decodePlain(doc *schemas.Document) (*Config, bool) {
+	var config Config
+	var top map[string]json.RawMessage
+	if doc.Decode(&config) != nil || doc.Decode(&top) != nil || top == nil ||
+		!hasOnly(top, "settings", "projects", "backends", "contexts") {
+		return nil, false
+	}
+	if len(config.Backends) > 0 {
+		var backends []map[string]json.RawMessage
+		if json.Unmarshal(top["backends"], &backends) != nil {
+			return nil, false
+		}
+		for _, backend := range backends {
+			if !hasOnly(backend, "name", "type", "url", "api_key_env") {
+				return nil, false
+			}
+		}
+	}
+	maps.DeleteFunc(config.Contexts, func(model string, _ int) bool { return strings.HasPrefix(model, "//") })
+	return &config, len(config.problems()) == 0
+}
+
+func hasOnly(object map[string]json.RawMessage, keys ...string) bool {
+	for key := range object {
+		if !slices.Contains(keys, key) && !isSkipped(key) {
+			return false
+		}
+	}
+	return true
+}
+
+func isSkipped(key string) bool {
+	return key == "$schema" || strings.HasPrefix(key, "//") || strings.HasPrefix(key, "x-")
+}
+
+// A problem is an invalid value, and its JSON pointer.
+type problem struct {
+	pointer string
+	err     error
+}
+
+func (c *Config) problems() []problem {
+	var found []problem
+	check := func(err error, tokens ...string) {
+		if err != nil {
+			found = append(found, problem{pointerTo(tokens), err})
+		}
+	}
+	for key, value := range c.Settings {
+		check(checkStored(key, value, false), "settings", key)
+	}
+	for dir, values := range c.Projects {
+		if !filepath.IsAbs(dir) && !strings.HasPrefix(dir, "/") {
+			check(fmt.Errorf("the project %q must be given by its absolute path", dir), "projects", dir)
+		}
+		for key, value := range values {
+			check(checkStored(key, value, true), "projects", dir, key)
+		}
+	}
+	names := map[string]bool{}
+	for i, backend := range c.Backends {
+		field, err := backend.check()
+		if err == nil && names[backend.Name] {
+			field, err = "name", fmt.Errorf("there is already a backend named %q", backend.Name)
+		}
+		names[backend.Name] = true
+		check(err, "backends", fmt.Sprint(i), field)
+	}
+	for model, window := range c.Contexts {
+		if model == "" {
+			check(errors.New("a context window needs a model's name"), "contexts", model)
+		} else if window < 1 || window > maxWindow {
+			check(fmt.Errorf("the context window of %q must be from 1 to %d tokens", model, maxWindow), "contexts", model)
+		}
+	}
+	return found
+}
+
+func pointerTo(tokens []string) string {
+	var pointer strings.Builder
+	for _, token := range tokens {
+		pointer.WriteString("/" + strings.ReplaceAll(strings.ReplaceAll(token, "~", "~0"), "/", "~1"))
+	}
+	return pointer.String()
+}

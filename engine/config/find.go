@@ -1,0 +1,123 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/policies"
+	"github.com/catena/catena/schemas"
+)
+
+// A Purpose is what a chain is wanted for. Each has its own default.
+type Purpose string
+
+// The purposes.
+const (
+	ForRun    Purpose = "run"
+	ForChat   Purpose = "chat"
+	ForEditor Purpose = "editor"
+)
+
+// defaultFiles are Contenox's names for a purpose's chain: 0.19's, then 1.0's.
+func (p Purpose) defaultFiles() []string {
+	switch p {
+	case ForChat:
+		return []string{"default-chain.json", "chain-agent-chat.json"}
+	case ForEditor:
+		return []string{"default-acp-chain.json", "chain-agent-acp.json"}
+	}
+	return []string{"default-run-chain.json"}
+}
+
+// FindChain finds a chain by its name or path; a relative path starts from
+// projectDir. "" asks for the purpose's default: what the environment (for an
+// editor) or default-chain (for chat) names, else a default file, else the
+// built-in agent. A chain that was named and is missing is [ErrNotFound].
+func (h Home) FindChain(nameOrPath string, purpose Purpose, projectDir string) (File, error) {
+	s := search{
+		kind: schemas.Chain, places: h.places(projectDir), base: projectDir,
+		patterns: []string{"*.json", "chains/*.json"},
+		builtin:  builtinChain, builtinNames: chains.BuiltinNames,
+	}
+	if nameOrPath != "" {
+		return s.findGiven(nameOrPath)
+	}
+	switch purpose {
+	case ForEditor:
+		for _, variable := range []string{"CATENA_ACP_CHAIN_PATH", "CONTENOX_ACP_CHAIN_PATH"} {
+			if path := os.Getenv(variable); path != "" {
+				file, err := s.findGiven(path)
+				return file, namedBy(err, "it is named by "+variable)
+			}
+		}
+	case ForChat:
+		if file, isSet, err := h.findSetting(s, DefaultChain, projectDir); isSet {
+			return file, err
+		}
+	}
+	if file, found, err := s.first(s.inPlaces(purpose.defaultFiles()...)); found {
+		return file, err
+	}
+	return s.find("builtin:agent")
+}
+
+func builtinChain(name string) ([]byte, bool) {
+	source, ok := chains.Builtin(name)
+	return []byte(source.Text), ok
+}
+
+// FindPolicy finds a policy by its name or path. "" asks for the one that
+// hitl-policy-name names, else "default".
+func (h Home) FindPolicy(nameOrPath, projectDir string) (File, error) {
+	s := search{
+		kind: schemas.Policy, places: h.places(projectDir), base: projectDir,
+		patterns: []string{"hitl-policy-*.json"},
+		builtin:  policies.PresetText, builtinNames: policies.PresetNames,
+	}
+	if nameOrPath != "" {
+		return s.findGiven(nameOrPath)
+	}
+	if file, isSet, err := h.findSetting(s, PolicyName, projectDir); isSet {
+		return file, err
+	}
+	return s.find("default")
+}
+
+// findGiven also knows a preset by the name of Contenox's file for it.
+func (s search) findGiven(nameOrPath string) (File, error) {
+	file, err := s.find(nameOrPath)
+	name, isFileName := strings.CutPrefix(nameOrPath, "hitl-policy-")
+	if errors.Is(err, ErrNotFound) && s.kind == schemas.Policy && isFileName && filepath.Base(name) == name {
+		return s.byName(strings.TrimSuffix(name, ".json"))
+	}
+	return file, err
+}
+
+// findSetting finds the file that a setting names. Settings that cannot be read count as set.
+func (h Home) findSetting(s search, key, projectDir string) (file File, isSet bool, err error) {
+	config, err := h.Load()
+	if err != nil {
+		return File{}, true, err
+	}
+	name, owner := config.lookup(key, projectDir)
+	if name == "" {
+		return File{}, false, nil
+	}
+	// A relative path means the same in every folder that the setting reaches.
+	if s.base = owner; owner == "" {
+		s.base = s.places[0]
+	}
+	file, err = s.findGiven(name)
+	return file, true, namedBy(err, fmt.Sprintf("it is named by a setting, which `catena config set %s NAME` changes", key))
+}
+
+func namedBy(err error, origin string) error {
+	if errors.Is(err, ErrNotFound) {
+		return fmt.Errorf("%w\n%s", err, origin)
+	}
+	return err
+}

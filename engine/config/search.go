@@ -1,0 +1,216 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/catena/catena/schemas"
+)
+
+// ErrNotFound is wrapped by the error for a chain or policy that is not there.
+var ErrNotFound = errors.New("not found")
+
+// A File is a chain or a policy that was found. It has not been checked.
+type File struct {
+	// Name is its path or, if it is built in, its bare name.
+	Name    string
+	Data    []byte
+	Builtin bool
+}
+
+// places lists the folders in which files are found by name, in order.
+func (h Home) places(projectDir string) []string {
+	var places []string
+	user, _ := os.UserHomeDir() // without one there are fewer places
+	if projectDir != "" {
+		if root := projectRoot(projectDir, user); root != "" {
+			places = append(places, filepath.Join(root, ".catena"), filepath.Join(root, ".contenox"))
+		}
+	}
+	places = append(places, h.Dir)
+	if user != "" {
+		places = append(places, filepath.Join(user, ".contenox"))
+	}
+	return places
+}
+
+// projectRoot finds whose .catena and .contenox apply in dir: its own, else the
+// nearest above it within the same repository or Contenox workspace. Folders
+// further up may be anyone's, as /tmp is. The user's home is no project.
+func projectRoot(dir, user string) string {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	has := func(dir, name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	}
+	if dir == user {
+		return ""
+	}
+	nearest := ""
+	for above := range upwards(dir) {
+		if above == user {
+			break
+		}
+		if nearest == "" && (has(above, ".catena") || has(above, ".contenox")) {
+			nearest = above
+		}
+		if nearest == dir || has(above, ".git") || nearest != "" && has(above, ".contenox/workspace.id") {
+			if nearest != "" {
+				return nearest
+			}
+			break
+		}
+	}
+	return dir
+}
+
+// upwards yields a folder and each one above it.
+func upwards(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(dir) && filepath.Dir(dir) != dir {
+			dir = filepath.Dir(dir)
+		}
+	}
+}
+
+// A search looks for one kind of file.
+type search struct {
+	kind   schemas.Kind
+	places []string
+	// base is the folder that a relative path starts from.
+	base string
+	// patterns are the names that a file may have in a place, with * for its name.
+	patterns     []string
+	builtin      func(name string) ([]byte, bool)
+	builtinNames func() []string
+}
+
+// find takes a path, a file's name in one of the places, or a bare name.
+func (s search) find(nameOrPath string) (File, error) {
+	if name, ok := strings.CutPrefix(nameOrPath, "builtin:"); ok {
+		s.places = nil
+		return s.byName(name)
+	}
+	hasFolder := strings.ContainsAny(nameOrPath, "/"+string(filepath.Separator))
+	if !hasFolder && !hasJSONExtension(nameOrPath) {
+		return s.byName(nameOrPath)
+	}
+	path := expandTilde(nameOrPath)
+	paths := []string{path}
+	if !filepath.IsAbs(path) {
+		paths[0] = filepath.Join(s.base, path)
+		if filepath.IsLocal(path) && !strings.HasPrefix(path, ".") {
+			paths = slices.Compact(append(paths, s.inPlaces(path)...))
+		}
+	}
+	if file, found, err := s.first(paths); found {
+		return file, err
+	}
+	return File{}, s.notFound(nameOrPath, paths, schemas.Suggest(filepath.Base(path), filesBeside(paths)))
+}
+
+func hasJSONExtension(name string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	return extension == ".json" || extension == ".jsonc"
+}
+
+func (s search) byName(name string) (File, error) {
+	files := make([]string, len(s.patterns))
+	for i, pattern := range s.patterns {
+		files[i] = strings.Replace(pattern, "*", name, 1)
+	}
+	// Catena's own files lie beside the chains in its home.
+	files = slices.DeleteFunc(files, isOwnFile)
+	if file, found, err := s.first(s.inPlaces(files...)); found {
+		return file, err
+	}
+	if data, ok := s.builtin(name); ok {
+		return File{Name: name, Data: data, Builtin: true}, nil
+	}
+	hint := schemas.Suggest(name, s.names())
+	if _, err := os.Stat(filepath.Join(s.base, name+".json")); err == nil {
+		hint = fmt.Sprintf("did you mean the file %q?", name+".json")
+	} else if hint == "" {
+		hint = "built in: " + strings.Join(s.builtinNames(), ", ")
+	}
+	return File{}, s.notFound(name, s.places, hint)
+}
+
+func isOwnFile(name string) bool { return name == "config.json" || name == "credentials.json" }
+
+func (s search) inPlaces(files ...string) []string {
+	var paths []string
+	for _, place := range s.places {
+		for _, file := range files {
+			paths = append(paths, filepath.Join(place, file))
+		}
+	}
+	return paths
+}
+
+// first reads the first of the paths that exists. One that cannot be read, a
+// broken link included, is an error: the next might be a looser policy.
+func (s search) first(paths []string) (file File, found bool, err error) {
+	for _, path := range paths {
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			continue
+		}
+		data, err := readFile(path)
+		if err != nil {
+			if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
+				err = cause.Err
+			}
+			return File{}, true, schemas.Diagnostics{{
+				Pos: schemas.Pos{File: path}, Severity: schemas.Error, Message: fmt.Sprintf("cannot read the %s: %v", s.kind, err),
+			}}
+		}
+		return File{Name: path, Data: data}, true, nil
+	}
+	return File{}, false, nil
+}
+
+// names lists what can be found by name.
+func (s search) names() []string {
+	names := s.builtinNames()
+	for _, place := range s.places {
+		for _, pattern := range s.patterns {
+			prefix, suffix, _ := strings.Cut(pattern, "*")
+			files, _ := fs.Glob(os.DirFS(place), pattern) // the patterns are valid
+			for _, file := range slices.DeleteFunc(files, isOwnFile) {
+				names = append(names, file[len(prefix):len(file)-len(suffix)])
+			}
+		}
+	}
+	return names
+}
+
+func filesBeside(paths []string) []string {
+	var names []string
+	for _, path := range paths {
+		entries, _ := os.ReadDir(filepath.Dir(path)) // only for a hint
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+func (s search) notFound(name string, tried []string, hint string) error {
+	var details string
+	if len(tried) > 0 {
+		details = " (tried " + strings.Join(tried, ", ") + ")"
+	}
+	if hint != "" {
+		details += "; " + hint
+	}
+	return fmt.Errorf("%s %q %w%s", s.kind, name, ErrNotFound, details)
+}
