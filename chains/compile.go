@@ -26,17 +26,16 @@ func compile(src Source, opts Options, validate bool) (*Graph, schemas.Diagnosti
 	if doc == nil {
 		return nil, found
 	}
-	var file chainFile
-	decodeErr := doc.Decode(&file)
-	if len(file.Tasks) > MaxTasks {
-		return nil, append(found, doc.Errorf("/tasks", "split the work over several chains",
-			"the chain has %d tasks, and the limit is 10,000", len(file.Tasks)))
+	if hasTooManyTasks(doc) {
+		return nil, append(found, doc.Errorf(item("/tasks", MaxTasks), "split the work over several chains",
+			"the chain has more than the limit of 10,000 tasks"))
 	}
 	if validate {
 		found = append(found, doc.Validate(schemas.Chain)...)
 	}
-	if decodeErr != nil && found.Err() == nil {
-		found = append(found, doc.Errorf("", "write whole numbers with no fraction or exponent", "%v", decodeErr))
+	var file chainFile
+	if err := doc.Decode(&file); err != nil && found.Err() == nil {
+		found = append(found, doc.Errorf("", "write whole numbers with no fraction or exponent", "%v", err))
 	}
 
 	c := newCompiler(doc, found, opts)
@@ -50,6 +49,12 @@ func compile(src Source, opts Options, validate bool) (*Graph, schemas.Diagnosti
 		return nil, c.found
 	}
 	return c.graph, c.found
+}
+
+// hasTooManyTasks costs no decoding: the position of an item that is not there
+// is that of its list.
+func hasTooManyTasks(doc *schemas.Document) bool {
+	return doc.Pos(item("/tasks", MaxTasks)) != doc.Pos("/tasks")
 }
 
 // A compiler holds what all the bodies of one file share.

@@ -133,26 +133,16 @@ func (s *step) duration(field string, written any) time.Duration {
 	return length
 }
 
-func toolLimits(written map[string]any) map[string]map[string]string {
+func toolLimits(written map[string]map[string]any) map[string]map[string]string {
 	if len(written) == 0 {
 		return nil
 	}
 	limits := make(map[string]map[string]string, len(written))
-	for toolset, value := range written {
-		if isComment(toolset) {
-			continue
-		}
-		keys, _ := value.(map[string]any)
+	for toolset, keys := range written {
 		limits[toolset] = make(map[string]string, len(keys))
 		for key, limit := range keys {
-			if !isComment(key) {
-				limits[toolset][key] = Text(limit)
-			}
+			limits[toolset][key] = Text(limit)
 		}
 	}
 	return limits
-}
-
-func isComment(key string) bool {
-	return key == "$schema" || strings.HasPrefix(key, "//") || strings.HasPrefix(key, "x-")
 }

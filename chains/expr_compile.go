@@ -78,8 +78,11 @@ func exprProblem(text string, err error) problem {
 	if located := (*file.Error)(nil); errors.As(err, &located) {
 		p.message, p.offset = "expression: "+located.Message, byteOffset(text, located.From)
 	}
-	if strings.HasPrefix(strings.TrimSpace(text), "{{") {
+	switch {
+	case strings.HasPrefix(strings.TrimSpace(text), "{{"):
 		p.hint = "an expression is not a template: write input, not {{.input}}"
+	case strings.Contains(p.message, `Operator(":")`) && strings.Contains(text[:p.offset], "{"):
+		p.hint = "an object made for each item needs parentheses, as in map(list, ({name: .name}))"
 	}
 	return p
 }

@@ -32,19 +32,19 @@ type taskFile struct {
 }
 
 type configFile struct {
-	Model           string         `json:"model"`
-	Models          []string       `json:"models"`
-	Provider        string         `json:"provider"`
-	Providers       []string       `json:"providers"`
-	Temperature     *float64       `json:"temperature"`
-	MaxTokens       any            `json:"max_tokens"`
-	Think           any            `json:"think"`
-	Shift           bool           `json:"shift"`
-	Retry           retryFile      `json:"retry_policy"`
-	Tools           []string       `json:"tools"`
-	HideTools       []string       `json:"hide_tools"`
-	ToolsPolicies   map[string]any `json:"tools_policies"`
-	PassClientTools bool           `json:"pass_clients_tools"`
+	Model           string                    `json:"model"`
+	Models          []string                  `json:"models"`
+	Provider        string                    `json:"provider"`
+	Providers       []string                  `json:"providers"`
+	Temperature     *float64                  `json:"temperature"`
+	MaxTokens       any                       `json:"max_tokens"`
+	Think           any                       `json:"think"`
+	Shift           bool                      `json:"shift"`
+	Retry           retryFile                 `json:"retry_policy"`
+	Tools           []string                  `json:"tools"`
+	HideTools       []string                  `json:"hide_tools"`
+	ToolsPolicies   map[string]map[string]any `json:"tools_policies"`
+	PassClientTools bool                      `json:"pass_clients_tools"`
 }
 
 type retryFile struct {
