@@ -69,7 +69,7 @@ type backend struct {
 
 func (p *Pool) open(b Backend) *backend {
 	k, known := kindOf(b.Type)
-	opened := &backend{name: b.Name, kind: k}
+	opened := &backend{server: &server{}, name: b.Name, kind: k}
 	if !known {
 		opened.fault = fmt.Errorf("backend %q has the type %q; the types are %s. %s", b.Name, b.Type, strings.Join(Types(), ", "), opened.redo("--type TYPE"))
 		return opened

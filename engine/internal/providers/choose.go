@@ -20,16 +20,19 @@ type target struct {
 
 func (t target) String() string { return t.name + "/" + t.model }
 
-// recentlyMissing spares each request a detour by a candidate that is not there.
-func (t target) recentlyMissing() bool {
-	if t.fault != nil {
-		return false
+// missingLast spares each request a detour by candidates that were not there
+// within the last minute.
+func missingLast(candidates []target) []target {
+	var present, missing []target
+	for _, t := range candidates {
+		if when, ok := t.missing.Load(t.model); ok && time.Since(when.(time.Time)) < time.Minute {
+			missing = append(missing, t)
+		} else {
+			present = append(present, t)
+		}
 	}
-	when, ok := t.missing.Load(t.model)
-	return ok && time.Since(when.(time.Time)) < time.Minute
+	return append(present, missing...)
 }
-
-func (t target) markMissing() { t.missing.Store(t.model, time.Now()) }
 
 // choose lists the candidates for a request, at least one, in order. The notice
 // is set when nobody named the model.
@@ -149,7 +152,7 @@ func (r *Router) discover(ctx context.Context, providers []string) ([]target, st
 			t.model = model.Name
 			return []target{t}, fmt.Sprintf("Using %s. Choose another with `catena config set default-model NAME`.", t), nil
 		}
-		firstErr = cmp.Or(firstErr, fmt.Errorf("%s at %s: %v", t.name, t.address(), wire.AsError(err)))
+		firstErr = cmp.Or(firstErr, fmt.Errorf("%s at %s: %w", t.name, t.address(), wire.AsError(err)))
 	}
 	return nil, "", fmt.Errorf("no model is set, and none was found (%w).\n%s", firstErr, noModelFix)
 }

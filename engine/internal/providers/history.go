@@ -42,7 +42,8 @@ func appendAnswered(out []*llm.Message, m *llm.Message, results []*llm.Message, 
 	for i, call := range m.CallTools {
 		var result *llm.Message
 		if found := slices.IndexFunc(results, func(r *llm.Message) bool { return r.ToolCallID == call.ID }); found >= 0 {
-			result, results = results[found], slices.Delete(results, found, found+1)
+			result = results[found]
+			results = slices.Delete(results, found, found+1)
 		} else {
 			result = llm.InterruptedResult(call)
 		}

@@ -58,16 +58,12 @@ func (r *Router) Generate(ctx context.Context, req llm.Request, stream func(llm.
 	job := &job{router: r, req: &req, stream: stream}
 	job.notice(picked)
 	var failures []error
-	for i, candidate := range candidates {
-		last := i == len(candidates)-1
-		if !last && candidate.recentlyMissing() {
-			continue
-		}
-		reply, err := job.run(ctx, candidate, last)
+	for i, candidate := range missingLast(candidates) {
+		reply, err := job.run(ctx, candidate, i == len(candidates)-1)
 		if err == nil || !isMissing(err) {
 			return reply, err
 		}
-		candidate.markMissing()
+		candidate.missing.Store(candidate.model, time.Now())
 		failures = append(failures, err)
 	}
 	return llm.Reply{}, errors.Join(failures...)

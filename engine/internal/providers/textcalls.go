@@ -23,10 +23,26 @@ func parseTextCalls(text string, offered []llm.Tool) (calls []llm.ToolCall, pros
 		}
 		rest = after
 	}
-	if rest = trimBlanks(rest); len(calls) == 0 || rest != "" && text[0] != '<' {
+	rest = trimBlanks(rest)
+	if broken, ok := brokenCall(rest, offered); ok {
+		return append(calls, llm.ToolCall{Function: broken}), ""
+	}
+	if len(calls) == 0 || rest != "" && text[0] != '<' {
 		return nil, text
 	}
 	return calls, rest
+}
+
+// brokenCall recognises a tagged call that is not valid JSON. It is passed on
+// with all of that as its arguments, so that the model gets an error to act on.
+func brokenCall(text string, offered []llm.Tool) (llm.Function, bool) {
+	body, tagged := strings.CutPrefix(text, openCall)
+	body, _, _ = strings.Cut(body, closeCall)
+	quoted := strings.SplitN(body, `"`, 5) // {"name": "NAME" ...
+	if !tagged || len(quoted) < 5 || quoted[1] != "name" || !isOffered(quoted[3], offered) || json.Valid([]byte(body)) {
+		return llm.Function{}, false
+	}
+	return llm.Function{Name: quoted[3], Arguments: strings.TrimSpace(body)}, true
 }
 
 func isOffered(name string, offered []llm.Tool) bool {

@@ -101,7 +101,7 @@ func (r *replyReader) readStream(resp *http.Response) error {
 	case r.finished:
 		return nil
 	case events.Err() != nil:
-		return fmt.Errorf("%v: %v", wire.ErrCutOff, events.Err())
+		return fmt.Errorf("%s: %w", wire.ErrCutOff.Reason, events.Err())
 	}
 	return wire.ErrCutOff
 }

@@ -45,7 +45,7 @@ func (e *Error) Error() string {
 }
 
 // ErrCutOff is a stream that ended with no end marker.
-var ErrCutOff error = &Error{Kind: Transient, Reason: "the reply broke off before its end"}
+var ErrCutOff = &Error{Kind: Transient, Reason: "the reply broke off before its end"}
 
 // AsError gives any failure of a request its kind.
 func AsError(err error) *Error {
