@@ -18,8 +18,9 @@ func TestTextThoughtCallsAndUsage(t *testing.T) {
 		equal(t, "usage", o.Usage, llm.Usage{Input: 11, Output: 7})
 
 		f.turns = []turn{{text: []string{filler(30)}, noUsage: true}}
+		callTokens := o.Message.Tokens()
 		o = f.ask(llm.Request{Messages: []*llm.Message{user(filler(50)), o.Message, result("id7", filler(5))}})
-		equal(t, "estimated usage", o.Usage, llm.Usage{Input: 60, Output: 30})
+		equal(t, "estimated usage", o.Usage, llm.Usage{Input: 50 + callTokens + 5, Output: 30})
 		holds(t, f.last().body, map[string]string{ollamaType: `"thinking":"hmm"`, openaiType: `"include_usage":true`}[f.kind])
 	})
 }
