@@ -31,7 +31,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	}
 	p := j.newPrompt(model, j.router.window(t.backend, model))
 	if err := p.fit(j.req.Shift); err != nil {
-		return llm.Reply{}, fmt.Errorf("%w of %s.\n"+overflowFix, err, t, t.model)
+		return llm.Reply{}, fmt.Errorf("%w for %s\n%s", err, t, overflowFix(t.model))
 	}
 	for cutOffs, squeezes, wasted := 0, 0, 0; ; {
 		reply, cutOff, cause := j.exchange(ctx, t, p)

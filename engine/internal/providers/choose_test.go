@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/catena/catena/engine/llm"
@@ -101,6 +102,24 @@ func TestErrorsNameTheFix(t *testing.T) {
 		failsWith(t, o.err, "cannot reach box at "+deadURL, "catena backend add box")
 		equal(t, "retries of a dead server", len(o.retries), 1)
 	})
+}
+
+func TestTheWindowIsLearntOnceAServerHasLoaded(t *testing.T) {
+	for status, want := range map[int]int{http.StatusServiceUnavailable: 131072, http.StatusNotFound: 32768} {
+		f := newFake(t, openaiType, says("ok"))
+		var asked atomic.Bool
+		front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if asked.Swap(true) {
+				f.ServeHTTP(w, r)
+			} else {
+				w.WriteHeader(status)
+			}
+		}))
+		t.Cleanup(front.Close)
+		f.opts.Backends[0].URL = front.URL
+		f.pool.Router(f.opts).Warm(t.Context())
+		equal(t, "window", f.ask(llm.Request{}).Window, want)
+	}
 }
 
 func TestKeyDoesNotFollowARedirect(t *testing.T) {

@@ -14,8 +14,10 @@ const noModelFix = "For a local model, start Ollama (`ollama serve`) and run `ol
 	"For another server, run `catena backend add NAME --type openai --url URL --api-key-env VARIABLE`,\n" +
 	"then `catena config set default-model NAME/MODEL`."
 
-const overflowFix = "Start a new session, set \"shift\": true in the task, or raise the limit: " +
-	"the chain's token_limit, or `catena model set-context %s --context 64k`."
+func overflowFix(model string) string {
+	return "Start a new session, set \"shift\": true in the task, or raise the limit: " +
+		"the chain's token_limit, or `catena model set-context " + model + " --context SIZE`."
+}
 
 // A failure is a server's error, told with the command that fixes it.
 type failure struct {
@@ -25,10 +27,10 @@ type failure struct {
 
 func (f *failure) Error() string {
 	who := strings.TrimSuffix(f.at.String(), "/")
-	switch {
-	case f.cause.Kind == wire.Unreachable:
+	switch f.cause.Kind {
+	case wire.Unreachable:
 		who = fmt.Sprintf("cannot reach %s at %s", f.at.name, f.at.address())
-	case f.cause.Kind == wire.Overflow:
+	case wire.Overflow:
 		who = fmt.Sprintf("%v: %s", llm.ErrOverflow, who)
 	}
 	return strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", who, f.cause, f.fix()))
@@ -55,7 +57,7 @@ func (f *failure) fix() string {
 		}
 		return fmt.Sprintf("%s `catena backend show %s` shows the URL.", another, at.name)
 	case wire.Overflow:
-		return fmt.Sprintf(overflowFix, at.model)
+		return overflowFix(at.model)
 	case wire.Quota:
 		return "Add credit with the provider, or use another model. " + another
 	}

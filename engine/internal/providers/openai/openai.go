@@ -57,7 +57,7 @@ func (*protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, er
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = resp.Body.Close() }()
+	defer resp.Body.Close()
 	var list struct{ Data []listedModel }
 	if err := json.NewDecoder(io.LimitReader(resp.Body, maxBody)).Decode(&list); err != nil {
 		return nil, &wire.Error{Reason: fmt.Sprintf("the list of models cannot be read: %v", err)}
@@ -75,8 +75,11 @@ func (*protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, er
 // servers have none or keep it from restricted keys.
 func (p *protocol) Describe(ctx context.Context, at wire.Endpoint, name string) (wire.Model, error) {
 	models, err := p.Models(ctx, at)
-	if err != nil && wire.AsError(err).Kind == wire.Unreachable {
-		return wire.Model{}, err
+	if err != nil {
+		// A server that is down or still loading will know better later.
+		if cause := wire.AsError(err); cause.Kind == wire.Unreachable || cause.Status == http.StatusServiceUnavailable {
+			return wire.Model{}, err
+		}
 	}
 	if i := slices.IndexFunc(models, func(m wire.Model) bool { return m.Name == name }); i >= 0 {
 		return models[i], nil
@@ -115,6 +118,8 @@ func (p *protocol) Chat(ctx context.Context, at wire.Endpoint, req *wire.Request
 		p.learned[req.Model.Name] = q
 		p.mu.Unlock()
 		q.announce(req, sink)
-		return readReply(resp, at.URL.Host, sink)
+		result, err := readReply(resp, at.URL.Host, sink)
+		_ = resp.Body.Close()
+		return result, err
 	}
 }

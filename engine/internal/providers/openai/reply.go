@@ -53,7 +53,6 @@ type replyReader struct {
 }
 
 func readReply(resp *http.Response, host string, sink wire.Sink) (wire.Result, error) {
-	defer func() { _ = resp.Body.Close() }()
 	r := &replyReader{sink: sink, reasoning: reasoning{Host: host}}
 	r.decoder = json.NewDecoder(&r.event)
 	read := r.readStream

@@ -37,7 +37,7 @@ func (e Endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil || resp.StatusCode < http.StatusBadRequest {
 		return resp, err
 	}
-	defer func() { _ = resp.Body.Close() }()
+	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status is the news, even if the body is cut
 	// Some servers quote the key. A short one is a placeholder such as "ollama".
 	if len(key) >= 8 {
