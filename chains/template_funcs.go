@@ -15,11 +15,11 @@ var sprigFunctions = sync.OnceValue(sprig.GenericFuncMap)
 
 // goFunctions are the functions of text/template that stay as they are.
 func goFunctions() []string {
-	return []string{"and", "or", "not", "call", "index", "len", "print", "printf", "println", "html", "js", "urlquery"}
+	return []string{"and", "or", "not", "call", "index", "len", "print", "println", "html", "js", "urlquery"}
 }
 
 var functionNames = sync.OnceValue(func() []string {
-	names := append(goFunctions(), "eq", "ne", "lt", "le", "gt", "ge", "text", "lines", "shellquote")
+	names := append(goFunctions(), "eq", "ne", "lt", "le", "gt", "ge", "printf", "text", "lines", "shellquote")
 	for _, name := range slices.Sorted(maps.Keys(sprigFunctions())) {
 		if refusedFunction(name) == "" {
 			names = append(names, name)
@@ -59,6 +59,8 @@ func pureFunction(name string) any {
 		return lines
 	case "shellquote":
 		return shellQuote
+	case "printf":
+		return printf
 	case "keys":
 		return sortedKeys
 	case "values":
@@ -125,6 +127,26 @@ func ordering(wanted ...int) func(a, b any) (bool, error) {
 		}
 		return slices.Contains(wanted, order), nil
 	}
+}
+
+// printf lets %.1f format a JSON number that happened to be whole.
+func printf(format string, args ...any) string {
+	for i, arg := range args {
+		if whole, ok := arg.(int); ok {
+			args[i] = wholeNumber(whole)
+		}
+	}
+	return fmt.Sprintf(format, args...)
+}
+
+type wholeNumber int
+
+func (n wholeNumber) Format(state fmt.State, verb rune) {
+	var value any = int(n)
+	if strings.ContainsRune("eEfFgG", verb) {
+		value = float64(n)
+	}
+	_, _ = fmt.Fprintf(state, fmt.FormatString(state, verb), value) // it writes to memory
 }
 
 // deepCopy shields a run's values from the functions that change a map in place.

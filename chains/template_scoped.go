@@ -104,7 +104,7 @@ func (r *renderer) durationRound(length any) string {
 
 func (r *renderer) rand() *rand.Rand {
 	if r.random == nil {
-		r.random = rand.New(rand.NewPCG(r.scope.Seed, r.source.salt)) //nolint:gosec // It has to repeat.
+		r.random = rand.New(rand.NewPCG(r.scope.Seed, r.source.salt))
 	}
 	return r.random
 }

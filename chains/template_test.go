@@ -129,6 +129,7 @@ func TestTemplates(t *testing.T) {
 		`{{define "x"}}{{.input}}{{var:model}}{{end}}{{template "x" .}}`:                    "inm1",
 		`{{eq .a.n 2.0}} {{gt .a.f 2}} {{eq .a.nope "x"}} {{eq .input "a" "in"}}`:           "true true false true",
 		`{{lt (first .long) (last .long)}} {{ge (add 1 1) .a.n}} {{le "b" "a"}}`:            "true true false",
+		`{{printf "%.1f %03d %v %*s" .a.n .a.n .a.f .index "x"}}`:                           "2.0 002 2.5  x",
 		`{{keys .a}} {{values .a}}`:                                                         "[f list n] [2.5 [3 1 2] 2]",
 		`{{now}} {{date "Jan 2 15h" now}} {{date "Jan 2" "junk"}}`:                          "2031-05-06T07:08:09+01:00 May 8 07h May 8",
 		`{{dateInZone "15" "" "UTC"}} {{htmlDate nil}} {{now | dateModify "-2h" | ago}}`:    "06 2031-05-08 2h0m0s",
