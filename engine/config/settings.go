@@ -68,7 +68,10 @@ func FindSetting(key string) (Setting, error) {
 		}
 		keys = append(keys, setting.Key)
 	}
-	hint := cmp.Or(schemas.Suggest(key, keys), schemas.Suggest("default-"+key, keys), "the settings are "+strings.Join(keys, ", "))
+	hint := cmp.Or(schemas.Suggest(key, keys), "the settings are "+strings.Join(keys, ", "))
+	if slices.Contains(keys, "default-"+key) {
+		hint = fmt.Sprintf("did you mean %q?", "default-"+key)
+	}
 	return Setting{}, fmt.Errorf("unknown setting %q; %s", key, hint)
 }
 
