@@ -44,16 +44,23 @@ type RunEnded struct {
 	Place
 	Outcome Outcome `json:"outcome"`
 	Error   string  `json:"error,omitempty"`
-	// Text is the final output if it has not been shown yet. JSON is the output
-	// if that is neither a text nor a history. See [RunEnded.Unshown].
+	// The output is in JSON if it is neither a text nor a history, else in Text.
+	// A turn's answer that is already in a [Replied] is not repeated here.
 	Text string          `json:"text,omitempty"`
 	JSON json.RawMessage `json:"json,omitempty"`
+	// Shown says that the output has reached the person as the answer.
+	Shown bool `json:"shown,omitempty"`
 	// Keep makes the output part of the session's conversation.
 	Keep bool `json:"keep,omitempty"`
 }
 
 // Unshown returns the final output as text, or "" if it was streamed as the answer.
-func (e RunEnded) Unshown() string { return e.Text + string(e.JSON) }
+func (e RunEnded) Unshown() string {
+	if e.Shown {
+		return ""
+	}
+	return e.Text + string(e.JSON)
+}
 
 // StepStarted opens one visit to a task.
 type StepStarted struct {

@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"strings"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
+)
+
+var (
+	toolCallTokens = []string{"tool_call", "tool-call"}
+	executedTokens = []string{"executed"}
+	// Contenox 0.19 gave the empty token when no tools were offered.
+	plainChatTokens = []string{"executed", ""}
+)
+
+func (s *step) chat(input any) (result, error) {
+	history, err := s.historyOf(input)
+	if err != nil {
+		return result{}, err
+	}
+	if len(history.unanswered()) > 0 {
+		if history, _, err = s.answerCalls(s.at.part("pending"), history); err != nil {
+			return result{value: history}, err
+		}
+	}
+	req := Generation{Request: s.request, Show: s.task.Show, Keep: s.top}
+	req.System, req.Messages, req.Tools = s.chatInstruction(), history.Messages, s.offer.forModel()
+	if req.Show == "" && s.top {
+		req.Show = chains.ShowAnswer
+	}
+	reply, err := s.generate(s.at, req)
+	if err != nil {
+		if _, given := input.(*History); !given {
+			return result{}, err
+		}
+		return result{value: history}, err
+	}
+
+	history = history.with(reply.Message)
+	history.Model, history.FinishReason = reply.Model, reply.Stop
+	history.InputTokens, history.OutputTokens = reply.Usage.Input, reply.Usage.Output
+	history.offer, history.window = new(s.offer), reply.Window
+	switch {
+	case len(reply.Message.CallTools) > 0:
+		return result{history, toolCallTokens}, nil
+	case len(req.Tools) == 0:
+		return result{history, plainChatTokens}, nil
+	}
+	return result{history, executedTokens}, nil
+}
+
+func (s *step) historyOf(input any) (*History, error) {
+	if history, ok := input.(*History); ok && len(history.Messages) > 0 {
+		return history, nil
+	}
+	text, err := inputText(input)
+	if err != nil {
+		return nil, err
+	}
+	return s.add(&History{}, llm.User, text)
+}
+
+// chatInstruction is the task's own instruction, or else that of the latest chat task with one.
+func (s *step) chatInstruction() string {
+	if s.task.Instruction != nil {
+		s.instruction = s.request.System
+	}
+	if len(s.task.Grants.Toolsets) > 0 && len(s.offer.specs) == 0 {
+		return strings.TrimSpace("No tools are available. Do not claim to have used one.\n\n" + s.instruction)
+	}
+	return s.instruction
+}

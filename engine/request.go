@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
+)
+
+func (s *step) usesModel() bool {
+	switch s.task.Handler {
+	case chains.ChatCompletion, chains.PromptToString, chains.PromptToInt, chains.Route:
+		return true
+	}
+	return false
+}
+
+// prepareRequest expands the task's model settings, once for all its attempts.
+func (s *step) prepareRequest() (err error) {
+	if !s.usesModel() {
+		return nil
+	}
+	render := func(t *chains.Template) (text string) {
+		if err == nil {
+			text, err = t.Render(&s.scope)
+		}
+		return strings.TrimSpace(text)
+	}
+	config := &s.task.Model
+	s.request = llm.Request{
+		Models:      candidates(render(config.Model), config.Models),
+		Providers:   candidates(render(config.Provider), config.Providers),
+		System:      render(s.task.Instruction),
+		Temperature: config.Temperature,
+		TokenLimit:  s.graph.TokenLimit,
+		Shift:       config.Shift,
+		Retry:       config.Retry,
+	}
+	think, maxTokens := render(config.Think), render(config.MaxTokens)
+	if err != nil {
+		return err
+	}
+	level, ok := chains.ParseThink(think)
+	if !ok {
+		return fmt.Errorf("think is %q: use auto, off, minimal, low, medium, high or xhigh", think)
+	}
+	s.request.Think = llm.Think(level)
+	if maxTokens != "" {
+		if s.request.MaxTokens, err = strconv.Atoi(maxTokens); err != nil || s.request.MaxTokens < 0 {
+			return fmt.Errorf("max_tokens is %q: use a whole number", maxTokens)
+		}
+	}
+	return nil
+}
+
+func candidates(first string, rest []string) []string {
+	if first == "" {
+		return rest
+	}
+	return slices.Concat([]string{first}, rest)
+}
+
+func (s *step) generate(at Address, req Generation) (llm.Reply, error) {
+	reply, err := s.host.Generate(at, req)
+	if err != nil {
+		return reply, failedAt(at, err)
+	}
+	s.stop = reply.Stop
+	if req.Show == chains.ShowAnswer && strings.TrimSpace(reply.Message.Content) != "" {
+		s.shown = reply.Message.Content
+	}
+	return reply, nil
+}

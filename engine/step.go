@@ -1,0 +1,249 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
+)
+
+// A step is one visit to a task. Within an attempt, host and at are the attempt's.
+type step struct {
+	*frame
+	host    Host
+	task    *chains.Task
+	at      Address
+	retried bool
+	offer   offer
+	request llm.Request // as far as the task's own fields give it
+}
+
+// A result is what a handler gives. After a failure, value is the partial output or nil.
+type result struct {
+	value any
+	// tokens are the spellings that a branch may match. With none, the token is the value's text.
+	tokens []string
+}
+
+// A move is how a step leaves.
+type move struct {
+	value   any
+	next    *chains.Task
+	failure error // set when next is the on_failure task
+}
+
+// visit runs the step between its two events. An error ends the frame.
+func (s *step) visit(previous any) (move, error) {
+	place := Place{s.at}
+	if err := s.host.Emit(StepStarted{place, s.task.ID, s.task.Handler, s.task.Show}); err != nil {
+		return move{}, err
+	}
+	m, err := s.perform(previous)
+	err = failedAt(s.at, err)
+
+	ended := StepEnded{Place: place, Task: s.task.ID, Outcome: Done}
+	if cause := errors.Join(err, m.failure); cause != nil {
+		if ended.Outcome = OutcomeOf(cause); ended.Outcome == Failed {
+			ended.Error = cause.Error()
+		}
+	}
+	if m.next != nil {
+		ended.Next = m.next.ID
+	}
+	if emitErr := s.host.Emit(ended); err == nil {
+		err = emitErr
+	}
+	return m, err
+}
+
+// perform returns an error for what on_failure does not cover: mistakes in the
+// chain's own templates, variables and branches.
+func (s *step) perform(previous any) (move, error) {
+	if err := s.begin(); err != nil {
+		return move{}, err
+	}
+	input, err := s.input(previous)
+	if err != nil {
+		return move{}, err
+	}
+	if err := s.prepareRequest(); err != nil {
+		return move{}, err
+	}
+	res, err := s.attempts(input)
+	switch {
+	case err == nil:
+	case s.task.OnFailure == nil || isHalt(err):
+		return move{}, err
+	default:
+		return s.recover(input, res.value, err), nil
+	}
+	if err := s.display(res.value); err != nil {
+		return move{}, err
+	}
+	return s.transition(res)
+}
+
+func (s *step) begin() error {
+	needs := s.task.Needs
+	if len(s.task.Grants.Toolsets) > 0 && s.task.Handler == chains.ChatCompletion {
+		needs |= chains.NeedTools
+	}
+	if needs == 0 {
+		s.offer.grants = &s.task.Grants
+		return nil
+	}
+	setting, err := s.host.Begin(s.at, needs)
+	if err != nil {
+		return err
+	}
+	s.scope.Surroundings = setting.Surroundings
+	s.offer = newOffer(setting.Tools, &s.task.Grants)
+	if s.task.Needs&chains.NeedTools != 0 {
+		s.scope.Toolsets = s.offer.byToolset()
+	}
+	return nil
+}
+
+func (s *step) input(previous any) (input any, err error) {
+	input = previous
+	if name := s.task.InputVar; name != "" {
+		var set bool
+		if input, set = s.scope.Lookup(name); !set {
+			return nil, fmt.Errorf("input_var %q is not set: no task of that name has run yet", name)
+		}
+	}
+	if s.task.Prompt != nil {
+		if input, err = s.task.Prompt.Render(&s.scope); err != nil {
+			return nil, err
+		}
+	}
+	if limit := s.task.InputMaxBytes; limit > 0 {
+		switch v := input.(type) {
+		case string:
+			input = head(v, limit)
+		case *History:
+			input = v.newest(limit)
+		}
+	}
+	return input, nil
+}
+
+func (s *step) attempts(input any) (result, error) {
+	if s.task.Retries == 0 && s.task.Timeout == 0 {
+		res, err := s.handle(input)
+		return res, failedAt(s.at, err)
+	}
+	for n := 0; ; n++ {
+		attempt := *s
+		attempt.at, attempt.retried = s.at.retry(n), n > 0
+		res, err := attempt.timed(input)
+		if err == nil || n >= s.task.Retries || isHalt(err) {
+			return res, failedAt(attempt.at, err)
+		}
+		if partial, ok := res.value.(*History); ok {
+			input = partial // so that calls which have run do not run again
+		}
+		if err := s.host.Emit(Retrying{Place: Place{s.at.retry(n + 1)}, Reason: err.Error()}); err != nil {
+			return res, err
+		}
+	}
+}
+
+func (s *step) timed(input any) (res result, err error) {
+	if s.task.Timeout == 0 {
+		return s.handle(input)
+	}
+	err = s.host.Within(s.at, s.task.Timeout, func(limited Host) (err error) {
+		s.host = limited
+		res, err = s.handle(input)
+		return err
+	})
+	return res, err
+}
+
+var noopTokens = []string{"noop", "no_op"}
+
+func (s *step) handle(input any) (result, error) {
+	switch s.task.Handler {
+	case chains.ChatCompletion:
+		return s.chat(input)
+	case chains.ExecuteToolCalls:
+		return s.executeToolCalls(input)
+	case chains.Tools:
+		return s.callTool(input)
+	case chains.PromptToString:
+		return s.promptToString(input)
+	case chains.PromptToInt:
+		return s.promptToInt(input)
+	case chains.Route:
+		return s.route(input)
+	case chains.Eval:
+		value, err := s.task.Expr.Eval(&s.scope)
+		return result{value: value}, err
+	case chains.Noop:
+		return result{input, noopTokens}, nil
+	case chains.RaiseError:
+		text, err := inputText(input)
+		if err == nil {
+			err = errors.New(text)
+		}
+		return result{}, err
+	}
+	return result{}, fmt.Errorf("unknown handler %q", s.task.Handler)
+}
+
+// recover takes the on_failure edge.
+func (s *step) recover(input, partial any, failure error) move {
+	value := partial
+	if value == nil {
+		value = input
+	}
+	s.scope.LastError = failure.Error()
+	s.scope.Tasks[s.task.ID+"_error"] = s.scope.LastError
+
+	// A model that handles the failure needs something to answer.
+	notice := fmt.Sprintf("The task %q failed: %s", s.task.ID, s.scope.LastError)
+	switch v := value.(type) {
+	case string:
+		if strings.TrimSpace(v) == "" {
+			value = notice
+		}
+	case *History:
+		if v.last(llm.User) == nil && v.last(llm.Assistant) == nil && v.last(llm.ToolRole) == nil {
+			value = v.with(&llm.Message{Role: llm.User, Content: notice})
+		}
+	}
+	return move{value, s.task.OnFailure, failure}
+}
+
+// display shows what the task's show and print ask for. A model's text has streamed already.
+func (s *step) display(output any) error {
+	if show := s.task.Show; (show == chains.ShowAnswer || show == chains.ShowThought) && !s.usesModel() {
+		text := chains.Text(output)
+		if show == chains.ShowAnswer {
+			s.shown = text
+		}
+		if err := s.host.Emit(Printed{Place{s.at.part("output")}, text, show == chains.ShowThought}); err != nil {
+			return err
+		}
+	}
+	if s.task.Print == nil {
+		return nil
+	}
+	text, err := s.task.Print.Render(&s.scope)
+	if err != nil || text == "" {
+		return err
+	}
+	return s.host.Emit(Printed{Place: Place{s.at}, Text: text})
+}
+
+// add appends a message of the chain's own making to a history.
+func (s *step) add(history *History, role llm.Role, text string) (*History, error) {
+	message := &llm.Message{Role: role, Content: text}
+	if !s.top || s.retried || role == llm.System {
+		return history.with(message), nil
+	}
+	return history.with(message), s.host.Emit(MessageAdded{Place{s.at.part(role)}, message})
+}

@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/schemas"
+)
+
+var toolTaskTokens = []string{"tools_executed", "ok"}
+
+// callTool is the "tools" handler: one call, with no model involved.
+func (s *step) callTool(input any) (result, error) {
+	args, err := s.toolArgs(input)
+	if err != nil {
+		return result{}, err
+	}
+	call := Invocation{Hidden: s.task.Show == chains.ShowNone, Call: tools.Call{
+		Toolset: s.task.Tool.Toolset, Tool: s.task.Tool.Tool, Limits: limitsFor(s.task.Tool.Toolset, &s.task.Grants),
+	}}
+	if call.Args, err = json.Marshal(args); err != nil {
+		return result{}, fmt.Errorf("the arguments are not JSON: %w", err)
+	}
+	g, err := openGate(s.host, s.at.call(0), call)
+	if err != nil {
+		return result{}, err
+	}
+	res, err := g.pass(s.host)
+	if err != nil {
+		return result{}, err
+	}
+	if res.Outcome != Done {
+		return result{}, &Failure{g.at, fmt.Errorf("%s: %s", call.Name(), res.Text)}
+	}
+	value, err := s.toolOutput(input, call.Call, res.Result)
+	if err != nil {
+		return result{}, err
+	}
+	if s.task.OutputTemplate == nil {
+		return result{value, toolTaskTokens}, nil
+	}
+	text, err := s.task.OutputTemplate.RenderWith(&s.scope, value)
+	if err != nil {
+		return result{}, err
+	}
+	return result{value: text}, nil
+}
+
+func (s *step) toolOutput(input any, call tools.Call, res tools.Result) (any, error) {
+	if history, ok := input.(*History); ok && s.task.Tool.ArgsExpr == nil {
+		switch schemas.CanonicalToolset(call.Toolset) {
+		case schemas.EchoToolset:
+			return s.add(history, llm.Assistant, "Echo: "+res.Text)
+		case schemas.PrintToolset:
+			return s.add(history, llm.System, res.Text)
+		}
+	}
+	return valueOf(call, res)
+}
+
+// toolArgs combines the task's args with its input, which each toolset does in its own way.
+func (s *step) toolArgs(input any) (map[string]any, error) {
+	tool := &s.task.Tool
+	if tool.ArgsExpr != nil {
+		value, err := tool.ArgsExpr.Eval(&s.scope)
+		computed, ok := asObject(value)
+		if err == nil && !ok {
+			err = fmt.Errorf("args_expr gave %.200q, not an object", chains.Text(value))
+		}
+		return overlay(tool.Args, computed), err
+	}
+	toolset := schemas.CanonicalToolset(tool.Toolset)
+	object, isObject := asObject(input)
+	if !isObject {
+		return overlay(argsFromValue(toolset, input), tool.Args), nil
+	}
+	// The "path" in one file tool's result must not redirect the next one.
+	fromFileResult := toolset == schemas.FilesToolset && s.afterTool && s.task.InputVar == ""
+	if inputWins(toolset) && !fromFileResult {
+		return overlay(tool.Args, object), nil
+	}
+	return overlay(object, tool.Args), nil
+}
+
+func inputWins(toolset string) bool {
+	switch toolset {
+	case schemas.FilesToolset, schemas.WebToolset, schemas.EchoToolset, schemas.PrintToolset:
+		return true
+	}
+	return false
+}
+
+// argsFromValue gives the arguments that an input other than an object stands for.
+func argsFromValue(toolset string, input any) map[string]any {
+	history, isHistory := input.(*History)
+	text, isText := input.(string)
+	switch toolset {
+	case schemas.FilesToolset, schemas.WebToolset:
+		return nil
+	case schemas.ShellToolset:
+		if !isText || text == "" {
+			return nil
+		}
+		return map[string]any{"stdin": text, "command": text}
+	case schemas.PrintToolset:
+		return map[string]any{"message": chains.Text(input)}
+	case schemas.EchoToolset:
+		if isHistory && history.last(llm.User) != nil {
+			input = history.last(llm.User).Content
+		}
+		return map[string]any{"input": chains.Text(input)}
+	}
+	if isHistory {
+		input = history.String()
+	}
+	if input == nil || input == any("") {
+		return nil
+	}
+	return map[string]any{"input": input}
+}
+
+// withTaskArgs lays an execute_tool_calls task's args over those of a model's call.
+func withTaskArgs(toolset string, modelArgs []byte, taskArgs map[string]any) []byte {
+	toolset = schemas.CanonicalToolset(toolset)
+	if len(taskArgs) == 0 || inputWins(toolset) && toolset != schemas.WebToolset {
+		return modelArgs
+	}
+	value, _ := chains.DecodeJSON(modelArgs)
+	object, ok := asObject(value)
+	if !ok && len(modelArgs) > 0 {
+		return modelArgs // the gate reports what is wrong with them
+	}
+	merged := overlay(object, taskArgs)
+	if inputWins(toolset) {
+		merged = overlay(taskArgs, object)
+	}
+	encoded, err := json.Marshal(merged)
+	if err != nil {
+		return modelArgs
+	}
+	return encoded
+}

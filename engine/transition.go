@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
+)
+
+func (s *step) transition(res result) (move, error) {
+	if len(s.task.Branches) == 0 {
+		return move{value: res.value}, nil
+	}
+	for i := range s.task.Branches {
+		branch := &s.task.Branches[i]
+		matched, err := s.matches(branch, &res)
+		if err != nil {
+			return move{}, err
+		}
+		if !matched {
+			continue
+		}
+		if branch.Compose != nil {
+			if res.value, err = s.compose(branch.Compose, res.value); err != nil {
+				return move{}, fmt.Errorf("%s: compose: %w", branch.Pos, err)
+			}
+			s.scope.Tasks[branch.Compose.StoreAs] = res.value
+		}
+		return move{value: res.value, next: branch.Goto}, nil
+	}
+	return move{}, fmt.Errorf(`%s: no branch matches %.200q: add one with "operator": "default"`, s.task.Pos, res.spellings()[0])
+}
+
+func (r *result) spellings() []string {
+	if r.tokens == nil {
+		r.tokens = []string{chains.Text(r.value)}
+	}
+	return r.tokens
+}
+
+func (s *step) matches(branch *chains.Branch, res *result) (bool, error) {
+	switch branch.Operator {
+	case chains.Default:
+		return true, nil
+	case chains.EdgeTaken:
+		return s.scope.Edges[branch.Edge] >= branch.Times, nil
+	case chains.If:
+		return s.holds(branch, res.value)
+	}
+	return slices.ContainsFunc(res.spellings(), branch.MatchesToken), nil
+}
+
+func (s *step) holds(branch *chains.Branch, output any) (bool, error) {
+	// A condition sees the task's new output under the task's name too.
+	s.scope.Output, s.scope.Tasks[s.task.ID] = output, output
+	value, err := branch.If.Eval(&s.scope)
+	if err != nil {
+		return false, err
+	}
+	holds, ok := value.(bool)
+	if !ok {
+		return false, fmt.Errorf("%s: the condition gave %.200q, not true or false", branch.Pos, chains.Text(value))
+	}
+	return holds, nil
+}
+
+func (s *step) compose(c *chains.Compose, output any) (any, error) {
+	other, set := s.scope.Lookup(c.WithVar)
+	if !set {
+		return nil, fmt.Errorf("with_var %q is not set: no task of that name has run yet", c.WithVar)
+	}
+	first, firstIsHistory := other.(*History)
+	second, secondIsHistory := output.(*History)
+	firstText, firstIsText := other.(string)
+	secondText, secondIsText := output.(string)
+	allows := func(strategy chains.Strategy) bool { return c.Strategy == "" || c.Strategy == strategy }
+	switch {
+	case firstIsHistory && secondIsHistory && allows(chains.MergeHistories):
+		return mergeHistories(first, second), nil
+	case firstIsHistory && secondIsText && allows(chains.AppendString):
+		return s.add(first, llm.Assistant, secondText)
+	case firstIsText && secondIsHistory && allows(chains.AppendString):
+		return s.add(second, llm.Assistant, firstText)
+	case allows(chains.Override):
+		return override(other, output), nil
+	case c.Strategy == chains.MergeHistories:
+		return nil, fmt.Errorf("%s needs the output and %q both to be histories", c.Strategy, c.WithVar)
+	}
+	return nil, fmt.Errorf("%s needs a string and a history in the output and %q", c.Strategy, c.WithVar)
+}
+
+func mergeHistories(first, second *History) *History {
+	merged := *second
+	merged.Messages = slices.Concat(first.Messages, second.Messages)
+	merged.InputTokens += first.InputTokens
+	merged.OutputTokens += first.OutputTokens
+	if first.Model != second.Model {
+		merged.Model = ""
+	}
+	return &merged
+}
+
+func override(under, over any) any {
+	base, baseIsObject := asObject(under)
+	top, topIsObject := asObject(over)
+	switch {
+	case baseIsObject && topIsObject:
+		return overlay(base, top)
+	case baseIsObject:
+		return under
+	}
+	return over
+}
+
+// overlay merges objects into a new one, in which the later win.
+func overlay(objects ...map[string]any) map[string]any {
+	merged := map[string]any{}
+	for _, object := range objects {
+		maps.Copy(merged, object)
+	}
+	return merged
+}

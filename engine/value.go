@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/tools"
+)
+
+// A Value is a chain's input in a form that can be stored: a [*History], or
+// anything that [chains.DecodeJSON] gives.
+type Value struct{ Data any }
+
+// MarshalJSON implements [json.Marshaler].
+func (v Value) MarshalJSON() ([]byte, error) {
+	if history, ok := v.Data.(*History); ok {
+		return json.Marshal(struct {
+			History *History `json:"history"`
+		}{history})
+	}
+	return json.Marshal(struct {
+		JSON any `json:"json"`
+	}{v.Data})
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *Value) UnmarshalJSON(data []byte) (err error) {
+	var stored struct {
+		History *History
+		JSON    json.RawMessage
+	}
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	if stored.History != nil {
+		v.Data = stored.History
+		return nil
+	}
+	v.Data, err = chains.DecodeJSON(stored.JSON)
+	return err
+}
+
+// commandOutput is a command's result. Its methods give templates written for
+// Contenox the Go spellings of the keys.
+type commandOutput map[string]any
+
+func (c commandOutput) Stdout() any          { return c["stdout"] }
+func (c commandOutput) Stderr() any          { return c["stderr"] }
+func (c commandOutput) ExitCode() any        { return c["exit_code"] }
+func (c commandOutput) Success() any         { return c["success"] }
+func (c commandOutput) Command() any         { return c["command"] }
+func (c commandOutput) DurationSeconds() any { return c["duration_seconds"] }
+func (c commandOutput) Error() any           { return chains.Text(c["error"]) }
+
+// valueOf reads a tool's result as a chain value.
+func valueOf(call tools.Call, result tools.Result) (any, error) {
+	if result.Format == tools.Text {
+		return result.Text, nil
+	}
+	value, err := chains.DecodeJSON([]byte(result.Text))
+	fields, isObject := value.(map[string]any)
+	if result.Format != tools.CommandJSON || !isObject {
+		return value, err
+	}
+	if call.Toolset == "acp_terminal" {
+		fields["output"] = chains.Text(fields["stdout"]) + chains.Text(fields["stderr"])
+	}
+	return commandOutput(fields), nil
+}
+
+func asObject(value any) (map[string]any, bool) {
+	if command, ok := value.(commandOutput); ok {
+		return command, true
+	}
+	object, ok := value.(map[string]any)
+	return object, ok
+}
+
+// inputText is the text of an input, for the handlers that take nothing else.
+func inputText(input any) (string, error) {
+	const fix = `give the task a prompt_template, such as "{{toJson .previous_output}}"`
+	switch v := input.(type) {
+	case string, int, float64, json.Number:
+		return chains.Text(v), nil
+	case *History:
+		if len(v.Messages) == 0 {
+			return "", errors.New("the input is an empty history")
+		}
+		return v.String(), nil
+	case nil:
+		return "", errors.New("there is no input: " + fix)
+	}
+	return "", errors.New("the input is JSON, and this handler takes text: " + fix)
+}
+
+// head keeps the first maxBytes of text, and says so if there was more.
+func head(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	for maxBytes > 0 && !utf8.RuneStart(text[maxBytes]) {
+		maxBytes--
+	}
+	return fmt.Sprintf("%s\n[truncated: %d of %d bytes omitted]", text[:maxBytes], len(text)-maxBytes, len(text))
+}
