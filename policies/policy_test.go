@@ -188,7 +188,7 @@ func TestUnsafeFilesAreRefusedAtTheirPosition(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"version": 2}`:                                            `1:13: error: "version" cannot be 2`,
 		`{"rules": [{"tools": "x"}]}`:                               `1:12: error: this item of "rules" is missing "action"`,
-		`{"rules": [{"action": "allow", "wehn": []}]}`:              `1:32: error: unknown key "wehn"`,
+		`{"rules": [{"action": "allow", "whenn": []}]}`:             `1:32: error: unknown key "whenn"`,
 		`{"rules": [{"action": "allow", "when": ""}]}`:              `1:40: error: "when" must be a list`,
 		`{"rules": [{"action": "deny", "action": "allow"}]}`:        `1:31: error: key "action" is given twice`,
 		`{"rules": [{"action": "approve", "on_timeout": "allow"}]}`: `1:48: error: "on_timeout" cannot be "allow"`,

@@ -142,16 +142,6 @@ func (sh shape) closed() bool {
 	})
 }
 
-// keys lists the properties in order.
-func (sh shape) keys() []string {
-	var keys []string
-	for _, s := range sh {
-		keys = slices.AppendSeq(keys, maps.Keys(s.Properties))
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
 func (sh shape) has(key string) bool {
 	return slices.ContainsFunc(sh, func(s *jsonschema.Schema) bool { return s.Properties[key] != nil })
 }

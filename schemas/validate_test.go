@@ -53,7 +53,7 @@ func TestSchemaErrorsAreWordedForTheAuthor(t *testing.T) {
 		`{"tasks": [null]}`:                 `1:12: this item of "tasks" must be an object, not null`,
 		`{"tasks": [{}]}`:                   `1:12: this item of "tasks" is missing "handler" | use "chat_completion" or "eval"`,
 		`{"tasks": [{"handler": ""}]}`:      `1:24: "handler" needs a value | use "chat_completion" or "eval"`,
-		`{"tasks": [{"hanlder": "eval"}]}`:  `1:13: unknown key "hanlder" | did you mean "handler"?`,
+		`{"tasks": [{"handlre": "eval"}]}`:  `1:13: unknown key "handlre" | did you mean "handler"?`,
 		`{"tasks": [{"handler": "chat"}]}`:  `1:24: "handler" cannot be "chat" | did you mean "chat_completion"?`,
 		`{"tasks": [{"handler": "eval"}]}`:  `1:12: this item of "tasks" is missing "expr" | An expression.`,
 		`{"limits": {"a/b c%": "3"}}`:       `1:23: "a/b c%" must be a whole number, not "3" | remove the quotes`,
@@ -141,7 +141,7 @@ func TestSuggest(t *testing.T) {
 
 func BenchmarkOneLineFullOfErrors(b *testing.B) {
 	for _, count := range []int{1000, 10000} {
-		task := `{"id":"é","hanlder":"noop","timeout":5},`
+		task := `{"id":"é","handlre":"noop","retry_on_failure":-1},`
 		text := `{"tasks":[` + strings.Repeat(task, count) + `]}`
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			for b.Loop() {

@@ -138,7 +138,7 @@ func TestAFailedUpdateChangesNothing(t *testing.T) {
 		`{}`:            func(c *Config) error { return errors.Join(c.Set(DefaultModel, "m", ""), errors.New("no")) },
 		`{ }`: func(c *Config) error {
 			c.Backends = []Backend{{Name: "a", Type: "ollama", URL: "localhost:11434"}}
-			return nil
+			return c.Set(DefaultModel, "m", "")
 		},
 	} {
 		home := homeWith(t, text)
@@ -186,7 +186,7 @@ func TestAProjectsValueLiesOverTheGeneralOne(t *testing.T) {
 
 func TestBadSettingsNameTheFix(t *testing.T) {
 	for _, c := range [][3]string{
-		{"default-modle", "m", `did you mean "default-model"?`},
+		{"default-moddel", "m", `did you mean "default-model"?`},
 		{"model", "m", `did you mean "default-model"?`},
 		{IdleTimeout, "30", "such as 90s"},
 		{FirstTokenTimeout, "-1s", "such as 90s"},
@@ -204,7 +204,7 @@ func TestInvalidFilesAreExplainedAtTheirPosition(t *testing.T) {
 	for text, want := range map[string]string{
 		`null`:                                        `1:1: error: the config must be an object`,
 		`{"Settings": {}}`:                            `1:2: error: unknown key "Settings"`,
-		`{"settings": {"default-modle": "m"}}`:        `did you mean "default-model"?`,
+		`{"settings": {"default-moddel": "m"}}`:       `did you mean "default-model"?`,
 		`{"settings": {"default-model": 3}}`:          `1:32: error: "default-model" must be a string`,
 		`{"settings": {"idle-timeout": "30"}}`:        `1:31: error: "30" is not a valid value`,
 		`{"settings": {"default-think": "hihg"}}`:     `did you mean "high"?`,
