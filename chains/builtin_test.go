@@ -62,6 +62,6 @@ func TestContenoxChainsCompile(t *testing.T) {
 func BenchmarkCompileAgent(b *testing.B) {
 	src, _ := Builtin("agent")
 	for b.Loop() {
-		compile(src, Options{}, false)
+		_, _ = compile(src, Options{}, false)
 	}
 }

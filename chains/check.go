@@ -120,9 +120,7 @@ func (s *step) collectSites() {
 				at.report(problem{offset: edge.offset, warning: true, message: message + ", so its count stays 0", hint: hint})
 			}
 		}
-		for _, p := range at.problems {
-			s.problem(at.pointer, p)
-		}
+		s.problems(at.pointer, at.problems)
 	}
 }
 

@@ -75,7 +75,7 @@ var faults = []struct{ task, words string }{
 	{`"id": §5, "handler": "noop"`, "string"},
 	{`"handler": §"chat_completon"`, `did you mean "chat_completion"`},
 	{`§"prompt_templat": "x"`, `did you mean "prompt_template"`},
-	{`"next": §"reveiw"`, `did you mean "review"`},
+	{`"next": §"rveiew"`, `did you mean "review"`},
 	{`"next": §"review", "transition": {"branches": [{"operator": "default"}]}`, "both"},
 	{`"transition": {"on_failure": §"end"}`, `cannot be "end"`},
 	{`"transition": {"branches": [§{"goto": "end"}]}`, `needs an "operator"`},
@@ -102,7 +102,7 @@ var faults = []struct{ task, words string }{
 	{`"execute_config": {"tools_policies": {"local_shel": §{}}}`, "restricts nothing"},
 	{`"execute_config": {"think": §"hihg"}`, `did you mean "high"`},
 	{`"execute_config": {"max_tokens": §"lots"}`, "not a number of tokens"},
-	{`"execute_config": {"model": "§{{var:modle}}"}`, `did you mean "model"`},
+	{`"execute_config": {"model": "§{{var:mdoel}}"}`, `did you mean "model"`},
 	{`"system_instruction": "é\n§{{var:alt_model|var:nope}}"`, `unknown run variable "nope"`},
 	{`"system_instruction": "a §{{projet:dir}}"`, `did you mean "project:dir"`},
 	{`"system_instruction": "a §{{.input}}"`, "warning: an instruction is not a template"},
@@ -114,11 +114,11 @@ var faults = []struct{ task, words string }{
 	{`"print": "{{.input}} §{{if .input}}{{with .input}}{{end}}"`, "never closed"},
 	{`"print": "{{.input}} §{{.input"`, "unclosed action"},
 	{`"print": "{{template §\"x\"}}"`, "not defined"},
-	{`"print": "{{§.reveiw.why}}"`, `warning: no task or variable is called "reveiw"`},
-	{`"print": "{{§.tasks.reveiw}}"`, `error: unknown task "reveiw"`},
+	{`"print": "{{§.rveiew.why}}"`, `warning: no task or variable is called "rveiew"`},
+	{`"print": "{{§.tasks.rveiew}}"`, `error: unknown task "rveiew"`},
 	{`"handler": "eval", "expr": "'éé' + §inptu"`, `did you mean "input"`},
 	{`"handler": "eval", "expr": "§lnes(input)"`, `did you mean "lines"`},
-	{`"handler": "eval", "expr": "tasks.§reveiw.why"`, `did you mean "review"`},
+	{`"handler": "eval", "expr": "tasks.§rveiew.why"`, `did you mean "review"`},
 	{`"handler": "eval", "expr": "1 + §)"`, "unexpected token"},
 	{`"handler": "eval", "expr": "index §+ 'a'"`, "mismatched types"},
 	{`"handler": "eval", "expr": "map(input, {a§: 1})"`, "needs parentheses"},
@@ -189,13 +189,21 @@ func TestLimitsAreRefusedByName(t *testing.T) {
 		t.Error(found[0])
 	}
 	for want, src := range map[string]Source{
-		"10,000 tasks": chainOf(MaxTasks+1, `"handler": "noop"`),
-		"4 MiB":        chainOf(1, `"description": "`+strings.Repeat("x", schemas.MaxFileBytes)+`"`),
-		"64 KiB":       chainOf(1, `"handler": "eval", "expr": "`+strings.Repeat("(", maxExprBytes+1)+`"`),
+		"10,000 tasks":   chainOf(MaxTasks+1, `"handler": "noop"`),
+		"4 MiB":          chainOf(1, `"description": "`+strings.Repeat("x", schemas.MaxFileBytes)+`"`),
+		"10,000 actions": chainOf(1, `"handler": "noop", "print": "`+strings.Repeat("{{if 1}}", maxActions+1)+`"`),
+		"64 KiB":         chainOf(1, `"handler": "eval", "expr": "`+strings.Repeat("(", maxExprBytes+1)+`"`),
 	} {
 		if _, found := Compile(src, Options{}); len(found) != 1 || !strings.Contains(found[0].Message, want) {
 			t.Errorf("want %q, got %.500v", want, found)
 		}
+	}
+}
+
+func TestManyWarningsInOneFieldHideNoError(t *testing.T) {
+	graph, found := Compile(chainOf(1, `"handler": "noop", "print": "`+strings.Repeat("{{.x}}", 500)+`{{nope}}"`), Options{})
+	if graph != nil || len(found) != maxPerString+2 {
+		t.Errorf("graph %v, %d findings", graph, len(found))
 	}
 }
 
@@ -264,7 +272,7 @@ func BenchmarkCompile(b *testing.B) {
 			src := chainOf(tasks, fields)
 			b.Run(fmt.Sprint(name, "/", tasks), func(b *testing.B) {
 				for b.Loop() {
-					Compile(src, Options{})
+					_, _ = Compile(src, Options{})
 				}
 			})
 		}

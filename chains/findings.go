@@ -55,6 +55,24 @@ func (f *findings) problem(pointer string, p problem) {
 	}
 }
 
+// maxPerString bounds the errors, and the warnings, placed in one string: each
+// costs a reading of the string up to its place.
+const maxPerString = 100
+
+func (f *findings) problems(pointer string, problems []problem) {
+	counts := map[bool]int{}
+	for _, p := range problems {
+		counts[p.warning]++
+		switch count := counts[p.warning]; {
+		case count <= maxPerString:
+			f.problem(pointer, p)
+		case count == maxPerString+1:
+			f.problem(pointer, problem{offset: p.offset, warning: p.warning,
+				message: "this field has more mistakes, from here on", hint: "mend those above and check again"})
+		}
+	}
+}
+
 // suggest gives a "did you mean", or else the other hint.
 func (f *findings) suggest(word string, candidates []string, otherwise string) string {
 	if len(candidates) == 0 || f.suggestions >= maxSuggestions {

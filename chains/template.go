@@ -143,11 +143,19 @@ func (s *site) compileMacros(text string) *Template {
 	return &Template{text: text, macros: s.findMacros(text)}
 }
 
+// maxActions also bounds nesting, on which Go's parser would overflow its stack.
+const maxActions = 10_000
+
 // compileTemplate compiles a field that is a Go template. Run-time errors call it by name.
 func (s *site) compileTemplate(name, text string) *Template {
 	t := s.compileMacros(text)
 	source := rewrite(text, t.macros)
 	if !source.hasActions {
+		return t
+	}
+	if len(source.actions) > maxActions {
+		s.report(problem{offset: source.actions[maxActions].written, hint: "split it over several tasks",
+			message: "the template has more than the limit of 10,000 actions"})
 		return t
 	}
 	t.parsed, t.uses = s.parseTemplate(name, source)

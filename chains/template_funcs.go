@@ -42,14 +42,6 @@ func refusedFunction(name string) string {
 	return ""
 }
 
-func mutatesMap(name string) bool {
-	switch name {
-	case "set", "unset", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite":
-		return true
-	}
-	return false
-}
-
 // pureFunction gives a function that reads only its arguments, or nil.
 func pureFunction(name string) any {
 	switch name {
@@ -61,6 +53,12 @@ func pureFunction(name string) any {
 		return shellQuote
 	case "printf":
 		return printf
+	case "set":
+		return setKey
+	case "merge", "mustMerge":
+		return mergeCopies("mustMerge")
+	case "mergeOverwrite", "mustMergeOverwrite":
+		return mergeCopies("mustMergeOverwrite")
 	case "keys":
 		return sortedKeys
 	case "values":
@@ -147,27 +145,4 @@ func (n wholeNumber) Format(state fmt.State, verb rune) {
 		value = float64(n)
 	}
 	_, _ = fmt.Fprintf(state, fmt.FormatString(state, verb), value) // it writes to memory
-}
-
-// deepCopy shields a run's values from the functions that change a map in place.
-func deepCopy(value any) any {
-	switch v := value.(type) {
-	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = deepCopy(item)
-		}
-		return list
-	case map[string]any:
-		object := make(map[string]any, len(v))
-		for key, item := range v {
-			object[key] = deepCopy(item)
-		}
-		return object
-	}
-	// A command's result is a map under another name.
-	if v, object := reflect.ValueOf(value), reflect.TypeFor[map[string]any](); v.Kind() == reflect.Map && v.CanConvert(object) {
-		return reflect.ValueOf(deepCopy(v.Convert(object).Interface())).Convert(v.Type()).Interface()
-	}
-	return value
 }

@@ -170,6 +170,17 @@ func TestATemplateCannotChangeTheRun(t *testing.T) {
 	}
 }
 
+func TestADictCannotComeToHoldItself(t *testing.T) {
+	_, err := taskWith(t, "print", `{{$d := dict}}{{set $d "a" (list $d)}}`).Print.Render(testScope())
+	if err == nil || !strings.Contains(err.Error(), "cannot hold itself") {
+		t.Errorf("err = %v", err)
+	}
+	got := render(t, `{{$d := dict "n" 1}}{{mergeOverwrite $d (dict "a" $d "n" 2)}}`, testScope())
+	if got != "map[a:map[n:1] n:2]" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRandomFunctionsFollowTheSeed(t *testing.T) {
 	for call, pattern := range map[string]string{
 		"uuidv4":                      `^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$`,

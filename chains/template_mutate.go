@@ -1,0 +1,75 @@
+package chains
+
+import (
+	"errors"
+	"reflect"
+)
+
+func mutatesMap(name string) bool {
+	switch name {
+	case "set", "unset", "merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite":
+		return true
+	}
+	return false
+}
+
+// deepCopy shields a run's values from the functions that change a map in place.
+func deepCopy(value any) any {
+	switch v := value.(type) {
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = deepCopy(item)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(v))
+		for key, item := range v {
+			object[key] = deepCopy(item)
+		}
+		return object
+	}
+	// A command's result is a map under another name.
+	if v, object := reflect.ValueOf(value), reflect.TypeFor[map[string]any](); v.Kind() == reflect.Map && v.CanConvert(object) {
+		return reflect.ValueOf(deepCopy(v.Convert(object).Interface())).Convert(v.Type()).Interface()
+	}
+	return value
+}
+
+// setKey is Sprig's set, but refuses to put a map inside itself: printing that
+// would overflow the stack and end the process.
+func setKey(object map[string]any, key string, value any) (map[string]any, error) {
+	if holds(reflect.ValueOf(value), reflect.ValueOf(object)) {
+		return nil, errors.New("a dict cannot hold itself")
+	}
+	object[key] = value
+	return object, nil
+}
+
+func holds(value, object reflect.Value) bool {
+	if value.Kind() == reflect.Interface {
+		value = value.Elem()
+	}
+	if value.Kind() == reflect.Map && value.UnsafePointer() == object.UnsafePointer() {
+		return true
+	}
+	if value.Kind() == reflect.Map || value.Kind() == reflect.Slice {
+		for _, item := range value.Seq2() {
+			if holds(item, object) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// mergeCopies makes one of Sprig's merges work from copies, for the reason that [setKey] gives.
+func mergeCopies(name string) any {
+	merge := sprigFunctions()[name].(func(map[string]any, ...map[string]any) (any, error))
+	return func(target map[string]any, sources ...map[string]any) (any, error) {
+		for i, source := range sources {
+			sources[i] = deepCopy(source).(map[string]any)
+		}
+		return merge(target, sources...)
+	}
+}
