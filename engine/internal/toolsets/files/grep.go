@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime"
 	"strconv"
 	"strings"
@@ -33,7 +34,7 @@ func (s search) run(ctx context.Context, r *request) (tools.Result, error) {
 	var err error
 	if info, statErr := r.stat(); statErr == nil && info.IsDir() {
 		err = s.folder(ctx, r, out)
-	} else if r.mayReveal(r.path) {
+	} else {
 		err = s.file(ctx, r, statErr == nil && info.Size() > maxFileBytes, out)
 	}
 	return out.result("No matches.", "Narrow the pattern, path or glob to see the rest."), err
@@ -44,6 +45,9 @@ func (s search) newScanner(r *request) *scanner {
 }
 
 func (s search) file(ctx context.Context, r *request, huge bool, out *listing) error {
+	if !r.mayReveal(r.path) {
+		return fmt.Errorf("the policy keeps %s out of searches; try read_file", r.name)
+	}
 	var hits []hit
 	var err error
 	if huge {
