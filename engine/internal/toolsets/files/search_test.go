@@ -138,7 +138,7 @@ func BenchmarkGrep(b *testing.B) {
 		b.Skip(err)
 	}
 	root := strings.TrimSpace(string(goroot)) + string(os.PathSeparator) + "src"
-	for _, pattern := range []string{`ErrWaitDelay`, `(?i)errwaitdelay`, `\b(FIXME|XXX)\b`, `func \w+Deadline\(`} {
+	for _, pattern := range []string{`ErrWaitDelay`, `(?i)errwaitdelay`, `\b(FIXME|XXX)\b`, `func \w+Deadline\(`, `[A-Z]{40}`} {
 		b.Run(pattern, func(b *testing.B) {
 			p := &project{TB: b, env: &tools.Env{Root: root, Dir: root}}
 			for b.Loop() {
