@@ -69,7 +69,7 @@ func (g *gate) try(host Host, question Question) (CallResult, error) {
 		}
 	}
 	call := g.call
-	call.Args = g.verdict.Call.Args
+	call.Args, call.Action = g.verdict.Call.Args, g.verdict.Action
 	return host.Call(g.at, call)
 }
 

@@ -61,6 +61,8 @@ type Invocation struct {
 	Keep bool
 	// Hidden marks a call of a task with "show": "none".
 	Hidden bool
+	// Action is what the gate let through. It is set for [Host.Call].
+	Action tools.Action
 }
 
 // A Verdict is the gate's view of a call.

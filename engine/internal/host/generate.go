@@ -1,0 +1,118 @@
+package host
+
+import (
+	"errors"
+	"hash/crc32"
+	"strconv"
+	"strings"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/llm"
+)
+
+func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
+	request := fingerprint(req.System, strconv.Itoa(len(req.Messages)), req.Messages[len(req.Messages)-1].Content)
+	if replied, recorded, ok := recalled[engine.Replied](l.Past, at); ok && !replied.Interrupted {
+		if recorded != request {
+			return llm.Reply{}, diverged(at)
+		}
+		return replied.Reply, nil
+	}
+	if failed, _, ok := recalled[journal.GenerateFailed](l.Past, at); ok {
+		return llm.Reply{}, generateError(failed)
+	}
+	if err := l.stopped(); err != nil {
+		return llm.Reply{}, err
+	}
+	if err := l.Log.Flush(); err != nil {
+		return llm.Reply{}, err
+	}
+
+	s := stream{log: l.Log, place: engine.Place{At: at}, show: req.Show}
+	reply, err := l.Model.Generate(l.ctx, req.Request, s.take)
+	if err == nil {
+		return reply, l.Log.record(engine.Replied{Place: s.place, Reply: reply, Show: req.Show, Keep: req.Keep}, request)
+	}
+	// What the person cut short stays in the conversation. What failed only stays on show.
+	if err := s.keepPart(req.Keep && l.Run.ctx.Err() != nil); err != nil {
+		return llm.Reply{}, err
+	}
+	if stopped := l.stopped(); stopped != nil {
+		return llm.Reply{}, stopped
+	}
+	failed := journal.GenerateFailed{Place: s.place, Error: err.Error(), Overflow: errors.Is(err, llm.ErrOverflow)}
+	if err := l.Log.record(failed, request); err != nil {
+		return llm.Reply{}, err
+	}
+	return llm.Reply{}, generateError(failed)
+}
+
+// recordedError is a model's error, which is the same live and replayed.
+type recordedError struct {
+	text     string
+	overflow bool
+}
+
+func generateError(failed journal.GenerateFailed) error {
+	return recordedError{failed.Error, failed.Overflow}
+}
+
+func (e recordedError) Error() string        { return e.text }
+func (e recordedError) Is(target error) bool { return e.overflow && target == llm.ErrOverflow }
+
+// fingerprint only has to notice a run that has left its record's track.
+func fingerprint(parts ...string) (sum uint32) {
+	for _, part := range parts {
+		sum = crc32.Update(sum, crc32.IEEETable, []byte(part))
+	}
+	return sum
+}
+
+// A stream shows a reply as it comes, and holds what it showed.
+type stream struct {
+	log           *Log
+	place         engine.Place
+	show          chains.Show
+	text, thought strings.Builder
+}
+
+func (s *stream) take(d llm.Delta) {
+	switch {
+	case d.Notice != "":
+		s.log.announce(engine.Noticed{Place: s.place, Text: d.Notice})
+	case d.Retry != nil:
+		s.log.announce(engine.Retrying{Place: s.place, Reason: d.Retry.Reason, Wait: d.Retry.Wait, Discarded: s.text.Len() > 0})
+		s.text.Reset()
+		s.thought.Reset()
+	default:
+		if e := Delta(s.place, s.show, d); e != nil {
+			s.text.WriteString(d.Text)
+			s.thought.WriteString(d.Thought)
+			s.log.delta(e)
+		}
+	}
+}
+
+// Delta returns the event that shows a piece of text or thought, or nil if it is not to be shown.
+func Delta(place engine.Place, show chains.Show, d llm.Delta) engine.Event {
+	switch {
+	case show != chains.ShowAnswer && show != chains.ShowThought, d.Text == "" && d.Thought == "":
+		return nil
+	case show == chains.ShowAnswer && d.Text != "":
+		return engine.TextDelta{Place: place, Text: d.Text}
+	}
+	return engine.ThoughtDelta{Place: place, Text: d.Thought + d.Text}
+}
+
+func (s *stream) keepPart(inConversation bool) error {
+	if s.text.Len() == 0 && s.thought.Len() == 0 {
+		return nil
+	}
+	message := &llm.Message{Role: llm.Assistant, Content: s.text.String(), Thinking: s.thought.String()}
+	return s.log.Add(engine.Replied{
+		Place: s.place, Reply: llm.Reply{Message: message}, Show: s.show,
+		Keep: inConversation && message.Content != "", Interrupted: true,
+	})
+}

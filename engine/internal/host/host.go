@@ -1,0 +1,80 @@
+// Package host is the local engine.Host: it runs effects on this machine and
+// journals each. Where the journal already holds an address it answers from
+// there, so to resume a run is to run it again.
+package host
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
+)
+
+// A Run is what all the lanes of one pass over a run share.
+type Run struct {
+	Log     *Log
+	Past    *Past // nil on the first pass
+	Started time.Time
+	Model   llm.Model
+	Toolbox *Toolbox
+	// Setting looks up what steps need, the time and the seed aside.
+	Setting func(context.Context, chains.Needs) (engine.Setting, error)
+	// Auto approves tool calls in the person's place.
+	Auto bool
+	// Ask is nil when there is nobody to ask.
+	Ask func(ctx context.Context, card string, q engine.Question) (engine.Answer, error)
+
+	ctx      context.Context
+	asking   chan struct{} // held while a question is open
+	mu       sync.Mutex
+	settings map[chains.Needs]storedSetting
+}
+
+// A lane is the Host of one line of steps.
+type lane struct {
+	*Run
+	ctx   context.Context
+	clock *clock // the innermost time limit, or nil
+}
+
+// Host returns the host of the run's main lane, which stops when ctx ends.
+func (r *Run) Host(ctx context.Context) engine.Host {
+	r.ctx, r.asking, r.settings = ctx, make(chan struct{}, 1), map[chains.Needs]storedSetting{}
+	return &lane{Run: r, ctx: ctx}
+}
+
+// stopped returns why the lane may start nothing new, or nil.
+func (l *lane) stopped() error {
+	if l.ctx.Err() == nil {
+		return nil
+	}
+	cause := context.Cause(l.ctx)
+	if halt, ok := errors.AsType[*engine.Halt](cause); ok {
+		return halt
+	}
+	return &engine.Halt{Err: cause}
+}
+
+// Emit stores each event once, however often the run is replayed. One about
+// unfinished work is shown again, since this pass's frontend has not seen it.
+func (l *lane) Emit(e engine.Event) error {
+	if l.Past.holds(e) {
+		if !l.Past.finished(e) {
+			return l.Log.Repeat(e)
+		}
+		return nil
+	}
+	if _, starts := e.(engine.StepStarted); starts {
+		if err := l.stopped(); err != nil {
+			return err
+		}
+	}
+	return l.Log.Add(e)
+}
+
+// Card names a call or a step uniquely within its session.
+func Card(run string, at engine.Address) string { return run + "/" + string(at) }

@@ -1,0 +1,105 @@
+package host
+
+import (
+	"sync"
+	"time"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/journal"
+)
+
+// maxPending bounds how far the journal and the frontend lag behind steps that have no effect.
+const maxPending = 512
+
+// A Log takes a run's events to the journal, and only then to the frontend.
+// Events wait until the run is about to act or to block, so that all those
+// between two effects cost one commit. After a failed write every call fails.
+type Log struct {
+	Run    string
+	Writer *journal.Writer
+	// Apply sees each new record at once, and Show when it is safe in the journal.
+	Apply, Show func(journal.Record)
+
+	mu      sync.Mutex
+	pending []journal.Record
+	err     error
+}
+
+// Add queues an event.
+func (l *Log) Add(e engine.Event) error { return l.record(e, 0) }
+
+func (l *Log) record(e engine.Event, request uint32) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.err != nil {
+		return l.err
+	}
+	r := journal.Record{Run: l.Run, Time: time.Now(), Event: e, Request: request}
+	if err := l.Writer.Add(r); err != nil {
+		return &engine.Halt{Err: &engine.Failure{At: e.Address(), Err: err}}
+	}
+	l.Apply(r)
+	return l.queue(r)
+}
+
+// Repeat queues an event that the journal already holds.
+func (l *Log) Repeat(e engine.Event) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.queue(journal.Record{Run: l.Run, Time: time.Now(), Event: e})
+}
+
+func (l *Log) queue(r journal.Record) error {
+	if l.pending = append(l.pending, r); len(l.pending) >= maxPending {
+		return l.flush()
+	}
+	return l.err
+}
+
+// Flush commits and shows what is queued.
+func (l *Log) Flush() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.flush()
+}
+
+func (l *Log) flush() error {
+	if l.err != nil || len(l.pending) == 0 {
+		return l.err
+	}
+	if err := l.Writer.Commit(); err != nil {
+		l.err = &engine.Halt{Err: &engine.Failure{Err: err}}
+		return l.err
+	}
+	pending := l.pending
+	l.pending = l.pending[:0]
+	defer clear(pending)
+	for _, r := range pending {
+		if !journal.IsInternal(r.Event) {
+			l.Show(r)
+		}
+	}
+	return nil
+}
+
+// announce commits and shows an event now. A failure stops the run at its next event.
+func (l *Log) announce(e engine.Event) {
+	if l.Add(e) == nil {
+		_ = l.Flush()
+	}
+}
+
+// delta shows an event that is never stored.
+func (l *Log) delta(e engine.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.err == nil {
+		l.Show(journal.Record{Run: l.Run, Time: time.Now(), Event: e})
+	}
+}
+
+func (l *Log) blob(value any) (string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.Writer.Blob(value)
+}

@@ -1,0 +1,147 @@
+package host
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/policies"
+	"github.com/catena/catena/schemas"
+)
+
+// A Catalog is the installed tools.
+type Catalog struct {
+	Specs []tools.Spec
+	tools map[[2]string]tools.Tool
+}
+
+// NewCatalog lists tools in the order in which models are offered them.
+func NewCatalog(installed ...[]tools.Tool) *Catalog {
+	c := &Catalog{tools: map[[2]string]tools.Tool{}}
+	for _, tool := range slices.Concat(installed...) {
+		spec := tool.Spec()
+		c.Specs = append(c.Specs, spec)
+		c.tools[[2]string{spec.Toolset, spec.Name}] = tool
+	}
+	return c
+}
+
+func (c *Catalog) find(call tools.Call) (tools.Tool, error) {
+	toolset, name := schemas.CanonicalTool(call.Toolset, call.Tool)
+	if tool := c.tools[[2]string{toolset, name}]; tool != nil {
+		return tool, nil
+	}
+	var siblings []string
+	for _, spec := range c.Specs {
+		if spec.Toolset == toolset {
+			siblings = append(siblings, spec.Name)
+		}
+	}
+	if siblings == nil {
+		return nil, fmt.Errorf("the toolset %q is not installed", call.Toolset)
+	}
+	return nil, fmt.Errorf("the toolset %q has no tool %q; set tool_name to one of %v", call.Toolset, call.Tool, siblings)
+}
+
+// A Toolbox judges and runs calls. It records nothing.
+type Toolbox struct {
+	*Catalog
+	Policy *policies.Policy
+	// Env is what all calls share of their setting.
+	Env tools.Env
+}
+
+func (t *Toolbox) env(card string) *tools.Env {
+	env := t.Env
+	env.Card, env.MayRead, env.Output = card, t.mayRead, func(string) {}
+	return &env
+}
+
+func (t *Toolbox) mayRead(path string) bool {
+	return t.Policy.Decide(policies.Call{
+		Toolset: schemas.FilesToolset, Tool: "read_file", ReadOnly: true,
+		Args: map[string]any{"path": path}, Root: t.Env.Root, Path: path,
+	}).Action != policies.Deny
+}
+
+// Judge gives a call's verdict, with the change that it would make.
+func (t *Toolbox) Judge(ctx context.Context, card string, call tools.Call) engine.Verdict {
+	env := t.env(card)
+	verdict, tool := t.judge(env, call)
+	previewer, ok := tool.(tools.Previewer)
+	if !ok || verdict.Invalid != "" || verdict.Decision.Action == policies.Deny {
+		return verdict
+	}
+	var err error
+	if verdict.Action.Change, err = previewer.Preview(ctx, env, verdict.Call); err != nil {
+		verdict.Invalid, verdict.Decision = err.Error(), policies.Decision{}
+	}
+	return verdict
+}
+
+func (t *Toolbox) judge(env *tools.Env, call tools.Call) (engine.Verdict, tools.Tool) {
+	verdict := engine.Verdict{Call: call, Action: tools.Action{Title: call.Name(), Kind: tools.Other}}
+	verdict.Call.Args = nil
+	invalid := func(err error) (engine.Verdict, tools.Tool) {
+		verdict.Invalid = err.Error()
+		return verdict, nil
+	}
+	tool, err := t.find(call)
+	if err != nil {
+		return invalid(err)
+	}
+	spec := tool.Spec()
+	if verdict.Call.Args, err = tools.Normalize(spec, call.Args); err != nil {
+		return invalid(err)
+	}
+	action, err := tool.Describe(env, verdict.Call)
+	if err != nil {
+		return invalid(err)
+	}
+	verdict.Action = action
+
+	judged := policies.Call{
+		Toolset: call.Toolset, Tool: call.Tool, ReadOnly: spec.ReadOnly,
+		Root: env.Root, Path: action.Path, Command: action.Command,
+	}
+	decoder := json.NewDecoder(bytes.NewReader(verdict.Call.Args))
+	decoder.UseNumber()
+	if err := decoder.Decode(&judged.Args); err != nil {
+		return invalid(err)
+	}
+	verdict.Decision = t.Policy.Decide(judged)
+	return verdict, tool
+}
+
+// Run makes a call that has passed the gate. Time may have gone by since then,
+// so it looks again for a denial, and for a path that now leads elsewhere.
+func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approved tools.Action, output func(string)) engine.CallResult {
+	env := t.env(card)
+	env.Output = output
+	ended := func(outcome engine.Outcome, text string) engine.CallResult {
+		return engine.CallResult{Result: tools.Result{Text: tools.Truncate(text, call.MaxBytes)}, Outcome: outcome}
+	}
+	verdict, tool := t.judge(env, call)
+	switch {
+	case verdict.Invalid != "":
+		return ended(engine.Failed, verdict.Invalid)
+	case verdict.Decision.Action == policies.Deny:
+		return ended(engine.Denied, engine.Denial(verdict.Decision))
+	case verdict.Action.Path != approved.Path:
+		return ended(engine.Failed, fmt.Sprintf("the call was allowed for %s, but its path now leads to %s", approved.Path, verdict.Action.Path))
+	}
+	result, err := tool.Run(ctx, env, verdict.Call)
+	switch {
+	case err == nil:
+		return engine.CallResult{Result: result, Outcome: engine.Done}
+	case ctx.Err() == nil:
+		return ended(engine.Failed, err.Error())
+	case result.Text == "":
+		return ended(engine.Cancelled, "The call was cancelled before it finished.")
+	}
+	return engine.CallResult{Result: result, Outcome: engine.Cancelled}
+}

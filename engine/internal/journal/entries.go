@@ -1,0 +1,63 @@
+package journal
+
+import (
+	"bytes"
+)
+
+// An entry holds the records of one commit, a line each. One row for all of
+// them makes a step cost one insert.
+type entry struct {
+	ID        int64  `gorm:"primaryKey;autoIncrement:false"`
+	SessionID string `gorm:"index"`
+	RunID     string
+	Records   string
+}
+
+// A Selection picks records of one session.
+type Selection struct {
+	Session string
+	Run     string            // "" for all
+	Wanted  func(string) bool // by event type; nil for all
+}
+
+// Read visits records in the order in which they were written.
+func (j *Journal) Read(s Selection, visit func(Record)) error {
+	const pageSize = 256
+	for after := int64(0); ; {
+		page, err := j.entriesAfter(s, after, pageSize)
+		if err != nil {
+			return j.failed("read", err)
+		}
+		for _, e := range page {
+			if err := e.visit(s.Wanted, visit); err != nil {
+				return j.failed("read", err)
+			}
+			after = e.ID
+		}
+		if len(page) < pageSize {
+			return nil
+		}
+	}
+}
+
+// entriesAfter reads a page at a time, so that a slow visitor never holds the connection.
+func (j *Journal) entriesAfter(s Selection, after int64, limit int) (page []entry, err error) {
+	db := j.db.Select("id", "run_id", "records").Where("session_id = ? AND id > ?", s.Session, after)
+	if s.Run != "" {
+		db = db.Where("run_id = ?", s.Run)
+	}
+	return page, db.Order("id").Limit(limit).Find(&page).Error
+}
+
+func (e entry) visit(wanted func(string) bool, visit func(Record)) error {
+	for line := range bytes.Lines([]byte(e.Records)) {
+		record, err := parseRecord(line, wanted)
+		if err != nil {
+			return err
+		}
+		if record.Run = e.RunID; record.Event != nil {
+			visit(record)
+		}
+	}
+	return nil
+}

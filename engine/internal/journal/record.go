@@ -1,0 +1,136 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/catena/catena/engine"
+)
+
+// A Record is an event as the journal holds it.
+type Record struct {
+	Run   string
+	Time  time.Time
+	Event engine.Event
+	// Request is a fingerprint of what the effect was asked to do, or 0.
+	Request uint32
+}
+
+// A bookkeeping event serves replay alone. No frontend sees one.
+type bookkeeping struct{}
+
+func (bookkeeping) internal() {}
+
+// IsInternal reports whether an event serves replay alone.
+func IsInternal(e engine.Event) bool {
+	_, ok := e.(interface{ internal() })
+	return ok
+}
+
+// Began holds what a step was told about the world.
+type Began struct {
+	engine.Place
+	bookkeeping
+	Now  time.Time `json:"now,omitzero"`
+	Seed uint64    `json:"seed,omitempty"`
+	// Setting is the digest of the blob that holds the rest.
+	Setting string `json:"setting"`
+}
+
+// GenerateFailed holds the error of a model request.
+type GenerateFailed struct {
+	engine.Place
+	bookkeeping
+	Error    string `json:"error"`
+	Overflow bool   `json:"overflow,omitempty"`
+}
+
+// TimedOut says that a time limit stopped the step at its address.
+type TimedOut struct {
+	engine.Place
+	bookkeeping
+}
+
+// ForkFailed says which lane failed first, and where each lane that failed did.
+type ForkFailed struct {
+	engine.Place
+	bookkeeping
+	Lane   int              `json:"lane"`
+	Causes []engine.Address `json:"causes"`
+}
+
+func (Began) Type() string          { return "began" }
+func (GenerateFailed) Type() string { return "generate_failed" }
+func (TimedOut) Type() string       { return "timed_out" }
+func (ForkFailed) Type() string     { return "fork_failed" }
+
+type decoder func([]byte) (engine.Event, error)
+
+var decoders = func() map[string]decoder {
+	all := map[string]decoder{}
+	register[engine.RunStarted](all)
+	register[engine.RunResumed](all)
+	register[engine.RunEnded](all)
+	register[engine.StepStarted](all)
+	register[engine.StepEnded](all)
+	register[engine.Replied](all)
+	register[engine.Retrying](all)
+	register[engine.MessageAdded](all)
+	register[engine.Printed](all)
+	register[engine.Noticed](all)
+	register[engine.CallDecided](all)
+	register[engine.Asked](all)
+	register[engine.Answered](all)
+	register[engine.CallStarted](all)
+	register[engine.CallEnded](all)
+	register[Began](all)
+	register[GenerateFailed](all)
+	register[TimedOut](all)
+	register[ForkFailed](all)
+	return all
+}()
+
+func register[E engine.Event](all map[string]decoder) {
+	var zero E
+	all[zero.Type()] = func(data []byte) (engine.Event, error) {
+		var event E
+		err := json.Unmarshal(data, &event)
+		return event, err
+	}
+}
+
+// A record is stored as one line, TYPE TIME REQUEST JSON, so that a reader can
+// pass over the types it has no use for without parsing them.
+func appendRecord(lines *bytes.Buffer, r Record) error {
+	head := append(append(lines.AvailableBuffer(), r.Event.Type()...), ' ')
+	head = append(strconv.AppendInt(head, r.Time.UnixMicro(), 10), ' ')
+	lines.Write(append(strconv.AppendUint(head, uint64(r.Request), 10), ' '))
+	encoder := json.NewEncoder(lines)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r.Event)
+}
+
+// parseRecord gives a record with no event for a type that is not wanted.
+func parseRecord(line []byte, wanted func(string) bool) (r Record, err error) {
+	space := []byte{' '}
+	kind, rest, _ := bytes.Cut(line, space)
+	if wanted != nil && !wanted(string(kind)) {
+		return r, nil
+	}
+	when, rest, _ := bytes.Cut(rest, space)
+	request, body, _ := bytes.Cut(rest, space)
+	decode := decoders[string(kind)]
+	micros, timeErr := strconv.ParseInt(string(when), 10, 64)
+	fingerprint, requestErr := strconv.ParseUint(string(request), 10, 32)
+	if decode == nil || timeErr != nil || requestErr != nil {
+		return r, fmt.Errorf("malformed record %.40q", line)
+	}
+	r.Time, r.Request = time.UnixMicro(micros), uint32(fingerprint)
+	if r.Event, err = decode(body); err != nil {
+		return r, fmt.Errorf("malformed record %.40q: %w", line, err)
+	}
+	return r, nil
+}

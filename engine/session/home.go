@@ -1,0 +1,135 @@
+// Package session is how frontends and Go programs use Catena: open a [Home],
+// drive a [Session], and read its events. Nothing is opened before its first use.
+package session
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/internal/providers"
+)
+
+var (
+	// ErrNotFound marks a session or run that does not exist.
+	ErrNotFound = journal.ErrNotFound
+	// ErrLocked marks a session that is open elsewhere.
+	ErrLocked = journal.ErrLocked
+	// ErrBusy refuses a second run while one is going on in the same session.
+	ErrBusy = errors.New("a turn is already running in this session: wait for it to end, or cancel it")
+
+	errClosed = errors.New("the session is closed")
+)
+
+// A Home is a user's settings and journal. It is safe for concurrent use.
+type Home struct {
+	config config.Home
+	models *providers.Pool
+	files  compiledFiles
+
+	opening sync.Mutex
+	journal *journal.Journal
+	closed  bool
+
+	mu   sync.Mutex
+	open map[string]*Session
+}
+
+// Open returns the user's home: $CATENA_HOME, or else ~/.catena.
+func Open() (*Home, error) {
+	home, err := config.FindHome()
+	if err != nil {
+		return nil, err
+	}
+	return OpenAt(home.Dir), nil
+}
+
+// OpenAt returns the home in a folder, which is made when something is first stored.
+func OpenAt(dir string) *Home {
+	return &Home{config: config.Home{Dir: dir}, models: providers.NewPool(), open: map[string]*Session{}}
+}
+
+// Config returns the home's settings and files.
+func (h *Home) Config() config.Home { return h.config }
+
+// Close closes the sessions that are open, and then the journal.
+func (h *Home) Close() (err error) {
+	for _, s := range h.openSessions() {
+		err = errors.Join(err, s.Close())
+	}
+	h.models.Close()
+	h.opening.Lock()
+	defer h.opening.Unlock()
+	if h.journal != nil {
+		err = errors.Join(err, h.journal.Close())
+	}
+	h.journal, h.closed = nil, true
+	return err
+}
+
+func (h *Home) openSessions() []*Session {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Collect(maps.Values(h.open))
+}
+
+// store opens the journal. A failure is not remembered, since its cause may be mended.
+func (h *Home) store() (_ *journal.Journal, err error) {
+	h.opening.Lock()
+	defer h.opening.Unlock()
+	if h.closed {
+		return nil, errClosed
+	}
+	if h.journal == nil {
+		h.journal, err = journal.Open(h.config.Dir)
+	}
+	return h.journal, err
+}
+
+// Info describes a conversation.
+type Info struct {
+	ID      string    `json:"id"`
+	Dir     string    `json:"dir"`
+	Title   string    `json:"title"`
+	Updated time.Time `json:"updated"`
+}
+
+// A Query picks a page of conversations. The zero Query picks all.
+type Query struct {
+	Dir    string
+	Cursor string
+	Limit  int
+}
+
+// Sessions lists conversations, newest first, with the cursor of the next page
+// if there is one. One that has had no turn is listed only while it is open here.
+func (h *Home) Sessions(q Query) (list []Info, next string, err error) {
+	store, err := h.store()
+	if err != nil {
+		return nil, "", err
+	}
+	query := journal.SessionQuery{Cursor: q.Cursor, Limit: q.Limit}
+	if q.Dir != "" {
+		query.Dir = canonical(q.Dir)
+	}
+	for _, s := range h.openSessions() {
+		if s.attach(context.Background()) == nil {
+			query.Open = append(query.Open, s.id)
+		}
+	}
+	rows, next, err := store.Sessions(query)
+	list = make([]Info, len(rows))
+	for i, row := range rows {
+		list[i] = infoOf(row)
+	}
+	return list, next, err
+}
+
+func infoOf(row journal.Session) Info {
+	return Info{ID: row.ID, Dir: row.Dir, Title: row.Title, Updated: time.UnixMicro(row.Updated)}
+}

@@ -1,0 +1,55 @@
+package session
+
+import (
+	"context"
+
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/providers"
+)
+
+// A Model is one that a backend offers. Window is the context that requests will get, in tokens.
+type Model struct {
+	Provider string `json:"provider"`
+	Name     string `json:"name"`
+	Window   int    `json:"window"`
+	Tools    bool   `json:"tools"`
+	Thinking bool   `json:"thinking"`
+	Vision   bool   `json:"vision"`
+}
+
+// BackendTypes lists the types that a backend may have.
+func BackendTypes() []string { return providers.Types() }
+
+// Models asks every backend for its models. With an error, the list holds those of the others.
+func (h *Home) Models(ctx context.Context, opts Options) ([]Model, error) {
+	settings, err := h.config.Load()
+	if err != nil {
+		return nil, err
+	}
+	opts.Dir = canonical(opts.Dir)
+	found, err := h.router(settings, opts).Models(ctx)
+	models := make([]Model, len(found))
+	for i, m := range found {
+		models[i] = Model{m.Provider, m.Name, m.Window, m.Tools, m.Thinking, m.Vision}
+	}
+	return models, err
+}
+
+func (h *Home) router(settings *config.Config, opts Options) *providers.Router {
+	backends := make([]providers.Backend, len(settings.Backends))
+	for i, b := range settings.Backends {
+		backends[i] = providers.Backend{Name: b.Name, Type: b.Type, URL: b.URL, APIKey: func() (string, error) { return h.config.APIKey(b) }}
+	}
+	return h.models.Router(providers.Options{
+		Backends:          backends,
+		DefaultProvider:   settings.Get(config.DefaultProvider, opts.Dir),
+		DefaultModel:      settings.Get(config.DefaultModel, opts.Dir),
+		Provider:          opts.Provider,
+		Model:             opts.Model,
+		OverrideTasks:     opts.Purpose == config.ForRun,
+		Context:           opts.Context,
+		Contexts:          settings.Contexts,
+		FirstTokenTimeout: settings.Duration(config.FirstTokenTimeout),
+		IdleTimeout:       settings.Duration(config.IdleTimeout),
+	})
+}

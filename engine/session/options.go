@@ -1,0 +1,51 @@
+package session
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/tools"
+)
+
+// Options say how a session runs its chain, and connect it to its frontend.
+type Options struct {
+	// Dir is the project's folder. Empty means the current one, or that of a stored session.
+	Dir string `json:"dir"`
+	// Purpose picks the default chain. With [config.ForRun] the session is not a conversation.
+	Purpose config.Purpose `json:"purpose,omitempty"`
+	// Chain and Policy are names or paths.
+	Chain  string `json:"chain,omitempty"`
+	Policy string `json:"policy,omitempty"`
+	// Model is a name or "provider/model". Context is its window in tokens.
+	Provider string `json:"provider,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Context  int    `json:"context,omitempty"`
+	// Auto approves the tool calls that the policy would ask about.
+	Auto bool `json:"auto,omitempty"`
+	// Timeout limits each run, the time spent waiting for a person aside.
+	Timeout time.Duration `json:"timeout_ns,omitempty"`
+
+	// Show gets every event, in order and one at a time. The run waits for it.
+	Show func(Record) `json:"-"`
+	// Ask puts one question at a time to the person. If it is nil or returns
+	// [engine.ErrSuspended], the run ends as waiting.
+	Ask func(ctx context.Context, card string, q engine.Question) (engine.Answer, error) `json:"-"`
+	// Workspace gives what an editor does in Catena's place.
+	Workspace func(sessionID string) tools.Workspace `json:"-"`
+}
+
+func (o Options) isConversation() bool { return o.Purpose != config.ForRun }
+
+// canonical gives a folder the one name that it is stored and compared by.
+func canonical(dir string) string {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	return dir
+}

@@ -1,0 +1,69 @@
+package session
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/host"
+	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/llm"
+)
+
+// A Record is an event, with its run and its time.
+type Record struct {
+	Run   string
+	Time  time.Time
+	Event engine.Event
+}
+
+func recordOf(r journal.Record) Record { return Record{r.Run, r.Time, r.Event} }
+
+// Card names the call or step that the event belongs to, uniquely within the session.
+func (r Record) Card() string { return host.Card(r.Run, r.Event.Address()) }
+
+// MarshalJSON gives one object: "type", "run", "time", and then the event's own fields.
+func (r Record) MarshalJSON() ([]byte, error) {
+	head, err := json.Marshal(struct {
+		Type string    `json:"type"`
+		Run  string    `json:"run"`
+		Time time.Time `json:"time"`
+	}{r.Event.Type(), r.Run, r.Time})
+	if err != nil {
+		return nil, err
+	}
+	var fields bytes.Buffer
+	encoder := json.NewEncoder(&fields)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(r.Event); err != nil {
+		return nil, err
+	}
+	rest := bytes.TrimSpace(fields.Bytes())[1:]
+	if len(rest) == 1 {
+		return head, nil
+	}
+	head[len(head)-1] = ','
+	return append(head, rest...), nil
+}
+
+// Replay shows the session's stored events. Each reply comes after deltas that
+// hold its text, so the code that shows live events shows these too.
+func (s *Session) Replay(show func(Record)) error {
+	store, err := s.home.store()
+	if err != nil {
+		return err
+	}
+	return store.Read(journal.Selection{Session: s.id}, func(r journal.Record) {
+		if e, ok := r.Event.(engine.Replied); ok {
+			for _, part := range []llm.Delta{{Thought: e.Message.Thinking}, {Text: e.Message.Content}} {
+				if delta := host.Delta(e.Place, e.Show, part); delta != nil {
+					show(Record{r.Run, r.Time, delta})
+				}
+			}
+		}
+		if !journal.IsInternal(r.Event) {
+			show(recordOf(r))
+		}
+	})
+}

@@ -1,0 +1,207 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/catena/catena/engine/internal/conversation"
+	"github.com/catena/catena/engine/internal/journal"
+)
+
+// A Session is a line of runs that share a history. While it is open no other
+// process can write to it. It is safe for concurrent use, and runs one thing at a time.
+type Session struct {
+	home *Home
+	id   string
+	opts Options
+
+	// life ends when the session closes, and takes its run and its warming up with it.
+	life    context.Context
+	end     context.CancelFunc
+	running chan struct{} // holds a token during a run
+
+	// Only the holder of the token touches these.
+	state  *conversation.State // nil until it is read from the journal
+	warned map[string]bool
+
+	mu     sync.Mutex
+	row    journal.Session
+	stored bool
+	lock   *journal.Lock
+	writer *journal.Writer
+}
+
+// NewSession starts a session. It returns at once: the journal is opened in the
+// background, and a failure there is reported by the first run.
+func (h *Home) NewSession(opts Options) (*Session, error) {
+	opts.Dir = canonical(opts.Dir)
+	if info, err := os.Stat(opts.Dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("the project folder %s does not exist", opts.Dir)
+	}
+	s := h.newSession(journal.Session{
+		ID: journal.NewID(), Dir: opts.Dir, Conversation: opts.isConversation(), Updated: time.Now().UnixMicro(),
+	}, opts)
+	s.state = &conversation.State{}
+	h.register(s)
+	if opts.isConversation() {
+		go func() { _ = s.attach(s.life) }()
+		go s.warm()
+	}
+	return s, nil
+}
+
+// OpenSession opens a stored session.
+func (h *Home) OpenSession(ctx context.Context, id string, opts Options) (*Session, error) {
+	store, err := h.store()
+	if err != nil {
+		return nil, err
+	}
+	row, err := store.Session(id)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Dir == "" {
+		opts.Dir = row.Dir
+	}
+	opts.Dir = canonical(opts.Dir)
+	s := h.newSession(row, opts)
+	s.stored = true
+	if err := s.attach(ctx); err != nil {
+		s.end()
+		return nil, fmt.Errorf("session %s: %w", id, err)
+	}
+	h.register(s)
+	return s, nil
+}
+
+// ActiveSession opens the session that the terminal chat goes on with in a
+// folder, and starts one if there is none.
+func (h *Home) ActiveSession(ctx context.Context, opts Options) (*Session, error) {
+	store, err := h.store()
+	if err != nil {
+		return nil, err
+	}
+	opts.Dir = canonical(opts.Dir)
+	id, err := store.ActiveSession(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if s, err := h.OpenSession(ctx, id, opts); !errors.Is(err, ErrNotFound) {
+		return s, err
+	}
+	s, err := h.NewSession(opts)
+	if err != nil {
+		return nil, err
+	}
+	if err = s.attach(ctx); err == nil {
+		err = store.SetActiveSession(opts.Dir, s.id)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (h *Home) newSession(row journal.Session, opts Options) *Session {
+	s := &Session{home: h, id: row.ID, row: row, opts: opts, running: make(chan struct{}, 1), warned: map[string]bool{}}
+	s.life, s.end = context.WithCancel(context.Background())
+	return s
+}
+
+func (h *Home) register(s *Session) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.open[s.id] = s
+}
+
+// attach makes this process the session's writer, and stores the session if it is new.
+func (s *Session) attach(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return errClosed
+	}
+	store, err := s.home.store()
+	if err != nil {
+		return err
+	}
+	if s.lock == nil {
+		if s.lock, err = store.Lock(ctx, s.id); err != nil {
+			return err
+		}
+		s.writer = store.Writer(s.id)
+	}
+	if !s.stored {
+		err = store.CreateSession(s.row)
+		s.stored = err == nil
+	}
+	return err
+}
+
+// ID returns the session's id.
+func (s *Session) ID() string { return s.id }
+
+// Info describes the session.
+func (s *Session) Info() Info {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return infoOf(s.row)
+}
+
+// Close cancels the run that is going on, waits for it, and frees the session for other processes.
+func (s *Session) Close() (err error) {
+	if s.opts.isConversation() {
+		_ = s.attach(s.life) // its id has been handed out, so it must be there to open again
+	}
+	s.end()
+	s.running <- struct{}{}
+	defer func() { <-s.running }()
+
+	s.home.mu.Lock()
+	if s.home.open[s.id] == s {
+		delete(s.home.open, s.id)
+	}
+	s.home.mu.Unlock()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lock != nil {
+		err, s.lock = s.lock.Release(), nil
+	}
+	return err
+}
+
+// exclusively runs work as the session's one run, on a context that also ends with the session.
+func (s *Session) exclusively(ctx context.Context, work func(context.Context) (Result, error)) (Result, error) {
+	select {
+	case s.running <- struct{}{}:
+		defer func() { <-s.running }()
+	default:
+		return notStarted(ErrBusy)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	return work(ctx)
+}
+
+// ready attaches the session and reads its conversation, if that is yet to be done.
+func (s *Session) ready() error {
+	if err := s.attach(s.life); err != nil || s.state != nil {
+		return err
+	}
+	store, err := s.home.store()
+	if err != nil {
+		return err
+	}
+	state := &conversation.State{}
+	if err := store.Read(journal.Selection{Session: s.id, Wanted: conversation.Reads}, state.Apply); err != nil {
+		return err
+	}
+	s.state = state
+	return nil
+}

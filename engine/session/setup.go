@@ -1,0 +1,143 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/host"
+	"github.com/catena/catena/engine/internal/providers"
+	"github.com/catena/catena/engine/internal/toolsets/basic"
+	"github.com/catena/catena/engine/internal/toolsets/files"
+	"github.com/catena/catena/engine/internal/toolsets/shell"
+	"github.com/catena/catena/engine/internal/toolsets/web"
+	"github.com/catena/catena/policies"
+	"github.com/catena/catena/schemas"
+)
+
+var builtinTools = sync.OnceValue(func() *host.Catalog {
+	return host.NewCatalog(files.Tools(), shell.Tools(), web.Tools(), basic.Tools())
+})
+
+// A setup is the files and settings of one pass over a run, read once at its start.
+type setup struct {
+	opts     Options
+	settings *config.Config
+	graph    *chains.Graph
+	policy   *policies.Policy
+	router   *providers.Router
+	catalog  *host.Catalog
+	warnings schemas.Diagnostics
+}
+
+// setUp reads what a run needs. A resumed run brings its own chain.
+func (h *Home) setUp(opts Options, stored *chains.Source) (_ *setup, err error) {
+	s := &setup{opts: opts, catalog: builtinTools()}
+	if s.settings, err = h.config.Load(); err != nil {
+		return nil, err
+	}
+	var ofChain, ofPolicy schemas.Diagnostics
+	if stored == nil {
+		s.graph, ofChain, err = h.findChain(opts.Chain, cmp.Or(opts.Purpose, config.ForChat), opts.Dir)
+	} else {
+		s.graph, ofChain = h.files.chain(*stored)
+		err = ofChain.Err()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.policy, ofPolicy, err = h.findPolicy(opts.Policy, opts.Dir); err != nil {
+		return nil, err
+	}
+	s.warnings, s.router = slices.Concat(ofChain, ofPolicy), h.router(s.settings, opts)
+	return s, nil
+}
+
+// warm does the first turn's one-time work while the person is still typing.
+func (s *Session) warm() {
+	if setup, err := s.home.setUp(s.opts, nil); err == nil {
+		setup.router.Warm(s.life)
+	}
+}
+
+// setting answers a step's needs, and passes on a remark about the model that was picked.
+func (s *setup) setting(ctx context.Context, need chains.Needs, notice func(string) error) (setting engine.Setting, _ error) {
+	if need&(chains.NeedSettings|chains.NeedModel) != 0 {
+		setting.OS, setting.Arch = runtime.GOOS, runtime.GOARCH
+		setting.Settings = map[string]string{
+			"think":        s.settings.Get(config.DefaultThink, s.opts.Dir),
+			"alt_model":    s.settings.Get(config.DefaultAltModel, s.opts.Dir),
+			"alt_provider": s.settings.Get(config.DefaultAltProvider, s.opts.Dir),
+			"max_tokens":   s.settings.Get(config.DefaultMaxTokens, s.opts.Dir),
+		}
+		setting.Settings["think"] = cmp.Or(setting.Settings["think"], "auto")
+	}
+	if need&chains.NeedModel != 0 {
+		provider, model, remark, err := s.router.Default(ctx)
+		if err == nil && remark != "" {
+			err = notice(remark)
+		}
+		if err != nil {
+			return setting, err
+		}
+		setting.Settings["model"], setting.Settings["default_model"] = model, model
+		setting.Settings["provider"], setting.Settings["default_provider"] = provider, provider
+	}
+	if need&chains.NeedProject != 0 {
+		setting.ProjectDir, setting.ProjectNotes = s.opts.Dir, projectNotes(s.opts.Dir)
+	}
+	if need&chains.NeedTools != 0 {
+		setting.Tools = s.catalog.Specs
+	}
+	return setting, nil
+}
+
+const maxNotesBytes = 64 << 10
+
+// projectNotes returns the nearest AGENTS.md at or above dir.
+func projectNotes(dir string) string {
+	for {
+		if text, ok := readText(filepath.Join(dir, "AGENTS.md"), maxNotesBytes); ok {
+			return strings.TrimSpace(text)
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
+}
+
+// readText returns the start of a regular text file, and says if there is more.
+func readText(path string, maxBytes int64) (string, bool) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return "", false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", false
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes))
+	if err == nil {
+		data, err = schemas.DecodeText(data)
+	}
+	if err != nil || slices.Contains(data, 0) {
+		return "", false
+	}
+	text := strings.ToValidUTF8(string(data), "\uFFFD")
+	if info.Size() > maxBytes {
+		text += "\n[truncated: the file goes on]"
+	}
+	return text, true
+}
