@@ -1,0 +1,151 @@
+package acp
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/tools"
+)
+
+// A card's text can only be replaced whole, so a running command shows its last lines, now and then.
+const (
+	tailBytes    = 8 << 10
+	tailInterval = 200 * time.Millisecond
+)
+
+// commandOutput is how a card shows a running command: in the terminal of the
+// editor that runs it, else in a display terminal, else as text.
+type commandOutput struct {
+	inEditor bool
+
+	display   *stream
+	displayed int // bytes
+	// unfinished is the start of an escape sequence whose end has not come yet.
+	unfinished string
+
+	tail    []byte
+	refresh *time.Timer
+}
+
+// attachTerminal shows the editor's own terminal in a card.
+func (t *transcript) attachTerminal(cardID, terminalID string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if c := t.shownCard(cardID); c != nil {
+		c.output.inEditor = true
+		t.change(c, sdk.ToolCallStatusInProgress, terminalContent(terminalID))
+	}
+}
+
+func (t *transcript) callOutput(id, text string) {
+	switch c := t.shownCard(id); {
+	case c == nil || c.output.inEditor:
+	case t.displayTerminal && c.verdict.Action.Kind == tools.Execute:
+		text, c.output.unfinished = cutUnfinishedEscape(c.output.unfinished + text)
+		t.display(c, text)
+	default:
+		t.extendTail(c, text)
+	}
+}
+
+func (t *transcript) display(c *card, text string) {
+	if c.output.display == nil {
+		c.output.display = t.updates.terminalStream(c.id)
+		t.change(c, sdk.ToolCallStatusInProgress, terminalContent(c.id))
+	}
+	if text != "" {
+		c.output.displayed += len(text)
+		t.updates.out.text(c.output.display, forTerminal(text))
+	}
+}
+
+func (t *transcript) extendTail(c *card, text string) {
+	out := &c.output
+	out.tail = append(out.tail, text[max(0, len(text)-tailBytes):]...)
+	out.tail = out.tail[max(0, len(out.tail)-tailBytes):]
+	if out.refresh != nil {
+		return
+	}
+	out.refresh = time.AfterFunc(tailInterval, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if out.refresh = nil; t.cards[c.id] == c {
+			text := strings.ToValidUTF8(string(out.tail), "")
+			t.change(c, sdk.ToolCallStatusInProgress, textContent(fenced("", withoutColour(text))))
+		}
+	})
+}
+
+func (t *transcript) commandEnded(c *card, result engine.CallResult) {
+	end := readCommandEnd(result)
+	call := toolCall{Update: "tool_call_update", ID: c.id, Status: sdk.ToolCallStatusCompleted}
+	if result.Outcome != engine.Done || end.code != 0 {
+		call.Status = sdk.ToolCallStatusFailed
+	}
+	switch {
+	case !t.displayTerminal:
+		call.Content = []content{textContent(fenced("", withoutColour(end.text())))}
+	case c.output.inEditor: // its terminal stays on the card
+	default:
+		t.displayEnd(c, end)
+		call.Meta.TerminalExit = &terminalMeta{ID: c.id, ExitCode: new(end.code)}
+	}
+	t.updates.send(call)
+}
+
+func (t *transcript) displayEnd(c *card, end commandEnd) {
+	const clearScreen = "\x1b[H\x1b[2J\x1b[3J"
+	switch {
+	case c.output.displayed == 0:
+		t.display(c, end.text())
+	case c.output.displayed > maxCardText:
+		// Live output stops at a limit, and the end of a long log is what matters.
+		t.updates.out.text(c.output.display, clearScreen)
+		t.display(c, end.text())
+	case end.remark != "":
+		t.display(c, "\n"+end.remark)
+	}
+}
+
+// A commandEnd is a command's result as a person reads it.
+type commandEnd struct {
+	output, remark string
+	code           int
+}
+
+func (e commandEnd) text() string {
+	return cmp.Or(joinLines(e.output, e.remark), "(no output)")
+}
+
+func readCommandEnd(result engine.CallResult) commandEnd {
+	var ran tools.CommandResult
+	if result.Format != tools.CommandJSON || json.Unmarshal([]byte(result.Text), &ran) != nil {
+		if result.Outcome == engine.Done {
+			return commandEnd{output: tools.Truncate(result.Text, maxCardText)}
+		}
+		return commandEnd{remark: tools.Truncate(result.Text, maxCardText), code: 1}
+	}
+	end := commandEnd{output: tools.Truncate(joinLines(ran.Stdout, ran.Stderr), maxCardText), code: ran.ExitCode}
+	switch {
+	case ran.ExitCode > 0:
+		end.remark = fmt.Sprintf("[exit code %d]", ran.ExitCode)
+	case ran.Error != "":
+		end.remark, end.code = "["+ran.Error+"]", 1
+	case ran.ExitCode < 0:
+		end.remark, end.code = "[ended by "+cmp.Or(ran.Signal, "a signal")+"]", 1
+	}
+	return end
+}
+
+func joinLines(first, second string) string {
+	if first == "" || second == "" || strings.HasSuffix(first, "\n") {
+		return first + second
+	}
+	return first + "\n" + second
+}

@@ -1,0 +1,125 @@
+package acp
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/catena/catena/engine/session"
+)
+
+const sessionsPerPage = 100
+
+func (a *agent) newSession(_ context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
+	t, err := a.openThread(req.Cwd, a.home.NewSession)
+	if err != nil {
+		return sdk.NewSessionResponse{}, err
+	}
+	return sdk.NewSessionResponse{SessionId: t.id}, nil
+}
+
+func (a *agent) loadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
+	t, err := a.reopen(ctx, req.SessionId, req.Cwd)
+	if err == nil {
+		err = t.replay(ctx)
+	}
+	return sdk.LoadSessionResponse{}, err
+}
+
+func (a *agent) resumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
+	_, err := a.reopen(ctx, req.SessionId, req.Cwd)
+	return sdk.ResumeSessionResponse{}, err
+}
+
+// reopen gives the thread of a stored session, which may be open here already.
+func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string) (*thread, error) {
+	if t, err := a.thread(id); err == nil {
+		return t, nil
+	}
+	return a.openThread(cwd, func(opts session.Options) (*session.Session, error) {
+		return a.home.OpenSession(ctx, string(id), opts)
+	})
+}
+
+func (a *agent) openThread(cwd string, open func(session.Options) (*session.Session, error)) (*thread, error) {
+	offers := a.offers.Load()
+	if offers == nil {
+		return nil, rpcError(codeInvalidRequest, "Send initialize before opening a session.")
+	}
+	if info, err := os.Stat(cwd); err != nil || !info.IsDir() || !filepath.IsAbs(cwd) {
+		return nil, rpcError(codeInvalidParams, "cwd must be the absolute path of an existing folder, and %q is not.", cwd)
+	}
+	t := &thread{agent: a, offers: offers}
+	opts := a.opts.Session
+	opts.Dir, opts.Show, opts.Ask, opts.Workspace = cwd, t.show, t.ask, t.workspace
+	s, err := open(opts)
+	if err != nil {
+		return nil, err
+	}
+	t.id, t.session = sdk.SessionId(s.ID()), s
+	t.transcript = newTranscript(newUpdates(a.out, t.id), offers.displayTerminal)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.threads[t.id] = t
+	return t, nil
+}
+
+func (a *agent) thread(id sdk.SessionId) (*thread, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if t, ok := a.threads[id]; ok {
+		return t, nil
+	}
+	return nil, errNotOpen(id)
+}
+
+func errNotOpen(id sdk.SessionId) error {
+	return rpcError(codeNotFound, "Session %q is not open. Load it, or start a new thread.", id)
+}
+
+func (a *agent) closeSession(_ context.Context, req sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
+	a.mu.Lock()
+	t := a.threads[req.SessionId]
+	delete(a.threads, req.SessionId)
+	a.mu.Unlock()
+	if t == nil {
+		return sdk.CloseSessionResponse{}, errNotOpen(req.SessionId)
+	}
+	return sdk.CloseSessionResponse{}, t.close()
+}
+
+func (a *agent) cancel(_ context.Context, req sdk.CancelNotification) (struct{}, error) {
+	if t, err := a.thread(req.SessionId); err == nil {
+		t.interrupt()
+	}
+	return struct{}{}, nil
+}
+
+func (a *agent) listSessions(_ context.Context, req sdk.ListSessionsRequest) (sdk.ListSessionsResponse, error) {
+	query := session.Query{Limit: sessionsPerPage}
+	if req.Cwd != nil {
+		query.Dir = *req.Cwd
+	}
+	if req.Cursor != nil {
+		query.Cursor = *req.Cursor
+	}
+	list, next, err := a.home.Sessions(query)
+	page := sdk.ListSessionsResponse{Sessions: make([]sdk.SessionInfo, len(list))}
+	for i, info := range list {
+		page.Sessions[i] = sdk.SessionInfo{
+			SessionId: sdk.SessionId(info.ID),
+			Cwd:       info.Dir,
+			UpdatedAt: new(info.Updated.UTC().Format(time.RFC3339)),
+		}
+		if info.Title != "" {
+			page.Sessions[i].Title = new(oneLine(info.Title))
+		}
+	}
+	if next != "" {
+		page.NextCursor = &next
+	}
+	return page, err
+}

@@ -1,0 +1,169 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/catena/catena/engine/tools"
+)
+
+// terminalGrace is how long an editor may take over each step of ending a terminal.
+const terminalGrace = time.Second
+
+// workspace lends the tools those parts of the editor that it offers.
+func (t *thread) workspace(string) tools.Workspace {
+	var w tools.Workspace
+	if t.offers.Fs.ReadTextFile {
+		w.Reader = t
+	}
+	if t.offers.Fs.WriteTextFile {
+		w.Writer = t
+	}
+	if t.offers.Terminal {
+		w.Terminal = t
+	}
+	return w
+}
+
+// request calls the editor, and words its refusal for a model or a person.
+func request[R any](ctx context.Context, t *thread, method string, params any) (reply R, err error) {
+	if ctx.Err() != nil {
+		return reply, context.Cause(ctx)
+	}
+	reply, err = sdk.SendRequest[R](t.agent.conn, ctx, method, params)
+	refusal, refused := errors.AsType[*sdk.RequestError](err)
+	switch {
+	case !refused:
+		return reply, err
+	case ctx.Err() != nil:
+		return reply, context.Cause(ctx)
+	case refusal.Code == codeNotFound && method == sdk.ClientMethodFsReadTextFile:
+		return reply, fs.ErrNotExist
+	case len(refusal.Data) > 0:
+		return reply, fmt.Errorf("the editor refused %s: %s: %s", method, refusal.Message, refusal.Data)
+	}
+	return reply, fmt.Errorf("the editor refused %s: %s", method, refusal.Message)
+}
+
+// ReadFile implements [tools.FileReader].
+func (t *thread) ReadFile(ctx context.Context, path string) (string, error) {
+	reply, err := request[sdk.ReadTextFileResponse](ctx, t, sdk.ClientMethodFsReadTextFile,
+		sdk.ReadTextFileRequest{SessionId: t.id, Path: path})
+	return reply.Content, err
+}
+
+// WriteFile implements [tools.FileWriter].
+func (t *thread) WriteFile(ctx context.Context, path, text string) error {
+	_, err := request[struct{}](ctx, t, sdk.ClientMethodFsWriteTextFile,
+		sdk.WriteTextFileRequest{SessionId: t.id, Path: path, Content: text})
+	return err
+}
+
+// A terminalRef is the params of every request about an existing terminal.
+type terminalRef struct {
+	SessionID  sdk.SessionId `json:"sessionId"`
+	TerminalID string        `json:"terminalId"`
+}
+
+// Execute implements [tools.Terminal].
+func (t *thread) Execute(ctx context.Context, cmd tools.Command) (tools.Exit, error) {
+	terminal, err := t.createTerminal(ctx, cmd)
+	if err != nil {
+		return tools.Exit{}, err
+	}
+	defer t.tidy(sdk.ClientMethodTerminalRelease, terminal)
+	t.transcript.attachTerminal(cmd.Card, terminal.TerminalID)
+
+	exit := tools.Exit{Code: -1}
+	var output sdk.TerminalOutputResponse
+	status, err := request[sdk.WaitForTerminalExitResponse](ctx, t, sdk.ClientMethodTerminalWaitForExit, terminal)
+	if err == nil {
+		output, err = request[sdk.TerminalOutputResponse](ctx, t, sdk.ClientMethodTerminalOutput, terminal)
+	} else {
+		t.tidy(sdk.ClientMethodTerminalKill, terminal)
+		grace, cancel := context.WithTimeout(t.agent.life, terminalGrace)
+		defer cancel()
+		output, _ = request[sdk.TerminalOutputResponse](grace, t, sdk.ClientMethodTerminalOutput, terminal)
+	}
+	if status.ExitCode != nil {
+		exit.Code = int(*status.ExitCode)
+	}
+	if status.Signal != nil {
+		exit.Signal = *status.Signal
+	}
+	exit.Truncated = output.Truncated
+	if _, writeErr := io.WriteString(cmd.Output, output.Output); err == nil {
+		err = writeErr
+	}
+	return exit, err
+}
+
+// tidy sends a request that has to go out even when the turn is over.
+func (t *thread) tidy(method string, terminal terminalRef) {
+	ctx, cancel := context.WithTimeout(t.agent.life, terminalGrace)
+	defer cancel()
+	if err := t.agent.conn.SendRequestNoResult(ctx, method, terminal); err != nil {
+		t.agent.log.Debug("ending a terminal", "method", method, "error", err)
+	}
+}
+
+// createTerminal returns as soon as ctx ends, and releases a terminal that comes too late.
+func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (terminalRef, error) {
+	if ctx.Err() != nil {
+		return terminalRef{}, context.Cause(ctx)
+	}
+	shell, args := shellCall(cmd.Line)
+	params := sdk.CreateTerminalRequest{
+		SessionId: t.id, Command: shell, Args: args, Cwd: &cmd.Dir,
+		OutputByteLimit: new(int64(cmd.MaxBytes)),
+		// Output goes to a terminal, where a pager would wait for a key.
+		Env: []sdk.EnvVariable{{Name: "PAGER", Value: "cat"}, {Name: "GIT_PAGER", Value: "cat"}},
+	}
+	type creation struct {
+		terminal terminalRef
+		err      error
+	}
+	created := make(chan creation)
+	go func() {
+		terminal, err := request[terminalRef](t.agent.life, t, sdk.ClientMethodTerminalCreate, params)
+		terminal.SessionID = t.id
+		select {
+		case created <- creation{terminal, err}:
+		case <-ctx.Done():
+			if err == nil {
+				t.tidy(sdk.ClientMethodTerminalRelease, terminal)
+			}
+		}
+	}()
+	select {
+	case c := <-created:
+		return c.terminal, c.err
+	case <-ctx.Done():
+		return terminalRef{}, context.Cause(ctx)
+	}
+}
+
+// shellCall runs a line in Bash, as the policy read it, and with no input. The
+// form suits two kinds of editor that no capability tells apart. Most pass each
+// argument on whole. VS Code's client joins them unquoted for a shell of its
+// own, where `sh -c :` does nothing and the rest runs all the same.
+func shellCall(line string) (program string, args []string) {
+	shell := "bash"
+	if _, err := exec.LookPath(shell); err != nil {
+		shell = "sh"
+	}
+	if runtime.GOOS == "windows" {
+		return shell, []string{"-c", "--", line}
+	}
+	quotedLine := "'" + strings.ReplaceAll(line, "'", `'\''`) + "'"
+	return "sh", []string{"-c", ":; exec " + shell + " -c -- " + quotedLine + " </dev/null"}
+}
