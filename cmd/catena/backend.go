@@ -1,0 +1,226 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/schemas"
+)
+
+func newBackendCommand() *cobra.Command {
+	return cli.Group(&cobra.Command{
+		Use:   "backend",
+		Short: "Manage the servers that run models",
+		Example: `  catena backend add gpu --type ollama --url http://gpu-box:11434
+  catena backend list`,
+	}, newBackendAddCommand(), newBackendListCommand(), newBackendShowCommand(), newBackendRemoveCommand())
+}
+
+func newBackendAddCommand() *cobra.Command {
+	var backend config.Backend
+	var key string
+	cmd := &cobra.Command{
+		Use:   "add NAME",
+		Short: "Add a model server",
+		Example: `  catena backend add gpu --type ollama --url http://gpu-box:11434
+  catena backend add llama --type openai --url http://localhost:8080/v1
+  catena backend add openai --api-key-env OPENAI_API_KEY`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			backend.Name = args[0]
+			if err := addBackend(backend, key); err != nil {
+				return err
+			}
+			cmd.PrintErrf("Added %s. `catena model list` shows its models.\n", backend.Name)
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&backend.Type, "type", "", "one of "+strings.Join(session.BackendTypes(), ", ")+" (default: NAME if that is one, else ollama)")
+	flags.StringVar(&backend.URL, "url", "", "the server's address (default: the type's usual one)")
+	flags.StringVar(&backend.APIKeyEnv, "api-key-env", "", "the environment `variable` that holds the API key")
+	flags.StringVar(&key, "api-key", "", "the API `key`, kept in a file that only you can read")
+	return cmd
+}
+
+func addBackend(backend config.Backend, key string) error {
+	types := session.BackendTypes()
+	if backend.Type == "" && slices.Contains(types, backend.Name) {
+		backend.Type = backend.Name
+	}
+	if backend.Type = cmp.Or(backend.Type, "ollama"); !slices.Contains(types, backend.Type) {
+		return cli.Usagef("unknown backend type %q: use one of %s; openai fits any OpenAI-compatible server", backend.Type, strings.Join(types, ", "))
+	}
+	home, err := config.FindHome()
+	if err != nil {
+		return err
+	}
+	err = home.Update(func(cfg *config.Config) error {
+		if _, err := findBackend(cfg, backend.Name); err == nil {
+			return cli.Usagef("there is already a backend named %q: run `catena backend remove %[1]s` first", backend.Name)
+		}
+		cfg.Backends = append(cfg.Backends, backend)
+		return nil
+	})
+	if _, disk := errors.AsType[*fs.PathError](err); disk {
+		return err
+	} else if err != nil {
+		return cli.Usagef("%w", err)
+	}
+	if err := home.SetAPIKey(backend.Name, key); err != nil {
+		return errors.Join(err, dropBackend(home, backend.Name))
+	}
+	return nil
+}
+
+func newBackendRemoveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "remove NAME",
+		Aliases: []string{"rm"},
+		Short:   "Remove a model server and its stored key",
+		Example: "  catena backend remove gpu",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			home, err := config.FindHome()
+			if err != nil {
+				return err
+			}
+			if err := dropBackend(home, args[0]); err != nil {
+				return err
+			}
+			if err := home.SetAPIKey(args[0], ""); err != nil {
+				return err
+			}
+			cmd.PrintErrf("Removed %s.\n", args[0])
+			return nil
+		},
+	}
+}
+
+func dropBackend(home config.Home, name string) error {
+	return home.Update(func(cfg *config.Config) error {
+		i, err := findBackend(cfg, name)
+		if err == nil {
+			cfg.Backends = slices.Delete(cfg.Backends, i, i+1)
+		}
+		return err
+	})
+}
+
+func findBackend(cfg *config.Config, name string) (index int, err error) {
+	var names []string
+	for i, backend := range cfg.Backends {
+		if backend.Name == name {
+			return i, nil
+		}
+		names = append(names, backend.Name)
+	}
+	return 0, cli.Usagef("no backend is named %q: %s", name, cmp.Or(schemas.Suggest(name, names), "`catena backend list` shows them"))
+}
+
+// A backendView is a backend with nothing secret in it.
+type backendView struct {
+	Name      string `json:"name"`
+	Type      string `json:"type"`
+	URL       string `json:"url"`
+	APIKeyEnv string `json:"api_key_env"`
+	HasKey    bool   `json:"has_key"`
+}
+
+func viewBackend(home config.Home, b config.Backend) backendView {
+	key, _ := home.APIKey(b) // a key that cannot be had is shown as missing
+	return backendView{b.Name, b.Type, redactURL(b.URL), b.APIKeyEnv, key != ""}
+}
+
+// redactURL hides the parts of an address that gateways put keys in.
+func redactURL(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	if u.User != nil {
+		u.User = url.User("redacted")
+	}
+	if u.RawQuery != "" {
+		u.RawQuery = "redacted"
+	}
+	return u.String()
+}
+
+func (b backendView) row() []string {
+	var key string
+	switch {
+	case b.APIKeyEnv != "" && b.HasKey:
+		key = "$" + b.APIKeyEnv
+	case b.APIKeyEnv != "":
+		key = "$" + b.APIKeyEnv + " (not set)"
+	case b.HasKey:
+		key = "stored"
+	}
+	return []string{b.Name, b.Type, cmp.Or(b.URL, "(default)"), key}
+}
+
+func newBackendListCommand() *cobra.Command {
+	listing := cli.Listing[backendView]{
+		Columns: []string{"NAME", "TYPE", "URL", "KEY"},
+		Row:     backendView.row,
+		Empty:   "No backends. An Ollama on this machine needs none; for other servers see `catena backend add --help`.",
+	}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the model servers",
+		Example: "  catena backend list --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			home, cfg, err := cli.LoadConfig()
+			if err != nil {
+				return err
+			}
+			var views []backendView
+			for _, backend := range cfg.Backends {
+				views = append(views, viewBackend(home, backend))
+			}
+			return listing.Print(cmd, views)
+		},
+	}
+	listing.Register(cmd)
+	return cmd
+}
+
+func newBackendShowCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "show NAME",
+		Short:   "Show one model server",
+		Example: "  catena backend show gpu",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			home, cfg, err := cli.LoadConfig()
+			if err != nil {
+				return err
+			}
+			i, err := findBackend(cfg, args[0])
+			if err != nil {
+				return err
+			}
+			view := viewBackend(home, cfg.Backends[i])
+			if asJSON {
+				return cli.PrintJSON(cmd.OutOrStdout(), view)
+			}
+			row := view.row()
+			return cli.PrintTable(cmd.OutOrStdout(), [][]string{{"name", row[0]}, {"type", row[1]}, {"url", row[2]}, {"key", row[3]}})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON object")
+	return cmd
+}

@@ -1,0 +1,43 @@
+// Command catena runs chain files from a script, a terminal chat or an editor.
+package main
+
+import (
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/cmd/internal/cli"
+)
+
+func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	os.Exit(cli.Execute(newRootCommand()))
+}
+
+// gcPercent lets a short run end before its first collection.
+const gcPercent = 400
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:     "catena",
+		Version: version(),
+		Short:   "Run LLM agents and workflows that are written as JSON chain files",
+		Example: `  catena run --chain repo-report          # needs no model
+  git diff | catena run "Review this"
+  catena chat
+  catena check my-chain.json`,
+	}
+	cli.RegisterPlaces(root)
+	return cli.Group(root,
+		newRunCommand(),
+		newChatCommand(),
+		newACPCommand(),
+		newCheckCommand(),
+		newBackendCommand(),
+		newConfigCommand(),
+		newModelCommand(),
+	)
+}

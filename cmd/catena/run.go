@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/chat"
+)
+
+type runCommand struct {
+	flags   cli.RunFlags
+	input   cli.InputFlags
+	console chat.Options
+}
+
+func newRunCommand() *cobra.Command {
+	var c runCommand
+	cmd := &cobra.Command{
+		Use:   "run [WORDS...]",
+		Short: "Run a chain once and print its result",
+		Long: `Run a chain once, with no memory of other runs. The input is the words, then
+--input, then piped stdin, with a blank line between them. The result goes to
+stdout and progress to stderr.
+
+Exit codes: 0 done, 1 failed, 2 bad usage or an invalid file, 3 waiting for an
+approval, 130 interrupted.`,
+		Example: `  catena run --chain repo-report
+  catena run "Where is the retry logic?"
+  git diff | catena run -m ollama/qwen3:8b "Write a commit message"
+  catena run --chain triage.json --input @issue.json --input-type json
+  catena run --auto --timeout 10m --json "Fix the failing test"`,
+		RunE: func(cmd *cobra.Command, words []string) error { return c.run(cmd.Context(), words) },
+	}
+	c.flags.Register(cmd)
+	c.flags.RegisterTimeout(cmd)
+	c.input.Register(cmd)
+	c.input.RegisterType(cmd)
+	cli.RegisterConsole(cmd, &c.console)
+	cmd.Flags().BoolVar(&c.console.JSON, "json", false, "print events as JSON lines, in place of the result")
+	return cmd
+}
+
+func (c *runCommand) run(ctx context.Context, words []string) (err error) {
+	opts, err := c.flags.Options(config.ForRun)
+	if err != nil {
+		return err
+	}
+	home, err := session.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, home.Close()) }()
+	input, err := c.readInput(words, home.Config(), opts)
+	if err != nil {
+		return err
+	}
+
+	console := chat.New(c.console, &opts)
+	s, err := home.NewSession(opts)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.Close()) }()
+	ctx, stop := cli.UntilTerminated(ctx)
+	defer stop()
+	return console.Run(ctx, s, input)
+}
+
+func (c *runCommand) readInput(words []string, home config.Home, opts session.Options) (any, error) {
+	text, err := c.input.Text(words, func() (bool, error) {
+		graph, err := cli.LoadChain(home, opts)
+		return err == nil && cli.ReadsText(graph), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if opts.Chain == "" && strings.TrimSpace(text) == "" {
+		return nil, cli.Usagef(`nothing to do: give words (catena run "Explain this project"), --input or piped text, or name a chain (catena run --chain repo-report)`)
+	}
+	return c.input.Value(text)
+}

@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/schemas"
+)
+
+// LoadChain compiles the chain that a session with these options would run.
+func LoadChain(home config.Home, opts session.Options) (*chains.Graph, error) {
+	file, err := home.FindChain(opts.Chain, opts.Purpose, opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if file.Builtin {
+		if graph, ok := chains.CompileBuiltin(file.Name); ok {
+			return graph, nil
+		}
+	}
+	graph, found := Compile(file)
+	return graph, found.Err()
+}
+
+// Compile checks a chain that was found. The graph is nil if it has an error.
+func Compile(file config.File) (*chains.Graph, schemas.Diagnostics) {
+	source := chains.Source{Name: file.Name, Text: string(file.Data)}
+	if file.Builtin {
+		source, _ = chains.Builtin(file.Name)
+	}
+	return chains.Compile(source, chains.Options{})
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/session"
+)
+
+// RunFlags are the flags of every command that runs a chain.
+type RunFlags struct {
+	Chain, Policy   string
+	Provider, Model string
+	Context         string
+	Auto            bool
+	Timeout         time.Duration
+}
+
+// Register adds the flags to a command.
+func (f *RunFlags) Register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.Chain, "chain", "", "the chain to run: a `name` or a file")
+	flags.StringVar(&f.Policy, "policy", "", "the policy for tool calls: a `name` or a file")
+	flags.BoolVar(&f.Auto, "auto", false, "approve tool calls without asking; deny rules still hold")
+	flags.StringVar(&f.Provider, "provider", "", "the `backend` to use, by name or type")
+	flags.StringVarP(&f.Model, "model", "m", "", "the model: a `name`, or provider/model")
+	flags.StringVar(&f.Context, "context", "", "the model's window in `tokens`, such as 8192 or 32k")
+}
+
+// RegisterTimeout adds --timeout to a command.
+func (f *RunFlags) RegisterTimeout(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&f.Timeout, "timeout", 0, "stop after this `time`, such as 90s or 5m")
+}
+
+// Options gives a session's options for the flags and the current folder.
+func (f *RunFlags) Options(purpose config.Purpose) (session.Options, error) {
+	if f.Timeout < 0 {
+		return session.Options{}, Usagef("--timeout cannot be negative")
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return session.Options{}, err
+	}
+	opts := session.Options{Dir: dir, Purpose: purpose, Chain: f.Chain, Policy: f.Policy, Provider: f.Provider, Model: f.Model, Auto: f.Auto, Timeout: f.Timeout}
+	if f.Context != "" {
+		if opts.Context, err = config.ParseWindow(f.Context); err != nil {
+			return session.Options{}, Usagef("--context: %w", err)
+		}
+	}
+	return opts, nil
+}

@@ -1,0 +1,161 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/schemas"
+)
+
+const maxInputBytes = 64 << 20
+
+// An inputType is a value of --input-type.
+type inputType struct {
+	name string
+	// prose can be put together from several parts.
+	prose   bool
+	convert func(text string) (any, error)
+}
+
+var inputTypes = []inputType{
+	{"string", true, func(text string) (any, error) { return text, nil }},
+	{"chat", true, toHistory},
+	{"json", false, toJSON},
+	{"int", false, toInt},
+}
+
+func toHistory(text string) (any, error) {
+	return &engine.History{Messages: []*llm.Message{{Role: llm.User, Content: text}}}, nil
+}
+
+func toJSON(text string) (any, error) {
+	value, err := chains.DecodeJSON([]byte(text))
+	if err != nil {
+		return nil, Usagef("--input-type json: the input is not JSON: %w", err)
+	}
+	return value, nil
+}
+
+func toInt(text string) (any, error) {
+	n, err := strconv.Atoi(strings.TrimSpace(text))
+	if err != nil {
+		return nil, Usagef("--input-type int: the input %.40q is not a whole number of at most %d bits", text, strconv.IntSize)
+	}
+	return n, nil
+}
+
+// InputFlags are the flags that give a run its input.
+type InputFlags struct {
+	input string
+	kind  typeFlag
+}
+
+// Register adds --input to a command.
+func (f *InputFlags) Register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.input, "input", "", "the input: `text`, or @FILE for a file's text")
+}
+
+// RegisterType adds --input-type to a command.
+func (f *InputFlags) RegisterType(cmd *cobra.Command) {
+	cmd.Flags().Var(&f.kind, "input-type", "how to read the input: "+typeNames())
+}
+
+// Given reports whether the command line holds any input.
+func (f *InputFlags) Given(words []string) bool { return len(words) > 0 || f.input != "" }
+
+// Text joins the words, --input and piped stdin, with a blank line between them.
+// Since a pipe that nobody writes to never ends, it is read only if used says
+// that a text has a use, or if the one value of another type has not been given.
+func (f *InputFlags) Text(words []string, used func() (bool, error)) (string, error) {
+	parts := []string{strings.Join(words, " "), f.input}
+	if path, ok := strings.CutPrefix(f.input, "@"); ok {
+		text, err := readFile(path)
+		if err != nil {
+			return "", Usagef("--input: %w", err)
+		}
+		parts[1] = text
+	}
+	if !inputTypes[f.kind].prose {
+		used = func() (bool, error) { return !f.Given(words), nil }
+	}
+	piped, err := readPipe(used)
+	parts = slices.DeleteFunc(append(parts, piped), func(part string) bool { return part == "" })
+	return strings.Join(parts, "\n\n"), err
+}
+
+// Value converts the text as --input-type says.
+func (f *InputFlags) Value(text string) (any, error) { return inputTypes[f.kind].convert(text) }
+
+func readFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return readText(file, path)
+}
+
+func readPipe(used func() (bool, error)) (string, error) {
+	if !stdinIsPiped() {
+		return "", nil
+	}
+	if used, err := used(); !used {
+		return "", err
+	}
+	// A slow writer and none at all look the same, so say what the wait is for.
+	note := time.AfterFunc(3*time.Second, func() {
+		fmt.Fprintln(os.Stderr, "Waiting for the input on stdin to end. If there is none, add </dev/null.")
+	})
+	defer note.Stop()
+	return readText(os.Stdin, "stdin")
+}
+
+func stdinIsPiped() bool {
+	info, err := os.Stdin.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice == 0
+}
+
+func readText(r io.Reader, name string) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxInputBytes+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > maxInputBytes {
+		return "", Usagef("%s holds more than the %d MiB that an input may have: split it, or let the chain read it with a file tool", name, maxInputBytes>>20)
+	}
+	data, err = schemas.DecodeText(data)
+	return string(data), err
+}
+
+// typeFlag is an index into inputTypes.
+type typeFlag int
+
+func (t *typeFlag) String() string { return inputTypes[*t].name }
+func (t *typeFlag) Type() string   { return "type" }
+
+func (t *typeFlag) Set(name string) error {
+	i := slices.IndexFunc(inputTypes, func(kind inputType) bool { return kind.name == name })
+	if i < 0 {
+		return fmt.Errorf("use one of %s", typeNames())
+	}
+	*t = typeFlag(i)
+	return nil
+}
+
+func typeNames() string {
+	names := make([]string, len(inputTypes))
+	for i, kind := range inputTypes {
+		names[i] = kind.name
+	}
+	return strings.Join(names, "|")
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/engine/config"
+)
+
+// RegisterPlaces adds the flags that say where the home and Ollama are. Each
+// stands for an environment variable.
+func RegisterPlaces(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.Func("data-dir", "Catena's home `folder`, in place of $CATENA_HOME", setenv("CATENA_HOME"))
+	flags.Func("ollama", "Ollama's `URL`, in place of $OLLAMA_HOST", setenv("OLLAMA_HOST"))
+}
+
+func setenv(name string) func(string) error {
+	return func(value string) error { return os.Setenv(name, value) }
+}
+
+// LoadConfig reads the user's settings and backends.
+func LoadConfig() (config.Home, *config.Config, error) {
+	home, err := config.FindHome()
+	if err != nil {
+		return home, nil, err
+	}
+	cfg, err := home.Load()
+	return home, cfg, err
+}
+
+// UpdateConfig changes the user's settings and backends, unless change fails.
+func UpdateConfig(change func(*config.Config) error) error {
+	home, err := config.FindHome()
+	if err != nil {
+		return err
+	}
+	return home.Update(change)
+}

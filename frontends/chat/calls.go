@@ -1,0 +1,111 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/tools"
+)
+
+// resultLines is how much of a call's result is shown.
+const resultLines = 4
+
+// A call is a tool call that has not ended.
+type call struct {
+	engine.CallDecided
+	// output is the latest line that it has written.
+	output string
+}
+
+func title(v engine.Verdict) string { return cmp.Or(v.Action.Title, v.Call.Name()) }
+
+func (c *call) status(width int) string {
+	if c.output == "" {
+		return PrintableLine(title(c.Verdict))
+	}
+	return clip(PrintableLine(title(c.Verdict)), width/2) + " · " + glimpse(c.output, width)
+}
+
+func (v *view) callAt(at engine.Address) int {
+	return slices.IndexFunc(v.calls, func(c *call) bool { return c.At == at })
+}
+
+func (v *view) noteOutput(e engine.OutputDelta) {
+	if i, text := v.callAt(e.At), strings.TrimSpace(e.Text); i >= 0 && text != "" {
+		v.calls[i].output = text[strings.LastIndexByte(text, '\n')+1:]
+	}
+}
+
+// endCall shows a call only now, so that calls that run together each stand above their own result.
+func (v *view) endCall(e engine.CallEnded) {
+	i := v.callAt(e.At)
+	if i < 0 {
+		return
+	}
+	c := v.calls[i]
+	v.calls = slices.Delete(v.calls, i, i+1)
+	wanted := v.progress && !c.Hidden || v.opts.Steps || e.Outcome == engine.Denied
+	if !wanted {
+		return
+	}
+	v.endFlow()
+	width := v.log.width()
+	lines, ok := summarize(c.Action.Kind, e.CallResult)
+	mark := v.log.paint(green, "✓")
+	if !ok {
+		mark = v.log.paint(red, "✗")
+	} else if c.Call.ID == "" {
+		lines = nil // the chain made this call, and says itself what came of it
+	}
+	v.log.line(plain, mark+" "+clip(PrintableLine(title(c.Verdict)), width-2))
+	for _, line := range lines {
+		if e.Outcome == engine.Done {
+			line = glimpse(line, width-2)
+		} else {
+			line = glimpse(line, resultLines*width) // a reason is worth wrapping
+		}
+		v.log.line(dim, "  "+line)
+	}
+}
+
+// summarize gives a few lines about a call's result, and whether it went well.
+func summarize(kind tools.Kind, result engine.CallResult) (lines []string, ok bool) {
+	ok = result.Outcome == engine.Done
+	var command tools.CommandResult
+	if result.Format == tools.CommandJSON && json.Unmarshal([]byte(result.Text), &command) == nil {
+		return summarizeCommand(command), ok && command.Success
+	}
+	lines = splitLines(result.Text)
+	switch {
+	case len(lines) == 0 && !ok:
+		return []string{string(result.Outcome)}, ok
+	case ok && (kind == tools.Read || kind == tools.Fetch) && len(lines) > 1:
+		return []string{fmt.Sprintf("%d lines", len(lines))}, ok
+	case len(lines) > resultLines:
+		return append(lines[:resultLines-1], fmt.Sprintf("… %d more lines", len(lines)-resultLines+1)), ok
+	}
+	return lines, ok
+}
+
+// summarizeCommand keeps the end of the output, where a command says how it went.
+func summarizeCommand(command tools.CommandResult) []string {
+	lines := append(splitLines(command.Stdout), splitLines(command.Stderr)...)
+	if skipped := len(lines) - resultLines + 1; skipped > 1 {
+		lines = append([]string{fmt.Sprintf("… %d earlier lines", skipped)}, lines[skipped:]...)
+	}
+	if !command.Success {
+		lines = append(lines, cmp.Or(command.Error, fmt.Sprintf("exit code %d", command.ExitCode)))
+	}
+	return lines
+}
+
+func splitLines(text string) []string {
+	if text = strings.TrimRight(text, " \r\n"); text == "" {
+		return nil
+	}
+	return strings.Split(text, "\n")
+}

@@ -1,0 +1,156 @@
+// Package chat presents sessions on a terminal or through pipes: a script's
+// run, one turn of a conversation, or a prompt loop. Results go to stdout and
+// all else to stderr. Nothing from a model or a tool can act on the terminal.
+package chat
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"sync"
+	"time"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/session"
+)
+
+// ErrInterrupted ends a run that was stopped by Ctrl-C or another signal.
+var ErrInterrupted = errors.New("interrupted")
+
+// A Mode says what a [Console] is for.
+type Mode int
+
+// The modes.
+const (
+	// Script keeps a stdout that is not a terminal for printed text and the
+	// result, byte for byte, and shows progress only on a terminal.
+	Script Mode = iota
+	// OneTurn streams the answer and shows tool calls.
+	OneTurn
+	// Prompts is OneTurn for [Console.Loop], which has stdin to itself.
+	Prompts
+)
+
+// Options say how a [Console] shows a run.
+type Options struct {
+	Mode Mode
+	// JSON puts every event on stdout, one a line, in place of the result.
+	JSON bool
+	// Steps lists each step and tool call, and Thinking shows thinking, also
+	// when stderr is not a terminal.
+	Steps, Thinking bool
+}
+
+// A Console shows the runs of one session on the process's standard streams.
+type Console struct {
+	opts     Options
+	out, log *pane
+	// lines is stdin when it is a pipe of prompts and answers.
+	lines *lineReader
+	// person is nil when there is nobody to ask.
+	person person
+
+	mu   sync.Mutex
+	view *view
+	// While a question is open, other lanes' events wait in held.
+	asking bool
+	held   []session.Record
+}
+
+// New returns a console and sets it as the one that shows and asks for a session.
+func New(opts Options, target *session.Options) *Console {
+	c := &Console{opts: opts, out: newPane(os.Stdout), log: newPane(os.Stderr)}
+	c.log.join(c.out)
+	c.view = newView(c.out, c.log, opts)
+	if opts.Mode == Prompts && !isTerminal(os.Stdin) {
+		c.lines = newLineReader(os.Stdin)
+		c.person = pipedPerson{c.lines, c.log}
+	} else {
+		c.person = findPerson(c.log)
+	}
+	target.Show = c.show
+	if c.person != nil {
+		target.Ask = c.ask
+	}
+	return c
+}
+
+// Run shows a run that is not a turn of a conversation.
+func (c *Console) Run(ctx context.Context, s *session.Session, input any) error {
+	return c.drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Run(ctx, input) })
+}
+
+// Turn shows one turn of a conversation.
+func (c *Console) Turn(ctx context.Context, s *session.Session, text string) error {
+	return c.drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Prompt(ctx, engine.Prompt{{Text: text}}) })
+}
+
+func (c *Console) drive(ctx context.Context, run func(context.Context) (session.Result, error)) error {
+	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt)
+	defer stopSignals()
+	context.AfterFunc(ctx, stopSignals) // outside the loop, a second Ctrl-C kills
+
+	c.view = newView(c.out, c.log, c.opts)
+	stopStatus := c.showStatus()
+	result, err := run(ctx)
+	stopStatus()
+	c.view.finish(result, ctx.Err() != nil)
+
+	switch {
+	case err == nil:
+		c.explainStop(result.Stop)
+		return c.out.err
+	case ctx.Err() != nil:
+		return ErrInterrupted
+	case errors.Is(err, engine.ErrSuspended):
+		return waitingError{c.view.unanswered()}
+	}
+	return err
+}
+
+func (c *Console) explainStop(stop llm.Stop) {
+	switch stop {
+	case llm.StopLength:
+		c.log.line(yellow, "The answer was cut off at the token limit: raise the task's max_tokens, or --context.")
+	case llm.StopRefusal:
+		c.log.line(yellow, "The model refused to answer.")
+	}
+}
+
+func (c *Console) show(record session.Record) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.asking {
+		c.held = append(c.held, record)
+		return
+	}
+	c.view.show(record)
+}
+
+// showStatus keeps the status line moving. It first shows after one tick, so a
+// quick run draws nothing.
+func (c *Console) showStatus() (stop func()) {
+	if !c.log.live {
+		return func() {}
+	}
+	done := make(chan struct{})
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		start, ticks := time.Now(), time.Tick(120*time.Millisecond)
+		for frame := 0; ; frame++ {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+			}
+			c.mu.Lock()
+			if !c.asking {
+				c.view.drawStatus(frame, time.Since(start))
+			}
+			c.mu.Unlock()
+		}
+	})
+	return func() { close(done); drawing.Wait() }
+}

@@ -1,0 +1,130 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+
+	"github.com/reeflective/readline"
+	"golang.org/x/term"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/session"
+)
+
+// ErrTurnFailed ends a loop on piped prompts in which some turn failed.
+var ErrTurnFailed = errors.New("not every message got an answer")
+
+// Loop takes prompts from stdin until it ends, and runs a turn for each. A turn
+// that fails or is cancelled is reported, and the loop goes on.
+func (c *Console) Loop(ctx context.Context, s *session.Session) error {
+	// A Ctrl-C that comes just after its turn has ended must not end the program.
+	late := make(chan os.Signal, 1)
+	signal.Notify(late, os.Interrupt)
+	defer signal.Stop(late)
+
+	read, failed := c.promptReader(), false
+	c.greet(s.Info())
+	for {
+		text, err := read(ctx)
+		switch {
+		case errors.Is(err, io.EOF) && failed && c.lines != nil:
+			return ErrTurnFailed
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case strings.TrimSpace(text) == "":
+			continue
+		}
+		switch err := c.Turn(ctx, s, text); {
+		case ctx.Err() != nil:
+			return ErrInterrupted
+		case errors.Is(err, engine.ErrSuspended):
+			return err
+		case errors.Is(err, ErrInterrupted):
+			c.log.line(yellow, "Cancelled.")
+		case err != nil:
+			failed = true
+			c.log.line(red, Printable(err.Error()))
+		}
+		if c.lines == nil {
+			c.log.line(plain, "")
+		}
+	}
+}
+
+func (c *Console) greet(info session.Info) {
+	if c.lines != nil {
+		return
+	}
+	if info.Title != "" {
+		c.log.line(dim, glimpse("Continuing: "+info.Title, c.log.width()))
+	}
+	c.log.line(dim, "Ctrl-C cancels a turn, Ctrl-D leaves.")
+}
+
+// A promptReader returns the next prompt, or io.EOF.
+type promptReader func(context.Context) (string, error)
+
+func (c *Console) promptReader() promptReader {
+	switch {
+	case c.lines != nil:
+		return interruptible(c.lines.next)
+	case c.out.live:
+		return c.lineEditor()
+	}
+	// The line editor draws on stdout, so without a terminal there the kernel's has to do.
+	return interruptible(func(ctx context.Context) (string, error) {
+		c.log.put("> ")
+		return readTyped(ctx, os.Stdin)
+	})
+}
+
+func interruptible(read promptReader) promptReader {
+	return func(ctx context.Context) (string, error) {
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+		defer stop()
+		line, err := read(ctx)
+		if ctx.Err() != nil {
+			return "", ErrInterrupted
+		}
+		return line, err
+	}
+}
+
+func (c *Console) lineEditor() promptReader {
+	editor := readline.NewShell()
+	editor.Prompt.Primary(func() string { return c.out.paint(bold, "> ") })
+	editor.Config.Vars["enable-bracketed-paste"] = true
+	type typed struct {
+		line string
+		err  error
+	}
+	return func(ctx context.Context) (string, error) {
+		stdin := int(os.Stdin.Fd())
+		state, err := term.GetState(stdin)
+		if err != nil {
+			return "", err
+		}
+		done := make(chan typed, 1)
+		go func() {
+			line, err := editor.Readline()
+			done <- typed{line, err}
+		}()
+		select {
+		case got := <-done:
+			if errors.Is(got.err, readline.ErrInterrupt) {
+				return "", nil
+			}
+			return got.line, got.err
+		case <-ctx.Done(): // the editor cannot be stopped, but the program is ending
+			const pasteOff = "\x1b[?2004l"
+			c.out.put(pasteOff + "\r\n")
+			return "", errors.Join(ErrInterrupted, term.Restore(stdin, state))
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package chat
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+)
+
+// A style is the parameter of a terminal's "select graphic rendition".
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+// A pane is one place that text goes to.
+type pane struct {
+	file *os.File
+	// terminal says that a person reads it as it comes; live, that it takes cursor codes.
+	terminal, live, color bool
+	// cursor is shared by panes that write to the same place.
+	*cursor
+	err error
+}
+
+type cursor struct {
+	// midLine is the pane whose last line is unfinished, if any.
+	midLine *pane
+	// status is the pane that shows a status line, if any.
+	status *pane
+}
+
+func newPane(file *os.File) *pane {
+	p := &pane{file: file, terminal: isTerminal(file), cursor: &cursor{}}
+	p.live = p.terminal && os.Getenv("TERM") != "dumb"
+	p.color = p.live && os.Getenv("NO_COLOR") == ""
+	return p
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// join makes p keep to its own lines if it writes to the same place as other.
+func (p *pane) join(other *pane) {
+	mine, err := p.file.Stat()
+	theirs, otherErr := other.file.Stat()
+	if p.terminal && other.terminal || err == nil && otherErr == nil && os.SameFile(mine, theirs) {
+		p.cursor = other.cursor
+	}
+}
+
+func (p *pane) width() int {
+	if width, _, err := term.GetSize(int(p.file.Fd())); err == nil && width > 0 {
+		return max(width, 20)
+	}
+	return 120
+}
+
+func (p *pane) paint(s style, text string) string {
+	if !p.color || s == plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+}
+
+// write adds text, which the caller has made safe, to the pane's current line.
+func (p *pane) write(s style, text string) {
+	if text == "" {
+		return
+	}
+	p.clearStatus()
+	if p.midLine != p {
+		p.endLine()
+	}
+	p.put(p.paint(s, text))
+	if p.midLine = p; strings.HasSuffix(text, "\n") {
+		p.midLine = nil
+	}
+}
+
+// line writes text on lines of its own.
+func (p *pane) line(s style, text string) {
+	p.endLine()
+	p.write(plain, p.paint(s, strings.TrimSuffix(text, "\n"))+"\n")
+}
+
+func (p *pane) put(text string) {
+	if _, err := io.WriteString(p.file, text); err != nil && p.err == nil {
+		p.err = err
+	}
+}
+
+func (c *cursor) endLine() {
+	if c.midLine != nil {
+		c.midLine.put("\n")
+		c.midLine = nil
+	}
+}
+
+const eraseLine = "\r\x1b[K"
+
+// setStatus shows a line that the next write takes away.
+func (p *pane) setStatus(text string) {
+	if p.midLine == nil {
+		p.put(eraseLine + p.paint(dim, text))
+		p.status = p
+	}
+}
+
+func (c *cursor) clearStatus() {
+	if c.status != nil {
+		c.status.put(eraseLine)
+		c.status = nil
+	}
+}
