@@ -1,0 +1,52 @@
+//go:build ollama
+
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+const (
+	plainChain = `{"id": "plain", "tasks": [
+		{"id": "answer", "handler": "chat_completion", "next": "end", "execute_config": {"temperature": 0, "max_tokens": 16}}]}`
+
+	// toolChain runs the calls of one reply, then has the model speak of their results.
+	toolChain = `{"id": "tool", "tasks": [
+		{"id": "ask", "handler": "chat_completion", "next": "call",
+		 "execute_config": {"temperature": 0, "max_tokens": 64, "tools": ["local_fs"],
+		   "hide_tools": ["local_fs.read_file_range", "local_fs.write_file", "local_fs.edit_file", "local_fs.sed", "local_fs.list_dir",
+		     "local_fs.grep", "local_fs.find_files", "local_fs.stat_file", "local_fs.count_stats"]}},
+		{"id": "call", "handler": "execute_tool_calls", "next": "answer"},
+		{"id": "answer", "handler": "chat_completion", "next": "end", "execute_config": {"temperature": 0, "max_tokens": 24}}]}`
+)
+
+// TestRealModel needs the server and model that .ci/ollama sets up.
+func TestRealModel(t *testing.T) {
+	host := os.Getenv("OLLAMA_HOST")
+	if host == "" {
+		t.Fatal("OLLAMA_HOST is not set; run .ci/ollama")
+	}
+	for kind, url := range map[string]string{"ollama": "http://" + host, "openai": "http://" + host + "/v1"} {
+		t.Run(kind, func(t *testing.T) {
+			s := newEmptySandbox(t)
+			s.mustRun("backend", "add", "real", "--type", kind, "--url", url)
+			s.mustRun("config", "set", "default-model", "real/catena-test")
+
+			answer := s.mustRun("run", "--chain", s.write("plain.json", plainChain), "What is the capital of France?")
+			t.Logf("answer: %s", answer)
+			if !strings.Contains(answer, "Paris") {
+				t.Error("the answer does not name Paris")
+			}
+
+			// Only a call that really ran can bring the word out of the file.
+			s.write("notes.txt", "The cake is made of marzipan.")
+			answer = s.mustRun("run", "--chain", s.write("tool.json", toolChain), "Read the file notes.txt")
+			t.Logf("answer after the call: %s", answer)
+			if !strings.Contains(answer, "marzipan") {
+				t.Error("the answer does not quote the file")
+			}
+		})
+	}
+}
