@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -48,6 +49,9 @@ func checkChain(cmd *cobra.Command, home config.Home, name, dir string) (sound b
 	if err != nil {
 		cli.Report(cmd.Root().Name(), err)
 		return false
+	}
+	if relative, err := filepath.Rel(dir, file.Name); err == nil && filepath.IsLocal(relative) {
+		file.Name = relative
 	}
 	_, found := cli.Compile(file)
 	for _, diagnostic := range found {

@@ -83,6 +83,8 @@ func summarize(kind tools.Kind, result engine.CallResult) (lines []string, ok bo
 	switch {
 	case len(lines) == 0 && !ok:
 		return []string{string(result.Outcome)}, ok
+	case ok && kind == tools.Edit:
+		return nil, ok // a receipt for the model
 	case ok && (kind == tools.Read || kind == tools.Fetch) && len(lines) > 1:
 		return []string{fmt.Sprintf("%d lines", len(lines))}, ok
 	case len(lines) > resultLines:

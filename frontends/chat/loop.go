@@ -8,9 +8,6 @@ import (
 	"os/signal"
 	"strings"
 
-	"github.com/reeflective/readline"
-	"golang.org/x/term"
-
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 )
@@ -75,11 +72,11 @@ func (c *Console) promptReader() promptReader {
 	case c.lines != nil:
 		return interruptible(c.lines.next)
 	case c.out.live:
-		return c.lineEditor()
+		return newLineEditor(c.out).read
 	}
 	// The line editor draws on stdout, so without a terminal there the kernel's has to do.
 	return interruptible(func(ctx context.Context) (string, error) {
-		c.log.put("> ")
+		c.log.put(promptMark)
 		return readTyped(ctx, os.Stdin)
 	})
 }
@@ -93,38 +90,5 @@ func interruptible(read promptReader) promptReader {
 			return "", ErrInterrupted
 		}
 		return line, err
-	}
-}
-
-func (c *Console) lineEditor() promptReader {
-	editor := readline.NewShell()
-	editor.Prompt.Primary(func() string { return c.out.paint(bold, "> ") })
-	editor.Config.Vars["enable-bracketed-paste"] = true
-	type typed struct {
-		line string
-		err  error
-	}
-	return func(ctx context.Context) (string, error) {
-		stdin := int(os.Stdin.Fd())
-		state, err := term.GetState(stdin)
-		if err != nil {
-			return "", err
-		}
-		done := make(chan typed, 1)
-		go func() {
-			line, err := editor.Readline()
-			done <- typed{line, err}
-		}()
-		select {
-		case got := <-done:
-			if errors.Is(got.err, readline.ErrInterrupt) {
-				return "", nil
-			}
-			return got.line, got.err
-		case <-ctx.Done(): // the editor cannot be stopped, but the program is ending
-			const pasteOff = "\x1b[?2004l"
-			c.out.put(pasteOff + "\r\n")
-			return "", errors.Join(ErrInterrupted, term.Restore(stdin, state))
-		}
 	}
 }

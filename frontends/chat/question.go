@@ -83,7 +83,7 @@ func describe(q engine.Question) []styledLine {
 	if v := q.Verdict; v != nil {
 		heading := PrintableLine(title(*v))
 		if v.Action.Command != "" {
-			heading = PrintableLine(v.Call.Name() + " in " + v.Action.Path)
+			heading = PrintableLine("Run in " + v.Action.Path)
 		}
 		add(bold, "? ", heading)
 		switch {

@@ -24,7 +24,7 @@ func (f *RunFlags) Register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.Chain, "chain", "", "the chain to run: a `name` or a file")
 	flags.StringVar(&f.Policy, "policy", "", "the policy for tool calls: a `name` or a file")
-	flags.BoolVar(&f.Auto, "auto", false, "approve tool calls without asking; deny rules still hold")
+	flags.BoolVar(&f.Auto, "auto", false, "approve the tool calls that would ask")
 	flags.StringVar(&f.Provider, "provider", "", "the `backend` to use, by name or type")
 	flags.StringVarP(&f.Model, "model", "m", "", "the model: a `name`, or provider/model")
 	flags.StringVar(&f.Context, "context", "", "the model's window in `tokens`, such as 8192 or 32k")

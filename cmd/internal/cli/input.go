@@ -67,7 +67,7 @@ func (f *InputFlags) Register(cmd *cobra.Command) {
 
 // RegisterType adds --input-type to a command.
 func (f *InputFlags) RegisterType(cmd *cobra.Command) {
-	cmd.Flags().Var(&f.kind, "input-type", "how to read the input: "+typeNames())
+	cmd.Flags().Var(&f.kind, "input-type", typeNames())
 }
 
 // Given reports whether the command line holds any input.
