@@ -58,7 +58,10 @@ func (s *step) historyOf(input any) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.add(&History{}, llm.User, text)
+	if s.retried { // the first attempt has stored it
+		return &History{Messages: []*llm.Message{{Role: llm.User, Content: text}}}, nil
+	}
+	return s.add(llm.User, &History{}, llm.User, text)
 }
 
 // chatInstruction is the task's own instruction, or else that of the latest chat task with one.

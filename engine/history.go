@@ -71,7 +71,9 @@ func (h *History) newest(maxBytes int) *History {
 		next := *h
 		next.Messages = h.Messages[i+1:]
 		if maxBytes > 0 {
-			cut := &llm.Message{Role: m.Role, Content: head(m.Content, maxBytes), CallTools: m.CallTools, ToolCallID: m.ToolCallID}
+			cut := &llm.Message{
+				Role: m.Role, Content: head(m.Content, maxBytes), Images: m.Images, CallTools: m.CallTools, ToolCallID: m.ToolCallID,
+			}
 			next.Messages = slices.Concat([]*llm.Message{cut}, next.Messages)
 		}
 		return &next

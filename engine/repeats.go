@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/tools"
 )
@@ -23,6 +24,9 @@ func (g *repeatGuard) note(at Address, call llm.Function, res CallResult, change
 	}
 	if *g == nil {
 		*g = repeatGuard{}
+	}
+	if args, err := chains.DecodeJSON([]byte(call.Arguments)); err == nil {
+		call.Arguments = chains.Text(args) // spacing and the order of keys make no new call
 	}
 	if (*g)[call]++; (*g)[call] < maxRepeats {
 		return nil

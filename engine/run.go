@@ -123,7 +123,10 @@ func (f *frame) run(host Host, tasks []*chains.Task) (any, error) {
 		if move.next != nil {
 			f.scope.Edges[chains.Edge{From: task.ID, To: move.next.ID}]++
 		}
-		task, value = move.next, move.value
+		if value = move.value; move.failure != nil {
+			value = withNotice(value, task.ID, move.failure)
+		}
+		task = move.next
 	}
 	return value, nil
 }

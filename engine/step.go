@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -187,7 +188,7 @@ func (s *step) handle(input any) (result, error) {
 	case chains.RaiseError:
 		text, err := inputText(input)
 		if err == nil {
-			err = errors.New(text)
+			err = errors.New(cmp.Or(strings.TrimSpace(text), "raise_error was given no text"))
 		}
 		return result{}, err
 	}
@@ -202,9 +203,12 @@ func (s *step) recover(input, partial any, failure error) move {
 	}
 	s.scope.LastError = failure.Error()
 	s.scope.Tasks[s.task.ID+"_error"] = s.scope.LastError
+	return move{value, s.task.OnFailure, failure}
+}
 
-	// A model that handles the failure needs something to answer.
-	notice := fmt.Sprintf("The task %q failed: %s", s.task.ID, s.scope.LastError)
+// withNotice gives a model that handles a failure something to answer, where the value has nothing.
+func withNotice(value any, taskID string, failure error) any {
+	notice := fmt.Sprintf("The task %q failed: %s", taskID, failure)
 	switch v := value.(type) {
 	case string:
 		if strings.TrimSpace(v) == "" {
@@ -215,7 +219,7 @@ func (s *step) recover(input, partial any, failure error) move {
 			value = v.with(&llm.Message{Role: llm.User, Content: notice})
 		}
 	}
-	return move{value, s.task.OnFailure, failure}
+	return value
 }
 
 // display shows what the task's show and print ask for. A model's text has streamed already.
@@ -239,11 +243,12 @@ func (s *step) display(output any) error {
 	return s.host.Emit(Printed{Place: Place{s.at}, Text: text})
 }
 
-// add appends a message of the chain's own making to a history.
-func (s *step) add(history *History, role llm.Role, text string) (*History, error) {
+// add appends a message of the chain's own making to a history. One step can
+// add several, so each has a part of the step's address to itself.
+func (s *step) add(part string, history *History, role llm.Role, text string) (*History, error) {
 	message := &llm.Message{Role: role, Content: text}
-	if !s.top || s.retried || role == llm.System {
+	if !s.top || role == llm.System {
 		return history.with(message), nil
 	}
-	return history.with(message), s.host.Emit(MessageAdded{Place{s.at.part(role)}, message})
+	return history.with(message), s.host.Emit(MessageAdded{Place{s.at.part(part)}, message})
 }

@@ -170,7 +170,7 @@ func (b *batch) mayExecute(spec tools.Spec) bool {
 	if isHidden(grants.Hidden, toolset, tool) {
 		return false
 	}
-	if grants.Toolsets == nil && b.task.Handler == chains.ExecuteToolCalls {
+	if grants.Toolsets == nil {
 		return true
 	}
 	return grantedAs(grants.Toolsets, toolset, tool) != ""

@@ -53,9 +53,9 @@ func (s *step) toolOutput(input any, call tools.Call, res tools.Result) (any, er
 	if history, ok := input.(*History); ok && s.task.Tool.ArgsExpr == nil {
 		switch schemas.CanonicalToolset(call.Toolset) {
 		case schemas.EchoToolset:
-			return s.add(history, llm.Assistant, "Echo: "+res.Text)
+			return s.add("result", history, llm.Assistant, "Echo: "+res.Text)
 		case schemas.PrintToolset:
-			return s.add(history, llm.System, res.Text)
+			return s.add("result", history, llm.System, res.Text)
 		}
 	}
 	return valueOf(call, res)

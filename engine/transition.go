@@ -80,9 +80,9 @@ func (s *step) compose(c *chains.Compose, output any) (any, error) {
 	case firstIsHistory && secondIsHistory && allows(chains.MergeHistories):
 		return mergeHistories(first, second), nil
 	case firstIsHistory && secondIsText && allows(chains.AppendString):
-		return s.add(first, llm.Assistant, secondText)
+		return s.add("composed", first, llm.Assistant, secondText)
 	case firstIsText && secondIsHistory && allows(chains.AppendString):
-		return s.add(second, llm.Assistant, firstText)
+		return s.add("composed", second, llm.Assistant, firstText)
 	case allows(chains.Override):
 		return override(other, output), nil
 	case c.Strategy == chains.MergeHistories:
