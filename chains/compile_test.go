@@ -200,6 +200,20 @@ func TestLimitsAreRefusedByName(t *testing.T) {
 	}
 }
 
+func TestThousandsOfUnknownTargetsCostAFewSearches(t *testing.T) {
+	src := chainOf(MaxTasks, `"handler": "noop", "transition": {"on_failure": "t12x"}`)
+	_, found := Compile(src, Options{})
+	searched := 0
+	for _, d := range found {
+		if strings.Contains(d.Hint, "did you mean") {
+			searched++
+		}
+	}
+	if len(found) != MaxTasks || searched != maxSuggestions {
+		t.Errorf("got %d findings, %d with a suggestion; want %d and %d", len(found), searched, MaxTasks, maxSuggestions)
+	}
+}
+
 func TestManyWarningsInOneFieldHideNoError(t *testing.T) {
 	graph, found := Compile(chainOf(1, `"handler": "noop", "print": "`+strings.Repeat("{{.x}}", 500)+`{{nope}}"`), Options{})
 	if graph != nil || len(found) != maxPerString+2 {
