@@ -2,8 +2,11 @@ package acp
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -40,7 +43,12 @@ func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string) (*thre
 		return t, nil
 	}
 	return a.openThread(cwd, func(opts session.Options) (*session.Session, error) {
-		return a.home.OpenSession(ctx, string(id), opts)
+		s, err := a.home.OpenSession(ctx, string(id), opts)
+		if errors.Is(err, session.ErrLocked) {
+			// Zed keeps a thread's process until another thread has opened.
+			err = fmt.Errorf("%w. If it is the thread you were just in, start a new one, then pick it again", err)
+		}
+		return s, err
 	})
 }
 
@@ -107,6 +115,11 @@ func (a *agent) listSessions(_ context.Context, req sdk.ListSessionsRequest) (sd
 		query.Cursor = *req.Cursor
 	}
 	list, next, err := a.home.Sessions(query)
+	if offers := a.offers.Load(); offers != nil && offers.displayTerminal {
+		// Zed loads a listed thread in a new process, while this one holds its lock.
+		// The empty thread that it opens at start-up would head the list, and fail.
+		list = slices.DeleteFunc(list, func(info session.Info) bool { return info.Title == "" })
+	}
 	page := sdk.ListSessionsResponse{Sessions: make([]sdk.SessionInfo, len(list))}
 	for i, info := range list {
 		page.Sessions[i] = sdk.SessionInfo{

@@ -85,16 +85,25 @@ func fenced(language, text string) string {
 	return fence + language + "\n" + strings.TrimSuffix(visible(text), "\n") + "\n" + fence
 }
 
-// prose gives an error or a notice as Markdown. Its `commands` stay code, and
-// one of several lines, such as a diagnostic with a caret, keeps its layout.
+// prose gives an error or a notice as Markdown. One with indented lines, such
+// as a diagnostic with a caret, keeps its layout.
 func prose(text string) string {
 	text = visible(strings.TrimSpace(text))
-	if strings.Contains(text, "\n") {
+	if strings.Contains(text, "\n ") || strings.Contains(text, "\n\t") {
 		return fenced("", text)
 	}
-	spans := strings.Split(text, "`")
-	if len(spans)%2 == 0 || strings.Contains(text, "``") {
-		return escapeMarkdown(text)
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = escapeAroundCode(line)
+	}
+	return strings.Join(lines, "\n\n")
+}
+
+// escapeAroundCode lets the `commands` that a message names stay code.
+func escapeAroundCode(line string) string {
+	spans := strings.Split(line, "`")
+	if len(spans)%2 == 0 || strings.Contains(line, "``") {
+		return escapeMarkdown(line)
 	}
 	for i := 0; i < len(spans); i += 2 {
 		spans[i] = escapeMarkdown(spans[i])

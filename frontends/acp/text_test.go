@@ -18,6 +18,7 @@ func TestTextStaysText(t *testing.T) {
 		{prose, "no model <x>: run `catena config set <key>`", "no model \\<x>: run `catena config set <key>`"},
 		{prose, "odd ` [x](y)", "odd \\` \\[x](y)"},
 		{prose, "a.json:1:2: bad\n  ^\n", "```\na.json:1:2: bad\n  ^\n```"},
+		{prose, "bad key\n# Run `x`", "bad key\n\n\\# Run `x`"},
 		{withoutColour, "\x1b[1;31mred\x1b[0m\r\n10%\r20%", "red\n10%\n20%"},
 		{forTerminal, "\x1b[31mred\r\x1b[K\x1b]52;c;x\a\n", "\x1b[31mred\r\x1b[K\\x1b]52;c;x\\x07\r\n"},
 	} {

@@ -149,11 +149,11 @@ func (t *transcript) showPart(part engine.Part) {
 
 func (t *transcript) runEnded(e engine.RunEnded) {
 	t.abandonCards()
-	if len(e.JSON) > 0 {
-		t.say(&t.answer, fenced("json", e.Unshown()))
-	} else {
-		t.say(&t.answer, e.Unshown())
+	output := e.Unshown()
+	if output != "" && len(e.JSON) > 0 {
+		output = fenced("json", output)
 	}
+	t.say(&t.answer, output)
 	if e.Outcome == engine.Failed && e.Error != "" {
 		t.explain(e.Error)
 	}

@@ -121,7 +121,7 @@ func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (termina
 	if ctx.Err() != nil {
 		return terminalRef{}, context.Cause(ctx)
 	}
-	shell, args := shellCall(cmd.Line)
+	shell, args := t.offers.shellCall(cmd.Line)
 	params := sdk.CreateTerminalRequest{
 		SessionId: t.id, Command: shell, Args: args, Cwd: &cmd.Dir,
 		OutputByteLimit: new(int64(cmd.MaxBytes)),
@@ -152,18 +152,23 @@ func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (termina
 	}
 }
 
-// shellCall runs a line in Bash, as the policy read it, and with no input. The
-// form suits two kinds of editor that no capability tells apart. Most pass each
-// argument on whole. VS Code's client joins them unquoted for a shell of its
-// own, where `sh -c :` does nothing and the rest runs all the same.
-func shellCall(line string) (program string, args []string) {
+// shellCall runs a line in Bash, as the policy read it.
+//
+// Most editors pass each argument on whole, but VS Code's client joins them
+// unquoted for a shell of its own, and leaves stdin open. The long form works in
+// both, since `sh -c :` does nothing. Editors with Zed's terminal extension need
+// none of this, and would show it on the card.
+func (c *capabilities) shellCall(line string) (program string, args []string) {
 	shell := "bash"
 	if _, err := exec.LookPath(shell); err != nil {
 		shell = "sh"
 	}
-	if runtime.GOOS == "windows" {
-		return shell, []string{"-c", "--", line}
+	if strings.IndexAny(line, "-+") == 0 {
+		line = " " + line // not an option of the shell
+	}
+	if c.displayTerminal || runtime.GOOS == "windows" {
+		return shell, []string{"-c", line}
 	}
 	quotedLine := "'" + strings.ReplaceAll(line, "'", `'\''`) + "'"
-	return "sh", []string{"-c", ":; exec " + shell + " -c -- " + quotedLine + " </dev/null"}
+	return "sh", []string{"-c", ":; exec " + shell + " -c " + quotedLine + " </dev/null"}
 }

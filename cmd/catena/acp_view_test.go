@@ -1,0 +1,121 @@
+//go:build unix
+
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// An update is a session update, or the call in a permission request.
+type update struct {
+	SessionUpdate, ToolCallID, Title, Kind, Status string
+
+	Content   json.RawMessage
+	Locations []struct{ Path string }
+	Meta      struct {
+		Info   *struct{}              `json:"terminal_info"`
+		Output *struct{ Data string } `json:"terminal_output"`
+	} `json:"_meta"`
+}
+
+// A view is what an editor shows after some frames.
+type view struct {
+	// Prompts holds the JSON of the user's blocks.
+	Prompts, Answer, Thought string
+	Cards                    []cardView
+}
+
+type cardView struct {
+	ID, Title, Kind, Status, Path string
+	// Text, Diff and Terminal are the card's content, and Display the text of its display terminal.
+	Text, Diff, Terminal, Display string
+}
+
+func viewOf(session string, frames []frame) (v view) {
+	var answer, thought strings.Builder
+	for _, f := range frames {
+		u := f.Params.Update
+		if f.Params.SessionID != session {
+			continue
+		}
+		var chunk struct{ Text string }
+		_ = json.Unmarshal(u.Content, &chunk) // a card's content is a list
+		switch u.SessionUpdate {
+		case "user_message_chunk":
+			v.Prompts += string(u.Content)
+		case "agent_message_chunk":
+			answer.WriteString(chunk.Text)
+		case "agent_thought_chunk":
+			thought.WriteString(chunk.Text)
+		case "tool_call":
+			v.Cards = append(v.Cards, cardView{}.with(u))
+		case "tool_call_update":
+			if i := slices.IndexFunc(v.Cards, func(c cardView) bool { return c.ID == u.ToolCallID }); i >= 0 {
+				v.Cards[i] = v.Cards[i].with(u)
+			}
+		}
+	}
+	v.Answer, v.Thought = answer.String(), thought.String()
+	return v
+}
+
+func (c cardView) with(u update) cardView {
+	c.ID, c.Title, c.Kind, c.Status = u.ToolCallID, cmp.Or(u.Title, c.Title), cmp.Or(u.Kind, c.Kind), u.Status
+	if len(u.Locations) > 0 {
+		c.Path = u.Locations[0].Path
+	}
+	if u.Meta.Output != nil {
+		c.Display += u.Meta.Output.Data
+	}
+	var body []struct {
+		Type, TerminalID, Path string
+		OldText, NewText       json.RawMessage
+		Content                struct{ Text string }
+	}
+	if json.Unmarshal(u.Content, &body) != nil {
+		return c
+	}
+	c.Text, c.Diff, c.Terminal = "", "", ""
+	for _, part := range body {
+		c.Text += part.Content.Text
+		c.Terminal += part.TerminalID
+		if part.Type == "diff" {
+			c.Diff = part.Path + ": " + string(part.OldText) + " to " + string(part.NewText)
+		}
+	}
+	return c
+}
+
+// card returns the only card of a view.
+func (e *editor) card(v view) cardView {
+	e.t.Helper()
+	if len(v.Cards) != 1 {
+		e.t.Fatalf("want one card, got %+v", v.Cards)
+	}
+	return v.Cards[0]
+}
+
+// checkCards holds every frame to what real editors need of a card.
+func (e *editor) checkCards() {
+	announced := map[[2]string]bool{}
+	for _, f := range e.seen() {
+		u := f.Params.Update
+		if f.Method == "session/request_permission" {
+			u = f.Params.ToolCall
+		}
+		key := [2]string{f.Params.SessionID, u.ToolCallID}
+		switch {
+		case u.ToolCallID == "":
+		case u.Status == "":
+			e.t.Errorf("no status: %s", f.raw)
+		case u.Title == "" && u.SessionUpdate != "tool_call_update":
+			e.t.Errorf("no title: %s", f.raw)
+		case announced[key] == (u.SessionUpdate == "tool_call"):
+			e.t.Errorf("a card must be announced first, and once: %s", f.raw)
+		}
+		announced[key] = true
+	}
+}
