@@ -64,6 +64,9 @@ func (f *failure) fix() string {
 	if wait := f.cause.RetryAfter; wait > 0 {
 		return fmt.Sprintf("Try again in %v, at %s, or use another model with -m.", wait.Round(time.Second), time.Now().Add(wait).Format("15:04 MST"))
 	}
+	if f.cause.Kind == wire.Transient {
+		return fmt.Sprintf("Check that the server is well, or restart it. `catena backend show %s` shows its URL.", at.name)
+	}
 	return ""
 }
 
