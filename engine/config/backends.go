@@ -69,7 +69,7 @@ func (h Home) APIKey(b Backend) (string, error) {
 		return "", err
 	}
 	if keys[b.Name] == "" && b.APIKeyEnv != "" {
-		return "", fmt.Errorf("backend %q takes its API key from %s, which is not set; set it where Catena starts, or add the backend again with --api-key", b.Name, b.APIKeyEnv)
+		return "", fmt.Errorf("backend %q takes its API key from %s, which is not set; set it where Catena starts, or store the key: `catena backend add %[1]s --replace --type %[3]s --url URL --api-key KEY`", b.Name, b.APIKeyEnv, b.Type)
 	}
 	return keys[b.Name], nil
 }

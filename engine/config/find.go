@@ -39,10 +39,10 @@ func (p Purpose) defaultFiles() []string {
 // built-in agent. A chain that was named and is missing is [ErrNotFound].
 func (h Home) FindChain(nameOrPath string, purpose Purpose, projectDir string) (File, error) {
 	s := search{
-		kind: schemas.Chain, places: h.places(projectDir), base: projectDir,
-		patterns: []string{"*.json", "chains/*.json"},
-		builtin:  builtinChain, builtinNames: chains.BuiltinNames,
+		kind: schemas.Chain, base: projectDir, patterns: chainPatterns(),
+		builtin: builtinChain, builtinNames: chains.BuiltinNames,
 	}
+	s.places, s.untrusted = h.places(projectDir)
 	if nameOrPath != "" {
 		return s.findGiven(nameOrPath)
 	}
@@ -65,6 +65,8 @@ func (h Home) FindChain(nameOrPath string, purpose Purpose, projectDir string) (
 	return s.find("builtin:agent")
 }
 
+func chainPatterns() []string { return []string{"*.json", "chains/*.json"} }
+
 func builtinChain(name string) ([]byte, bool) {
 	source, ok := chains.Builtin(name)
 	return []byte(source.Text), ok
@@ -74,10 +76,10 @@ func builtinChain(name string) ([]byte, bool) {
 // hitl-policy-name names, else "default".
 func (h Home) FindPolicy(nameOrPath, projectDir string) (File, error) {
 	s := search{
-		kind: schemas.Policy, places: h.places(projectDir), base: projectDir,
-		patterns: []string{"hitl-policy-*.json"},
-		builtin:  policies.PresetText, builtinNames: policies.PresetNames,
+		kind: schemas.Policy, base: projectDir, patterns: []string{"hitl-policy-*.json"},
+		builtin: policies.PresetText, builtinNames: policies.PresetNames,
 	}
+	s.places, s.untrusted = h.places(projectDir)
 	if nameOrPath != "" {
 		return s.findGiven(nameOrPath)
 	}

@@ -17,7 +17,15 @@ type machine struct {
 	user, project string
 }
 
+// newMachine gives one whose project is trusted.
 func newMachine(t *testing.T) machine {
+	m := newWaryMachine(t)
+	_, err := m.Trust(m.project)
+	must(t, err)
+	return m
+}
+
+func newWaryMachine(t *testing.T) machine {
 	user := realPath(t.TempDir())
 	t.Setenv("HOME", user)
 	t.Setenv("USERPROFILE", user)

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -81,6 +82,19 @@ func readFile(path string) ([]byte, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(file, schemas.MaxFileBytes+1))
 	return data, errors.Join(err, file.Close())
+}
+
+// pipes holds, by path, what reads each pipe that was given as a file.
+var pipes sync.Map
+
+// readFound reads a chain or a policy. Each turn asks for those anew, and a
+// pipe, such as a shell's <(…), gives its text only once.
+func readFound(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
+		return readFile(path)
+	}
+	read, _ := pipes.LoadOrStore(path, sync.OnceValues(func() ([]byte, error) { return readFile(path) }))
+	return read.(func() ([]byte, error))()
 }
 
 // readOptional gives an empty object for a file that is not there.

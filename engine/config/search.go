@@ -25,26 +25,39 @@ type File struct {
 	Builtin bool
 }
 
-// places lists the folders in which files are found by name, in order.
-func (h Home) places(projectDir string) []string {
-	var places []string
-	user, _ := os.UserHomeDir() // without one there are fewer places
-	if projectDir != "" {
-		if root := projectRoot(projectDir, user); root != "" {
-			places = append(places, filepath.Join(root, ".catena"), filepath.Join(root, ".contenox"))
-		}
-	}
-	places = append(places, h.Dir)
-	if user != "" {
+// places lists the folders in which files are found by name, in order, and
+// those that are left out because the project is not trusted.
+func (h Home) places(projectDir string) (places, untrusted []string) {
+	places = []string{h.Dir}
+	if user, err := os.UserHomeDir(); err == nil {
 		places = append(places, filepath.Join(user, ".contenox"))
 	}
-	return places
+	root := projectRoot(projectDir)
+	if root == "" {
+		return places, nil
+	}
+	own := []string{filepath.Join(root, ".catena"), filepath.Join(root, ".contenox")}
+	if h.trusts(realPath(root)) {
+		return append(own, places...), nil
+	}
+	return places, slices.DeleteFunc(own, func(folder string) bool {
+		info, err := os.Stat(folder)
+		// CATENA_HOME may be a folder of the project.
+		return err != nil || slices.ContainsFunc(places, func(place string) bool {
+			other, err := os.Stat(place)
+			return err == nil && os.SameFile(info, other)
+		})
+	})
 }
 
 // projectRoot finds whose .catena and .contenox apply in dir: its own, else the
 // nearest above it within the same repository or Contenox workspace. Folders
 // further up may be anyone's, as /tmp is. The user's home is no project.
-func projectRoot(dir, user string) string {
+func projectRoot(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	user, _ := os.UserHomeDir() // without one, no folder is left out
 	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}
@@ -86,6 +99,8 @@ func upwards(dir string) iter.Seq[string] {
 type search struct {
 	kind   schemas.Kind
 	places []string
+	// untrusted are the project's folders that may supply nothing.
+	untrusted []string
 	// base is the folder that a relative path starts from.
 	base string
 	// patterns are the names that a file may have in a place, with * for its name.
@@ -97,7 +112,7 @@ type search struct {
 // find takes a path, a file's name in one of the places, or a bare name.
 func (s search) find(nameOrPath string) (File, error) {
 	if name, ok := strings.CutPrefix(nameOrPath, "builtin:"); ok {
-		s.places = nil
+		s.places, s.untrusted = nil, nil
 		return s.byName(name)
 	}
 	hasFolder := strings.ContainsAny(nameOrPath, "/"+string(filepath.Separator))
@@ -106,14 +121,19 @@ func (s search) find(nameOrPath string) (File, error) {
 	}
 	path := expandTilde(nameOrPath)
 	paths := []string{path}
+	var withheld error
 	if !filepath.IsAbs(path) {
 		paths[0] = filepath.Join(s.base, path)
 		if filepath.IsLocal(path) && !strings.HasPrefix(path, ".") {
 			paths = slices.Compact(append(paths, s.inPlaces(path)...))
+			withheld = s.withheld(nameOrPath, path)
 		}
 	}
 	if file, found, err := s.first(paths); found {
 		return file, err
+	}
+	if withheld != nil {
+		return File{}, withheld
 	}
 	return File{}, s.notFound(nameOrPath, paths, schemas.Suggest(filepath.Base(path), filesBeside(paths)))
 }
@@ -136,6 +156,9 @@ func (s search) byName(name string) (File, error) {
 	if data, ok := s.builtin(name); ok {
 		return File{Name: name, Data: data, Builtin: true}, nil
 	}
+	if err := s.withheld(name, files...); err != nil {
+		return File{}, err
+	}
 	hint := schemas.Suggest(name, s.names())
 	if _, err := os.Stat(filepath.Join(s.base, name+".json")); err == nil {
 		hint = fmt.Sprintf("did you mean the file %q?", name+".json")
@@ -145,7 +168,21 @@ func (s search) byName(name string) (File, error) {
 	return File{}, s.notFound(name, s.places, hint)
 }
 
-func isOwnFile(name string) bool { return name == "config.json" || name == "credentials.json" }
+// withheld returns the error for a name that only an untrusted project has, or nil.
+func (s search) withheld(name string, files ...string) error {
+	s.places = s.untrusted
+	for _, path := range s.inPlaces(files...) {
+		if _, err := os.Lstat(path); err == nil {
+			return fmt.Errorf("%s %q %w: %s is in a project that is not trusted\nRead the project's files and run `catena trust` there, or give this one by its path",
+				s.kind, name, ErrNotFound, path)
+		}
+	}
+	return nil
+}
+
+func isOwnFile(name string) bool {
+	return name == "config.json" || name == "credentials.json" || name == trustFile
+}
 
 func (s search) inPlaces(files ...string) []string {
 	var paths []string
@@ -164,7 +201,7 @@ func (s search) first(paths []string) (file File, found bool, err error) {
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		}
-		data, err := readFile(path)
+		data, err := readFound(path)
 		if err != nil {
 			if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
 				err = cause.Err
