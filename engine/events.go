@@ -142,6 +142,8 @@ type CallDecided struct {
 // Asked says that a question was put to the person.
 type Asked struct {
 	Place
+	// ID names the question to any process that would answer it.
+	ID string `json:"id"`
 	Question
 }
 

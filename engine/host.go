@@ -73,6 +73,8 @@ type Verdict struct {
 	// Invalid says why the call cannot run at all. No policy was consulted.
 	Invalid  string            `json:"invalid,omitempty"`
 	Decision policies.Decision `json:"decision,omitzero"`
+	// Always holds the rules that an "always" answer would save. With none, that answer is not offered.
+	Always []policies.Rule `json:"always,omitempty"`
 }
 
 // A CallResult is how a call ended.
@@ -113,9 +115,19 @@ type Question struct {
 	Verdict *Verdict `json:"verdict,omitempty"`
 }
 
+// Timeout is how long the question may stay open before it counts as refused. 0 is forever.
+func (q Question) Timeout() time.Duration {
+	if q.Kind != Approval {
+		return 0
+	}
+	return q.Verdict.Decision.Timeout
+}
+
 // An Answer settles a [Question].
 type Answer struct {
 	Approved bool `json:"approved"`
+	// Always saves the answer for the project, as the rules in [Verdict.Always].
+	Always bool `json:"always,omitempty"`
 	// Reason reaches the model with a refusal.
 	Reason string   `json:"reason,omitempty"`
 	By     Answerer `json:"by"`

@@ -65,19 +65,22 @@ func (h *Home) findChain(name string, purpose config.Purpose, dir string) (*chai
 }
 
 // findPolicy returns a policy and its warnings.
-func (h *Home) findPolicy(name, dir string) (*policies.Policy, schemas.Diagnostics, error) {
+func (h *Home) findPolicy(name, dir string) (g guard, findings schemas.Diagnostics, _ error) {
 	file, err := h.config.FindPolicy(name, dir)
 	if err != nil {
-		return nil, nil, err
+		return g, nil, err
 	}
+	g = guard{home: h, dir: dir}
 	if file.Builtin {
-		if policy, ok := policies.Preset(file.Name); ok {
-			return policy, nil, nil
+		var ok bool
+		if g.policy, ok = policies.Preset(file.Name); !ok {
+			err = fmt.Errorf("built-in policy %q: %w", file.Name, config.ErrNotFound)
 		}
-		return nil, nil, fmt.Errorf("built-in policy %q: %w", file.Name, config.ErrNotFound)
+		return g, nil, err
 	}
-	policy, findings := h.files.policies.get(file.Name, string(file.Data), func() (*policies.Policy, schemas.Diagnostics) {
+	g.file = canonical(file.Name)
+	g.policy, findings = h.files.policies.get(file.Name, string(file.Data), func() (*policies.Policy, schemas.Diagnostics) {
 		return policies.Parse(file.Name, file.Data)
 	})
-	return policy, findings, findings.Err()
+	return g, findings, findings.Err()
 }

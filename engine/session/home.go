@@ -113,10 +113,7 @@ func (h *Home) Sessions(q Query) (list []Info, next string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	query := journal.SessionQuery{Cursor: q.Cursor, Limit: q.Limit}
-	if q.Dir != "" {
-		query.Dir = canonical(q.Dir)
-	}
+	query := journal.SessionQuery{Dir: folderFilter(q.Dir), Cursor: q.Cursor, Limit: q.Limit}
 	for _, s := range h.openSessions() {
 		if s.attach(context.Background()) == nil {
 			query.Open = append(query.Open, s.id)

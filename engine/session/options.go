@@ -49,3 +49,11 @@ func canonical(dir string) string {
 	}
 	return dir
 }
+
+// folderFilter is canonical for a query, in which "" means every folder.
+func folderFilter(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	return canonical(dir)
+}

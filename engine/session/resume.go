@@ -11,6 +11,27 @@ import (
 	"github.com/catena/catena/engine/internal/journal"
 )
 
+// ErrFinished refuses to resume a run that is done.
+var ErrFinished = errors.New("it has finished, so there is nothing to resume")
+
+// OpenRun opens the session of a run, for [Session.Resume]. Of the options,
+// only those that connect a frontend count: the run keeps its own.
+func (h *Home) OpenRun(ctx context.Context, id string, opts Options) (*Session, error) {
+	store, err := h.store()
+	if err != nil {
+		return nil, err
+	}
+	run, err := store.Run(id)
+	if err != nil {
+		return nil, err
+	}
+	s, err := h.OpenSession(ctx, run.SessionID, Options{Show: opts.Show, Ask: opts.Ask})
+	if err == nil {
+		s.resumes = id
+	}
+	return s, err
+}
+
 // Resume goes on with the session's latest run, with the chain and options
 // that it started with. Nothing that had finished is done again, except the
 // failure that ended a failed run.
@@ -19,20 +40,28 @@ func (s *Session) Resume(ctx context.Context) (Result, error) {
 		if err := s.ready(); err != nil {
 			return notStarted(err)
 		}
-		if s.state.LastRun() == "" {
+		switch last := s.state.LastRun(); {
+		case last == "":
 			return notStarted(errors.New("the session has no run to resume"))
+		case s.resumes != "" && s.resumes != last:
+			return notStarted(fmt.Errorf("run %s cannot be resumed: its conversation has gone on since", s.resumes))
+		default:
+			return s.resume(ctx, last)
 		}
-		p, ended, err := s.home.recall(s.state.LastRun())
-		if err != nil {
-			return notStarted(err)
-		}
-		if ended.Outcome == engine.Done {
-			return notStarted(fmt.Errorf("run %s has finished, so there is nothing to resume", p.run.ID))
-		}
-		resumed := engine.RunResumed{Retry: ended.At}
-		p.past.Apply(journal.Record{Event: resumed})
-		return s.pass(ctx, p, resumed)
 	})
+}
+
+func (s *Session) resume(ctx context.Context, id string) (Result, error) {
+	p, ended, err := s.home.recall(id)
+	if err != nil {
+		return notStarted(err)
+	}
+	if ended.Outcome == engine.Done {
+		return notStarted(fmt.Errorf("run %s: %w", id, ErrFinished))
+	}
+	resumed := engine.RunResumed{Retry: ended.At}
+	p.past.Apply(journal.Record{Event: resumed})
+	return s.drive(ctx, p, resumed)
 }
 
 // recall reads a run back from the journal, and how its last pass ended, if it did.

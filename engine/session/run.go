@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,10 +10,8 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/tools"
 )
 
 // A Result says how a run ended. The error beside it is nil only if the outcome is [engine.Done].
@@ -26,6 +23,8 @@ type Result struct {
 	// Text is the output for a person to read.
 	Text string
 	Stop llm.Stop
+	// Waiting holds the open questions of a run that waits.
+	Waiting []Approval
 }
 
 func notStarted(err error) (Result, error) { return Result{Outcome: engine.Failed}, err }
@@ -64,7 +63,7 @@ func (s *Session) start(ctx context.Context, started engine.RunStarted) (Result,
 			return notStarted(err)
 		}
 		s.writer.CreateRun(run, s.touch(run.Started, started))
-		return s.pass(ctx, pass{setup: setup, run: run, started: started}, started)
+		return s.drive(ctx, pass{setup: setup, run: run, started: started}, started)
 	})
 }
 
@@ -114,110 +113,4 @@ func withLinkedFiles(prompt engine.Prompt) engine.Prompt {
 		}
 	}
 	return prompt
-}
-
-// A pass is one go at a run: its first, or a resumption.
-type pass struct {
-	*setup
-	run     journal.Run
-	started engine.RunStarted
-	past    *host.Past
-}
-
-// pass runs the chain between the opening event and a [engine.RunEnded].
-func (s *Session) pass(ctx context.Context, p pass, opening engine.Event) (Result, error) {
-	log := &host.Log{Run: p.run.ID, Writer: s.writer, Apply: s.state.Apply, Show: func(r journal.Record) {
-		if s.opts.Show != nil {
-			s.opts.Show(recordOf(r))
-		}
-	}}
-	var output engine.Output
-	err := host.Guard(func() (err error) {
-		if err := errors.Join(log.Add(opening), s.warn(log, p)); err != nil {
-			return err
-		}
-		output, err = s.interpret(ctx, p, log)
-		return err
-	})
-	ended := endOf(p, output, err)
-	if logErr := host.Guard(func() error {
-		if err := log.Add(ended); err != nil {
-			return err
-		}
-		return log.Flush()
-	}); logErr != nil {
-		s.state = nil // it is ahead of the journal
-		return Result{Run: p.run.ID, Outcome: engine.Failed}, logErr
-	}
-	return Result{p.run.ID, ended.Outcome, output.Value, output.Text, output.Stop}, err
-}
-
-// warn shows each warning about the chain and the policy once a session.
-func (s *Session) warn(log *host.Log, p pass) (err error) {
-	for _, warning := range p.warnings {
-		text := fmt.Sprintf("%s: warning: %s", warning.Pos, warning.Message)
-		if !s.warned[text] && p.past == nil && err == nil {
-			s.warned[text] = true
-			err = log.Add(engine.Noticed{Text: text})
-		}
-	}
-	return err
-}
-
-func (s *Session) interpret(ctx context.Context, p pass, log *host.Log) (output engine.Output, err error) {
-	env := tools.Env{Root: p.opts.Dir, Dir: p.opts.Dir, LastSeen: s.state.LastSeen}
-	if s.opts.Workspace != nil {
-		env.Workspace = s.opts.Workspace(s.id)
-	}
-	run := &host.Run{
-		Log: log, Past: p.past, Started: time.UnixMicro(p.run.Started), Model: p.router, Auto: p.opts.Auto, Ask: s.opts.Ask,
-		Toolbox: &host.Toolbox{Catalog: p.catalog, Policy: p.policy, Env: env},
-		Setting: func(ctx context.Context, need chains.Needs) (engine.Setting, error) {
-			return p.setting(ctx, need, func(text string) error { return log.Add(engine.Noticed{Text: text}) })
-		},
-	}
-	input := engine.Input{Value: s.state.Input()}
-	if p.started.Input != nil {
-		input.Value = p.started.Input.Data
-	}
-	whole := func(h engine.Host) (err error) {
-		output, err = engine.Run(h, p.graph, input)
-		return err
-	}
-	if p.opts.Timeout > 0 {
-		err = run.Host(ctx).Within("", p.opts.Timeout, whole)
-	} else {
-		err = whole(run.Host(ctx))
-	}
-	return output, err
-}
-
-func endOf(p pass, output engine.Output, err error) engine.RunEnded {
-	ended := engine.RunEnded{Outcome: engine.OutcomeOf(err)}
-	if ended.Outcome == engine.Failed {
-		ended.Error = err.Error()
-		if failure, ok := errors.AsType[*engine.Failure](err); ok {
-			ended.At = failure.At
-		}
-	}
-	if err != nil {
-		return ended
-	}
-	isTurn := p.started.Prompt != nil
-	ended.Shown = output.Shown
-	switch output.Value.(type) {
-	case *engine.History:
-		if !isTurn || !output.Shown {
-			ended.Text = output.Text
-		}
-		return ended
-	case string, nil:
-		ended.Text = output.Text
-	default:
-		if ended.JSON = json.RawMessage(output.Text); !json.Valid(ended.JSON) {
-			ended.Text, ended.JSON = output.Text, nil
-		}
-	}
-	ended.Keep = isTurn
-	return ended
 }

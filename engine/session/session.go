@@ -18,6 +18,8 @@ type Session struct {
 	home *Home
 	id   string
 	opts Options
+	// resumes is the run that the session was opened for, if any.
+	resumes string
 
 	// life ends when the session closes, and takes its run and its warming up with it.
 	life    context.Context

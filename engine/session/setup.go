@@ -20,7 +20,6 @@ import (
 	"github.com/catena/catena/engine/internal/toolsets/files"
 	"github.com/catena/catena/engine/internal/toolsets/shell"
 	"github.com/catena/catena/engine/internal/toolsets/web"
-	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
 )
 
@@ -33,7 +32,7 @@ type setup struct {
 	opts     Options
 	settings *config.Config
 	graph    *chains.Graph
-	policy   *policies.Policy
+	guard    guard
 	router   *providers.Router
 	catalog  *host.Catalog
 	warnings schemas.Diagnostics
@@ -55,7 +54,7 @@ func (h *Home) setUp(opts Options, stored *chains.Source) (_ *setup, err error) 
 	if err != nil {
 		return nil, err
 	}
-	if s.policy, ofPolicy, err = h.findPolicy(opts.Policy, opts.Dir); err != nil {
+	if s.guard, ofPolicy, err = h.findPolicy(opts.Policy, opts.Dir); err != nil {
 		return nil, err
 	}
 	s.warnings, s.router = slices.Concat(ofChain, ofPolicy), h.router(s.settings, opts)

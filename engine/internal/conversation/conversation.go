@@ -21,6 +21,7 @@ type State struct {
 	results []engine.CallResult
 	seen    map[string]string
 	turn    turn
+	runs    int
 }
 
 // A turn is what must be known of the latest run to resume it, or to take part of it back.
@@ -53,6 +54,7 @@ func (s *State) Apply(r journal.Record) {
 		if e.Prompt != nil {
 			s.add(e.Prompt.Message())
 		}
+		s.runs++
 		s.turn = turn{run: r.Run, prompted: len(s.messages)}
 	case engine.RunResumed:
 		s.turn.overflow = false
@@ -120,6 +122,13 @@ func (s *State) Input() *engine.History {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return &engine.History{Messages: slices.Clip(s.messages[:s.turn.prompted])}
+}
+
+// IsFirstRun reports whether the latest run is the session's first.
+func (s *State) IsFirstRun() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.runs == 1
 }
 
 // LastRun returns the id of the session's latest run, or "".

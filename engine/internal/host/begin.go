@@ -85,7 +85,7 @@ func (p *Past) setting(digest string) (setting engine.Setting, err error) {
 		err = json.Unmarshal(data, &setting)
 	}
 	if err != nil {
-		return setting, &engine.Halt{Err: &engine.Failure{Err: err}}
+		return setting, storageFailed(err)
 	}
 	p.settings.Store(digest, setting)
 	return setting, nil

@@ -17,7 +17,11 @@ func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict
 	if err := l.stopped(); err != nil {
 		return engine.Verdict{}, err
 	}
-	verdict := l.Toolbox.Judge(l.ctx, Card(l.Log.Run, at), call.Call)
+	toolbox, err := l.Toolbox()
+	if err != nil {
+		return engine.Verdict{}, storageFailed(err)
+	}
+	verdict := toolbox.Judge(l.ctx, Card(l.Log.Run, at), call.Call)
 	if err := l.stopped(); err != nil {
 		return engine.Verdict{}, err
 	}
@@ -35,6 +39,10 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 	cancelled := func(text string) engine.CallResult {
 		return engine.CallResult{Result: tools.Result{Text: text}, Outcome: engine.Cancelled}
 	}
+	toolbox, err := l.Toolbox()
+	if err != nil {
+		return engine.CallResult{}, storageFailed(err)
+	}
 	earlier, _, hasEnded := recalled[engine.CallEnded](l.Past, at)
 	_, _, hasStarted := recalled[engine.CallStarted](l.Past, at)
 	switch stopped := l.stopped(); {
@@ -42,7 +50,7 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 		return earlier.CallResult, nil
 	case stopped != nil && hasEnded:
 		return end(earlier.CallResult, stopped)
-	case hasStarted && !l.isReadOnly(call.Call):
+	case hasStarted && !toolbox.isReadOnly(call.Call):
 		return end(cancelled("The call was interrupted, and may have acted."), engine.ErrOutcomeUnknown)
 	case stopped != nil:
 		return end(cancelled("The call was cancelled before it ran."), stopped)
@@ -55,7 +63,7 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 	if err := l.Log.Flush(); err != nil {
 		return engine.CallResult{}, err
 	}
-	result := l.Toolbox.Run(l.ctx, Card(l.Log.Run, at), call.Call, call.Action, func(text string) {
+	result := toolbox.Run(l.ctx, Card(l.Log.Run, at), call.Call, call.Action, func(text string) {
 		l.Log.delta(engine.OutputDelta{Place: place, Text: text})
 	})
 	if result.Outcome == engine.Cancelled {
@@ -64,7 +72,7 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 	return end(result, nil)
 }
 
-func (l *lane) isReadOnly(call tools.Call) bool {
-	tool, err := l.Toolbox.find(call)
+func (c *Catalog) isReadOnly(call tools.Call) bool {
+	tool, err := c.find(call)
 	return err == nil && tool.Spec().ReadOnly
 }

@@ -11,16 +11,22 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/policies"
 )
 
 // A Run is what all the lanes of one pass over a run share.
 type Run struct {
+	Journal *journal.Journal
 	Log     *Log
 	Past    *Past // nil on the first pass
 	Started time.Time
 	Model   llm.Model
-	Toolbox *Toolbox
+	// Toolbox is called for each tool call, since an answer may have saved a rule.
+	Toolbox func() (*Toolbox, error)
+	// Remember saves the rules of an "always" answer.
+	Remember func(rules []policies.Rule, approved bool) error
 	// Setting looks up what steps need, the time and the seed aside.
 	Setting func(context.Context, chains.Needs) (engine.Setting, error)
 	// Auto approves tool calls in the person's place.

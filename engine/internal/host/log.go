@@ -68,7 +68,7 @@ func (l *Log) flush() error {
 		return l.err
 	}
 	if err := l.Writer.Commit(); err != nil {
-		l.err = &engine.Halt{Err: &engine.Failure{Err: err}}
+		l.err = storageFailed(err)
 		return l.err
 	}
 	pending := l.pending

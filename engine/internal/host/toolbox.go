@@ -71,7 +71,7 @@ func (t *Toolbox) mayRead(path string) bool {
 // Judge gives a call's verdict, with the change that it would make.
 func (t *Toolbox) Judge(ctx context.Context, card string, call tools.Call) engine.Verdict {
 	env := t.env(card)
-	verdict, tool := t.judge(env, call)
+	verdict, tool := t.judge(env, call, t.Policy.Decide)
 	previewer, ok := tool.(tools.Previewer)
 	if !ok || verdict.Invalid != "" || verdict.Decision.Action == policies.Deny {
 		return verdict
@@ -83,7 +83,16 @@ func (t *Toolbox) Judge(ctx context.Context, card string, call tools.Call) engin
 	return verdict
 }
 
-func (t *Toolbox) judge(env *tools.Env, call tools.Call) (engine.Verdict, tools.Tool) {
+// Explain gives a call's verdict and the decision on each of its parts.
+func (t *Toolbox) Explain(call tools.Call) (verdict engine.Verdict, parts []policies.Part) {
+	verdict, _ = t.judge(t.env(""), call, func(judged policies.Call) (decision policies.Decision) {
+		decision, parts = t.Policy.Explain(judged)
+		return decision
+	})
+	return verdict, parts
+}
+
+func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Call) policies.Decision) (engine.Verdict, tools.Tool) {
 	verdict := engine.Verdict{Call: call, Action: tools.Action{Title: call.Name(), Kind: tools.Other}}
 	verdict.Call.Args = nil
 	invalid := func(err error) (engine.Verdict, tools.Tool) {
@@ -113,7 +122,7 @@ func (t *Toolbox) judge(env *tools.Env, call tools.Call) (engine.Verdict, tools.
 	if err := decoder.Decode(&judged.Args); err != nil {
 		return invalid(err)
 	}
-	verdict.Decision = t.Policy.Decide(judged)
+	verdict.Decision = decide(judged)
 	return verdict, tool
 }
 
@@ -125,7 +134,7 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 	ended := func(outcome engine.Outcome, text string) engine.CallResult {
 		return engine.CallResult{Result: tools.Result{Text: tools.Truncate(text, call.MaxBytes)}, Outcome: outcome}
 	}
-	verdict, tool := t.judge(env, call)
+	verdict, tool := t.judge(env, call, t.Policy.Decide)
 	switch {
 	case verdict.Invalid != "":
 		return ended(engine.Failed, verdict.Invalid)

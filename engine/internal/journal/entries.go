@@ -2,7 +2,12 @@ package journal
 
 import (
 	"bytes"
+	"math"
+	"slices"
 )
+
+// pageSize is how many entries are read at once.
+const pageSize = 256
 
 // An entry holds the records of one commit, a line each. One row for all of
 // them makes a step cost one insert.
@@ -22,9 +27,8 @@ type Selection struct {
 
 // Read visits records in the order in which they were written.
 func (j *Journal) Read(s Selection, visit func(Record)) error {
-	const pageSize = 256
 	for after := int64(0); ; {
-		page, err := j.entriesAfter(s, after, pageSize)
+		page, err := j.entriesAfter(s, after)
 		if err != nil {
 			return j.failed("read", err)
 		}
@@ -41,12 +45,12 @@ func (j *Journal) Read(s Selection, visit func(Record)) error {
 }
 
 // entriesAfter reads a page at a time, so that a slow visitor never holds the connection.
-func (j *Journal) entriesAfter(s Selection, after int64, limit int) (page []entry, err error) {
+func (j *Journal) entriesAfter(s Selection, after int64) (page []entry, err error) {
 	db := j.db.Select("id", "run_id", "records").Where("session_id = ? AND id > ?", s.Session, after)
 	if s.Run != "" {
 		db = db.Where("run_id = ?", s.Run)
 	}
-	return page, db.Order("id").Limit(limit).Find(&page).Error
+	return page, db.Order("id").Limit(pageSize).Find(&page).Error
 }
 
 func (e entry) visit(wanted func(string) bool, visit func(Record)) error {
@@ -60,4 +64,33 @@ func (e entry) visit(wanted func(string) bool, visit func(Record)) error {
 		}
 	}
 	return nil
+}
+
+// ReadBack visits the records of some types, newest first, across the sessions
+// of a folder, or of all if that is "". It stops when visit returns false.
+func (j *Journal) ReadBack(dir string, types []string, visit func(Session, Record) bool) error {
+	wanted := func(kind string) bool { return slices.Contains(types, kind) }
+	for before := int64(math.MaxInt64); ; {
+		var page []struct {
+			Entry entry `gorm:"embedded"`
+			Dir   string
+		}
+		err := j.db.Table("entries").Select("entries.*, sessions.dir").Joins("CROSS JOIN sessions ON sessions.id = session_id").
+			Where("entries.id < ? AND ? IN ('', dir)", before, dir).Order("entries.id DESC").Limit(pageSize).Find(&page).Error
+		if err != nil || len(page) == 0 {
+			return j.failed("read", err)
+		}
+		for _, row := range page {
+			var records []Record
+			if err := row.Entry.visit(wanted, func(r Record) { records = append(records, r) }); err != nil {
+				return j.failed("read", err)
+			}
+			for _, r := range slices.Backward(records) {
+				if !visit(Session{ID: row.Entry.SessionID, Dir: row.Dir}, r) {
+					return nil
+				}
+			}
+			before = row.Entry.ID
+		}
+	}
 }

@@ -17,6 +17,7 @@ type Writer struct {
 	db      *gorm.DB
 	session string
 	stored  map[string]bool // digests of blobs
+	settled bool            // the session is known to have no open question
 
 	run     string
 	lines   bytes.Buffer
@@ -56,10 +57,17 @@ func (w *Writer) CreateRun(run Run, title string) {
 func (w *Writer) Add(r Record) error {
 	const setOutcome = "UPDATE runs SET outcome = ?, ended = ? WHERE id = ?"
 	switch e := r.Event.(type) {
+	case engine.RunStarted:
+		w.withdrawApprovals()
+	case engine.Asked:
+		w.openApproval(r, e)
 	case engine.RunResumed:
 		w.exec(setOutcome, "", 0, r.Run)
 	case engine.RunEnded:
 		w.exec(setOutcome, string(e.Outcome), r.Time.UnixMicro(), r.Run)
+		if e.Outcome != engine.Waiting {
+			w.withdrawApprovals()
+		}
 	}
 	w.run = r.Run
 	whole := w.lines.Len()
@@ -101,6 +109,7 @@ func (w *Writer) Commit() (err error) {
 	}
 	if err != nil {
 		clear(w.stored)
+		w.settled = false
 	}
 	return w.journal.failed("write to", err)
 }

@@ -1,0 +1,42 @@
+package journal
+
+import (
+	"fmt"
+
+	"gorm.io/gorm/clause"
+
+	"github.com/catena/catena/policies"
+)
+
+// A SavedRule is what an "always" answer left behind for a project.
+type SavedRule struct {
+	ID      string        `gorm:"primaryKey"`
+	Project string        `gorm:"index"`
+	Rule    policies.Rule `gorm:"serializer:json"`
+	Saved   int64
+}
+
+// SaveRules stores rules for a project. One that is there already stays as it is.
+func (j *Journal) SaveRules(project string, rules []policies.Rule, now int64) error {
+	rows := make([]SavedRule, len(rules))
+	for i, rule := range rules {
+		const idLength = 10
+		id := digestOf(fmt.Appendf(nil, "%q %#v", project, rule))[:idLength]
+		rows[i] = SavedRule{id, project, rule, now}
+	}
+	return j.failed("write to", j.db.Clauses(clause.OnConflict{DoNothing: true}).Create(rows).Error)
+}
+
+// SavedRules lists a project's rules, or all if that is "", oldest first.
+func (j *Journal) SavedRules(project string) (list []SavedRule, err error) {
+	return list, j.failed("read", j.db.Where(&SavedRule{Project: project}).Order("saved, id").Find(&list).Error)
+}
+
+// RemoveRule deletes a saved rule.
+func (j *Journal) RemoveRule(id string) error {
+	deleted := j.db.Delete(&SavedRule{}, "id = ?", id)
+	if deleted.Error == nil && deleted.RowsAffected == 0 {
+		return fmt.Errorf("rule %q: %w", id, ErrNotFound)
+	}
+	return j.failed("write to", deleted.Error)
+}
