@@ -138,7 +138,7 @@ func (t *thread) turn(ctx context.Context, prompt engine.Prompt) (sdk.StopReason
 	})
 	if ctx.Err() != nil {
 		t.transcript.end(nil)
-		return sdk.StopReasonCancelled, nil
+		return sdk.StopReasonCancelled, nil //nolint:nilerr // the protocol wants a stop reason, never an error
 	}
 	t.transcript.end(err)
 	t.announceTitle()
