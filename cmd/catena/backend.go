@@ -28,6 +28,7 @@ func newBackendCommand() *cobra.Command {
 func newBackendAddCommand() *cobra.Command {
 	var backend config.Backend
 	var key string
+	var replace bool
 	cmd := &cobra.Command{
 		Use:   "add NAME",
 		Short: "Add a model server",
@@ -37,7 +38,7 @@ func newBackendAddCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			backend.Name = args[0]
-			if err := addBackend(backend, key); err != nil {
+			if err := addBackend(backend, key, replace); err != nil {
 				return err
 			}
 			cmd.PrintErrf("Added %s. `catena model list` shows its models.\n", backend.Name)
@@ -49,10 +50,11 @@ func newBackendAddCommand() *cobra.Command {
 	flags.StringVar(&backend.URL, "url", "", "the server's address (default: the type's usual one)")
 	flags.StringVar(&backend.APIKeyEnv, "api-key-env", "", "the environment `variable` that holds the API key")
 	flags.StringVar(&key, "api-key", "", "the API `key`, kept in a file that only you can read")
+	flags.BoolVar(&replace, "replace", false, "replace a backend of this name, and its stored key")
 	return cmd
 }
 
-func addBackend(backend config.Backend, key string) error {
+func addBackend(backend config.Backend, key string, replace bool) error {
 	types := session.BackendTypes()
 	if backend.Type == "" && slices.Contains(types, backend.Name) {
 		backend.Type = backend.Name
@@ -64,11 +66,17 @@ func addBackend(backend config.Backend, key string) error {
 	if err != nil {
 		return err
 	}
+	var before []config.Backend
 	err = home.Update(func(cfg *config.Config) error {
-		if _, err := findBackend(cfg, backend.Name); err == nil {
-			return cli.Usagef("there is already a backend named %q: run `catena backend remove %[1]s` first", backend.Name)
+		before = slices.Clone(cfg.Backends)
+		switch i, err := findBackend(cfg, backend.Name); {
+		case err != nil:
+			cfg.Backends = append(cfg.Backends, backend)
+		case replace:
+			cfg.Backends[i] = backend
+		default:
+			return cli.Usagef("there is already a backend named %q: add --replace to replace it", backend.Name)
 		}
-		cfg.Backends = append(cfg.Backends, backend)
 		return nil
 	})
 	if _, disk := errors.AsType[*fs.PathError](err); disk {
@@ -77,7 +85,10 @@ func addBackend(backend config.Backend, key string) error {
 		return cli.Usagef("%w", err)
 	}
 	if err := home.SetAPIKey(backend.Name, key); err != nil {
-		return errors.Join(err, dropBackend(home, backend.Name))
+		return errors.Join(err, home.Update(func(cfg *config.Config) error {
+			cfg.Backends = before
+			return nil
+		}))
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (f *failure) fix() string {
 	switch f.cause.Kind {
 	case wire.Unreachable:
 		if onOllama {
-			return fmt.Sprintf("Start it with `ollama serve`, or give its address: `catena backend add %s --type ollama --url URL`.", at.name)
+			return fmt.Sprintf("Start it with `ollama serve`, or give its address: `catena backend add %s --replace --type ollama --url URL`.", at.name)
 		}
 		return fmt.Sprintf("Start the server, or correct its address. %s", at.redo("--type "+at.kind.name+" --url URL"))
 	case wire.Unauthorized:
@@ -83,7 +83,7 @@ func (b *backend) address() string {
 }
 
 func (b *backend) redo(flags string) string {
-	return fmt.Sprintf("Run `catena backend remove %s`, then `catena backend add %[1]s %s`.", b.name, flags)
+	return fmt.Sprintf("Run `catena backend add %s --replace %s`.", b.name, flags)
 }
 
 func (r *Router) unknownProvider(provider string) error {
