@@ -36,6 +36,7 @@ func newRootCommand() *cobra.Command {
 		newChatCommand(),
 		newACPCommand(),
 		newCheckCommand(),
+		newTrustCommand(),
 		newBackendCommand(),
 		newConfigCommand(),
 		newModelCommand(),

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/frontends/chat"
 )
 
 // RegisterPlaces adds the flags that say where the home and Ollama are. Each
@@ -37,4 +40,24 @@ func UpdateConfig(change func(*config.Config) error) error {
 		return err
 	}
 	return home.Update(change)
+}
+
+// Here returns the user's home and the current folder.
+func Here() (home config.Home, dir string, err error) {
+	if home, err = config.FindHome(); err == nil {
+		dir, err = os.Getwd()
+	}
+	return home, dir, err
+}
+
+// NoteSkipped says on stderr what the project would supply if it were trusted,
+// if one of the names could have meant a file of the project.
+func NoteSkipped(cmd *cobra.Command, home config.Home, dir string, names ...string) {
+	isName := func(name string) bool {
+		info, err := os.Stat(name)
+		return !strings.HasPrefix(name, "builtin:") && (err != nil || info.IsDir())
+	}
+	if notice := home.SkippedNotice(dir); notice != "" && slices.ContainsFunc(names, isName) {
+		cmd.PrintErrln(chat.PrintableLine(notice))
+	}
 }
