@@ -60,7 +60,7 @@ func (c *chatCommand) run(ctx context.Context, words []string) (err error) {
 		message, err = c.readMessage(words)
 	} else {
 		c.console.Mode = chat.Prompts
-		_, err = cli.LoadChain(home.Config(), opts) // before anyone types a message for it
+		err = cli.CheckFiles(home.Config(), opts) // before anyone types a message
 	}
 	if err != nil {
 		return err

@@ -36,6 +36,8 @@ func newRootCommand() *cobra.Command {
 		newChatCommand(),
 		newACPCommand(),
 		newCheckCommand(),
+		newPolicyCommand(),
+		newApprovalsCommand(),
 		newTrustCommand(),
 		newBackendCommand(),
 		newConfigCommand(),

@@ -63,9 +63,12 @@ func (v *view) endCall(e engine.CallEnded) {
 	}
 	v.log.line(plain, mark+" "+clip(PrintableLine(title(c.Verdict)), width-2))
 	for _, line := range lines {
-		if e.Outcome == engine.Done {
+		switch e.Outcome {
+		case engine.Done:
 			line = glimpse(line, width-2)
-		} else {
+		case engine.Denied:
+			line = PrintableLine(line) // it names the rule
+		default:
 			line = glimpse(line, resultLines*width) // a reason is worth wrapping
 		}
 		v.log.line(dim, "  "+line)

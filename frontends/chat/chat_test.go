@@ -50,10 +50,13 @@ func TestAGlimpseFitsItsColumns(t *testing.T) {
 	}
 }
 
-func TestOnlyAPlainYesApproves(t *testing.T) {
+func TestOnlyAPlainWordApproves(t *testing.T) {
 	for line, want := range map[string]engine.Answer{
 		"y": {Approved: true}, " YES ": {Approved: true},
 		"": {}, "n": {}, "No": {},
+		"a": {Approved: true, Always: true}, "Always": {Approved: true, Always: true},
+		"v": {Always: true}, "never": {Always: true},
+		"always ask first":    {Reason: "always ask first"},
 		"yes, but not in src": {Reason: "yes, but not in src"},
 	} {
 		if want.By = engine.ByPerson; readAnswer(line) != want {

@@ -6,8 +6,10 @@ package chat
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"time"
 
@@ -41,6 +43,8 @@ type Options struct {
 	// Steps lists each step and tool call, and Thinking shows thinking, also
 	// when stderr is not a terminal.
 	Steps, Thinking bool
+	// HomeFlags ends each command that is printed for the user to run, so that it finds the same home.
+	HomeFlags string
 }
 
 // A Console shows the runs of one session on the process's standard streams.
@@ -87,6 +91,11 @@ func (c *Console) Turn(ctx context.Context, s *session.Session, text string) err
 	return c.drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Prompt(ctx, engine.Prompt{{Text: text}}) })
 }
 
+// Resume shows the rest of a run that had stopped.
+func (c *Console) Resume(ctx context.Context, s *session.Session) error {
+	return c.drive(ctx, s.Resume)
+}
+
 func (c *Console) drive(ctx context.Context, run func(context.Context) (session.Result, error)) error {
 	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt)
 	defer stopSignals()
@@ -105,9 +114,17 @@ func (c *Console) drive(ctx context.Context, run func(context.Context) (session.
 	case ctx.Err() != nil:
 		return ErrInterrupted
 	case errors.Is(err, engine.ErrSuspended):
-		return waitingError{c.view.unanswered()}
+		return waitingError{result.Waiting, c.opts.HomeFlags}
+	case ranOutOfTime(err):
+		return fmt.Errorf("%w: give a longer --timeout, or none", err)
 	}
 	return err
+}
+
+// ranOutOfTime tells the whole run's limit from a step's, which has an address.
+func ranOutOfTime(err error) bool {
+	failure, ok := errors.AsType[*engine.Failure](err)
+	return ok && failure.At == "" && strings.HasPrefix(failure.Error(), "timed out")
 }
 
 func (c *Console) explainStop(stop llm.Stop) {

@@ -1,7 +1,7 @@
 package chat
 
 import (
-	"context"
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -9,62 +9,24 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/policies"
 )
 
-// A person answers questions, a line at a time.
-type person interface {
-	// screen is where they see a question.
-	screen() *pane
-	// answer shows the prompt and waits for a line. It returns
-	// [engine.ErrSuspended] if none can come.
-	answer(ctx context.Context, prompt string) (string, error)
+// Subject says in a line what a question is about. It is not yet [Printable].
+func Subject(q engine.Question) string {
+	if q.Verdict == nil {
+		return q.Text
+	}
+	return title(*q.Verdict)
 }
 
-func (c *Console) ask(ctx context.Context, _ string, q engine.Question) (engine.Answer, error) {
-	defer c.holdEvents()()
-	screen := c.person.screen()
+// Describe gives a question as the terminal asks it: whole, and safe to print.
+func Describe(q engine.Question) string {
+	var b strings.Builder
 	for _, line := range describe(q) {
-		screen.line(line.style, line.text)
+		b.WriteString(line.text + "\n")
 	}
-	verb := "Allow?"
-	if q.Kind == engine.UnknownOutcome {
-		verb = "Run it again?"
-	}
-	line, err := c.person.answer(ctx, verb+" [y/N, or say what to do instead] ")
-	if err != nil {
-		return engine.Answer{}, err
-	}
-	return readAnswer(line), nil
-}
-
-// holdEvents keeps the screen still until release is called.
-func (c *Console) holdEvents() (release func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.asking = true
-	c.log.clearStatus()
-	c.view.endFlow()
-	return func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		for _, record := range c.held {
-			c.view.show(record)
-		}
-		c.asking, c.held = false, nil
-	}
-}
-
-// readAnswer approves on a plain yes alone: "yes, but not in src" is an instruction.
-func readAnswer(line string) engine.Answer {
-	answer := engine.Answer{By: engine.ByPerson}
-	switch line = strings.TrimSpace(line); strings.ToLower(line) {
-	case "y", "yes":
-		answer.Approved = true
-	case "n", "no":
-	default:
-		answer.Reason = line
-	}
-	return answer
+	return b.String()
 }
 
 type styledLine struct {
@@ -94,9 +56,35 @@ func describe(q engine.Question) []styledLine {
 		default:
 			add(plain, "  ", string(v.Call.Args))
 		}
-		add(dim, "  ", v.Decision.Reason)
+		add(dim, "  ", whyAsked(v.Decision))
 	}
 	add(plain, "  ", q.Text)
+	return lines
+}
+
+func whyAsked(d policies.Decision) string {
+	if d.Action != policies.Approve {
+		return ""
+	}
+	why := "Asked by " + cmp.Or(d.Rule.String(), "the policy")
+	if d.Reason != "" {
+		why += ": " + d.Reason
+	}
+	if why = PrintableLine(why); d.Timeout > 0 {
+		why += fmt.Sprintf("\nWith no answer within %v, it is denied.", d.Timeout)
+	}
+	return why
+}
+
+// describeRules shows what a lasting answer would save. It is nil if there can be none.
+func describeRules(q engine.Question) []styledLine {
+	if q.Kind != engine.Approval || q.Verdict == nil || len(q.Verdict.Always) == 0 {
+		return nil
+	}
+	lines := []styledLine{{dim, `  "always" and "never" save, for this project:`}}
+	for _, rule := range q.Verdict.Always {
+		lines = append(lines, styledLine{cyan, "    " + exact(PrintableLine(rule.String()))})
+	}
 	return lines
 }
 
@@ -140,21 +128,4 @@ func diffLine(line udiff.Line) styledLine {
 		return styledLine{red, "  -" + text}
 	}
 	return styledLine{plain, "   " + text}
-}
-
-// A waitingError ends a run whose questions had nobody to answer them.
-type waitingError struct{ questions []engine.Question }
-
-func (waitingError) Unwrap() error { return engine.ErrSuspended }
-
-func (e waitingError) Error() string {
-	var b strings.Builder
-	b.WriteString("the run is waiting for an approval, and there is nobody to ask\n")
-	for _, q := range e.questions {
-		for _, line := range describe(q) {
-			b.WriteString(line.text + "\n")
-		}
-	}
-	b.WriteString("Run it on a terminal, allow the call in a policy, or pass --auto to approve\nall that the policy does not deny.")
-	return b.String()
 }

@@ -22,8 +22,8 @@ type view struct {
 
 	steps []step
 	calls []*call
-	// questions are those with no answer yet.
-	questions []engine.Asked
+	// withdrawn marks that a question was taken off the screen with no answer.
+	withdrawn bool
 	// flow is the kind of delta that was last written, while more of it may follow.
 	flow flow
 	// printed is the last text that the chain put on stdout.
@@ -82,10 +82,8 @@ func (v *view) show(record session.Record) {
 		v.noteOutput(e)
 	case engine.CallEnded:
 		v.endCall(e)
-	case engine.Asked:
-		v.questions = append(v.questions, e)
 	case engine.Answered:
-		v.questions = slices.DeleteFunc(v.questions, func(q engine.Asked) bool { return q.At == e.At })
+		v.noteAnswer(e.Answer)
 	case engine.RunEnded:
 		v.unshown = e.Unshown()
 	}
@@ -130,6 +128,13 @@ func (v *view) think(text string) {
 func (v *view) note(s style, text string) {
 	v.endFlow()
 	v.log.line(s, prose(text))
+}
+
+func (v *view) noteAnswer(answer engine.Answer) {
+	if v.withdrawn && answer.By == engine.ByPerson {
+		v.note(yellow, "Answered elsewhere.")
+	}
+	v.withdrawn = false
 }
 
 func (v *view) showPrinted(e engine.Printed) {
@@ -198,14 +203,6 @@ func (v *view) finish(result session.Result, interrupted bool) {
 	if result.Outcome == engine.Done && strings.TrimSpace(text) != strings.TrimSpace(v.printed) {
 		v.result(text)
 	}
-}
-
-func (v *view) unanswered() []engine.Question {
-	questions := make([]engine.Question, len(v.questions))
-	for i, asked := range v.questions {
-		questions[i] = asked.Question
-	}
-	return questions
 }
 
 func (v *view) drawStatus(frame int, elapsed time.Duration) {

@@ -4,6 +4,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
 )
 
@@ -29,4 +30,17 @@ func Compile(file config.File) (*chains.Graph, schemas.Diagnostics) {
 		source, _ = chains.Builtin(file.Name)
 	}
 	return chains.Compile(source, chains.Options{})
+}
+
+// CheckFiles returns what would stop a session with these options from using its chain or its policy.
+func CheckFiles(home config.Home, opts session.Options) error {
+	if _, err := LoadChain(home, opts); err != nil {
+		return err
+	}
+	file, err := home.FindPolicy(opts.Policy, opts.Dir)
+	if err != nil || file.Builtin {
+		return err
+	}
+	_, found := policies.Parse(file.Name, file.Data)
+	return found.Err()
 }

@@ -6,7 +6,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/frontends/chat"
 )
 
@@ -24,6 +26,15 @@ func RegisterConsole(cmd *cobra.Command, opts *chat.Options) {
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if shell, _ := flags.GetBool("shell"); !shell {
 			return Usagef("--shell=false cannot take the shell away: deny local_shell in a policy and pass it with --policy")
+		}
+		if flags.Changed("data-dir") {
+			home, err := config.FindHome()
+			if err != nil {
+				return err
+			}
+			quoted, err := syntax.Quote(home.Dir, syntax.LangBash)
+			opts.HomeFlags = " --data-dir " + quoted
+			return err
 		}
 		return nil
 	}

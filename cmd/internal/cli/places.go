@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 )
 
@@ -40,6 +42,17 @@ func UpdateConfig(change func(*config.Config) error) error {
 		return err
 	}
 	return home.Update(change)
+}
+
+// WithHome makes a command's function of one that needs the user's home open.
+func WithHome(run func(*cobra.Command, []string, *session.Home) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		home, err := session.Open()
+		if err != nil {
+			return err
+		}
+		return errors.Join(run(cmd, args, home), home.Close())
+	}
 }
 
 // Here returns the user's home and the current folder.
