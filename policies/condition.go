@@ -2,80 +2,140 @@ package policies
 
 import (
 	"fmt"
+	"net/netip"
+	"net/url"
 	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/catena/catena/schemas"
+	"github.com/catena/catena/policies/internal/shell"
 )
 
 // foldsCase is true where file systems usually take ".ENV" for ".env".
 const foldsCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
 
-// A condition tests one argument. Doubt counts against the call: a condition
-// that restricts holds for any reading of the argument, and one that allows
-// holds only for what the call will really do.
-type condition struct {
-	key       string
-	value     string
-	cleaned   string // value, as a path
-	isPattern bool
-	isGlob    bool // the operator is glob, even if value has no wildcard
-	restricts bool
-}
+const prefixOperator = "command_prefix_allowlist"
 
-func newCondition(file conditionFile, action Action) (condition, error) {
-	c := condition{
-		key:       file.Key,
-		value:     file.Value,
-		cleaned:   path.Clean(file.Value),
-		isGlob:    file.Op == "glob",
-		restricts: action != Allow,
+// newCondition compiles an entry of "when".
+func newCondition(file conditionFile) (test, error) {
+	switch file.Op {
+	case "host":
+		return hostTest{file.Key, commaList(strings.ToLower(file.Value))}, nil
+	case "no_command_substitution":
+		return substitutionTest{}, nil
+	case "command_blacklist", "command_ask_always", prefixOperator:
+		t := &commandTest{isPrefixList: file.Op == prefixOperator}
+		for _, entry := range commaList(file.Value) {
+			t.patterns = append(t.patterns, prefixPattern(entry))
+		}
+		return t, nil
 	}
 	// Brackets alone are text, as in "app/[id]/page.tsx".
-	c.isPattern = c.isGlob && strings.ContainsAny(c.value, "*?{")
-	if c.isPattern && !doublestar.ValidatePattern(c.value) {
-		return c, fmt.Errorf("%q is not a valid glob", c.value)
+	isPattern := file.Op == "glob" && strings.ContainsAny(file.Value, "*?{")
+	c := &comparison{key: file.Key, isGlob: file.Op == "glob", value: newGlob(file.Value, isPattern), cleaned: newGlob(path.Clean(file.Value), isPattern)}
+	if isPattern && !doublestar.ValidatePattern(file.Value) {
+		return c, fmt.Errorf("%q is not a valid glob", file.Value)
 	}
 	return c, nil
 }
 
-func (c *condition) holds(call *facts) bool {
-	isShell := call.Toolset == schemas.ShellToolset
+func commaList(list string) (entries []string) {
+	for entry := range strings.SplitSeq(list, ",") {
+		if entry = strings.TrimSpace(entry); entry != "" {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// A glob is a valid pattern, or plain text.
+type glob struct {
+	text      string
+	start     string // what every match begins with
+	isPattern bool
+}
+
+func newGlob(text string, isPattern bool) glob {
+	g := glob{text: text, start: text}
+	if i := strings.IndexAny(text, `*?[{\`); isPattern && i >= 0 {
+		g.start, g.isPattern = strings.TrimSuffix(text[:i], "/"), true
+	}
+	return g
+}
+
+func (g *glob) matches(text string) bool {
+	return g.text == text || g.isPattern && strings.HasPrefix(text, g.start) && doublestar.MatchUnvalidated(g.text, text)
+}
+
+// matchesAcrossSlashes lets "rm *" stop "rm /tmp/x".
+func (g *glob) matchesAcrossSlashes(text string) bool {
+	return g.text == text || g.isPattern && strings.HasPrefix(text, g.start) && doublestar.MatchUnvalidated(withoutSlashes(g.text), withoutSlashes(text))
+}
+
+func (g *glob) matchesPath(name string, restricts bool) bool {
+	if foldsCase && restricts {
+		lower := newGlob(strings.ToLower(g.text), g.isPattern)
+		return name != "" && lower.matches(strings.ToLower(name))
+	}
+	return name != "" && g.matches(name)
+}
+
+// A comparison is Contenox's eq or glob.
+type comparison struct {
+	key            string
+	value, cleaned glob // as written, and as a path
+	isGlob         bool
+}
+
+func (c *comparison) holds(s *subject, restricts bool) answer {
+	var held answer
 	switch {
-	case c.key == "path" && !isShell, c.key == "cwd" && isShell:
-		return slices.ContainsFunc(call.paths(c.key, c.restricts), c.matchesPath)
-	case c.key == "command":
-		return c.holdsForCommand(call)
-	case isShell && c.key == "args" && !c.restricts && hasShellOperator(call.line()):
-		return false
+	case c.key == s.pathKey():
+		held = c.onPath(s, restricts)
+	case c.key == "command" && s.isCommand():
+		held = c.onCommand(s, restricts)
+	case c.key == "args" && s.isCommand():
+		held = c.onArguments(s, restricts)
+	default:
+		held = answerOf(slices.ContainsFunc(s.texts(c.key), func(text string) bool { return c.matchesText(text, restricts) }))
 	}
-	return slices.ContainsFunc(call.texts(c.key), c.matchesText)
-}
-
-func (c *condition) matches(pattern, text string) bool {
-	return pattern == text || c.isPattern && doublestar.MatchUnvalidated(pattern, text)
-}
-
-func (c *condition) matchesPath(name string) bool {
-	if foldsCase && c.restricts {
-		return c.matches(strings.ToLower(c.cleaned), strings.ToLower(name))
+	if held == yes {
+		s.admits(c.value.text)
 	}
-	return c.matches(c.cleaned, name)
+	return held
 }
 
-func (c *condition) matchesText(text string) bool {
+func (c *comparison) onPath(s *subject, restricts bool) answer {
+	if s.anywhere {
+		return maybe
+	}
+	matches := func(name string) bool { return c.cleaned.matchesPath(name, restricts) }
+	if matches(s.real.rel) || matches(s.real.abs) {
+		return yes
+	}
+	if !restricts && s.real.abs != "" {
+		return no
+	}
+	if s.written != s.real && (matches(s.written.rel) || matches(s.written.abs)) {
+		return yes
+	}
+	if written, ok := s.args[c.key].(string); ok {
+		return answerOf(written != s.real.rel && matches(cleanPath(written)))
+	}
+	return answerOf(slices.ContainsFunc(s.texts(c.key), func(written string) bool { return matches(cleanPath(written)) }))
+}
+
+func (c *comparison) matchesText(text string, restricts bool) bool {
 	if !c.isGlob {
-		return c.value == text
+		return c.value.text == text
 	}
-	asWritten, asPath := c.matches(c.value, text), c.matches(c.cleaned, cleanPath(text))
+	asWritten, asPath := c.value.matches(text), c.cleaned.matches(cleanPath(text))
 	switch {
-	case c.restricts:
-		return asWritten || asPath
+	case restricts:
+		return asWritten || asPath || c.value.matches(strings.TrimSpace(text))
 	case strings.Contains(text, "://"):
 		// As a path, "https://a/../b" would pass for the host b.
 		return asWritten && asPath
@@ -83,28 +143,97 @@ func (c *condition) matchesText(text string) bool {
 	return asPath
 }
 
-// holdsForCommand tests the whole line and, as Contenox does, the "command"
-// argument, which may be just a program's name.
-func (c *condition) holdsForCommand(call *facts) bool {
-	line := call.line()
-	readings := call.texts("command")
-	if line != "" {
-		readings = append(readings, line)
+// onCommand tests one command of a line and, as Contenox does where a call has
+// "args", the program's name alone.
+func (c *comparison) onCommand(s *subject, restricts bool) answer {
+	words := s.step.Words
+	if c.value.text == s.line.text {
+		return yes
 	}
-	if c.restricts {
-		return slices.ContainsFunc(readings, c.matchesText) ||
-			slices.ContainsFunc(append(readings, commandsIn(line)...), c.matchesAcrossSlashes)
+	if len(words) == 0 {
+		return answerOf(restricts && c.value.matchesAcrossSlashes(s.line.text))
 	}
-	if hasShellOperator(line) {
-		return !c.isGlob && c.value == line
+	known, spelled := s.line.spell(s.step)
+	if !restricts {
+		// Not cleaned as a path, which would turn "rm x/../ls" into "ls".
+		return answerOf(s.isPlain() && known == spelled && (c.value.matches(spelled) || s.line.hasArguments && c.value.matches(words[0].Text) && !hasFolder(words[0].Text) ||
+			s.line.hasArguments && c.value.text == words[0].Text))
 	}
-	// Not cleaned as a path, which would turn "rm x/../ls" into "ls".
-	return slices.ContainsFunc(readings, func(text string) bool { return c.matches(c.value, text) })
+	base := shell.Base(words[0].Text)
+	byBase := func(text string) string { return base + strings.TrimPrefix(text, words[0].Text) }
+	for _, reading := range [...]string{spelled, base, words[0].Text, byBase(spelled), byBase(spelled) + " ", s.line.text} {
+		if c.value.matchesAcrossSlashes(reading) {
+			return yes
+		}
+	}
+	overlaps := func(start string) bool {
+		return strings.HasPrefix(c.value.start, start) || c.value.isPattern && strings.HasPrefix(start, c.value.start)
+	}
+	if !words[0].Known() || known != spelled && (overlaps(known) || overlaps(byBase(known))) {
+		return maybe
+	}
+	return no
 }
 
-// matchesAcrossSlashes lets "rm *" stop "rm /tmp/x".
-func (c *condition) matchesAcrossSlashes(command string) bool {
-	return c.matches(strings.ReplaceAll(c.value, "/", "\x00"), strings.ReplaceAll(command, "/", "\x00"))
+// onArguments tests the words that will run, however the call spelled them.
+func (c *comparison) onArguments(s *subject, restricts bool) answer {
+	if len(s.step.Words) == 0 || !restricts && (!s.line.hasArguments || !s.isPlain() || len(s.line.Steps) > 1) {
+		return no
+	}
+	held := no
+	for i, word := range s.step.Words {
+		switch {
+		case !word.Known():
+			held = maybe
+		case i > 0 && c.matchesText(word.Text, restricts):
+			return yes
+		}
+	}
+	_, spelled := s.line.spell(s.step)
+	if _, all, _ := strings.Cut(spelled, " "); restricts && all != "" && c.value.matches(all) {
+		return yes
+	}
+	return held
 }
 
-func cleanPath(name string) string { return path.Clean(filepath.ToSlash(name)) }
+type hostTest struct {
+	key   string
+	hosts []string
+}
+
+func (t hostTest) holds(s *subject, _ bool) answer {
+	for _, address := range s.texts(t.key) {
+		host := hostOf(address)
+		ip, err := netip.ParseAddr(host)
+		for _, entry := range t.hosts {
+			entry = strings.Trim(entry, "[].")
+			other, _ := netip.ParseAddr(entry)
+			if err == nil && ip.Unmap() == other.Unmap() || err != nil && host != "" && (host == entry || strings.HasSuffix(host, "."+entry)) {
+				s.named = true
+				return yes
+			}
+		}
+	}
+	return no
+}
+
+func hostOf(address string) string {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+}
+
+// substitutionTest holds where there is a substitution, despite its operator's name.
+type substitutionTest struct{}
+
+func (substitutionTest) holds(s *subject, _ bool) answer {
+	line := strings.Join(append(s.texts("command"), s.texts("args")...), " ")
+	if s.isCommand() {
+		if line = s.line.text; s.line.Substitutes {
+			return yes
+		}
+	}
+	return answerOf(slices.ContainsFunc([]string{"$(", "`", "<(", ">(", "$[", "${}"}, func(sign string) bool { return strings.Contains(line, sign) }))
+}

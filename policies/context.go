@@ -1,5 +1,12 @@
 package policies
 
+import (
+	"strings"
+	"sync"
+
+	"github.com/catena/catena/schemas"
+)
+
 // A Context is what a policy needs to know of its surroundings.
 type Context struct {
 	// Home is Catena's home, and File the policy file in force, if there is one.
@@ -24,28 +31,55 @@ type SavedRule struct {
 	Rule
 }
 
-// A Part is one thing that a call does, and the decision on it.
-type Part struct {
-	Text string `json:"text"`
-	Decision
+// String describes the rule to a person. The text is not escaped.
+func (r Rule) String() string {
+	text := strings.TrimSpace(string(r.Action) + " " + r.Match)
+	if len(r.Command) > 0 {
+		text += " command: " + strings.Join(r.Command, ", ")
+	}
+	if len(r.Path) > 0 {
+		text += " path: " + strings.Join(r.Path, ", ")
+	}
+	if r.If != "" {
+		text += " if: " + r.If
+	}
+	return text
 }
-
-// String describes the rule to a person.
-func (r Rule) String() string { return r.Match }
 
 // In returns the policy as it applies in a context.
-func (p *Policy) In(Context) *Policy { return p }
-
-// Explain is Decide, with the decision on each part of the call.
-func (p *Policy) Explain(call Call) (Decision, []Part) {
-	d := p.Decide(call)
-	return d, []Part{{call.Toolset + "." + call.Tool, d}}
+func (p *Policy) In(context Context) *Policy {
+	placed := *p
+	placed.context, placed.saved = context, nil
+	if len(context.Saved) > 0 {
+		placed.saved = sync.OnceValue(func() []rule { return compileSaved(context.Saved) })
+	}
+	return &placed
 }
 
-// Remember returns the narrow rules that an answer of "always" would save.
-func (p *Policy) Remember(Call) []Rule { return nil }
+func (p *Policy) savedRules() []rule {
+	if p.saved == nil {
+		return nil
+	}
+	return p.saved()
+}
 
-// MayReveal reports whether search and listing may show a file.
-func (p *Policy) MayReveal(root, path string) bool {
-	return p.Decide(Call{Toolset: "local_fs", Tool: "read_file", ReadOnly: true, Root: root, Path: path}).Action != Deny
+// compileSaved puts the denials first. A rule that does not compile allows nothing.
+func compileSaved(saved []SavedRule) []rule {
+	var rules []rule
+	for _, action := range []Action{Deny, Allow} {
+		for _, s := range saved {
+			if s.Action != action || s.Match == "" {
+				continue
+			}
+			r, faults := newRule(ruleFile{Rule: s.Rule})
+			r.saved, r.decision.Rule = true, schemas.Pos{File: "saved:" + s.ID}
+			if action == Deny {
+				r.decision.Reason = "The user chose to always reject this."
+			}
+			if len(faults) == 0 {
+				rules = append(rules, r)
+			}
+		}
+	}
+	return rules
 }

@@ -1,55 +1,154 @@
 package policies
 
-import "github.com/catena/catena/schemas"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/catena/catena/schemas"
+)
 
 // A Policy is a compiled policy file. It never changes, so it may be shared.
 type Policy struct {
 	rules    []rule
 	fallback Decision // with no Action if the file gives none
+	context  Context
+	saved    func() []rule
 }
 
-type rule struct {
-	toolset, tool string // "" matches any
-	conditions    []condition
-	decision      Decision
+// A finding is the decision on one part of a call.
+type finding struct {
+	Decision
+	subject *subject
+	// narrow says that the call was singled out, by a rule's tests or by the floor.
+	narrow bool
 }
 
-// Decide returns the decision of the first rule that matches, or the default.
+// Decide returns the decision of the first rule that matches, or the default,
+// as the saved rules and the floor leave it. Of a shell line's parts, the one
+// with the strictest decision decides.
+func (p *Policy) Decide(call Call) Decision {
+	var decision Decision
+	p.eachPart(call, func(f finding) { decision = stricter(decision, f.Decision) })
+	return decision
+}
+
+// Explain is [Policy.Decide], with the decision on each part of the call.
+func (p *Policy) Explain(call Call) (decision Decision, parts []Part) {
+	p.eachPart(call, func(f finding) {
+		decision, parts = stricter(decision, f.Decision), append(parts, Part{f.subject.String(), f.Decision})
+	})
+	return decision, parts
+}
+
+// MayReveal reports whether search and listing may show a file. They may not if
+// reading it is denied, or if a rule or the floor singles it out for asking.
+func (p *Policy) MayReveal(root, path string) bool {
+	s := fileSubject(&Call{Root: root}, "read_file", path, "")
+	if f := p.judge(s); f.Action == Deny || f.Action == Approve && f.narrow {
+		return false
+	}
+	s.tool, s.passive = "grep", true
+	return strictness(p.byRules(s).Action) <= strictness(Allow)
+}
+
+// NamesHost reports whether a rule allows a web call by the name of its host,
+// which lets that name lead to a private address.
+func (p *Policy) NamesHost(call Call) bool {
+	s := callSubject(&call)
+	host := hostOf(text(call.Args["url"]))
+	return host != "" && p.lifting(s, host) != nil
+}
+
+func (p *Policy) eachPart(call Call, found func(finding)) {
+	s := callSubject(&call)
+	if p.isCommand(s) {
+		p.eachStep(s, found)
+		return
+	}
+	found(p.judge(s))
+}
+
+// isCommand also holds for another toolset's "command" argument, if a rule looks at it.
+func (p *Policy) isCommand(s *subject) bool {
+	if s.toolset == schemas.ShellToolset {
+		return true
+	}
+	if _, ok := s.args["command"]; !ok || s.toolset == schemas.FilesToolset || s.toolset == schemas.WebToolset {
+		return false
+	}
+	for i := range p.rules {
+		if r := &p.rules[i]; r.onCommand && r.covers(s.toolset, s.tool) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Policy) judge(s *subject) finding {
+	f := p.withFloor(s, p.byRules(s))
+	if f.Action == Deny {
+		return f
+	}
+	saved, _ := firstMatch(p.savedRules(), s)
+	switch {
+	case strictness(saved.Action) > strictness(Allow):
+		f.Decision, f.narrow = stricter(saved.Decision, f.Decision), true
+	case saved.Action == Allow && f.Action == Approve && !f.PersonOnly && !s.floored:
+		f.Decision = saved.Decision
+	}
+	return f
+}
+
+// byRules asks the policy's own rules.
 //
 // A rule that denies or asks for write_file also binds edit_file and sed, and
 // one for read_file binds read_file_range, unless the call is decided by a
 // rule that names its own tool.
-func (p *Policy) Decide(call Call) Decision {
-	call.Toolset, call.Tool = schemas.CanonicalTool(call.Toolset, call.Tool)
-	facts := &facts{Call: call}
-	own := p.firstMatch(facts, call.Tool)
-	decision := p.decisionOf(own, call)
-
-	if general := generalTool(call); general != "" && (own == nil || own.tool == "") {
-		if r := p.firstMatch(facts, general); r != nil && strictness(r.decision.Action) > strictness(decision.Action) {
-			return r.decision
+func (p *Policy) byRules(s *subject) finding {
+	f, own := firstMatch(p.rules, s)
+	if own == nil && !s.passive {
+		f.Decision = stricter(f.Decision, p.byDefault(s))
+	}
+	if general := generalTool(s); general != "" && (own == nil || own.covers(s.toolset, general)) {
+		other := *s
+		other.tool = general
+		if g, _ := firstMatch(p.rules, &other); strictness(g.Action) > max(strictness(f.Action), strictness(Allow)) {
+			f = g
 		}
 	}
-	return decision
+	f.subject = s
+	return f
 }
 
-func (p *Policy) firstMatch(call *facts, tool string) *rule {
-	for i := range p.rules {
-		if r := &p.rules[i]; r.covers(call.Toolset, tool) && r.holds(call) {
-			return r
+// firstMatch returns the first rule that surely matches, if any does. A
+// restriction before it that may match makes the call ask at least.
+func firstMatch(rules []rule, s *subject) (f finding, _ *rule) {
+	for i := range rules {
+		r := &rules[i]
+		if !s.heeds(r) {
+			continue
+		}
+		switch held, err := r.holds(s); {
+		case err != nil:
+			reason, _, _ := strings.Cut(err.Error(), "\n")
+			return finding{Decision: Decision{Action: Deny, Rule: r.decision.Rule, Reason: `The rule's "if" failed: ` + reason}, narrow: true}, r
+		case held == yes:
+			return finding{Decision: stricter(r.decision, f.Decision), narrow: r.singlesOut()}, r
+		case held == maybe && r.restricts():
+			doubt := r.decision
+			doubt.Action, doubt.PersonOnly = Approve, r.decision.Action == Deny
+			doubt.Reason = strings.TrimSpace(fmt.Sprintf("It cannot be told whether this %s rule applies; write the command out plainly. %s", r.decision.Action, doubt.Reason))
+			f.Decision = stricter(f.Decision, doubt)
 		}
 	}
-	return nil
+	return f, nil
 }
 
-func (p *Policy) decisionOf(r *rule, call Call) Decision {
-	if r != nil {
-		return r.decision
-	}
+func (p *Policy) byDefault(s *subject) Decision {
 	decision := p.fallback
 	switch {
 	case decision.Action != "":
-	case call.ReadOnly:
+	case s.readOnly:
 		decision.Action = Allow
 	default:
 		decision.Action = Approve
@@ -57,43 +156,16 @@ func (p *Policy) decisionOf(r *rule, call Call) Decision {
 	return decision
 }
 
-func (r *rule) covers(toolset, tool string) bool {
-	if r.toolset != "" && !schemas.ToolsetCovers(r.toolset, toolset, tool) {
-		return false
-	}
-	_, named := schemas.CanonicalTool(toolset, r.tool)
-	return r.tool == "" || named == tool
-}
-
-func (r *rule) holds(call *facts) bool {
-	for i := range r.conditions {
-		if !r.conditions[i].holds(call) {
-			return false
-		}
-	}
-	return true
-}
-
 // generalTool names the tool whose work a call does by other means.
-func generalTool(call Call) string {
-	if call.Toolset != schemas.FilesToolset {
+func generalTool(s *subject) string {
+	if s.toolset != schemas.FilesToolset {
 		return ""
 	}
-	switch call.Tool {
+	switch s.tool {
 	case "edit_file", "sed":
 		return "write_file"
 	case "read_file_range":
 		return "read_file"
 	}
 	return ""
-}
-
-func strictness(action Action) int {
-	switch action {
-	case Allow:
-		return 0
-	case Approve:
-		return 1
-	}
-	return 2
 }

@@ -3,6 +3,7 @@
 package policies
 
 import (
+	"io/fs"
 	"time"
 
 	"github.com/catena/catena/schemas"
@@ -31,6 +32,19 @@ type Call struct {
 	Root, Path string
 	// Command is a shell tool's whole command as a shell line.
 	Command string
+	// Private marks a web call whose URL names this machine or a private network.
+	Private bool
+	// UserHome is what ~ stands for in a shell line.
+	UserHome string
+	// Disk tells where the names in a shell line lead. Without it they are taken as written.
+	Disk Disk
+}
+
+// A Disk is all that a decision learns about files. Its paths are absolute.
+type Disk interface {
+	// Resolve follows a path's links. The path need not exist.
+	Resolve(path string) (string, error)
+	ReadDir(path string) ([]fs.DirEntry, error)
 }
 
 // A Decision is a policy's answer, and the rule that gave it.
@@ -42,4 +56,44 @@ type Decision struct {
 	Reason string `json:"reason,omitempty"`
 	// Timeout is how long an approval may wait before it is refused. 0 is forever.
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
+	// PersonOnly marks an approval that must not be granted automatically,
+	// because the call may do what the policy denies.
+	PersonOnly bool `json:"person_only,omitempty"`
+}
+
+// Unattended returns the decision for a run whose approvals are granted automatically.
+func (d Decision) Unattended() Decision {
+	if d.Action == Approve && d.PersonOnly {
+		return Decision{Action: Deny, Rule: d.Rule, Reason: d.Reason + " Only a person can approve that."}
+	}
+	return d
+}
+
+// A Part is one thing that a call does, and the decision on it.
+type Part struct {
+	Text string `json:"text"`
+	Decision
+}
+
+func strictness(action Action) int {
+	switch action {
+	case Deny:
+		return 3
+	case Approve:
+		return 2
+	case Allow:
+		return 1
+	}
+	return 0
+}
+
+// stricter joins the decisions on two things that must both happen.
+func stricter(a, b Decision) Decision {
+	if strictness(b.Action) > strictness(a.Action) || a.Action == b.Action && b.PersonOnly && !a.PersonOnly {
+		a, b = b, a
+	}
+	if a.Action == Approve && b.Action == Approve && b.Timeout > 0 && (a.Timeout == 0 || b.Timeout < a.Timeout) {
+		a.Timeout = b.Timeout
+	}
+	return a
 }

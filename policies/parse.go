@@ -2,8 +2,8 @@ package policies
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/catena/catena/schemas"
 )
@@ -17,13 +17,19 @@ type policyFile struct {
 		ModelAllowlist   []string `json:"modelAllowlist"`
 		BackendAllowlist []string `json:"backendAllowlist"`
 	} `json:"compute"`
+	TrustedBinaries struct {
+		Dirs   []string          `json:"dirs"`
+		Hashes map[string]string `json:"hashes"`
+	} `json:"trusted_binaries"`
 }
 
 type ruleFile struct {
+	Rule
 	Tools          string          `json:"tools"`
 	Tool           string          `json:"tool"`
 	When           []conditionFile `json:"when"`
-	Action         Action          `json:"action"`
+	ReadOnly       bool            `json:"read_only"`
+	Reason         string          `json:"reason"`
 	TimeoutSeconds int64           `json:"timeout_s"`
 }
 
@@ -43,8 +49,9 @@ func Parse(name string, data []byte) (*Policy, schemas.Diagnostics) {
 }
 
 type compiler struct {
-	doc   *schemas.Document
-	found schemas.Diagnostics
+	doc          *schemas.Document
+	found        schemas.Diagnostics
+	pinsBinaries bool
 }
 
 func compile(doc *schemas.Document, found schemas.Diagnostics) (*Policy, schemas.Diagnostics) {
@@ -57,8 +64,9 @@ func compile(doc *schemas.Document, found schemas.Diagnostics) (*Policy, schemas
 		c.found = append(c.found, doc.Errorf("", "", "%v", err))
 	}
 	policy := &Policy{fallback: Decision{Action: file.DefaultAction, Rule: doc.Pos("/default_action")}}
+	c.pinsBinaries = len(file.TrustedBinaries.Dirs)+len(file.TrustedBinaries.Hashes) > 0
 	for i, r := range file.Rules {
-		policy.rules = append(policy.rules, c.rule(fmt.Sprintf("/rules/%d", i), r))
+		c.addRule(policy, fmt.Sprintf("/rules/%d", i), r)
 	}
 	if limits := file.Compute; limits.MaxToolCalls+limits.MaxTokens > 0 || len(limits.ModelAllowlist)+len(limits.BackendAllowlist) > 0 {
 		c.found = append(c.found, doc.Warnf("/compute", "Contenox applies them to missions, which Catena does not run", `the limits in "compute" are not enforced`))
@@ -70,35 +78,39 @@ func compile(doc *schemas.Document, found schemas.Diagnostics) (*Policy, schemas
 	return policy, c.found
 }
 
-func (c *compiler) rule(pointer string, file ruleFile) rule {
-	r := rule{
-		toolset: c.name(pointer+"/tools", file.Tools),
-		tool:    c.name(pointer+"/tool", file.Tool),
-		decision: Decision{
-			Action:  file.Action,
-			Rule:    c.doc.Pos(pointer),
-			Timeout: time.Duration(max(file.TimeoutSeconds, 0)) * time.Second,
-		},
+func (c *compiler) addRule(policy *Policy, pointer string, file ruleFile) {
+	r, faults := newRule(file)
+	r.decision.Rule = c.doc.Pos(pointer)
+	for _, f := range faults {
+		c.found = append(c.found, c.doc.Errorf(pointer+f.pointer, f.hint, "%s", f.message))
 	}
-	_, r.tool = schemas.CanonicalTool(r.toolset, r.tool)
-	for i, when := range file.When {
-		cond, err := newCondition(when, file.Action)
-		if err != nil {
-			hint := `close each [ and {, or write \\[ and \\{ for the characters themselves`
-			c.found = append(c.found, c.doc.Errorf(fmt.Sprintf("%s/when/%d/value", pointer, i), hint, "%v", err))
-		}
-		r.conditions = append(r.conditions, cond)
+	c.checkName(pointer+"/tools", file.Tools)
+	c.checkName(pointer+"/tool", file.Tool)
+	switch {
+	case len(faults) > 0:
+		return
+	case file.ReadOnly && r.restricts():
+		c.found = append(c.found, c.doc.Errorf(pointer+"/read_only", `allow the read-only commands, and restrict the rest in a later rule`, `"read_only" is only for a rule that allows`))
+	case c.pinsBinaries && !r.restricts() && slices.ContainsFunc(file.When, func(w conditionFile) bool { return w.Op == prefixOperator }):
+		c.warn(pointer, `remove "trusted_binaries" to allow these commands by name`, `Catena does not verify "trusted_binaries", so this rule never matches`)
+		return
+	case len(file.Path) > 0 && r.canonical == schemas.ShellToolset:
+		c.found = append(c.found, c.doc.Errorf(pointer+"/path", `match "local_fs.*": rules for files also judge a line's redirections`, `"path" never matches a command`))
+	case len(file.Command) > 0 && (r.canonical == schemas.FilesToolset || r.canonical == schemas.WebToolset):
+		c.found = append(c.found, c.doc.Errorf(pointer+"/command", `match "local_shell.*"`, `"command" never matches a call of %s`, r.toolset))
 	}
-	return r
+	if wider := hiddenBy(policy.rules, &r); wider != nil && (wider.restricts() || !r.mayLift(file)) {
+		c.warn(pointer, "the first rule that matches decides, so put the narrower rule first", fmt.Sprintf("this rule is hidden by the earlier one on line %d", wider.decision.Rule.Line))
+	}
+	policy.rules = append(policy.rules, r)
 }
 
-// name reads a toolset's or a tool's name. "" stands for any.
-func (c *compiler) name(pointer, name string) string {
-	if name == "*" {
-		return ""
+func (c *compiler) warn(pointer, hint, message string) {
+	c.found = append(c.found, c.doc.Warnf(pointer, hint, "%s", message))
+}
+
+func (c *compiler) checkName(pointer, name string) {
+	if name != "*" && strings.Contains(name, "*") {
+		c.warn(pointer, `use "match" for a glob, such as "webtools.web_*"`, fmt.Sprintf("%q is not a pattern, so this rule never matches", name))
 	}
-	if strings.Contains(name, "*") {
-		c.found = append(c.found, c.doc.Warnf(pointer, `write one rule for each name, or "*" alone for all`, "%q is not a pattern, so this rule never matches", name))
-	}
-	return name
 }

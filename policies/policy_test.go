@@ -67,7 +67,7 @@ func TestFirstMatchDecidesAndIsNamedHoweverTheFileWasSaved(t *testing.T) {
 	const clean = `{"Default_Action": "deny", "version": 1, "//": "a", "//": "b", "attention": {"allowAgentAnswers": true},
 "rules": [ // in order
   {"tools": "webtools", "action": "approve", "timeout_s": 30, "on_timeout": "", "when": null},
-  {"tools": "webtools", "action": "allow"},
+  {"tools": "echo", "action": "allow"},
 ]}`
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	if err != nil {
@@ -194,7 +194,14 @@ func TestUnsafeFilesAreRefusedAtTheirPosition(t *testing.T) {
 		`{"rules": [{"action": "approve", "on_timeout": "allow"}]}`: `1:48: error: "on_timeout" cannot be "allow"`,
 		`{"rules": [{"action": "approve", "timeout_s": -2}]}`:       `1:47: error: "timeout_s" must be at least -1`,
 
-		`{"rules": [` + ruleFor(Deny, "", "url", "host", "x") + `]}`:    `1:86: error: "op" cannot be "host"`,
+		`{"rules": [{"match": "local_shell", "action": "deny"}]}`:       `1:22: error: "local_shell" is not of the form`,
+		`{"rules": [{"command": ["a; b"], "action": "deny"}]}`:          `1:25: error: "a; b" holds ;`,
+		`{"rules": [{"command": [], "action": "allow"}]}`:               `1:24: error`,
+		`{"rules": [{"path": null, "action": "allow"}]}`:                `1:21: error`,
+		`{"rules": [{"command": "", "action": "allow"}]}`:               `1:24: error`,
+		`{"rules": [{"path": ["~/x"], "action": "deny"}]}`:              `1:22: error: "~/x" would never match`,
+		`{"rules": [{"if": "arg.x == 1", "action": "deny"}]}`:           `1:19: error: the condition is not valid`,
+		`{"rules": [` + ruleFor(Deny, "", "url", "regex", "x") + `]}`:   `1:86: error: "op" cannot be "regex"`,
 		`{"rules": [` + ruleFor(Deny, "", "url", "glob", "{a,b") + `]}`: `1:103: error: "{a,b" is not a valid glob`,
 	} {
 		if policy, found := Parse("p.json", []byte(text)); policy != nil || len(found) != 1 || !strings.Contains(found.Error(), want) {

@@ -89,6 +89,8 @@ type Action struct {
 	Command string  `json:"command,omitempty"`
 	URL     string  `json:"url,omitempty"`
 	Change  *Change `json:"change,omitempty"`
+	// Private says that URL names this machine or a private network, and the chain has not allowed that.
+	Private bool `json:"private,omitempty"`
 }
 
 // A Change is an edit to a file. Of a large file it holds the changed lines

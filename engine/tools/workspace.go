@@ -15,6 +15,9 @@ type Env struct {
 	Card string
 	// MayRead says whether a search or listing may reveal this absolute path.
 	MayRead func(path string) bool
+	// Reach says whether a web call may follow a redirect to this URL, and
+	// whether its host may be on this machine or a private network.
+	Reach func(url string) (follow, private bool)
 	// LastSeen gives the digest of the version of a file that this session last
 	// read or wrote, or "". It is fed by [Result.Saw] and outlives the process.
 	LastSeen func(path string) string

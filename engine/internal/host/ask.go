@@ -21,7 +21,7 @@ func (l *lane) Ask(at engine.Address, q engine.Question) (engine.Answer, error) 
 		return engine.Answer{}, err
 	}
 	answer := engine.Answer{Approved: true, By: engine.ByAuto}
-	if !l.Auto || q.Kind != engine.Approval {
+	if !l.Auto || q.Kind != engine.Approval || q.Verdict.Decision.PersonOnly {
 		var err error
 		if answer, err = l.askPerson(at, q); err != nil {
 			return answer, err

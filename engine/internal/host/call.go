@@ -22,6 +22,9 @@ func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict
 		return engine.Verdict{}, storageFailed(err)
 	}
 	verdict := toolbox.Judge(l.ctx, Card(l.Log.Run, at), call.Call)
+	if l.Auto {
+		verdict.Decision = verdict.Decision.Unattended()
+	}
 	if err := l.stopped(); err != nil {
 		return engine.Verdict{}, err
 	}

@@ -4,10 +4,17 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
 	"slices"
+	"syscall"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
@@ -61,24 +68,59 @@ func (t *Toolbox) env(card string) *tools.Env {
 	return &env
 }
 
-func (t *Toolbox) mayRead(path string) bool {
-	return t.Policy.Decide(policies.Call{
-		Toolset: schemas.FilesToolset, Tool: "read_file", ReadOnly: true,
-		Args: map[string]any{"path": path}, Root: t.Env.Root, Path: path,
-	}).Action != policies.Deny
+func (t *Toolbox) mayRead(path string) bool { return t.Policy.MayReveal(t.Env.Root, path) }
+
+// disk is how a policy learns where the names in a shell line lead.
+type disk struct{}
+
+func (disk) Resolve(path string) (string, error) {
+	resolved, err := toolkit.Resolve("", path)
+	if errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) {
+		return path, nil // it can name no file
+	}
+	return resolved, err
+}
+
+func (disk) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
+
+// reach judges each URL that a web call comes to. A private one that has passed
+// the gate was named by a rule or approved by a person, which holds for that
+// server alone.
+func (t *Toolbox) reach(call policies.Call, approved tools.Action) func(string) (follow, private bool) {
+	return func(address string) (follow, private bool) {
+		next := call
+		next.Args, next.Private = maps.Clone(call.Args), false
+		next.Args["url"] = address
+		private = approved.Private && sameServer(approved.URL, address) || t.Policy.NamesHost(next)
+		return t.Policy.Decide(next).Action != policies.Deny, private
+	}
+}
+
+func sameServer(first, second string) bool {
+	a, errA := url.Parse(first)
+	b, errB := url.Parse(second)
+	return errA == nil && errB == nil && a.Scheme == b.Scheme && a.Host == b.Host
 }
 
 // Judge gives a call's verdict, with the change that it would make.
 func (t *Toolbox) Judge(ctx context.Context, card string, call tools.Call) engine.Verdict {
 	env := t.env(card)
-	verdict, tool := t.judge(env, call, t.Policy.Decide)
+	var always []policies.Rule
+	verdict, tool := t.judge(env, call, func(judged policies.Call) policies.Decision {
+		decision := t.Policy.Decide(judged)
+		if decision.Action == policies.Approve {
+			always = t.Policy.Remember(judged)
+		}
+		return decision
+	})
+	verdict.Always = always
 	previewer, ok := tool.(tools.Previewer)
 	if !ok || verdict.Invalid != "" || verdict.Decision.Action == policies.Deny {
 		return verdict
 	}
 	var err error
 	if verdict.Action.Change, err = previewer.Preview(ctx, env, verdict.Call); err != nil {
-		verdict.Invalid, verdict.Decision = err.Error(), policies.Decision{}
+		verdict.Invalid, verdict.Decision, verdict.Always = err.Error(), policies.Decision{}, nil
 	}
 	return verdict
 }
@@ -115,8 +157,9 @@ func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 
 	judged := policies.Call{
 		Toolset: call.Toolset, Tool: call.Tool, ReadOnly: spec.ReadOnly,
-		Root: env.Root, Path: action.Path, Command: action.Command,
+		Root: env.Root, Path: action.Path, Command: action.Command, Private: action.Private, Disk: disk{},
 	}
+	judged.UserHome, _ = os.UserHomeDir() // without one, ~ is unclear
 	decoder := json.NewDecoder(bytes.NewReader(verdict.Call.Args))
 	decoder.UseNumber()
 	if err := decoder.Decode(&judged.Args); err != nil {
@@ -134,7 +177,10 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 	ended := func(outcome engine.Outcome, text string) engine.CallResult {
 		return engine.CallResult{Result: tools.Result{Text: tools.Truncate(text, call.MaxBytes)}, Outcome: outcome}
 	}
-	verdict, tool := t.judge(env, call, t.Policy.Decide)
+	verdict, tool := t.judge(env, call, func(judged policies.Call) policies.Decision {
+		env.Reach = t.reach(judged, approved)
+		return t.Policy.Decide(judged)
+	})
 	switch {
 	case verdict.Invalid != "":
 		return ended(engine.Failed, verdict.Invalid)

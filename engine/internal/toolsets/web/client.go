@@ -80,7 +80,7 @@ func (r *request) send(ctx context.Context) (*response, error) {
 	}
 	req.Header = r.header.Clone()
 	req.Header.Del("Accept-Encoding") // the transport unpacks only what it asked for itself
-	client := http.Client{Transport: guardedTransport{r.guard}, CheckRedirect: r.checkRedirect}
+	client := http.Client{Transport: guardedTransport{r}, CheckRedirect: r.checkRedirect}
 	resp, err := client.Do(req)
 	if err != nil {
 		if outer, ok := errors.AsType[*url.Error](err); ok {
@@ -106,7 +106,11 @@ func (r *request) checkRedirect(next *http.Request, via []*http.Request) error {
 	case len(via) > maxRedirects:
 		return refusef("it redirects more than %d times", maxRedirects)
 	}
-	if err := r.guard.checkURL(next.URL); err != nil {
+	guard, follow := r.guardFor(next.URL)
+	if !follow {
+		return refusef("it redirects to %s, which the policy denies", next.URL.Redacted())
+	}
+	if err := guard.checkURL(next.URL); err != nil {
 		return refusef("it redirects to %s: %w", next.URL.Redacted(), err)
 	}
 	next.Header.Del("Referer") // it would carry the query
@@ -124,7 +128,7 @@ func (r *request) checkRedirect(next *http.Request, via []*http.Request) error {
 // A guardedTransport checks the very address that it connects to, so a name
 // cannot change its answer between the check and the use. It shares no
 // connections, since one call's may be forbidden to the next.
-type guardedTransport struct{ guard guard }
+type guardedTransport struct{ request *request }
 
 func (t guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	proxy, err := http.ProxyFromEnvironment(req)
@@ -132,6 +136,10 @@ func (t guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, refusal{err}
 	}
 	to := targetOf(req.URL)
+	guard, _ := t.request.guardFor(req.URL)
+	if err := guard.checkURL(req.URL); err != nil {
+		return nil, err
+	}
 	var dialer net.Dialer
 	if proxy == nil {
 		dialer.Control = func(_, address string, _ syscall.RawConn) error {
@@ -139,9 +147,9 @@ func (t guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 			if err != nil {
 				return err
 			}
-			return t.guard.checkAddress(to, dialled.Addr())
+			return guard.checkAddress(to, dialled.Addr())
 		}
-	} else if err := t.checkName(req.Context(), to); err != nil {
+	} else if err := checkName(req.Context(), guard, to); err != nil {
 		return nil, err
 	}
 	transport := &http.Transport{
@@ -151,10 +159,10 @@ func (t guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // checkName is the nearest check there is when a proxy does the connecting.
-func (t guardedTransport) checkName(ctx context.Context, to target) error {
+func checkName(ctx context.Context, guard guard, to target) error {
 	addrs, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", to.host) // the proxy may know names that we do not
 	for _, addr := range addrs {
-		if err := t.guard.checkAddress(to, addr); err != nil {
+		if err := guard.checkAddress(to, addr); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -16,18 +17,22 @@ import (
 type guard struct {
 	schemes, allowed [][]string
 	denied           []string
-	ownDenied        bool // the chain's _denied_hosts replaces the default
+	open             bool // the host may be on this machine or a private network
 }
 
 // A refusal is a failure that another attempt would only repeat.
 type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+var errPrivate = errors.New("on this machine (loopback) or a private network, which is denied by default")
 
 func refusef(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
 func newGuard(limits *toolkit.Limits) guard {
 	return guard{
 		schemes: limits.Lists("_allowed_schemes"), allowed: limits.Lists("_allowed_hosts"),
-		denied: limits.Union("_denied_hosts"), ownDenied: limits.Has("_denied_hosts"),
+		denied: limits.Union("_denied_hosts"), open: limits.Has("_denied_hosts") && len(limits.Union("_denied_hosts")) == 0,
 	}
 }
 
@@ -93,7 +98,7 @@ func (g guard) checkURL(u *url.URL) error {
 		return refusef("%s is a cloud metadata host, which is always denied", t.host)
 	}
 	if t.host == "localhost" || strings.HasSuffix(t.host, ".localhost") {
-		return g.checkLoopback(t)
+		return g.checkPrivate(t)
 	}
 	if addr, err := netip.ParseAddr(t.host); err == nil {
 		return g.checkAddress(t, addr)
@@ -113,19 +118,23 @@ func (g guard) checkAddress(t target, addr netip.Addr) error {
 			return refusef("the host %s (%s) is denied by _denied_hosts", t.host, addr)
 		}
 	}
-	if local {
-		return g.checkLoopback(t)
+	if local || isPrivate(addr) {
+		return g.checkPrivate(t)
 	}
 	return nil
 }
 
-func (g guard) checkLoopback(t target) error {
+func (g guard) checkPrivate(t target) error {
 	named := func(entry string) bool { return !strings.Contains(entry, "*") && t.is(entry) }
-	if g.ownDenied || slices.ContainsFunc(slices.Concat(g.allowed...), named) {
+	if g.open || slices.ContainsFunc(slices.Concat(g.allowed...), named) {
 		return nil
 	}
-	return refusef("the host %s is on this machine (loopback), which is denied by default; "+
-		"a chain allows it by naming it in _allowed_hosts", t.host)
+	return refusef("the host %s is %w; name it in a policy rule that allows it, or in the chain's _allowed_hosts", t.host, errPrivate)
+}
+
+// isPrivate includes the shared range that carriers and VPNs use.
+func isPrivate(addr netip.Addr) bool {
+	return addr.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(addr) || netip.MustParsePrefix("0.0.0.0/8").Contains(addr)
 }
 
 // isMetadata knows the services that are not link-local: those of AWS over IPv6, Alibaba and Azure.

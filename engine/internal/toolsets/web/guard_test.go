@@ -18,7 +18,8 @@ func TestTheGuardJudgesURLs(t *testing.T) {
 		guard            guard
 		allowed, refused []string
 	}{
-		{guardOf(), []string{"https://a.test", "http://10.0.0.1"}, []string{
+		{guardOf(), []string{"https://a.test", "http://192.0.2.1"}, []string{
+			"http://10.0.0.1", "http://172.16.0.1", "http://192.168.1.1", "http://[fd12::1]", "http://100.64.0.1",
 			"ftp://a.test", "http://LOCALHOST.:1", "http://a.localhost", "http://127.9.0.1", "http://[::1]", "http://0.0.0.0",
 			"http://[::ffff:127.0.0.1]", "http://ⓐ.test",
 		}},
@@ -49,7 +50,7 @@ func TestTheGuardJudgesURLs(t *testing.T) {
 }
 
 func TestTheGuardJudgesWhereANameLeads(t *testing.T) {
-	for address, allowed := range map[string]bool{"192.0.2.1": true, "127.0.0.1": false, "::ffff:169.254.0.1": false, "100.100.100.200": false} {
+	for address, allowed := range map[string]bool{"192.0.2.1": true, "127.0.0.1": false, "10.1.2.3": false, "::ffff:169.254.0.1": false, "100.100.100.200": false} {
 		if err := guardOf().checkAddress(target{"a.test", "80"}, netip.MustParseAddr(address)); (err == nil) != allowed {
 			t.Errorf("%s gave %v", address, err)
 		}

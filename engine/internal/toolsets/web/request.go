@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -22,6 +23,8 @@ type request struct {
 	fromTask bool
 
 	guard                        guard
+	reach                        func(url string) (follow, private bool)
+	private                      bool // the URL as written needs the policy's leave
 	timeout, backoff, maxBackoff time.Duration
 	attempts                     int
 	responseBytes, room          int
@@ -57,7 +60,20 @@ func parseRequest(method string, call tools.Call) (*request, error) {
 		return nil, fmt.Errorf("%q is not a whole URL; write it as https://host/path", address)
 	}
 	r.url.RawQuery = escapeQuery(strings.Trim(r.url.RawQuery+"&"+query, "&"))
-	return r, r.guard.checkURL(r.url)
+	if err = r.guard.checkURL(r.url); errors.Is(err, errPrivate) {
+		r.private, err = true, nil
+	}
+	return r, err
+}
+
+// guardFor adds what the policy says about one URL to the chain's limits.
+func (r *request) guardFor(u *url.URL) (g guard, follow bool) {
+	if g = r.guard; r.reach == nil {
+		return g, true
+	}
+	follow, private := r.reach(u.String())
+	g.open = g.open || private
+	return g, follow
 }
 
 // readFields reads an object whose values are scalars or lists of them.

@@ -47,14 +47,15 @@ func (t tool) Describe(_ *tools.Env, call tools.Call) (tools.Action, error) {
 	if err != nil {
 		return tools.Action{}, err
 	}
-	return tools.Action{Title: schemas.WebToolset + "." + t.name() + ": " + r.url.Redacted(), Kind: tools.Fetch, URL: r.url.Redacted()}, nil
+	return tools.Action{Title: schemas.WebToolset + "." + t.name() + ": " + r.url.Redacted(), Kind: tools.Fetch, URL: r.url.Redacted(), Private: r.private}, nil
 }
 
-func (t tool) Run(ctx context.Context, _ *tools.Env, call tools.Call) (tools.Result, error) {
+func (t tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Result, error) {
 	r, err := parseRequest(t.method, call)
 	if err != nil {
 		return tools.Result{}, err
 	}
+	r.reach = env.Reach
 	got, err := r.sendWithRetries(ctx)
 	switch {
 	case ctx.Err() != nil && err != nil:

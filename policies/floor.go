@@ -1,0 +1,158 @@
+package policies
+
+import (
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/catena/catena/schemas"
+)
+
+func floor(action Action, reason string) Decision {
+	return Decision{Action: action, Rule: schemas.Pos{File: "floor"}, Reason: reason}
+}
+
+// A hazard is why the floor asks. A rule lifts it by holding the mark in a pattern that matches.
+type hazard struct {
+	mark string
+	Decision
+}
+
+// withFloor applies what holds under every policy.
+func (p *Policy) withFloor(s *subject, f finding) finding {
+	if f.Action == Deny {
+		return f
+	}
+	var found hazard
+	switch s.toolset {
+	case schemas.FilesToolset:
+		writes := isWrite(s.tool)
+		own, open := p.ownFile(s.real.abs, writes)
+		switch {
+		case own != "":
+			f.Decision, f.narrow = floor(Deny, own+" is closed to tools."), true
+			return f
+		case open:
+		case writes:
+			found = runsLater(s)
+		case s.tool != "stat_file":
+			found = secret(s)
+		}
+	case schemas.WebToolset:
+		if s.call.Private {
+			found = hazard{hostOf(text(s.args["url"])), floor(Approve, "The address is on this machine or a private network.")}
+			found.PersonOnly = true
+		}
+	}
+	if found.Action == "" {
+		return f
+	}
+	if r := p.lifting(s, found.mark); r != nil && (r.saved || f.Action == Allow) {
+		if r.saved && f.Action == Allow {
+			f.Decision = r.decision
+		}
+		return f
+	}
+	if f.Action == Approve && f.narrow && !found.PersonOnly {
+		found.Decision = f.Decision // the author's own words
+	}
+	f.Decision, f.narrow, s.floored = stricter(found.Decision, f.Decision), true, true
+	return f
+}
+
+// lifting returns a rule that allows a subject and names the mark.
+func (p *Policy) lifting(s *subject, mark string) *rule {
+	marked := *s
+	marked.mark = mark
+	for _, rules := range [][]rule{p.rules, p.savedRules()} {
+		for i := range rules {
+			r := &rules[i]
+			if marked.named = false; r.restricts() || !r.singlesOut() {
+				continue
+			}
+			if held, _ := r.holds(&marked); held == yes && marked.named {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+func isWrite(tool string) bool { return tool == "write_file" || tool == "edit_file" || tool == "sed" }
+
+// ownFile says which of Catena's own files a path is, or that it lies in an open part of the home.
+func (p *Policy) ownFile(name string, writes bool) (which string, open bool) {
+	home, file := filepath.ToSlash(p.context.Home), filepath.ToSlash(p.context.File)
+	if foldsCase {
+		name, home, file = strings.ToLower(name), strings.ToLower(home), strings.ToLower(file)
+	}
+	if file != "" && name == file {
+		return "The policy file in force", false
+	}
+	rest, inHome := under(home, name)
+	if !inHome {
+		return "", false
+	}
+	if folder, _, _ := strings.Cut(rest, "/"); folder == "plans" {
+		return "", true
+	} else if folder == "skills" && !writes {
+		return "", false
+	}
+	return "Catena's home", false
+}
+
+func secret(s *subject) hazard {
+	for _, at := range [...]place{s.real, s.written} {
+		if mark := secretMark(at.short()); mark != "" {
+			return hazard{mark, floor(Approve, at.short()+" may hold secrets.")}
+		}
+	}
+	return hazard{}
+}
+
+// secretMark returns the part of a name that makes it a likely secret, or "".
+func secretMark(name string) string {
+	name = strings.ToLower(name)
+	base := path.Base(name)
+	switch extension := path.Ext(base); extension {
+	case ".pub", ".example", ".sample", ".template":
+		return ""
+	case ".env", ".envrc", ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks", ".kdbx", ".netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass":
+		return extension
+	}
+	for _, start := range [...]string{".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"} {
+		if strings.HasPrefix(base, start) {
+			return strings.TrimSuffix(start, ".")
+		}
+	}
+	for folder := range strings.SplitSeq(name, "/") {
+		switch folder {
+		case ".ssh", ".gnupg", ".aws", ".kube":
+			return folder
+		}
+	}
+	return ""
+}
+
+func runsLater(s *subject) hazard {
+	for _, at := range [...]place{s.real, s.written} {
+		if mark := runsLaterMark(at.short()); mark != "" {
+			return hazard{mark, floor(Approve, at.short()+" decides what runs later.")}
+		}
+	}
+	return hazard{}
+}
+
+// runsLaterMark covers all of .git, since several of its files can point git at other hooks.
+func runsLaterMark(name string) string {
+	for folder, rest, more := "", strings.ToLower(name), true; more; {
+		folder, rest, more = strings.Cut(rest, "/")
+		switch next, _, _ := strings.Cut(rest, "/"); {
+		case folder == ".git" && (next == "hooks" || next == "config"):
+			return ".git/" + next
+		case folder == ".git", folder == ".catena", folder == ".contenox":
+			return folder
+		}
+	}
+	return ""
+}
