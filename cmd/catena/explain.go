@@ -77,7 +77,7 @@ type partView struct {
 func viewExplanation(found session.Explanation) explanationView {
 	whole := partView{found.Verdict.Decision, chat.Subject(engine.Question{Verdict: &found.Verdict})}
 	if whole.Action == "" {
-		whole.Decision = policies.Decision{Action: policies.Deny, Reason: "the tool refuses this call under any policy: " + found.Verdict.Invalid}
+		whole.Decision = policies.Decision{Action: policies.Deny, Reason: "the call cannot run under any policy: " + found.Verdict.Invalid}
 	}
 	view := explanationView{partView: whole}
 	for _, part := range found.Parts {
