@@ -32,16 +32,16 @@ func corpus(t *testing.T) map[string]*Policy {
 func TestContenoxPoliciesGiveTheVerdictsTheirAuthorsMeant(t *testing.T) {
 	loaded := corpus(t)
 	for name, verdicts := range map[string]map[Action][]Call{
-		"0.11.0-hitl-policy-default.json": {Allow: {read("a")}, Approve: {write("a"), shell("ls"), read(".env")}},
-		"0.19.0-hitl-policy-dev.json":     {Allow: {write("a"), shell("rm $X > a")}, Approve: {read(".env"), write(".git/hooks/pre-commit")}},
+		"0.11.0-hitl-policy-default.json": {Allow: {read("a")}, Approve: {write("a"), run("ls"), read(".env")}},
+		"0.19.0-hitl-policy-dev.json":     {Allow: {write("a"), run("rm $X > a")}, Approve: {read(".env"), write(".git/hooks/pre-commit")}},
 		"0.36.0-hitl-policy-acpx.json": {
 			Allow: {read("a")},
-			Deny:  {read(".env"), write("a"), shell("ls"), shell("$X"), get("https://a.test"), callOf("github.merge")},
+			Deny:  {read(".env"), write("a"), run("ls"), run("$X"), get("https://a.test"), callOf("github.merge")},
 		},
 		"0.36.0-hitl-policy-strict.json": {
 			Allow:   {read("a"), get("https://a.test")},
-			Approve: {read("k.pem"), write("a"), shell("rm x"), shell("ls")},
-			Deny:    {read(".aws/credentials"), write(".bashrc"), shell("sudo shred x"), shell("echo x >> .bashrc"), callOf("github.merge")},
+			Approve: {read("k.pem"), write("a"), run("rm x"), run("ls")},
+			Deny:    {read(".aws/credentials"), write(".bashrc"), run("sudo shred x"), run("echo x >> .bashrc"), callOf("github.merge")},
 		},
 		"1.0.0-hitl-policy-default.json": {
 			Allow:   append(lines("go test ./...", "ls && pwd", "cat a | wc -l", "/usr/bin/ls -l", "python -m pytest -q"), read("a"), program("go", "vet")),
@@ -49,8 +49,8 @@ func TestContenoxPoliciesGiveTheVerdictsTheirAuthorsMeant(t *testing.T) {
 			Deny:    append(lines("ls | xargs shred", "/sbin/mkfs x", "echo 'wipefs x' | sh", "cat .ssh/id_rsa"), write(".git/config"), read("x/.ssh/config")),
 		},
 		"1.0.0-hitl-policy-dev.json":        {Allow: {write("a")}, Approve: lines("ls", "rm x"), Deny: lines("eval fdisk")},
-		"1.0.0-hitl-policy-oracle.json":     {Allow: {callOf("oracle.submit_verdict")}, Deny: {read("a"), shell("ls")}},
-		"1.0.0-doc-mission-agent-12.json":   {Allow: {shell("ls -l"), write("vault/a")}, Deny: {shell("ls; pwd"), shell("ls > a"), write("a")}},
+		"1.0.0-hitl-policy-oracle.json":     {Allow: {callOf("oracle.submit_verdict")}, Deny: {read("a"), run("ls")}},
+		"1.0.0-doc-mission-agent-12.json":   {Allow: {run("ls -l"), write("vault/a")}, Deny: {run("ls; pwd"), run("ls > a"), write("a")}},
 		"1.0.0-doc-trusted-binaries-6.json": {Approve: lines("go test", "git status")},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -20,7 +20,7 @@ func TestGlobRulesMatchToolsPathsAndArguments(t *testing.T) {
 	expect(t, policy, Allow, editor, github("acme/site", json.Number("2")))
 	expect(t, policy, Approve, onFile("write_file", "out/b.go", "../b.go"), read("a.go"), github("other", nil))
 	expect(t, policy, Deny, github("acme/site", "many"))
-	if d, parts := policy.Explain(shell("ls; pwd")); d.Reason != "No shell" || len(parts) != 2 || parts[1].Text != "pwd" || parts[1].Rule.Line != 1 {
+	if d, parts := policy.Explain(run("ls; pwd")); d.Reason != "No shell" || len(parts) != 2 || parts[1].Text != "pwd" || parts[1].Rule.Line != 1 {
 		t.Errorf("%+v, %+v", d, parts)
 	}
 }
@@ -35,17 +35,17 @@ func TestOnlyARuleThatNamesThePathLiftsTheFloor(t *testing.T) {
 	risky := append(lines("cat .env", "cat < .env", "echo x > .git/hooks/a", "cp a .git/hooks/a"),
 		read(".env"), read("a/.ENV.local"), read("k.pem"), onFile("read_file", "link", ".env"), write(".git/hooks/a"), write(".catena/a.json"))
 	wide := paths(Allow, "*", "**", ".env.example")
-	expect(t, withRules(t, Allow, wide), Approve, append(risky, write(".git/config"), write(".contenox/x"), read("id_rsa"), shell("git show HEAD:.env"), shell("f=.env; cat $f"))...)
-	expect(t, withRules(t, Allow), Allow, read(".env.example"), read("id_rsa.pub"), read(".git/config"), write(".gitignore"), shell("grep process.env a"))
+	expect(t, withRules(t, Allow, wide), Approve, append(risky, write(".git/config"), write(".contenox/x"), read("id_rsa"), run("git show HEAD:.env"), run("f=.env; cat $f"))...)
+	expect(t, withRules(t, Allow), Allow, read(".env.example"), read("id_rsa.pub"), read(".git/config"), write(".gitignore"), run("grep process.env a"))
 	expect(t, withRules(t, Allow, wide, paths(Allow, "*", ".env", "**/.ENV.*", "*.pem", ".git/hooks/*", ".catena/"), commands(Allow, "cp a .git/hooks/a")), Allow, risky...)
 	expect(t, withRules(t, Deny), Deny, risky...)
 }
 
 func TestCatenasOwnFilesAreClosed(t *testing.T) {
 	policy := withRules(t, Allow, paths(Allow, "*", "home/**", "p.json")).In(Context{Home: filepath.Join(root, "home"), File: filepath.Join(root, "p.json")})
-	expect(t, policy, Deny, read("home/config.json"), write("home/skills/a"), write("p.json"), read("p.json"), shell("echo > p.json"))
+	expect(t, policy, Deny, read("home/config.json"), write("home/skills/a"), write("p.json"), read("p.json"), run("echo > p.json"))
 	expect(t, policy, Allow, read("home/skills/a"), write("home/plans/a"), write("homework"))
-	expect(t, policy, Approve, shell("cp a p.json"))
+	expect(t, policy, Approve, run("cp a p.json"))
 }
 
 func TestSearchLeavesOutWhatIsSingledOut(t *testing.T) {
@@ -66,12 +66,12 @@ func TestASavedRuleIsNarrowAndNeverBeatsADeny(t *testing.T) {
 		rules  string
 		others []Call
 	}{
-		{shell("git  status"), "[local_shell.local_shell command: git status]", lines("git push", "git status -s", "git status; make", "./git status")},
-		{shell(`rm '*' "it's"`), `[local_shell.local_shell command: rm '*' 'it'\''s']`, lines(`rm a "it's"`, `rm * "it's"`)},
-		{shell("rm *.o"), `[local_shell.local_shell if: line == "rm *.o"]`, lines("rm a.o", "rm *.o b")},
-		{shell("python3 <<< 1"), `[local_shell.local_shell if: line == "python3 <<< 1"]`, lines("python3 <<< 2")},
-		{shell("cat .env"), "[local_shell.local_shell command: cat .env]", []Call{read(".env")}},
-		{shell("ls > a"), "[local_shell.local_shell command: ls local_fs.{write_file,edit_file,sed} path: a]", lines("ls > b")},
+		{run("git  status"), "[local_shell.local_shell command: git status]", lines("git push", "git status -s", "git status; make", "./git status")},
+		{run(`rm '*' "it's"`), `[local_shell.local_shell command: rm '*' 'it'\''s']`, lines(`rm a "it's"`, `rm * "it's"`)},
+		{run("rm *.o"), `[local_shell.local_shell if: line == "rm *.o"]`, lines("rm a.o", "rm *.o b")},
+		{run("python3 <<< 1"), `[local_shell.local_shell if: line == "python3 <<< 1"]`, lines("python3 <<< 2")},
+		{run("cat .env"), "[local_shell.local_shell command: cat .env]", []Call{read(".env")}},
+		{run("ls > a"), "[local_shell.local_shell command: ls local_fs.{write_file,edit_file,sed} path: a]", lines("ls > b")},
 		{write("[id]*.ts"), `[local_fs.{write_file,edit_file,sed} path: \[id\]\*.ts]`, []Call{write("i.ts"), write("[id]x.ts")}},
 		{read(".env"), "[local_fs.{read_file,read_file_range} path: .env]", []Call{read("a/.env"), write(".env")}},
 		{private, `[webtools.web_get if: args.url == "http://localhost:81/a"]`, []Call{get("http://localhost:81/b")}},
@@ -95,7 +95,7 @@ func TestASavedRuleIsNarrowAndNeverBeatsADeny(t *testing.T) {
 		expect(t, withRules(t, Deny).In(saved(Allow)), Deny, c.call)
 		expect(t, withRules(t, Allow).In(saved(Deny)), Deny, c.call)
 	}
-	if rules := policy.Remember(shell("$X")); rules != nil {
+	if rules := policy.Remember(run("$X")); rules != nil {
 		t.Errorf("an unclear line gave %v", rules)
 	}
 }
@@ -116,7 +116,7 @@ func TestARuleThatCannotMatchGetsAWarning(t *testing.T) {
 		}
 	}
 	policy, found := Parse("p.json", []byte(`{"trusted_binaries": {"dirs": ["/bin"]}, "rules": [`+ruleFor(Allow, "*", "command", prefixOperator, "ls")+"]}"))
-	if expect(t, policy, Approve, shell("ls")); !strings.Contains(found.Error(), "never matches") {
+	if expect(t, policy, Approve, run("ls")); !strings.Contains(found.Error(), "never matches") {
 		t.Errorf("got %v", found)
 	}
 }
@@ -135,7 +135,7 @@ func TestPresets(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			policy, _ := Preset(name)
-			for i, calls := range [][]Call{looks, acts, {read("a")}, {write("a"), onFile("edit_file", "a", "a"), shell("ls > a")}, {get("https://a.test")}} {
+			for i, calls := range [][]Call{looks, acts, {read("a")}, {write("a"), onFile("edit_file", "a", "a"), run("ls > a")}, {get("https://a.test")}} {
 				expect(t, policy, verdicts[i], calls...)
 			}
 		})

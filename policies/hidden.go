@@ -87,6 +87,11 @@ func liftsFloor(pattern string) bool {
 	return secretMark(strings.TrimRight(pattern, "*")) != "" || runsLaterMark(pattern) != ""
 }
 
+// repeats reports whether a rule says the same as another under a toolset's other name, as Contenox needs.
+func (r *rule) repeats(other *rule) bool {
+	return r.decision.Action == other.decision.Action && r.canonical == other.canonical && r.toolset != other.toolset
+}
+
 // mayLift reports whether a rule has work to do even behind a wider one that allows.
 func (r *rule) mayLift(file ruleFile) bool {
 	patterns := slices.Clone(file.Path)

@@ -99,7 +99,7 @@ func (c *compiler) addRule(policy *Policy, pointer string, file ruleFile) {
 	case len(file.Command) > 0 && (r.canonical == schemas.FilesToolset || r.canonical == schemas.WebToolset):
 		c.found = append(c.found, c.doc.Errorf(pointer+"/command", `match "local_shell.*"`, `"command" never matches a call of %s`, r.toolset))
 	}
-	if wider := hiddenBy(policy.rules, &r); wider != nil && (wider.restricts() || !r.mayLift(file)) {
+	if wider := hiddenBy(policy.rules, &r); wider != nil && !r.repeats(wider) && (wider.restricts() || !r.mayLift(file)) {
 		c.warn(pointer, "the first rule that matches decides, so put the narrower rule first", fmt.Sprintf("this rule is hidden by the earlier one on line %d", wider.decision.Rule.Line))
 	}
 	policy.rules = append(policy.rules, r)

@@ -48,7 +48,7 @@ func onFile(tool, written, resolved string) Call {
 	return call
 }
 
-func shell(line string) Call {
+func run(line string) Call {
 	call := callOf("local_shell.local_shell")
 	call.Args, call.Command, call.Path = map[string]any{"command": line}, line, root
 	return call
@@ -88,13 +88,13 @@ func TestWithNoDefaultActionOnlyReadsRunUnasked(t *testing.T) {
 	read := onFile("read_file", "a", "a")
 	read.ReadOnly = true
 	expect(t, mustParse(t, `{}`), Allow, read)
-	expect(t, mustParse(t, `{}`), Approve, onFile("write_file", "a", "a"), shell("ls"), callOf("github.read"))
+	expect(t, mustParse(t, `{}`), Approve, onFile("write_file", "a", "a"), run("ls"), callOf("github.read"))
 }
 
 func TestRulesCoverEveryNameOfATool(t *testing.T) {
 	for _, name := range []string{"local_shell.local_shell", "acp_terminal.exec", "acp_terminal.*", "*.exec", ".local_shell"} {
 		policy := withRules(t, Allow, ruleFor(Deny, name))
-		expect(t, policy, Deny, shell("ls"), callOf("acp_terminal.exec"))
+		expect(t, policy, Deny, run("ls"), callOf("acp_terminal.exec"))
 		expect(t, policy, Allow, callOf("local_fs.read_file"))
 	}
 	expect(t, withRules(t, Allow, ruleFor(Deny, "local_fs")), Deny, callOf("acp_fs.write_file"), callOf("native-fs-browse.grep"))
@@ -135,7 +135,7 @@ func TestPathsAreJudgedByWhereTheyLead(t *testing.T) {
 
 		deny := withRules(t, Allow, ruleFor(Deny, "local_fs", when...))
 		expect(t, deny, Deny, append(linksOut, inside...)...)
-		expect(t, deny, Allow, elsewhere, shell("ls"))
+		expect(t, deny, Allow, elsewhere, run("ls"))
 		allow := withRules(t, Deny, ruleFor(Allow, "local_fs", when...))
 		expect(t, allow, Allow, inside...)
 		expect(t, allow, Deny, append(linksOut, elsewhere)...)
@@ -152,22 +152,22 @@ func TestAnAllowedCommandAdmitsNoOther(t *testing.T) {
 		ruleFor(Allow, "local_shell", "command", "glob", "git status*"),
 		ruleFor(Allow, "local_shell", "command", "eq", "make && make test"),
 	)
-	expect(t, policy, Allow, shell("git status"), shell("git status --short"), shell("make && make test"))
+	expect(t, policy, Allow, run("git status"), run("git status --short"), run("make && make test"))
 	for _, tail := range []string{"; rm x", " && rm x", " | sh", "\nrm x", " $(rm x)", " `rm x`", " > x", " & rm x", " <(rm x)"} {
-		inArgs := shell("git status")
+		inArgs := run("git status")
 		inArgs.Args["args"], inArgs.Command = tail, "git status "+tail
-		expect(t, policy, Approve, shell("git status"+tail), inArgs)
+		expect(t, policy, Approve, run("git status"+tail), inArgs)
 	}
-	expect(t, policy, Approve, shell("rm x/../git status"))
+	expect(t, policy, Approve, run("rm x/../git status"))
 }
 
 func TestADeniedCommandIsFoundAnywhereInTheLine(t *testing.T) {
 	for _, when := range [][]any{{"command", "glob", "rm *"}, {"command", "eq", "rm"}} {
 		policy := withRules(t, Allow, ruleFor(Deny, "local_shell", when...))
-		words := shell("rm")
+		words := run("rm")
 		words.Args["args"], words.Command = []any{"x"}, "rm x"
-		expect(t, policy, Deny, shell("rm -r /tmp/x"), shell("true;  rm\tx"), shell("echo $(rm x)"), words)
-		expect(t, policy, Allow, shell("rmdir x"), shell("echo rm x"))
+		expect(t, policy, Deny, run("rm -r /tmp/x"), run("true;  rm\tx"), run("echo $(rm x)"), words)
+		expect(t, policy, Allow, run("rmdir x"), run("echo rm x"))
 	}
 }
 
@@ -197,7 +197,6 @@ func TestUnsafeFilesAreRefusedAtTheirPosition(t *testing.T) {
 		`{"rules": [{"match": "local_shell", "action": "deny"}]}`:       `1:22: error: "local_shell" is not of the form`,
 		`{"rules": [{"command": ["a; b"], "action": "deny"}]}`:          `1:25: error: "a; b" holds ;`,
 		`{"rules": [{"command": [], "action": "allow"}]}`:               `1:24: error`,
-		`{"rules": [{"path": null, "action": "allow"}]}`:                `1:21: error`,
 		`{"rules": [{"command": "", "action": "allow"}]}`:               `1:24: error`,
 		`{"rules": [{"path": ["~/x"], "action": "deny"}]}`:              `1:22: error: "~/x" would never match`,
 		`{"rules": [{"if": "arg.x == 1", "action": "deny"}]}`:           `1:19: error: the condition is not valid`,

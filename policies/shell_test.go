@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	bash "github.com/catena/catena/policies/internal/shell"
+	"github.com/catena/catena/policies/internal/shell"
 )
 
 func read(name string) Call {
@@ -25,14 +25,14 @@ func get(url string) Call {
 
 func lines(texts ...string) (calls []Call) {
 	for _, text := range texts {
-		calls = append(calls, shell(text))
+		calls = append(calls, run(text))
 	}
 	return calls
 }
 
 // program is a call with "args", whose words need no quotes.
 func program(name, args string) Call {
-	call := shell(name + " " + args)
+	call := run(name + " " + args)
 	call.Args = map[string]any{"command": name, "args": args}
 	return call
 }
@@ -69,7 +69,7 @@ func TestEachPartOfALineIsJudged(t *testing.T) {
 		"sudo -u me rm x", "env -S 'rm x'", "xargs -I{} rm {}", `find . -exec rm {} \;`, "bash -euo pipefail -c 'rm x'", "trap 'rm x' EXIT",
 		"rm x\n'", "alias l='rm x'", "su -c 'rm x'", "echo ${a:-$(rm x)}", "a=($(rm x))", "export a=$(rm x)", "echo ${a:$(rm x)}", "time rm x",
 	)...)
-	fed := shell("sh")
+	fed := run("sh")
 	fed.Args["stdin"] = "rm x"
 	expect(t, policy, Deny, fed)
 }
@@ -79,7 +79,7 @@ func TestALineThatMayHideADeniedCommandIsNeverGrantedAutomatically(t *testing.T)
 		policy := withRules(t, Allow, deny)
 		for _, call := range lines(
 			"x=git; $x push", "git $(echo push)", "{git,push}", "/usr/bin/gi? push", `f() { "$@"; }; f git push`, "cat a | sh", `eval "$x"`, "echo push | xargs git",
-			"x='a[$(git push)]'; echo $((x))", "echo ${x@P}", "source <(cat a)", "hash -p /usr/bin/git g", "echo '", "BASH_ENV=a bash -c true", strings.Repeat("(", 1<<20),
+			"x='a[$(git push)]'; echo $((x))", "echo ${x@P}", "source <(cat a)", "hash -p /usr/bin/git g", "echo '", "BASH_ENV=a bash -c true", strings.Repeat("(", 1<<20), strings.Repeat("(", 20_000),
 		) {
 			if d := policy.Decide(call); d.Action != Approve || d.Unattended().Action != Deny || policy.Remember(call) != nil && !strings.Contains(call.Command, "git ") && !strings.Contains(call.Command, "xargs") {
 				t.Errorf("%s, %.40s: %+v", deny, call.Command, d)
@@ -88,7 +88,7 @@ func TestALineThatMayHideADeniedCommandIsNeverGrantedAutomatically(t *testing.T)
 	}
 	blanket := withRules(t, Allow, commands(Deny, "git push *"))
 	expect(t, blanket, Allow, lines("echo $HOME", `git commit -m "$m"`, "for i in {1..3}; do echo $((i+1)) *; done", "A=1 ./run", "while read -r l; do echo $l; done")...)
-	if d := withRules(t, Allow).Decide(shell("$X")); d.Action != Approve || d.PersonOnly {
+	if d := withRules(t, Allow).Decide(run("$X")); d.Action != Approve || d.PersonOnly {
 		t.Errorf("with nothing denied: %+v", d)
 	}
 	expect(t, withRules(t, Deny, commands(Allow, "ls *")), Deny, lines("$X", "ls '", "ls > $X")...)
@@ -113,7 +113,7 @@ func TestJoiningADeniedCommandToAnAllowedLineAlwaysDenies(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	pick := func(from []string) string { return from[random.IntN(len(from))] }
 	join := func(form, line string) string {
-		return strings.NewReplacer("END", "END", "A", pick(allowed), "D", line, "Q", bash.Quote(line)).Replace(form)
+		return strings.NewReplacer("END", "END", "A", pick(allowed), "D", line, "Q", shell.Quote(line)).Replace(form)
 	}
 	for _, policy := range policies {
 		expect(t, policy, Allow, lines(allowed...)...)
@@ -122,7 +122,7 @@ func TestJoiningADeniedCommandToAnAllowedLineAlwaysDenies(t *testing.T) {
 			for range 1 + random.IntN(3) {
 				line = join(pick(joins), line)
 			}
-			if line = join(pick(outermost), line); policy.Decide(shell(line)).Action != Deny {
+			if line = join(pick(outermost), line); policy.Decide(run(line)).Action != Deny {
 				t.Fatalf("not denied: %s", line)
 			}
 		}
@@ -133,11 +133,11 @@ func TestConditionsSeeTheWordsThatWillRun(t *testing.T) {
 	policy := withRules(t, Allow, ruleFor(Deny, "local_shell", "args", "eq", "x"))
 	inText := program("tool", "x")
 	inText.Args["args"] = `["x"]`
-	expect(t, policy, Deny, inText, program("tool", "a x"), shell("tool 'x'"), shell("ls; tool x"))
-	expect(t, policy, Allow, program("tool", "xy"), shell("x"))
+	expect(t, policy, Deny, inText, program("tool", "a x"), run("tool 'x'"), run("ls; tool x"))
+	expect(t, policy, Allow, program("tool", "xy"), run("x"))
 
 	policy = withRules(t, Approve, `{"match": "local_shell.*", "if": "args.command startsWith 'git '", "action": "allow"}`)
-	expect(t, policy, Allow, shell("git log"))
+	expect(t, policy, Allow, run("git log"))
 	expect(t, policy, Approve, lines("git log; rm x", "PATH=. git log")...)
 }
 
@@ -147,7 +147,7 @@ func BenchmarkDecideAShellLineWith100Rules(b *testing.B) {
 		rules = append(rules, commands(Deny, fmt.Sprintf("tool%d *", i)), paths(Deny, "*", fmt.Sprintf("dir%d/**", i)))
 	}
 	policy := withRules(b, Approve, append(rules, commands(Allow, "git status"), commands(Allow, "go test *"))...)
-	call := shell("git status && go test ./...")
+	call := run("git status && go test ./...")
 	for b.Loop() {
 		policy.Decide(call)
 	}

@@ -97,6 +97,9 @@ func (w *walker) script(source string) {
 	if strings.ContainsAny(source, "\r\x00") {
 		w.unclear(source, "it holds a carriage return or a NUL")
 	}
+	if hasOddContinuation(source) {
+		w.unclear(source, "a backslash continues a comment or a word on the next line")
+	}
 	outer := w.source
 	w.source = source
 	w.depth++
@@ -113,6 +116,16 @@ func (w *walker) script(source string) {
 	}
 	w.depth--
 	w.source = outer
+}
+
+// hasOddContinuation finds the line continuations that the parser and Bash read differently.
+func hasOddContinuation(source string) bool {
+	for line := range strings.Lines(source) {
+		if before, continues := strings.CutSuffix(line, "\\\n"); continues && (strings.Contains(before, "#") || strings.TrimRight(before, " \t") == before) {
+			return true
+		}
+	}
+	return false
 }
 
 // inner reads a script that a command is given.
@@ -231,6 +244,9 @@ func (w *walker) redirect(r *syntax.Redirect) {
 	case syntax.DplIn, syntax.DplOut:
 		if target.Form == Literal && target.Text != "" && onlyOf(strings.TrimSuffix(target.Text, "-"), digits) {
 			return
+		}
+		if strings.ContainsAny(target.Text, "$`<>~*?[{\\'\"") {
+			w.unclear(w.text(r), "Bash expands this name twice")
 		}
 	case syntax.RdrIn:
 		kind = Read

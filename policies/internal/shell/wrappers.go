@@ -26,7 +26,7 @@ func (w *walker) command(text string, words []Word) (movedTo []string) {
 		}
 	case "eval":
 		w.add(passes, text, words)
-		w.scriptOf(text, args)
+		w.scriptOf(text, afterDashes(args))
 		return nil
 	case "sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh":
 		w.shell(passes, text, words)
@@ -67,7 +67,7 @@ func (w *walker) sideEffects(program, text string, words []Word) {
 		w.later(program, text, args)
 	case "source", ".":
 		w.altersLine, w.lost = true, true
-		if len(args) == 0 || isInput(args[0]) {
+		if args = afterDashes(args); len(args) == 0 || isInput(args[0]) || strings.HasPrefix(args[0].Text, "-") {
 			w.readsScript(text)
 		}
 	case "set", "shopt":
@@ -76,9 +76,20 @@ func (w *walker) sideEffects(program, text string, words []Word) {
 		})
 	case "hash", "enable", "mapfile", "readarray", "compgen", "complete", "fc", "bind", "let", "export", "declare", "typeset", "local", "readonly":
 		w.unclear(text, program+" can run commands or change what a name runs")
-	case "su", "runuser", "script", "watch", "parallel", "flock", "chroot", "unshare", "nsenter", "strace", "ltrace", "taskset", "chrt", "setpriv":
+	case "jobs":
+		if slices.ContainsFunc(args, func(arg Word) bool { return !onlyOf(arg.Text, "-lprs") }) {
+			w.guess(text, args)
+		}
+	case "--", "su", "runuser", "script", "watch", "parallel", "flock", "chroot", "unshare", "nsenter", "strace", "ltrace", "taskset", "chrt", "setpriv":
 		w.guess(text, args)
 	}
+}
+
+func afterDashes(args []Word) []Word {
+	if len(args) > 0 && args[0].Text == "--" {
+		return args[1:]
+	}
+	return args
 }
 
 func (w *walker) feed(words []Word) {
@@ -108,15 +119,13 @@ func (w *walker) setsVariables(text, program string, args []Word) {
 // later reads the scripts that trap and alias keep.
 func (w *walker) later(program, text string, args []Word) {
 	w.altersLine, w.defers = true, true
-	for _, arg := range args {
+	for _, arg := range afterDashes(args) {
 		if program == "alias" {
 			_, arg.Text, _ = strings.Cut(arg.Text, "=")
 			w.unclear(text, "an alias changes what a name runs")
 		}
-		if !strings.HasPrefix(arg.Text, "-") {
-			if w.scriptOf(text, []Word{arg}); program == "trap" {
-				return
-			}
+		if w.scriptOf(text, []Word{arg}); program == "trap" {
+			return
 		}
 	}
 }
@@ -198,7 +207,7 @@ func (w *walker) started(words []Word) {
 
 func (w *walker) find(text string, args []Word) {
 	for i := 0; i < len(args); i++ {
-		if args[i].Form == Computed && i > 0 {
+		if args[i].Form == Computed {
 			w.unclear(text, "a computed word could be -exec")
 		}
 		if !slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, args[i].Text) {

@@ -137,9 +137,6 @@ func (t guardedTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	to := targetOf(req.URL)
 	guard, _ := t.request.guardFor(req.URL)
-	if err := guard.checkURL(req.URL); err != nil {
-		return nil, err
-	}
 	var dialer net.Dialer
 	if proxy == nil {
 		dialer.Control = func(_, address string, _ syscall.RawConn) error {

@@ -56,6 +56,10 @@ func (t tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.R
 		return tools.Result{}, err
 	}
 	r.reach = env.Reach
+	guard, _ := r.guardFor(r.url)
+	if err := guard.checkURL(r.url); err != nil {
+		return tools.Result{}, err
+	}
 	got, err := r.sendWithRetries(ctx)
 	switch {
 	case ctx.Err() != nil && err != nil:

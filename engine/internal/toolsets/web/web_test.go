@@ -130,7 +130,7 @@ func TestLoopbackIsRefusedByNameAndWhenDialled(t *testing.T) {
 	call := callTo(address, "")
 	call.Limits = nil
 	wantError(t, "GET", call, "_allowed_hosts")
-	resp, err := (&http.Client{Transport: guardedTransport{guardOf()}}).Get(address)
+	resp, err := (&http.Client{Transport: guardedTransport{&request{guard: guardOf()}}}).Get(address)
 	if err == nil {
 		_ = resp.Body.Close()
 	}
