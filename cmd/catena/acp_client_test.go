@@ -33,7 +33,7 @@ type frame struct {
 	Params  struct {
 		SessionID, TerminalID       string
 		Update, ToolCall            update
-		Options                     []struct{ OptionID, Kind string }
+		Options                     []struct{ OptionID, Kind, Name string }
 		Path, Content, Command, Cwd string
 		Args                        []string
 	}

@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/policies"
 )
 
 const (
@@ -36,6 +38,9 @@ func describe(id string, v engine.Verdict) toolCall {
 		Title:   oneLine(cmp.Or(action.Title, v.Call.Name(), "unnamed tool")),
 		Kind:    cmp.Or(sdk.ToolKind(action.Kind), sdk.ToolKindOther),
 		Content: diffOf(action),
+	}
+	if v.Decision.Action == policies.Deny { // some editors show nothing of a card but its title
+		call.Title += oneLine(fmt.Sprintf(" (denied by %s)", v.Decision.Rule))
 	}
 	if action.Kind != tools.Execute { // editors show a command as it is, and other titles as Markdown
 		call.Title = escapeMarkdown(call.Title)

@@ -2,16 +2,15 @@ package acp
 
 import (
 	"context"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/catena/catena/engine"
 )
 
-const (
-	optionAllow  = "allow_once"
-	optionReject = "reject_once"
-)
+// maxRuleLabel is the most of a rule that fits a button.
+const maxRuleLabel = 80
 
 type permissionRequest struct {
 	SessionID sdk.SessionId          `json:"sessionId"`
@@ -21,17 +20,11 @@ type permissionRequest struct {
 
 // ask puts a question in the editor's permission dialog.
 func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
-	allow, reject := "Allow", "Reject"
-	if q.Kind == engine.UnknownOutcome {
-		allow, reject = "Run it again", "Skip it"
-	}
+	options := permissionOptions(q)
 	reply, err := request[sdk.RequestPermissionResponse](ctx, t, sdk.ClientMethodSessionRequestPermission, permissionRequest{
 		SessionID: t.id,
 		ToolCall:  questionCall(cardID, q),
-		Options: []sdk.PermissionOption{
-			{OptionId: optionAllow, Kind: sdk.PermissionOptionKindAllowOnce, Name: allow},
-			{OptionId: optionReject, Kind: sdk.PermissionOptionKindRejectOnce, Name: reject},
-		},
+		Options:   options,
 	})
 	if err != nil {
 		return engine.Answer{}, err
@@ -41,7 +34,49 @@ func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (eng
 		t.interrupt()
 		return engine.Answer{}, context.Canceled
 	}
-	return engine.Answer{Approved: reply.Outcome.Selected.OptionId == optionAllow, By: engine.ByPerson}, nil
+	var kind sdk.PermissionOptionKind // an option that was not offered refuses
+	for _, option := range options {
+		if option.OptionId == reply.Outcome.Selected.OptionId {
+			kind = option.Kind
+		}
+	}
+	return engine.Answer{
+		Approved: kind == sdk.PermissionOptionKindAllowOnce || kind == sdk.PermissionOptionKindAllowAlways,
+		Always:   kind == sdk.PermissionOptionKindAllowAlways || kind == sdk.PermissionOptionKindRejectAlways,
+	}, nil
+}
+
+func permissionOptions(q engine.Question) []sdk.PermissionOption {
+	option := func(kind sdk.PermissionOptionKind, name string) sdk.PermissionOption {
+		return sdk.PermissionOption{OptionId: sdk.PermissionOptionId(kind), Kind: kind, Name: name}
+	}
+	allow, reject := option(sdk.PermissionOptionKindAllowOnce, "Allow"), option(sdk.PermissionOptionKindRejectOnce, "Reject")
+	if q.Kind == engine.UnknownOutcome {
+		allow.Name, reject.Name = "Run it again", "Skip it"
+	}
+	rules := savedRules(q)
+	if rules == nil {
+		return []sdk.PermissionOption{allow, reject}
+	}
+	// The button is the only part of the dialog that every editor shows.
+	label := oneLine(strings.Join(rules, "; "))
+	if runes := []rune(label); len(runes) > maxRuleLabel {
+		label = string(runes[:maxRuleLabel-1]) + "…"
+	}
+	return []sdk.PermissionOption{
+		allow, option(sdk.PermissionOptionKindAllowAlways, "Always allow "+label),
+		reject, option(sdk.PermissionOptionKindRejectAlways, "Always reject "+label),
+	}
+}
+
+// savedRules describes what an "always" answer would save.
+func savedRules(q engine.Question) (rules []string) {
+	if q.Kind == engine.Approval {
+		for _, rule := range q.Verdict.Always {
+			rules = append(rules, rule.String())
+		}
+	}
+	return rules
 }
 
 // questionCall describes the call in full, since some editors show the request and not the card.
@@ -63,6 +98,10 @@ func questionCall(cardID string, q engine.Question) toolCall {
 		if remark != "" {
 			call.Content = append(call.Content, textContent(prose(remark)))
 		}
+	}
+	if rules := savedRules(q); rules != nil {
+		saved := "\"Always\" saves for this project:\n" + fenced("", strings.Join(rules, "\n"))
+		call.Content = append(call.Content, textContent(saved))
 	}
 	return call
 }
