@@ -166,7 +166,7 @@ func (t *commandTest) matchesProgram(pattern *glob, s *subject, restricts bool) 
 	if t.isPrefixList && !hasFolder(pattern.text) {
 		program = shell.System(program)
 	}
-	return pattern.matches(program) && s.isPlain() && !(pattern.isPattern && strings.Contains(program, ".."))
+	return pattern.matches(program) && s.isPlain() && (!pattern.isPattern || !strings.Contains(program, ".."))
 }
 
 // A pathTest holds if any of its globs matches the file that a call acts on.
