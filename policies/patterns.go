@@ -62,6 +62,8 @@ func cutPatternWord(text string) (word glob, rest string, err error) {
 		case bare && (b == '\'' || b == '"'), !bare && b == quote:
 			quote ^= b
 			continue
+		case bare && strings.HasPrefix(text[i:], "\u00a0"):
+			return word, "", errors.New("holds a no-break space, which does not separate words")
 		case bare && strings.IndexByte(";&|<>", b) >= 0:
 			return word, "", fmt.Errorf("holds %c, so it never matches", b)
 		}

@@ -196,6 +196,7 @@ func TestUnsafeFilesAreRefusedAtTheirPosition(t *testing.T) {
 
 		`{"rules": [{"match": "local_shell", "action": "deny"}]}`:       `1:22: error: "local_shell" is not of the form`,
 		`{"rules": [{"command": ["a; b"], "action": "deny"}]}`:          `1:25: error: "a; b" holds ;`,
+		`{"rules": [{"command": ["rm\u00a0*"], "action": "deny"}]}`:     `1:25: error: "rm\u00a0*" holds a no-break space`,
 		`{"rules": [{"command": [], "action": "allow"}]}`:               `1:24: error`,
 		`{"rules": [{"command": "", "action": "allow"}]}`:               `1:24: error`,
 		`{"rules": [{"path": ["~/x"], "action": "deny"}]}`:              `1:22: error: "~/x" would never match`,

@@ -79,7 +79,7 @@ func TestALineThatMayHideADeniedCommandIsNeverGrantedAutomatically(t *testing.T)
 		policy := withRules(t, Allow, deny)
 		for _, call := range lines(
 			"x=git; $x push", "git $(echo push)", "{git,push}", "/usr/bin/gi? push", `f() { "$@"; }; f git push`, "cat a | sh", `eval "$x"`, "echo push | xargs git",
-			"x='a[$(git push)]'; echo $((x))", "echo ${x@P}", "source <(cat a)", "hash -p /usr/bin/git g", "echo '", "BASH_ENV=a bash -c true", strings.Repeat("(", 1<<20),
+			"x='a[$(git push)]'; echo $((x))", "echo ${x@P}", "source <(cat a)", "hash -p /usr/bin/git g", "echo '", "BASH_ENV=a bash -c true", strings.Repeat("(", 1<<20), strings.Repeat("(", 120_000),
 		) {
 			if d := policy.Decide(call); d.Action != Approve || d.Unattended().Action != Deny || policy.Remember(call) != nil && !strings.Contains(call.Command, "git ") && !strings.Contains(call.Command, "xargs") {
 				t.Errorf("%s, %.40s: %+v", deny, call.Command, d)

@@ -89,7 +89,7 @@ type walker struct {
 var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangBash)) }}
 
 func (w *walker) script(source string) {
-	if w.budget -= len(source); len(source) > MaxBytes || w.budget < 0 || w.depth > maxNesting {
+	if w.budget -= len(source); len(source) > MaxBytes || w.budget < 0 || w.depth > maxNesting || nestsDeeply(source) {
 		w.unclear(source, "it is too long or too deeply nested to be read")
 		return
 	}
@@ -116,6 +116,21 @@ func (w *walker) script(source string) {
 	}
 	w.depth--
 	w.source = outer
+}
+
+// nestsDeeply spares the parser, whose stack grows with each open parenthesis.
+func nestsDeeply(source string) bool {
+	const mostOpen = 500
+	open := 0
+	for i := 0; i < len(source) && open <= mostOpen; i++ {
+		switch source[i] {
+		case '(':
+			open++
+		case ')':
+			open = max(open-1, 0)
+		}
+	}
+	return open > mostOpen
 }
 
 // hasOddContinuation finds the line continuations that the parser and Bash read differently.
