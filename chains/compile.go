@@ -13,6 +13,9 @@ const MaxTasks = 10_000
 type Options struct {
 	// Toolsets are those installed beyond the built-in ones.
 	Toolsets []string
+	// Resolve finds a named body: a chain's name, or a path relative to the
+	// file that names it. If it is nil, only the built-in chains can be named.
+	Resolve func(name string, from Source) (Source, error)
 }
 
 // Compile checks a chain file and builds its graph. It reports all that it

@@ -20,12 +20,49 @@ type Graph struct {
 	ID          string
 	Description string
 	Source      Source
-	TokenLimit  int // 0: the model's window
+	TokenLimit  int   // 0: the model's window
+	Vars        []Var // in file order
+	Budget      Budget
+	// Links are the named bodies, however deep, as they were found. With
+	// Source they are all that it takes to compile the chain again.
+	Links []Link
 	// Tasks are in file order, and the first is the entry.
 	Tasks []*Task
 	// RequiredSettings are the optional run variables, such as alt_model, that
 	// some macro reads with no fallback. A run without them does not start.
 	RequiredSettings []string
+}
+
+// A Budget is the most that one run of a chain may spend. Zero fields set no limit.
+type Budget struct {
+	// Steps limits each run of a body, and is [DefaultSteps] if zero. The others include every body.
+	Steps     int
+	Tokens    int
+	ToolCalls int
+	Time      time.Duration
+}
+
+// DefaultSteps ends a loop that has no bound of its own.
+const DefaultSteps = 10_000
+
+// A Link says which chain a name stood for in the file that From names.
+type Link struct {
+	From   string `json:"from"`
+	Name   string `json:"name"`
+	Source Source `json:"source"`
+}
+
+// A Body is what a chain, map or parallel task runs: tasks written in place, or a named chain.
+type Body struct {
+	Tasks []*Task
+	Name  string // as written
+	Chain *Graph
+}
+
+// A Lane is one body of a parallel task.
+type Lane struct {
+	Name string
+	Body *Body
 }
 
 // A Handler names what a task does.
@@ -42,6 +79,10 @@ const (
 	PromptToInt      Handler = "prompt_to_int"
 	Route            Handler = "route"
 	Eval             Handler = "eval"
+	Ask              Handler = "ask"
+	Chain            Handler = "chain"
+	Parallel         Handler = "parallel"
+	Map              Handler = "map"
 )
 
 // Show says how a task's text reaches the person.
@@ -76,6 +117,16 @@ type Task struct {
 	OutputTemplate *Template
 	Expr           *Expr
 	Print          *Template
+
+	OutputSchema *Schema  // of chat_completion and ask
+	Choices      []string // of ask
+
+	Body        *Body  // of chain and map
+	Lanes       []Lane // of parallel, in file order
+	BodyVars    *Expr
+	Over        *Expr
+	Concurrency int  // at least 1 in a map
+	Collect     bool // a failed lane yields its error
 
 	Timeout time.Duration
 	Retries int

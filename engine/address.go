@@ -13,18 +13,27 @@ type Address string
 
 var idEscaper = strings.NewReplacer("%", "%25", "/", "%2F", "#", "%23", "~", "%7E", "[", "%5B", ":", "%3A")
 
-const addressMarks = "%/#~[:"
+const (
+	nestingMarks = "/~[:"
+	addressMarks = "%#" + nestingMarks
+)
+
+func escaped(name string) string {
+	if strings.ContainsAny(name, addressMarks) {
+		return idEscaper.Replace(name)
+	}
+	return name
+}
+
+func (a Address) lane(name string) Address { return a + "[" + Address(escaped(name)) + "]" }
 
 func (a Address) step(id string, visit int) Address {
-	if strings.ContainsAny(id, addressMarks) {
-		id = idEscaper.Replace(id)
-	}
 	var scratch [64]byte
 	b := append(scratch[:0], a...)
 	if a != "" {
 		b = append(b, '/')
 	}
-	b = append(b, id...)
+	b = append(b, escaped(id)...)
 	if visit > 1 {
 		b = strconv.AppendInt(append(b, '#'), int64(visit), 10)
 	}
@@ -46,5 +55,8 @@ func (a Address) part(name string) Address { return a + ":" + Address(name) }
 // Contains reports whether other is a or lies inside it.
 func (a Address) Contains(other Address) bool {
 	rest, ok := strings.CutPrefix(string(other), string(a))
-	return ok && (a == "" || rest == "" || strings.IndexByte("/~[:", rest[0]) >= 0)
+	return ok && (a == "" || rest == "" || strings.IndexByte(nestingMarks, rest[0]) >= 0)
 }
+
+// Parent returns the next place around a: a step, an attempt, a lane, a call, or at last the run.
+func (a Address) Parent() Address { return a[:max(strings.LastIndexAny(string(a), nestingMarks), 0)] }

@@ -3,7 +3,6 @@ package engine
 import (
 	"strings"
 
-	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/llm"
 )
 
@@ -24,10 +23,11 @@ func (s *step) chat(input any) (result, error) {
 			return result{value: history}, err
 		}
 	}
-	req := Generation{Request: s.request, Show: s.task.Show, Keep: s.top}
+	req := Generation{Request: s.request, Show: s.show(), Keep: s.top}
 	req.System, req.Messages, req.Tools = s.chatInstruction(), history.Messages, s.offer.forModel()
-	if req.Show == "" && s.top {
-		req.Show = chains.ShowAnswer
+	schema := s.task.OutputSchema
+	if schema != nil {
+		req.System, req.OutputSchema, req.Keep = schemaInstruction(req.System, schema), schema.JSON, false
 	}
 	reply, err := s.generate(s.at, req)
 	if err != nil {
@@ -35,6 +35,9 @@ func (s *step) chat(input any) (result, error) {
 			return result{}, err
 		}
 		return result{value: history}, err
+	}
+	if schema != nil && len(reply.Message.CallTools) == 0 {
+		return s.typedOutput(req, reply)
 	}
 
 	history = history.with(reply.Message)
@@ -59,6 +62,9 @@ func (s *step) historyOf(input any) (*History, error) {
 		return nil, err
 	}
 	if s.retried { // the first attempt has stored it
+		return &History{Messages: []*llm.Message{{Role: llm.User, Content: text}}}, nil
+	}
+	if s.task.OutputSchema != nil { // its output is no history, so none of its messages are kept
 		return &History{Messages: []*llm.Message{{Role: llm.User, Content: text}}}, nil
 	}
 	return s.add(llm.User, &History{}, llm.User, text)

@@ -78,6 +78,32 @@ type StepEnded struct {
 	Error   string  `json:"error,omitempty"`
 	// Next is the task that follows. After a failure it is the on_failure task.
 	Next string `json:"next,omitempty"`
+
+	// Branch is the index of the branch that was taken, or -1. It and the
+	// values are not journalled, since a replay gives them again.
+	Branch        int `json:"-"`
+	Input, Output any `json:"-"`
+}
+
+// Forked says how many lanes a map or a parallel is about to run.
+type Forked struct {
+	Place
+	Lanes int `json:"lanes"`
+}
+
+// LaneStarted opens a lane. Label is its name, or the start of its item.
+type LaneStarted struct {
+	Place
+	Label string `json:"label"`
+}
+
+// LaneEnded follows every LaneStarted.
+type LaneEnded struct {
+	Place
+	Outcome Outcome `json:"outcome"`
+	Error   string  `json:"error,omitempty"`
+	// The values are not journalled.
+	Input, Output any `json:"-"`
 }
 
 // TextDelta is the next piece of the answer. It is not journalled.
@@ -225,3 +251,12 @@ func (OutputDelta) Type() string { return "output_delta" }
 
 // Type implements [Event].
 func (CallEnded) Type() string { return "call_ended" }
+
+// Type implements [Event].
+func (Forked) Type() string { return "forked" }
+
+// Type implements [Event].
+func (LaneStarted) Type() string { return "lane_started" }
+
+// Type implements [Event].
+func (LaneEnded) Type() string { return "lane_ended" }

@@ -39,6 +39,7 @@ func (g *gate) pass(host Host) (CallResult, error) {
 		if !errors.Is(err, ErrOutcomeUnknown) {
 			return res, err
 		}
+		g.call.Spent = nil // it was counted the first time
 		next, err := openGate(host, first.retry(n), g.call)
 		if err != nil {
 			return CallResult{}, err

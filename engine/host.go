@@ -5,6 +5,7 @@
 package engine
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/catena/catena/chains"
@@ -35,7 +36,7 @@ type Host interface {
 	// Fork runs lanes, at most limit at once. The first failure cancels the
 	// rest and is returned; a lane that suspends cancels none.
 	Fork(at Address, lanes, limit int, lane func(Host, int) error) error
-	// Emit reports an event. It refuses a [StepStarted] in a lane that was stopped.
+	// Emit reports an event. It refuses a [StepStarted] or [LaneStarted] in a lane that was stopped.
 	Emit(Event) error
 }
 
@@ -52,6 +53,8 @@ type Generation struct {
 	Show chains.Show
 	// Keep makes the reply part of the session's conversation.
 	Keep bool
+	// Spent is set if a budget has run out. A Host returns it, unless it has the reply on record.
+	Spent error
 }
 
 // An Invocation is a tool call and what becomes of its result.
@@ -63,6 +66,8 @@ type Invocation struct {
 	Hidden bool
 	// Action is what the gate let through. It is set for [Host.Call].
 	Action tools.Action
+	// Spent is set if a budget has run out. [Host.Decide] returns it, unless it has the verdict on record.
+	Spent error
 }
 
 // A Verdict is the gate's view of a call.
@@ -104,6 +109,8 @@ const (
 	Approval QuestionKind = "approval"
 	// UnknownOutcome asks whether to run again a call that may already have acted.
 	UnknownOutcome QuestionKind = "unknown_outcome"
+	// Inquiry asks for a value: one of the choices, JSON of the schema, or else any text.
+	Inquiry QuestionKind = "inquiry"
 )
 
 // A Question is something only a person can settle.
@@ -112,7 +119,9 @@ type Question struct {
 	// Text explains the question where the call does not speak for itself.
 	Text string `json:"text,omitempty"`
 	// Verdict holds the call in question.
-	Verdict *Verdict `json:"verdict,omitempty"`
+	Verdict *Verdict        `json:"verdict,omitempty"`
+	Choices []string        `json:"choices,omitempty"`
+	Schema  json.RawMessage `json:"schema,omitempty"`
 }
 
 // Timeout is how long the question may stay open before it counts as refused. 0 is forever.
@@ -125,7 +134,9 @@ func (q Question) Timeout() time.Duration {
 
 // An Answer settles a [Question].
 type Answer struct {
-	Approved bool `json:"approved"`
+	// Approved is false for an [Inquiry] that the person declined to answer.
+	Approved bool            `json:"approved"`
+	Value    json.RawMessage `json:"value,omitempty"`
 	// Always saves the answer for the project, as the rules in [Verdict.Always].
 	Always bool `json:"always,omitempty"`
 	// Reason reaches the model with a refusal.

@@ -41,7 +41,7 @@ func (s *step) askModel(instruction, question string) (string, error) {
 	if strings.TrimSpace(question) == "" {
 		return "", errors.New("the input is empty, so there is nothing to ask the model")
 	}
-	req := Generation{Request: s.request, Show: s.task.Show}
+	req := Generation{Request: s.request, Show: s.show()}
 	req.System, req.MaxTokens = instruction, 0
 	req.Messages = []*llm.Message{{Role: llm.User, Content: question}}
 	if req.Temperature == nil {

@@ -64,11 +64,13 @@ func candidates(first string, rest []string) []string {
 }
 
 func (s *step) generate(at Address, req Generation) (llm.Reply, error) {
+	req.Spent = s.meter.tokensSpent(at)
 	reply, err := s.host.Generate(at, req)
 	if err != nil {
 		return reply, failedAt(at, err)
 	}
 	s.stop = reply.Stop
+	s.meter.addTokens(reply.Usage.Input + reply.Usage.Output)
 	if req.Show == chains.ShowAnswer && strings.TrimSpace(reply.Message.Content) != "" {
 		s.shown = reply.Message.Content
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,13 +10,12 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-// maxSteps ends a loop that has no bound of its own.
-const maxSteps = 10_000
-
 // Input is what a run starts from.
 type Input struct {
 	// Value is a string, a [*History], or anything that [chains.DecodeJSON] gives.
 	Value any
+	// Vars are the chain's variables. Those left out get their defaults.
+	Vars map[string]any
 }
 
 // Output is what a finished run gives.
@@ -31,39 +31,48 @@ type Output struct {
 
 // Run runs a chain to its end. An error is a [*Failure] or a [*Halt], possibly wrapped.
 func Run(host Host, graph *chains.Graph, input Input) (Output, error) {
-	if err := requireSettings(host, graph); err != nil {
-		return Output{}, err
+	vars, err := graph.BindVars(input.Vars)
+	if err != nil {
+		return Output{}, &Failure{Err: err}
 	}
 	f := newFrame(graph, "", input.Value)
-	f.top = true
-	value, err := f.run(host, graph.Tasks)
+	f.top, f.chatShow, f.meter, f.scope.Vars = true, chains.ShowAnswer, newMeter(nil, graph.Budget), vars
+	value, err := f.runChain(host)
 	if err != nil {
 		return Output{}, err
 	}
-	out := Output{Value: value, Text: finalText(input.Value, value), Stop: f.stop}
-	out.Shown = strings.TrimSpace(out.Text) == strings.TrimSpace(f.shown)
-	return out, nil
+	text := finalText(input.Value, value)
+	return Output{Value: value, Text: text, Shown: f.hasShown(text), Stop: f.stop}, nil
 }
 
-func requireSettings(host Host, graph *chains.Graph) error {
-	if len(graph.RequiredSettings) == 0 {
+func (f *frame) requireSettings(host Host) error {
+	if len(f.graph.RequiredSettings) == 0 {
 		return nil
 	}
-	at := Address("").part("settings")
-	setting, err := host.Begin(at, chains.NeedSettings)
-	for _, name := range graph.RequiredSettings {
+	at := f.at.part("settings")
+	setting, err := begin(host, at, chains.NeedSettings)
+	for _, name := range f.graph.RequiredSettings {
 		if err == nil && setting.Settings[name] == "" {
-			err = fmt.Errorf("the chain reads {{var:%s}}, which is not set: run `catena config set default-%s VALUE`",
-				name, strings.ReplaceAll(name, "_", "-"))
+			err = fatal(at, fmt.Errorf("the chain reads {{var:%s}}, which is not set: run `catena config set default-%s VALUE`",
+				name, strings.ReplaceAll(name, "_", "-")))
 		}
 	}
-	return failedAt(at, err)
+	return err
+}
+
+// begin makes a failure fatal. It is not recorded, so no chain may take a path because of it.
+func begin(host Host, at Address, need chains.Needs) (Setting, error) {
+	setting, err := host.Begin(at, need)
+	if err != nil && !isHalt(err) {
+		err = fatal(at, err)
+	}
+	return setting, err
 }
 
 func finalText(input, output any) string {
 	history, ok := output.(*History)
 	if !ok {
-		return chains.Text(output)
+		return chains.Text(Plain(output))
 	}
 	answer := history.last(llm.Assistant)
 	if given, ok := input.(*History); answer == nil || ok && slices.Contains(given.Messages, answer) {
@@ -78,7 +87,11 @@ type frame struct {
 	at    Address
 	scope chains.Scope
 	// top marks the chain's own tasks, whose messages join the conversation.
-	top bool
+	top    bool
+	inline []*chains.Task // the tasks, if they are a body written in place
+	meter  *meter
+	// chatShow is how chats show that do not say.
+	chatShow chains.Show
 
 	instruction string // of the latest chat task that had one
 	shown       string // the latest text shown as the answer
@@ -97,16 +110,17 @@ func newFrame(graph *chains.Graph, at Address, input any) *frame {
 
 func (f *frame) run(host Host, tasks []*chains.Task) (any, error) {
 	var (
-		visits  = map[*chains.Task]int{}
-		value   = f.scope.Input
-		handled error // the failure that led to this task
-		s       step
+		visits   = map[*chains.Task]int{}
+		value    = f.scope.Input
+		handled  error // the failure that led to this task
+		s        step
+		maxSteps = cmp.Or(f.graph.Budget.Steps, chains.DefaultSteps)
 	)
 	for task, steps := tasks[0], 0; task != nil; steps++ {
 		visits[task]++
 		s = step{frame: f, host: host, task: task, at: f.at.step(task.ID, visits[task])}
 		if steps == maxSteps {
-			return nil, fatal(s.at, fmt.Errorf("%w: the budget of %d steps ran out at task %q", ErrStuck, maxSteps, task.ID))
+			return nil, overBudget(s.at, "steps", fmt.Sprintf("%d steps taken, and task %q is next", maxSteps, task.ID))
 		}
 		move, err := s.visit(value)
 		if err != nil {

@@ -17,6 +17,7 @@ type step struct {
 	task    *chains.Task
 	at      Address
 	retried bool
+	taken   any // the input, once it is chosen
 	offer   offer
 	request llm.Request // as far as the task's own fields give it
 }
@@ -32,19 +33,20 @@ type result struct {
 type move struct {
 	value   any
 	next    *chains.Task
+	branch  *chains.Branch
 	failure error // set when next is the on_failure task
 }
 
 // visit runs the step between its two events. An error ends the frame.
 func (s *step) visit(previous any) (move, error) {
 	place := Place{s.at}
-	if err := s.host.Emit(StepStarted{place, s.task.ID, s.task.Handler, s.task.Show}); err != nil {
+	if err := s.host.Emit(StepStarted{place, s.task.ID, s.task.Handler, s.show()}); err != nil {
 		return move{}, err
 	}
 	m, err := s.perform(previous)
 	err = failedAt(s.at, err)
 
-	ended := StepEnded{Place: place, Task: s.task.ID, Outcome: Done}
+	ended := StepEnded{Place: place, Task: s.task.ID, Outcome: Done, Branch: s.indexOf(m.branch), Input: s.taken, Output: m.value}
 	if cause := errors.Join(err, m.failure); cause != nil {
 		if ended.Outcome = OutcomeOf(cause); ended.Outcome == Failed {
 			ended.Error = cause.Error()
@@ -69,6 +71,7 @@ func (s *step) perform(previous any) (move, error) {
 	if err != nil {
 		return move{}, err
 	}
+	s.taken = input
 	if err := s.prepareRequest(); err != nil {
 		return move{}, err
 	}
@@ -95,7 +98,7 @@ func (s *step) begin() error {
 		s.offer.grants = &s.task.Grants
 		return nil
 	}
-	setting, err := s.host.Begin(s.at, needs)
+	setting, err := begin(s.host, s.at, needs)
 	if err != nil {
 		return err
 	}
@@ -183,6 +186,14 @@ func (s *step) handle(input any) (result, error) {
 	case chains.Eval:
 		value, err := s.task.Expr.Eval(&s.scope)
 		return result{value: value}, err
+	case chains.Ask:
+		return s.ask(input)
+	case chains.Chain:
+		return s.subChain(input)
+	case chains.Parallel:
+		return s.parallel(input)
+	case chains.Map:
+		return s.mapItems()
 	case chains.Noop:
 		return result{input, noopTokens}, nil
 	case chains.RaiseError:
@@ -203,7 +214,7 @@ func (s *step) recover(input, partial any, failure error) move {
 	}
 	s.scope.LastError = failure.Error()
 	s.scope.Tasks[s.task.ID+"_error"] = s.scope.LastError
-	return move{value, s.task.OnFailure, failure}
+	return move{value: value, next: s.task.OnFailure, failure: failure}
 }
 
 // withNotice gives a model that handles a failure something to answer, where the value has nothing.
@@ -220,35 +231,4 @@ func withNotice(value any, taskID string, failure error) any {
 		}
 	}
 	return value
-}
-
-// display shows what the task's show and print ask for. A model's text has streamed already.
-func (s *step) display(output any) error {
-	if show := s.task.Show; (show == chains.ShowAnswer || show == chains.ShowThought) && !s.usesModel() {
-		text := chains.Text(output)
-		if show == chains.ShowAnswer {
-			s.shown = text
-		}
-		if err := s.host.Emit(Printed{Place{s.at.part("output")}, text, show == chains.ShowThought}); err != nil {
-			return err
-		}
-	}
-	if s.task.Print == nil {
-		return nil
-	}
-	text, err := s.task.Print.Render(&s.scope)
-	if err != nil || text == "" {
-		return err
-	}
-	return s.host.Emit(Printed{Place: Place{s.at}, Text: text})
-}
-
-// add appends a message of the chain's own making to a history. One step can
-// add several, so each has a part of the step's address to itself.
-func (s *step) add(part string, history *History, role llm.Role, text string) (*History, error) {
-	message := &llm.Message{Role: role, Content: text}
-	if !s.top || role == llm.System {
-		return history.with(message), nil
-	}
-	return history.with(message), s.host.Emit(MessageAdded{Place{s.at.part(part)}, message})
 }

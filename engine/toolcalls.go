@@ -100,7 +100,7 @@ func (s *step) offeredTo(at Address, history *History) (offer, error) {
 	if history.offer != nil {
 		return *history.offer, nil
 	}
-	setting, err := s.host.Begin(at.part("tools"), chains.NeedTools)
+	setting, err := begin(s.host, at.part("tools"), chains.NeedTools)
 	return newOffer(setting.Tools, &s.task.Grants), err
 }
 
@@ -138,7 +138,7 @@ func (b *batch) take(at Address, index int, call llm.ToolCall, spec tools.Spec) 
 }
 
 func (b *batch) decide(at Address, call llm.ToolCall, spec tools.Spec) (*gate, error) {
-	inv := Invocation{Keep: b.top, Hidden: b.task.Show == chains.ShowNone, Call: tools.Call{
+	inv := Invocation{Keep: b.top, Hidden: b.show() == chains.ShowNone, Call: tools.Call{
 		ID: call.ID, Toolset: spec.Toolset, Tool: cmp.Or(spec.Name, call.Function.Name), MaxBytes: b.room,
 	}}
 	switch {
@@ -149,6 +149,7 @@ func (b *batch) decide(at Address, call llm.ToolCall, spec tools.Spec) (*gate, e
 	}
 	inv.Args = withTaskArgs(spec.Toolset, []byte(call.Function.Arguments), b.task.Tool.Args)
 	inv.Limits = limitsFor(spec.Toolset, b.offered.grants, &b.task.Grants)
+	inv.Spent = b.meter.takeCall(at)
 	return openGate(b.host, at, inv)
 }
 

@@ -18,12 +18,13 @@ func (s *step) callTool(input any) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	call := Invocation{Hidden: s.task.Show == chains.ShowNone, Call: tools.Call{
+	call := Invocation{Hidden: s.show() == chains.ShowNone, Call: tools.Call{
 		Toolset: s.task.Tool.Toolset, Tool: s.task.Tool.Tool, Limits: limitsFor(s.task.Tool.Toolset, &s.task.Grants),
 	}}
-	if call.Args, err = json.Marshal(args); err != nil {
+	if call.Args, err = json.Marshal(Plain(args)); err != nil {
 		return result{}, fmt.Errorf("the arguments are not JSON: %w", err)
 	}
+	call.Spent = s.meter.takeCall(s.at.call(0))
 	g, err := openGate(s.host, s.at.call(0), call)
 	if err != nil {
 		return result{}, err

@@ -28,9 +28,18 @@ func (s *step) transition(res result) (move, error) {
 			}
 			s.scope.Tasks[branch.Compose.StoreAs] = res.value
 		}
-		return move{value: res.value, next: branch.Goto}, nil
+		return move{value: res.value, next: branch.Goto, branch: branch}, nil
 	}
 	return move{}, fmt.Errorf(`%s: no branch matches %.200q: add one with "operator": "default"`, s.task.Pos, res.spellings()[0])
+}
+
+func (s *step) indexOf(branch *chains.Branch) int {
+	for i := range s.task.Branches {
+		if &s.task.Branches[i] == branch {
+			return i
+		}
+	}
+	return -1
 }
 
 func (r *result) spellings() []string {

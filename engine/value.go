@@ -71,6 +71,28 @@ func valueOf(call tools.Call, result tools.Result) (any, error) {
 	return commandOutput(fields), nil
 }
 
+// Plain returns a chain's value as plain JSON data, with each history in it as the text of its last message.
+func Plain(value any) any {
+	if object, ok := asObject(value); ok {
+		plain := make(map[string]any, len(object))
+		for key, item := range object {
+			plain[key] = Plain(item)
+		}
+		return plain
+	}
+	switch v := value.(type) {
+	case *History:
+		return v.String()
+	case []any:
+		plain := make([]any, len(v))
+		for i, item := range v {
+			plain[i] = Plain(item)
+		}
+		return plain
+	}
+	return value
+}
+
 func asObject(value any) (map[string]any, bool) {
 	if command, ok := value.(commandOutput); ok {
 		return command, true

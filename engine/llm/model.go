@@ -97,3 +97,6 @@ type Retry struct {
 	Reason string
 	Wait   time.Duration
 }
+
+// Plus adds two counts.
+func (u Usage) Plus(other Usage) Usage { return Usage{u.Input + other.Input, u.Output + other.Output} }

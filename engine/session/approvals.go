@@ -76,6 +76,9 @@ func (h *Home) Answer(id string, answer engine.Answer) (Approval, error) {
 	if err != nil {
 		return approval, err
 	}
+	if err := row.Question.Check(answer); err != nil {
+		return approval, err
+	}
 	answer.By = engine.ByPerson
 	if !approval.Expires.IsZero() && time.Now().After(approval.Expires) {
 		answer = engine.Answer{By: engine.ByTimeout}

@@ -2,6 +2,9 @@ package session
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/catena/catena/chains"
@@ -27,11 +30,12 @@ type compiled[T any] struct {
 	findings schemas.Diagnostics
 }
 
-func (c *cache[T]) get(name, text string, compile func() (T, schemas.Diagnostics)) (T, schemas.Diagnostics) {
+// get compiles a text unless it did so last time, without errors, and the result is still fresh.
+func (c *cache[T]) get(name, text string, fresh func(T) bool, compile func() (T, schemas.Diagnostics)) (T, schemas.Diagnostics) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known, ok := c.byName[name]
-	if !ok || known.text != text {
+	if !ok || known.text != text || known.findings.Err() != nil || fresh != nil && !fresh(known.value) {
 		known.text = text
 		known.value, known.findings = compile()
 		if c.byName == nil {
@@ -42,26 +46,67 @@ func (c *cache[T]) get(name, text string, compile func() (T, schemas.Diagnostics
 	return known.value, known.findings
 }
 
-func (f *compiledFiles) chain(source chains.Source) (*chains.Graph, schemas.Diagnostics) {
-	return f.chains.get(source.Name, source.Text, func() (*chains.Graph, schemas.Diagnostics) {
-		return chains.Compile(source, chains.Options{})
+type resolver = func(name string, from chains.Source) (chains.Source, error)
+
+func (f *compiledFiles) chain(source chains.Source, resolve resolver) (*chains.Graph, schemas.Diagnostics, error) {
+	linksHold := func(graph *chains.Graph) bool {
+		return !slices.ContainsFunc(graph.Links, func(link chains.Link) bool {
+			now, err := resolve(link.Name, chains.Source{Name: link.From})
+			return err != nil || now != link.Source
+		})
+	}
+	graph, findings := f.chains.get(source.Name, source.Text, linksHold, func() (*chains.Graph, schemas.Diagnostics) {
+		return chains.Compile(source, chains.Options{Resolve: resolve})
 	})
+	return graph, findings, findings.Err()
 }
 
-// findChain returns a chain's graph and its warnings.
-func (h *Home) findChain(name string, purpose config.Purpose, dir string) (*chains.Graph, schemas.Diagnostics, error) {
-	file, err := h.config.FindChain(name, purpose, dir)
+// LoadChain finds a chain by its name or path, as [config.Home.FindChain] does,
+// and compiles it with its named bodies. The findings include the warnings;
+// the error is the errors among them, or why the chain was not found.
+func (h *Home) LoadChain(nameOrPath string, purpose config.Purpose, dir string) (*chains.Graph, schemas.Diagnostics, error) {
+	dir = canonical(dir)
+	file, err := h.config.FindChain(nameOrPath, purpose, dir)
 	if err != nil {
 		return nil, nil, err
 	}
 	if file.Builtin {
-		if graph, ok := chains.CompileBuiltin(file.Name); ok {
+		if graph, ok := chains.CompileBuiltin(file.Name); ok && len(graph.Links) == 0 {
 			return graph, nil, nil
 		}
-		return nil, nil, fmt.Errorf("built-in chain %q: %w", file.Name, config.ErrNotFound)
 	}
-	graph, findings := h.files.chain(chains.Source{Name: file.Name, Text: string(file.Data)})
-	return graph, findings, findings.Err()
+	return h.CompileChain(sourceOf(file), dir)
+}
+
+// CompileChain is [Home.LoadChain] for a chain that has been read.
+func (h *Home) CompileChain(source chains.Source, dir string) (*chains.Graph, schemas.Diagnostics, error) {
+	return h.files.chain(source, func(name string, from chains.Source) (chains.Source, error) {
+		isPath := strings.ContainsAny(name, `/\`) || strings.HasPrefix(strings.ToLower(filepath.Ext(name)), ".json")
+		if isPath && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~") {
+			name = canonical(filepath.Join(filepath.Dir(from.Name), name))
+		}
+		file, err := h.config.FindChain(name, config.ForRun, dir)
+		return sourceOf(file), err
+	})
+}
+
+func sourceOf(file config.File) chains.Source {
+	if source, ok := chains.Builtin(file.Name); ok && file.Builtin {
+		return source
+	}
+	return chains.Source{Name: file.Name, Text: string(file.Data)}
+}
+
+// storedChain compiles a run's own copy of its chain.
+func (h *Home) storedChain(p plan) (*chains.Graph, schemas.Diagnostics, error) {
+	return h.files.chain(p.Chain, func(name string, from chains.Source) (chains.Source, error) {
+		for _, link := range p.Links {
+			if link.Name == name && link.From == from.Name {
+				return link.Source, nil
+			}
+		}
+		return chains.Source{}, fmt.Errorf("chain %q %w among those stored with the run", name, config.ErrNotFound)
+	})
 }
 
 // findPolicy returns a policy and its warnings.
@@ -79,7 +124,7 @@ func (h *Home) findPolicy(name, dir string) (g guard, findings schemas.Diagnosti
 		return g, nil, err
 	}
 	g.file = canonical(file.Name)
-	g.policy, findings = h.files.policies.get(file.Name, string(file.Data), func() (*policies.Policy, schemas.Diagnostics) {
+	g.policy, findings = h.files.policies.get(file.Name, string(file.Data), nil, func() (*policies.Policy, schemas.Diagnostics) {
 		return policies.Parse(file.Name, file.Data)
 	})
 	return g, findings, findings.Err()

@@ -19,6 +19,8 @@ type Options struct {
 	// Chain and Policy are names or paths.
 	Chain  string `json:"chain,omitempty"`
 	Policy string `json:"policy,omitempty"`
+	// Vars are the chain's variables, each as text or as JSON.
+	Vars map[string]string `json:"vars,omitempty"`
 	// Model is a name or "provider/model". Context is its window in tokens.
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"`

@@ -21,6 +21,7 @@ import (
 type pass struct {
 	*setup
 	run     journal.Run
+	clock   time.Time // what macros give
 	started engine.RunStarted
 	past    *host.Past
 
@@ -116,13 +117,13 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	}
 	toolbox := &liveToolbox{guard: p.guard, base: host.Toolbox{Catalog: p.catalog, Env: env}}
 	run := &host.Run{
-		Journal: store, Log: log, Past: p.past, Started: time.UnixMicro(p.run.Started),
+		Journal: store, Log: log, Past: p.past, Started: p.clock,
 		Model: p.router, Toolbox: toolbox.get, Remember: toolbox.remember, Auto: p.opts.Auto, Ask: s.opts.Ask,
 		Setting: func(ctx context.Context, need chains.Needs) (engine.Setting, error) {
 			return p.setting(ctx, need, func(text string) error { return log.Add(engine.Noticed{Text: text}) })
 		},
 	}
-	input := engine.Input{Value: s.state.Input()}
+	input := engine.Input{Value: s.state.Input(), Vars: p.vars}
 	if p.started.Input != nil {
 		input.Value = p.started.Input.Data
 	}

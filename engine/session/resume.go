@@ -2,12 +2,10 @@ package session
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 )
 
@@ -52,50 +50,21 @@ func (s *Session) Resume(ctx context.Context) (Result, error) {
 }
 
 func (s *Session) resume(ctx context.Context, id string) (Result, error) {
-	p, ended, err := s.home.recall(id)
+	run, err := s.home.recall(id, nil)
 	if err != nil {
 		return notStarted(err)
 	}
-	if ended.Outcome == engine.Done {
+	if run.ended.Outcome == engine.Done {
 		return notStarted(fmt.Errorf("run %s: %w", id, ErrFinished))
 	}
-	resumed := engine.RunResumed{Retry: ended.At}
-	p.past.Apply(journal.Record{Event: resumed})
-	return s.drive(ctx, p, resumed)
-}
-
-// recall reads a run back from the journal, and how its last pass ended, if it did.
-func (h *Home) recall(id string) (p pass, ended engine.RunEnded, err error) {
-	store, err := h.store()
-	if err != nil {
-		return p, ended, err
-	}
-	if p.run, err = store.Run(id); err != nil {
-		return p, ended, err
-	}
-	var stored plan
-	data, err := store.Blob(p.run.Plan)
+	setup, err := s.home.setUp(run.plan.Options, &run.plan)
 	if err == nil {
-		err = json.Unmarshal(data, &stored)
+		err = setup.bindVars()
 	}
 	if err != nil {
-		return p, ended, err
+		return notStarted(err)
 	}
-	if p.setup, err = h.setUp(stored.Options, &stored.Chain); err != nil {
-		return p, ended, err
-	}
-	p.past = host.NewPast(store)
-	err = store.Read(journal.Selection{Session: p.run.SessionID, Run: id}, func(r journal.Record) {
-		switch e := r.Event.(type) {
-		case engine.RunStarted:
-			p.started = e
-		case engine.RunEnded:
-			ended = e
-			return
-		case engine.RunResumed:
-			ended = engine.RunEnded{}
-		}
-		p.past.Apply(r)
-	})
-	return p, ended, err
+	resumed := engine.RunResumed{Retry: run.ended.At}
+	run.past.Apply(journal.Record{Event: resumed})
+	return s.drive(ctx, pass{setup: setup, run: run.row, clock: run.clock(), started: run.started, past: run.past}, resumed)
 }

@@ -29,12 +29,6 @@ type Result struct {
 
 func notStarted(err error) (Result, error) { return Result{Outcome: engine.Failed}, err }
 
-// A plan is what a run stores so that it can be resumed as it was started.
-type plan struct {
-	Chain   chains.Source `json:"chain"`
-	Options Options       `json:"options"`
-}
-
 // Prompt runs one turn: the chain gets the conversation so far and the prompt.
 func (s *Session) Prompt(ctx context.Context, prompt engine.Prompt) (Result, error) {
 	if len(prompt) == 0 {
@@ -54,16 +48,16 @@ func (s *Session) start(ctx context.Context, started engine.RunStarted) (Result,
 		if err != nil {
 			return notStarted(err)
 		}
-		if err := s.ready(); err != nil {
+		if err := errors.Join(setup.bindVars(), s.ready()); err != nil {
 			return notStarted(err)
 		}
 		started.Chain = chainName(setup.graph)
 		run := journal.Run{ID: journal.NewID(), Chain: started.Chain, Started: time.Now().UnixMicro()}
-		if run.Plan, err = s.writer.Blob(plan{setup.graph.Source, s.opts}); err != nil {
+		if run.Plan, err = s.writer.Blob(plan{Chain: setup.graph.Source, Links: setup.graph.Links, Options: s.opts}); err != nil {
 			return notStarted(err)
 		}
 		s.writer.CreateRun(run, s.touch(run.Started, started))
-		return s.drive(ctx, pass{setup: setup, run: run, started: started}, started)
+		return s.drive(ctx, pass{setup: setup, run: run, clock: time.UnixMicro(run.Started), started: started}, started)
 	})
 }
 

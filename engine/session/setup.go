@@ -32,6 +32,7 @@ type setup struct {
 	opts     Options
 	settings *config.Config
 	graph    *chains.Graph
+	vars     map[string]any
 	guard    guard
 	router   *providers.Router
 	catalog  *host.Catalog
@@ -39,17 +40,16 @@ type setup struct {
 }
 
 // setUp reads what a run needs. A resumed run brings its own chain.
-func (h *Home) setUp(opts Options, stored *chains.Source) (_ *setup, err error) {
+func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
 	s := &setup{opts: opts, catalog: builtinTools()}
 	if s.settings, err = h.config.Load(); err != nil {
 		return nil, err
 	}
 	var ofChain, ofPolicy schemas.Diagnostics
 	if stored == nil {
-		s.graph, ofChain, err = h.findChain(opts.Chain, cmp.Or(opts.Purpose, config.ForChat), opts.Dir)
+		s.graph, ofChain, err = h.LoadChain(opts.Chain, cmp.Or(opts.Purpose, config.ForChat), opts.Dir)
 	} else {
-		s.graph, ofChain = h.files.chain(*stored)
-		err = ofChain.Err()
+		s.graph, ofChain, err = h.storedChain(*stored)
 	}
 	if err != nil {
 		return nil, err
@@ -59,6 +59,11 @@ func (h *Home) setUp(opts Options, stored *chains.Source) (_ *setup, err error) 
 	}
 	s.warnings, s.router = slices.Concat(ofChain, ofPolicy), h.router(s.settings, opts)
 	return s, nil
+}
+
+func (s *setup) bindVars() (err error) {
+	s.vars, err = s.graph.ReadVars(s.opts.Vars)
+	return err
 }
 
 // warm does the first turn's one-time work while the person is still typing.

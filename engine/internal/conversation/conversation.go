@@ -36,6 +36,7 @@ type turn struct {
 func Reads(eventType string) bool {
 	switch eventType {
 	case engine.StepStarted{}.Type(), engine.StepEnded{}.Type(), journal.Began{}.Type(),
+		engine.LaneStarted{}.Type(), engine.LaneEnded{}.Type(),
 		engine.CallDecided{}.Type(), engine.CallStarted{}.Type():
 		return false
 	}

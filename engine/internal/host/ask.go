@@ -105,7 +105,9 @@ func (l *lane) await(at engine.Address, open journal.Approval) (engine.Answer, e
 		return engine.Answer{}, l.stopped()
 	case err == nil:
 		answer.By = engine.ByPerson
-		return answer, nil
+		if err = open.Question.Check(answer); err == nil {
+			return answer, nil
+		}
 	case ctx.Err() != nil: // if it was answered elsewhere, that answer is stored and wins
 		return engine.Answer{By: engine.ByTimeout}, nil
 	case errors.Is(err, engine.ErrSuspended):

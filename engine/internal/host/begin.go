@@ -19,7 +19,7 @@ func (l *lane) Begin(at engine.Address, need chains.Needs) (engine.Setting, erro
 	began, _, found := recalled[journal.Began](l.Past, at)
 	if found && !l.Past.retried[at] {
 		setting, err := l.Past.setting(began.Setting)
-		return l.timed(setting, began), err
+		return timed(setting, l.Started, began), err
 	}
 	if err := l.stopped(); err != nil {
 		return engine.Setting{}, err
@@ -45,11 +45,11 @@ func (l *lane) Begin(at engine.Address, need chains.Needs) (engine.Setting, erro
 		began.Now, began.Seed = time.Now().Round(0), rand.Uint64()
 	}
 	began.At, began.Setting = at, current.digest
-	return l.timed(current.Setting, began), l.Log.Add(began)
+	return timed(current.Setting, l.Started, began), l.Log.Add(began)
 }
 
-func (l *lane) timed(setting engine.Setting, began journal.Began) engine.Setting {
-	setting.Started, setting.Now, setting.Seed = l.Started, began.Now.Local(), began.Seed
+func timed(setting engine.Setting, started time.Time, began journal.Began) engine.Setting {
+	setting.Started, setting.Now, setting.Seed = started, began.Now.Local(), began.Seed
 	return setting
 }
 

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"cmp"
+
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/tools"
 )
@@ -14,7 +16,7 @@ func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict
 		}
 		return decided.Verdict, l.Emit(decided)
 	}
-	if err := l.stopped(); err != nil {
+	if err := cmp.Or(l.stopped(), call.Spent); err != nil {
 		return engine.Verdict{}, err
 	}
 	toolbox, err := l.Toolbox()

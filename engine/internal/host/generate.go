@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"hash/crc32"
 	"strconv"
@@ -13,17 +14,20 @@ import (
 )
 
 func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
-	request := fingerprint(req.System, strconv.Itoa(len(req.Messages)), req.Messages[len(req.Messages)-1].Content)
+	request := fingerprint(req.System, string(req.OutputSchema), strconv.Itoa(len(req.Messages)), req.Messages[len(req.Messages)-1].Content)
 	if replied, recorded, ok := recalled[engine.Replied](l.Past, at); ok && !replied.Interrupted {
 		if recorded != request {
 			return llm.Reply{}, diverged(at)
 		}
 		return replied.Reply, nil
 	}
-	if failed, _, ok := recalled[journal.GenerateFailed](l.Past, at); ok {
+	if failed, recorded, ok := recalled[journal.GenerateFailed](l.Past, at); ok {
+		if recorded != request {
+			return llm.Reply{}, diverged(at)
+		}
 		return llm.Reply{}, generateError(failed)
 	}
-	if err := l.stopped(); err != nil {
+	if err := cmp.Or(l.stopped(), req.Spent); err != nil {
 		return llm.Reply{}, err
 	}
 	if err := l.Log.Flush(); err != nil {

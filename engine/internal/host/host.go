@@ -74,12 +74,20 @@ func (l *lane) Emit(e engine.Event) error {
 		}
 		return nil
 	}
-	if _, starts := e.(engine.StepStarted); starts {
+	if startsWork(e) {
 		if err := l.stopped(); err != nil {
 			return err
 		}
 	}
 	return l.Log.Add(e)
+}
+
+func startsWork(e engine.Event) bool {
+	switch e.(type) {
+	case engine.StepStarted, engine.LaneStarted:
+		return true
+	}
+	return false
 }
 
 // Card names a call or a step uniquely within its session.

@@ -57,8 +57,8 @@ func (p *Past) forget(failure engine.Address) {
 			switch e := r.Event.(type) {
 			case journal.ForkFailed:
 				others = append(others, e.Causes...)
-			case engine.StepEnded:
-			case engine.StepStarted, journal.Began:
+			case engine.StepEnded, engine.LaneEnded:
+			case engine.StepStarted, engine.LaneStarted, engine.Forked, journal.Began:
 				kept = append(kept, r)
 			default:
 				if at != failure {
@@ -105,6 +105,13 @@ func (p *Past) finished(e engine.Event) bool {
 	case engine.StepStarted, engine.StepEnded:
 		ended, _, _ := recalled[engine.StepEnded](p, e.Address())
 		return isFinal(ended.Outcome)
+	case engine.Forked, engine.LaneStarted, engine.LaneEnded:
+		// Progress through a fork that goes on counts the lanes that are done, too.
+		step := e.Address()
+		for step != "" && !p.holds(engine.StepStarted{Place: engine.Place{At: step}}) {
+			step = step.Parent()
+		}
+		return p.finished(engine.StepEnded{Place: engine.Place{At: step}})
 	case engine.CallDecided, engine.Asked, engine.CallStarted, engine.CallEnded:
 		ended, _, _ := recalled[engine.CallEnded](p, e.Address())
 		return isFinal(ended.Outcome)
@@ -115,6 +122,8 @@ func (p *Past) finished(e engine.Event) bool {
 func outcomeIn(e engine.Event) engine.Outcome {
 	switch e := e.(type) {
 	case engine.StepEnded:
+		return e.Outcome
+	case engine.LaneEnded:
 		return e.Outcome
 	case engine.CallEnded:
 		return e.Outcome
@@ -128,6 +137,6 @@ func isFinal(o engine.Outcome) bool {
 
 // diverged stops a run that asks for something else than its record answers.
 func diverged(at engine.Address) error {
-	err := fmt.Errorf("the run cannot be replayed: at %s it makes another request than the one recorded; start a new run", at)
+	err := fmt.Errorf("the run cannot be replayed: at %s it makes another request than the one recorded; if that task was edited, resume with --from naming it", at)
 	return &engine.Halt{Err: &engine.Failure{Err: err}}
 }

@@ -13,7 +13,7 @@ import (
 
 func (l *lane) Within(at engine.Address, limit time.Duration, step func(engine.Host) error) error {
 	// Inside, the timeout halts every step. Outside, it is a failure like any other.
-	timeout := &engine.Halt{Err: fmt.Errorf("timed out after %v", limit)}
+	timeout := &engine.Halt{Err: timeoutAfter(limit)}
 	ctx, stop := context.WithCancelCause(l.ctx)
 	defer stop(nil)
 	record := journal.TimedOut{Place: engine.Place{At: at}}
@@ -35,6 +35,8 @@ func (l *lane) Within(at engine.Address, limit time.Duration, step func(engine.H
 	}
 	return &engine.Failure{At: at, Err: timeout.Err}
 }
+
+func timeoutAfter(limit time.Duration) error { return fmt.Errorf("timed out after %v", limit) }
 
 // A clock counts down a time limit, except while a person is being asked.
 type clock struct {

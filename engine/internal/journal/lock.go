@@ -45,6 +45,14 @@ func (j *Journal) Lock(ctx context.Context, session string) (*Lock, error) {
 	}
 }
 
+// IsLocked reports whether some process has a session open.
+func (j *Journal) IsLocked(session string) bool {
+	file := flock.New(filepath.Join(j.lockDir(), session), flock.SetFlag(os.O_RDONLY))
+	defer file.Close()
+	free, err := file.TryRLock()
+	return err == nil && !free
+}
+
 // Release frees the session.
 func (l *Lock) Release() error {
 	_ = os.Remove(l.file.Path()) // one left behind does no harm

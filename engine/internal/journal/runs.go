@@ -11,11 +11,27 @@ type Run struct {
 	Plan string
 	// Outcome is empty while the run goes on, and if its process died.
 	Outcome engine.Outcome
-	Started int64
+	Started int64 `gorm:"index"`
 	Ended   int64
 }
 
 // Run finds a run by its id.
 func (j *Journal) Run(id string) (r Run, err error) {
 	return r, j.take(&r, "run", id)
+}
+
+// A ListedRun is a run and the folder of its session.
+type ListedRun struct {
+	Run
+	Dir string
+}
+
+// Runs lists the latest runs in a folder, or in all if that is "", newest first. A limit of 0 lists all.
+func (j *Journal) Runs(dir string, limit int) (list []ListedRun, err error) {
+	db := j.db.Table("runs").Select("runs.*, sessions.dir").Joins("CROSS JOIN sessions ON sessions.id = session_id").
+		Where("? IN ('', dir)", dir).Order("started DESC")
+	if limit > 0 {
+		db = db.Limit(limit)
+	}
+	return list, j.failed("read", db.Find(&list).Error)
 }

@@ -60,7 +60,9 @@ func (w *Writer) Add(r Record) error {
 	case engine.RunStarted:
 		w.withdrawApprovals()
 	case engine.Asked:
-		w.openApproval(r, e)
+		if e.ID != "" {
+			w.openApproval(r, e)
+		}
 	case engine.RunResumed:
 		w.exec(setOutcome, "", 0, r.Run)
 	case engine.RunEnded:

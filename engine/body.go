@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
+)
+
+// enter makes the frame in which a body runs. It only reads the step's own
+// frame, so lanes may call it at once.
+func (s *step) enter(at Address, body *chains.Body, input any, vars map[string]any) (f *frame, err error) {
+	if body.Chain != nil {
+		f = newFrame(body.Chain, at, input)
+		f.meter = newMeter(s.meter, body.Chain.Budget)
+		f.scope.Vars, err = body.Chain.BindVars(vars)
+	} else {
+		f = newFrame(s.graph, at, input)
+		f.meter, f.instruction, f.inline = s.meter, s.instruction, body.Tasks
+		f.scope.Index, f.scope.Tasks, f.scope.Vars = s.scope.Index, maps.Clone(s.scope.Tasks), s.scope.Vars
+		if vars != nil {
+			f.scope.Vars = overlay(s.scope.Vars, vars)
+		}
+	}
+	if s.show() == chains.ShowNone {
+		f.chatShow = chains.ShowNone
+	}
+	return f, err
+}
+
+func (f *frame) runBody(host Host) (any, error) {
+	if f.inline != nil {
+		return f.run(host, f.inline)
+	}
+	return f.runChain(host)
+}
+
+func (s *step) bodyVars() (map[string]any, error) {
+	if s.task.BodyVars == nil {
+		return nil, nil
+	}
+	value, err := s.task.BodyVars.Eval(&s.scope)
+	vars, ok := Plain(value).(map[string]any)
+	if err == nil && !ok {
+		err = fmt.Errorf("vars gave %.200q, not an object", chains.Text(value))
+	}
+	return vars, err
+}
+
+// subChain is the "chain" handler.
+func (s *step) subChain(input any) (result, error) {
+	vars, err := s.bodyVars()
+	if err != nil {
+		return result{}, err
+	}
+	f, err := s.enter(s.at, s.task.Body, input, vars)
+	if err != nil {
+		return result{}, err
+	}
+	f.chatShow = s.show()
+	value, err := f.runBody(s.host)
+	if err != nil {
+		return result{}, err
+	}
+	s.stop = f.stop
+	text := finalText(input, value)
+	if f.hasShown(text) {
+		s.shown = text
+	}
+	// Of a body's conversation only its answer joins the session's.
+	if _, isHistory := value.(*History); isHistory && s.top && text != "" {
+		err = s.host.Emit(MessageAdded{Place{s.at.part("output")}, &llm.Message{Role: llm.Assistant, Content: text}})
+	}
+	return result{value, executedTokens}, err
+}
+
+func (f *frame) hasShown(text string) bool {
+	return strings.TrimSpace(text) == strings.TrimSpace(f.shown)
+}

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/catena/catena/chains"
+)
+
+// A meter counts what a chain has spent, with all its bodies. The lanes of a
+// run share it. A nil meter sets no limit.
+type meter struct {
+	budget        chains.Budget
+	outer         *meter
+	tokens, calls atomic.Int64
+}
+
+func newMeter(outer *meter, budget chains.Budget) *meter {
+	if budget.Tokens == 0 && budget.ToolCalls == 0 {
+		return outer
+	}
+	return &meter{budget: budget, outer: outer}
+}
+
+func (m *meter) addTokens(n int) {
+	for ; m != nil; m = m.outer {
+		m.tokens.Add(int64(n))
+	}
+}
+
+// tokensSpent is the error for a further model request, or nil if there may be one.
+func (m *meter) tokensSpent(at Address) error {
+	for ; m != nil; m = m.outer {
+		if used := m.tokens.Load(); m.budget.Tokens > 0 && used >= int64(m.budget.Tokens) {
+			return overBudget(at, "tokens", fmt.Sprintf("%d of %d used", used, m.budget.Tokens))
+		}
+	}
+	return nil
+}
+
+// takeCall counts a tool call, and is the error for one too many.
+func (m *meter) takeCall(at Address) (err error) {
+	for ; m != nil; m = m.outer {
+		if used := m.calls.Add(1); m.budget.ToolCalls > 0 && used > int64(m.budget.ToolCalls) {
+			err = overBudget(at, "tool_calls", fmt.Sprintf("all %d made", m.budget.ToolCalls))
+		}
+	}
+	return err
+}
+
+func overBudget(at Address, name, detail string) error {
+	return fatal(at, fmt.Errorf("%w: the budget for %s ran out (%s); to go further, raise budget.%[2]s in the chain", ErrStuck, name, detail))
+}
+
+// runChain runs the frame's own chain under its settings and its time budget.
+func (f *frame) runChain(host Host) (value any, err error) {
+	if err := f.requireSettings(host); err != nil {
+		return nil, err
+	}
+	limit := f.graph.Budget.Time
+	if limit == 0 {
+		return f.run(host, f.graph.Tasks)
+	}
+	at := f.at.part("budget")
+	err = host.Within(at, limit, func(limited Host) (err error) {
+		value, err = f.run(limited, f.graph.Tasks)
+		return err
+	})
+	if failure, ok := errors.AsType[*Failure](err); ok && failure.At == at {
+		err = overBudget(at, "time", limit.String())
+	}
+	return value, err
+}

@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/catena/catena/chains"
+)
+
+// MaxItems is the longest list that a map takes.
+const MaxItems = 100_000
+
+// A lane is one of the bodies that a step runs side by side.
+type lane struct {
+	name  string // in the address
+	label string // for people
+	body  *chains.Body
+	input any
+	index int
+}
+
+func (s *step) parallel(input any) (result, error) {
+	lanes := s.task.Lanes
+	outputs, err := s.fork(len(lanes), len(lanes), func(i int) lane {
+		return lane{lanes[i].Name, lanes[i].Name, lanes[i].Body, input, s.scope.Index}
+	})
+	if err != nil {
+		return result{}, err
+	}
+	byName := make(map[string]any, len(lanes))
+	for i, l := range lanes {
+		byName[l.Name] = outputs[i]
+	}
+	return result{byName, executedTokens}, nil
+}
+
+func (s *step) mapItems() (result, error) {
+	value, err := s.task.Over.Eval(&s.scope)
+	if err != nil {
+		return result{}, err
+	}
+	items, ok := value.([]any)
+	switch {
+	case !ok:
+		return result{}, fmt.Errorf("over gave %.80q, not a list: use lines(…) for text, or --input-type lines, jsonl or json for a chain's input", chains.Text(value))
+	case len(items) > MaxItems:
+		return result{}, fmt.Errorf("over gave %d items, and the limit for a map is 100,000: split the batch", len(items))
+	}
+	outputs, err := s.fork(len(items), s.task.Concurrency, func(i int) lane {
+		return lane{strconv.Itoa(i), labelOf(items[i]), s.task.Body, items[i], i}
+	})
+	if err != nil {
+		return result{}, err
+	}
+	return result{outputs, executedTokens}, nil
+}
+
+func labelOf(item any) string { return fmt.Sprintf("%.60s", chains.Text(item)) }
+
+// fork runs lanes and gives their outputs in order.
+func (s *step) fork(count, limit int, describe func(int) lane) ([]any, error) {
+	vars, err := s.bodyVars()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.host.Emit(Forked{Place{s.at}, count}); err != nil {
+		return nil, err
+	}
+	outputs := make([]any, count)
+	err = s.host.Fork(s.at, count, limit, func(host Host, i int) (err error) {
+		l := describe(i)
+		outputs[i], err = s.runLane(host, l, vars)
+		switch {
+		case err == nil || isHalt(err):
+			return err
+		case s.task.Collect:
+			outputs[i] = map[string]any{"error": err.Error()}
+			return nil
+		}
+		return fmt.Errorf("lane %s: %w", l.name, err)
+	})
+	return outputs, err
+}
+
+func (s *step) runLane(host Host, l lane, vars map[string]any) (output any, err error) {
+	at := s.at.lane(l.name)
+	if err := host.Emit(LaneStarted{Place{at}, l.label}); err != nil {
+		return nil, err
+	}
+	f, err := s.enter(at, l.body, l.input, vars)
+	if err == nil {
+		if l.body.Chain == nil {
+			f.scope.Index = l.index
+		}
+		output, err = f.runBody(host)
+	}
+	err = failedAt(at, err)
+	ended := LaneEnded{Place: Place{at}, Outcome: OutcomeOf(err), Input: l.input, Output: output}
+	if ended.Outcome == Failed {
+		ended.Error = err.Error()
+	}
+	if emitErr := host.Emit(ended); emitErr != nil {
+		err = emitErr
+	}
+	return output, err
+}

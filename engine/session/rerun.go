@@ -1,0 +1,100 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/journal"
+)
+
+// Rerun makes a new run from the records of another, up to its first visit to a
+// top-level task, and returns its session for [Session.Resume]. Of the options
+// it takes Chain, an edited chain to go on with, and those that connect a frontend.
+func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
+	cut := recordsBefore{task: fromTask}
+	old, err := h.recall(runID, cut.take)
+	if err != nil {
+		return nil, err
+	}
+	if !cut.reached {
+		return nil, fmt.Errorf("task %q %w among the top-level tasks that run %s reached: %s",
+			fromTask, ErrNotFound, runID, strings.Join(cut.visited, ", "))
+	}
+	input, err := old.input()
+	if err != nil {
+		return nil, err
+	}
+	next, name := old.plan, old.row.Chain
+	next.Clock = old.clock().UnixMicro()
+	if opts.Chain != "" {
+		var graph *chains.Graph
+		if graph, _, err = h.LoadChain(opts.Chain, config.ForRun, opts.Dir); err != nil {
+			return nil, err
+		}
+		if _, err := graph.ReadVars(next.Options.Vars); err != nil {
+			return nil, err
+		}
+		next.Chain, next.Links, name = graph.Source, graph.Links, chainName(graph)
+	}
+	cut.records[0].Event = engine.RunStarted{Chain: name, Input: &engine.Value{Data: input}}
+
+	s, err := h.NewSession(Options{Dir: next.Options.Dir, Purpose: config.ForRun, Show: opts.Show, Ask: opts.Ask})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.adopt(next, name, cut.records); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// recordsBefore gathers a run's records until it first visits a top-level task.
+type recordsBefore struct {
+	task    string
+	reached bool
+	records []journal.Record
+	visited []string
+}
+
+func (c *recordsBefore) take(r journal.Record) {
+	switch e := r.Event.(type) {
+	case engine.RunEnded:
+		return
+	case engine.Asked:
+		e.ID = "" // it has its answer, and must not be opened again
+		r.Event = e
+	case engine.StepStarted:
+		if e.At.Parent() == "" && !slices.Contains(c.visited, e.Task) {
+			c.visited, c.reached = append(c.visited, e.Task), c.reached || e.Task == c.task
+		}
+	}
+	if !c.reached {
+		c.records = append(c.records, r)
+	}
+}
+
+// adopt stores records as a run of this new session.
+func (s *Session) adopt(p plan, chain string, records []journal.Record) (err error) {
+	if err := s.ready(); err != nil {
+		return err
+	}
+	run := journal.Run{ID: journal.NewID(), Chain: chain, Started: time.Now().UnixMicro()}
+	if run.Plan, err = s.writer.Blob(p); err != nil {
+		return err
+	}
+	s.writer.CreateRun(run, chain)
+	for _, r := range records {
+		r.Run = run.ID
+		if err := s.writer.Add(r); err != nil {
+			return err
+		}
+		s.state.Apply(r)
+	}
+	return s.writer.Commit()
+}

@@ -1,0 +1,189 @@
+package session
+
+import (
+	"time"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/llm"
+)
+
+// A Trace is all that is known of a run. Its values are those of a chain:
+// [engine.Plain] makes them plain JSON.
+type Trace struct {
+	RunInfo
+	Graph  *chains.Graph  `json:"-"`
+	Policy string         `json:"policy,omitempty"`
+	Input  any            `json:"input"`
+	Vars   map[string]any `json:"vars,omitempty"`
+	Output any            `json:"output,omitempty"`
+	Error  string         `json:"error,omitempty"`
+	Usage  llm.Usage      `json:"usage"`
+	// Passes are the times in which a process worked on the run.
+	Passes []Span  `json:"passes"`
+	Steps  []*Step `json:"steps"`
+}
+
+// A Span is a stretch of time.
+type Span struct {
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+}
+
+// A Step is one visit to a task or, if Task is empty, one lane of a map or a parallel.
+type Step struct {
+	At      engine.Address `json:"at"`
+	Task    string         `json:"task,omitempty"`
+	Handler chains.Handler `json:"handler,omitempty"`
+	Label   string         `json:"label,omitempty"` // of a lane
+	Span
+	// Outcome is empty if the step has not ended.
+	Outcome engine.Outcome `json:"outcome,omitempty"`
+	Error   string         `json:"error,omitempty"`
+	Next    string         `json:"next,omitempty"`
+	Input   any            `json:"input,omitempty"`
+	Output  any            `json:"output,omitempty"`
+	// Usage includes that of the steps inside.
+	Usage   llm.Usage `json:"usage,omitzero"`
+	Effects []*Effect `json:"effects,omitempty"`
+	// Steps are the lanes of a map or a parallel, or the steps of a lane or a sub-chain.
+	Steps []*Step `json:"steps,omitempty"`
+}
+
+// An Effect is a model request, a tool call or a question. Where a resumed run
+// tried one again, only the last try is here.
+type Effect struct {
+	At engine.Address `json:"at"`
+	// A model request has a Reply or an Error.
+	Reply *llm.Reply `json:"reply,omitempty"`
+	Error string     `json:"error,omitempty"`
+	// A tool call has a Verdict, and a Result once it has ended.
+	Verdict *engine.Verdict    `json:"verdict,omitempty"`
+	Result  *engine.CallResult `json:"result,omitempty"`
+	// Question is that of an ask task. Answer is to that, or to a call's approval.
+	Question *engine.Question `json:"question,omitempty"`
+	Answer   *engine.Answer   `json:"answer,omitempty"`
+}
+
+// Trace reads a run from the journal. It runs no model and no tool.
+func (h *Home) Trace(runID string) (*Trace, error) {
+	b := traceBuilder{Trace: &Trace{}, steps: map[engine.Address]*Step{}, effects: map[engine.Address]*Effect{}}
+	run, err := h.recall(runID, b.take)
+	if err != nil {
+		return nil, err
+	}
+	if b.Graph, _, err = h.storedChain(run.plan); err != nil {
+		return nil, err
+	}
+	if b.Vars, err = b.Graph.ReadVars(run.plan.Options.Vars); err != nil {
+		return nil, err
+	}
+	if b.Input, err = run.input(); err != nil {
+		return nil, err
+	}
+	b.RunInfo = runInfoOf(run.store, run.row, run.plan.Options.Dir, false)
+	b.Policy, b.Error = run.plan.Options.Policy, run.ended.Error
+
+	// A run that did not finish ends this replay with an error too.
+	output, _ := engine.Run(run.past.Replayer(run.clock(), b.takeValues), b.Graph, engine.Input{Value: b.Input, Vars: b.Vars})
+	b.Output = output.Value
+	return b.Trace, nil
+}
+
+type traceBuilder struct {
+	*Trace
+	steps   map[engine.Address]*Step
+	effects map[engine.Address]*Effect
+}
+
+func (b *traceBuilder) take(r journal.Record) {
+	switch e := r.Event.(type) {
+	case engine.RunStarted, engine.RunResumed:
+		b.Passes = append(b.Passes, Span{Started: r.Time})
+	case engine.StepStarted:
+		b.open(&Step{At: e.At, Task: e.Task, Handler: e.Handler}, r.Time)
+	case engine.LaneStarted:
+		b.open(&Step{At: e.At, Label: e.Label}, r.Time)
+	case engine.StepEnded:
+		b.close(e.At, r.Time, e.Outcome, e.Error).Next = e.Next
+	case engine.LaneEnded:
+		b.close(e.At, r.Time, e.Outcome, e.Error)
+	default:
+		b.takeEffect(e)
+	}
+	if n := len(b.Passes); n > 0 {
+		b.Passes[n-1].Ended = r.Time
+	}
+}
+
+func (b *traceBuilder) takeEffect(event engine.Event) {
+	switch e := event.(type) {
+	case engine.Replied:
+		if !e.Interrupted {
+			*b.effect(e.At) = Effect{At: e.At, Reply: &e.Reply}
+			b.spend(e.At, e.Usage)
+		}
+	case journal.GenerateFailed:
+		*b.effect(e.At) = Effect{At: e.At, Error: e.Error}
+	case engine.CallDecided:
+		*b.effect(e.At) = Effect{At: e.At, Verdict: &e.Verdict}
+	case engine.CallEnded:
+		b.effect(e.At).Result = &e.CallResult
+	case engine.Asked:
+		if e.Kind == engine.Inquiry {
+			*b.effect(e.At) = Effect{At: e.At, Question: &e.Question}
+		}
+	case engine.Answered:
+		b.effect(e.At).Answer = &e.Answer
+	}
+}
+
+func (b *traceBuilder) takeValues(event engine.Event) {
+	step := b.steps[event.Address()]
+	switch e := event.(type) {
+	case engine.StepEnded:
+		step.Input, step.Output = e.Input, e.Output
+	case engine.LaneEnded:
+		step.Input, step.Output = e.Input, e.Output
+	}
+}
+
+// owner finds the step or lane that an address is, or lies in.
+func (b *traceBuilder) owner(at engine.Address) *Step {
+	for at != "" && b.steps[at] == nil {
+		at = at.Parent()
+	}
+	return b.steps[at]
+}
+
+func (b *traceBuilder) open(step *Step, now time.Time) {
+	siblings := &b.Steps
+	if parent := b.owner(step.At); parent != nil {
+		siblings = &parent.Steps
+	}
+	step.Started, b.steps[step.At], *siblings = now, step, append(*siblings, step)
+}
+
+func (b *traceBuilder) close(at engine.Address, now time.Time, outcome engine.Outcome, failure string) *Step {
+	step := b.steps[at]
+	step.Ended, step.Outcome, step.Error = now, outcome, failure
+	return step
+}
+
+func (b *traceBuilder) effect(at engine.Address) *Effect {
+	if b.effects[at] == nil {
+		b.effects[at] = &Effect{At: at}
+		if step := b.owner(at); step != nil {
+			step.Effects = append(step.Effects, b.effects[at])
+		}
+	}
+	return b.effects[at]
+}
+
+func (b *traceBuilder) spend(at engine.Address, usage llm.Usage) {
+	b.Usage = b.Usage.Plus(usage)
+	for step := b.owner(at); step != nil; step = b.owner(step.At.Parent()) {
+		step.Usage = step.Usage.Plus(usage)
+	}
+}
