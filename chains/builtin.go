@@ -9,21 +9,32 @@ import (
 //go:embed builtin/*.json
 var builtinFiles embed.FS
 
+const builtinTestSuffix = ".test.json"
+
 // Builtin gives the text of a chain that ships with Catena.
 func Builtin(name string) (Source, bool) {
-	text, err := builtinFiles.ReadFile("builtin/" + name + ".json")
-	if err != nil {
+	file := "builtin/" + name + ".json"
+	text, err := builtinFiles.ReadFile(file)
+	if err != nil || strings.HasSuffix(file, builtinTestSuffix) {
 		return Source{}, false
 	}
 	return Source{Name: "builtin:" + name, Text: string(text)}, true
 }
 
+// BuiltinTest gives the text of a built-in chain's test file.
+func BuiltinTest(name string) ([]byte, bool) {
+	text, err := builtinFiles.ReadFile("builtin/" + name + builtinTestSuffix)
+	return text, err == nil
+}
+
 // BuiltinNames lists the chains that ship with Catena, in alphabetical order.
 func BuiltinNames() []string {
 	entries, _ := builtinFiles.ReadDir("builtin") // the build fails without the folder
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = strings.TrimSuffix(entry.Name(), ".json")
+	var names []string
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), builtinTestSuffix) {
+			names = append(names, strings.TrimSuffix(entry.Name(), ".json"))
+		}
 	}
 	return names
 }
