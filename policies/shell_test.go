@@ -152,3 +152,16 @@ func BenchmarkDecideAShellLineWith100Rules(b *testing.B) {
 		policy.Decide(call)
 	}
 }
+
+func TestAFileIsSeenThroughBracesAndTheWorkingFolder(t *testing.T) {
+	policy := withRules(t, Approve, paths(Deny, "read_file", "private/pay.csv"), commands(Allow, "cat *"))
+	expect(t, policy, Allow, lines("cat {a,b}.go", "cat private/{a,b}.csv", `cat "$PWD/a.go"`, "cat "+strings.Repeat("{a,b}", 200))...)
+	expect(t, policy, Approve, lines("cat .{env,gitignore}", "cat tls.{crt,key}", "cat a.{b,{c,pem}}")...)
+	expect(t, policy, Deny, lines("cat private/{a,pay}.csv", "cat {public,private}/pay.{csv,txt}", `cat "$PWD/private/pay.csv"`)...)
+}
+
+func TestATestOfOneFileIsReadOnly(t *testing.T) {
+	policy, _ := Preset("readonly")
+	expect(t, policy, Allow, lines("test -f go.mod && ls", "[ -d src ] && ls src", "[ ! -e a ] || cat a")...)
+	expect(t, policy, Deny, lines("test -v a", "[ -f $x ]", "test -f /etc/hosts", "[ -f a -a -v b ]")...)
+}

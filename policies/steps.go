@@ -10,6 +10,8 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
+const longestPath = 4096
+
 // A commandLine is the line that a call runs, and what is known about it.
 type commandLine struct {
 	shell.Line
@@ -140,7 +142,7 @@ func (p *Policy) mentions(s *subject, found func(finding)) {
 	default:
 		words = words[1:]
 	}
-	for _, word := range words {
+	for _, word := range withAlternatives(words) {
 		for _, name := range namesIn(word) {
 			files, _ := s.files(name, "read_file")
 			for _, file := range files {
@@ -150,6 +152,24 @@ func (p *Policy) mentions(s *subject, found func(finding)) {
 			}
 		}
 	}
+}
+
+// withAlternatives adds the names that words such as .{env,gitignore} stand for.
+func withAlternatives(words []shell.Word) []shell.Word {
+	all := slices.Clip(words)
+	for _, word := range words {
+		if word.Form != shell.Computed || len(word.Text) > longestPath {
+			continue
+		}
+		for _, text := range shell.Alternatives(word.Text) {
+			name := shell.Word{Text: text, Form: shell.Glob} // it may hold a * or a ~
+			if strings.Contains(text, "$") {
+				name.Form = shell.Computed
+			}
+			all = append(all, name)
+		}
+	}
+	return all
 }
 
 func (p *Policy) mention(command, file *subject, readOnly bool) finding {
@@ -174,7 +194,7 @@ func (p *Policy) mention(command, file *subject, readOnly bool) finding {
 
 // namesIn lists the file names that a word may hold, as in --file=x, -fx, @x and HEAD:x.
 func namesIn(word shell.Word) []shell.Word {
-	const longestPath, mostNames = 4096, 8
+	const mostNames = 8
 	if word.Text == "" || len(word.Text) > longestPath {
 		return nil
 	}
@@ -183,6 +203,9 @@ func namesIn(word shell.Word) []shell.Word {
 	if word.Form == shell.Computed {
 		if rest, ok := strings.CutPrefix(strings.Replace(word.Text, "${HOME}", "$HOME", 1), "$HOME/"); ok {
 			return []shell.Word{{Text: "~/" + rest, Form: shell.Home}}
+		}
+		for _, here := range [...]string{"$PWD/", "${PWD}/", "$(pwd)/"} {
+			word.Text = strings.TrimPrefix(word.Text, here)
 		}
 		signs, word.Form = "=:@{},", shell.Literal
 	}

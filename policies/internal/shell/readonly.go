@@ -99,6 +99,8 @@ func ReadOnly(words []Word) (Reading, bool) {
 	switch {
 	case program == "find":
 		return readOnlyFind(args)
+	case program == "test" || program == "[":
+		return readOnlyTest(program, args)
 	case strings.Contains(program, " "):
 		return Reading{}, false
 	case program == "git" && len(args) > 0:
@@ -154,6 +156,20 @@ func (r reader) read(program string, args []Word) (Reading, bool) {
 func printsLines(script string) bool {
 	lines, prints := strings.CutSuffix(script, "p")
 	return prints && onlyOf(lines, digits+",$")
+}
+
+// readOnlyTest knows the tests of one file, such as [ -d src ].
+func readOnlyTest(program string, args []Word) (Reading, bool) {
+	if last := len(args) - 1; program == "[" && last >= 0 && args[last].Text == "]" {
+		args = args[:last]
+	}
+	if len(args) > 0 && args[0].Text == "!" {
+		args = args[1:]
+	}
+	if len(args) != 2 || !args[1].Known() || !slices.Contains([]string{"-e", "-f", "-d", "-s", "-r", "-w", "-x", "-L"}, args[0].Text) {
+		return Reading{}, false
+	}
+	return Reading{Paths: args[1:]}, true
 }
 
 func readOnlyFind(args []Word) (Reading, bool) {
