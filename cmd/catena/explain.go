@@ -57,6 +57,9 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 	for _, warning := range found.Warnings {
 		cmd.PrintErrln(chat.Printable(warning.String()))
 	}
+	if verdict := found.Verdict; verdict.Invalid != "" && verdict.Decision.Action != "" {
+		cmd.PrintErrln("This is the policy's verdict. As it stands the call would fail:", chat.PrintableLine(verdict.Invalid))
+	}
 	view := viewExplanation(found)
 	if c.json {
 		return cli.PrintJSON(cmd.OutOrStdout(), view)
@@ -77,7 +80,7 @@ type partView struct {
 func viewExplanation(found session.Explanation) explanationView {
 	whole := partView{found.Verdict.Decision, chat.Subject(engine.Question{Verdict: &found.Verdict})}
 	if whole.Action == "" {
-		whole.Decision = policies.Decision{Action: policies.Deny, Reason: "the call cannot run under any policy: " + found.Verdict.Invalid}
+		whole.Decision = policies.Decision{Action: policies.Deny, Reason: "Under any policy the call fails, and nobody is asked: " + found.Verdict.Invalid}
 	}
 	view := explanationView{partView: whole}
 	for _, part := range found.Parts {

@@ -125,13 +125,48 @@ func (t *Toolbox) Judge(ctx context.Context, card string, call tools.Call) engin
 	return verdict
 }
 
-// Explain gives a call's verdict and the decision on each of its parts.
+// Explain gives a call's verdict and the decision on each of its parts. A call
+// that could not run as it is gets a decision too, if the policy can judge it.
 func (t *Toolbox) Explain(call tools.Call) (verdict engine.Verdict, parts []policies.Part) {
-	verdict, _ = t.judge(t.env(""), call, func(judged policies.Call) (decision policies.Decision) {
+	explain := func(judged policies.Call) (decision policies.Decision) {
 		decision, parts = t.Policy.Explain(judged)
 		return decision
-	})
+	}
+	if verdict, _ = t.judge(t.env(""), call, explain); verdict.Invalid == "" {
+		return verdict, parts
+	}
+	if judged, err := t.forPolicy(call); err == nil && t.canJudgeAlone(call, verdict, &judged) {
+		verdict.Decision = explain(judged)
+	}
 	return verdict, parts
+}
+
+// canJudgeAlone holds where a rule can be tried without the tool's help: for a
+// toolset that is not installed, and for a file of the project whatever else
+// the arguments lack.
+func (t *Toolbox) canJudgeAlone(call tools.Call, failed engine.Verdict, judged *policies.Call) bool {
+	toolset, name := schemas.CanonicalTool(call.Toolset, call.Tool)
+	tool := t.tools[[2]string{toolset, name}]
+	if tool == nil {
+		return !slices.ContainsFunc(t.Specs, func(spec tools.Spec) bool { return spec.Toolset == toolset })
+	}
+	path, _ := judged.Args["path"].(string)
+	if toolset != schemas.FilesToolset || path == "" || failed.Call.Args != nil {
+		return false
+	}
+	resolved, err := toolkit.Resolve(t.Env.Dir, path)
+	judged.Path, judged.ReadOnly = resolved, tool.Spec().ReadOnly
+	return err == nil && toolkit.Within(t.Env.Root, resolved)
+}
+
+// forPolicy gives what a policy can know of a call before its tool has described it.
+func (t *Toolbox) forPolicy(call tools.Call) (policies.Call, error) {
+	judged := policies.Call{Toolset: call.Toolset, Tool: call.Tool, Root: t.Env.Root, Disk: disk{}}
+	judged.UserHome, _ = os.UserHomeDir() // without one, ~ is unclear
+	decoder := json.NewDecoder(bytes.NewReader(call.Args))
+	decoder.UseNumber()
+	err := decoder.Decode(&judged.Args)
+	return judged, err
 }
 
 func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Call) policies.Decision) (engine.Verdict, tools.Tool) {
@@ -155,16 +190,11 @@ func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 	}
 	verdict.Action = action
 
-	judged := policies.Call{
-		Toolset: call.Toolset, Tool: call.Tool, ReadOnly: spec.ReadOnly,
-		Root: env.Root, Path: action.Path, Command: action.Command, Private: action.Private, Disk: disk{},
-	}
-	judged.UserHome, _ = os.UserHomeDir() // without one, ~ is unclear
-	decoder := json.NewDecoder(bytes.NewReader(verdict.Call.Args))
-	decoder.UseNumber()
-	if err := decoder.Decode(&judged.Args); err != nil {
+	judged, err := t.forPolicy(verdict.Call)
+	if err != nil {
 		return invalid(err)
 	}
+	judged.ReadOnly, judged.Path, judged.Command, judged.Private = spec.ReadOnly, action.Path, action.Command, action.Private
 	verdict.Decision = decide(judged)
 	return verdict, tool
 }
