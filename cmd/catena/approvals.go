@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
+	"github.com/catena/catena/policies"
 )
 
 func newApprovalsCommand() *cobra.Command {
@@ -117,6 +118,10 @@ first answer counts: a later one exits with 1.`,
 }
 
 func (c *respondCommand) run(cmd *cobra.Command, args []string, home *session.Home) error {
+	if err := checkCanGoOn(home, args[0]); err != nil {
+		cmd.PrintErrln("The answer is not recorded, since the run could not go on. Fix this, then answer again:")
+		return err
+	}
 	approval, err := home.Answer(args[0], c.answer)
 	switch {
 	case errors.Is(err, session.ErrNotFound):
@@ -137,6 +142,29 @@ func (c *respondCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 		return err
 	}
 	return nil
+}
+
+// checkCanGoOn keeps a question's one answer from being spent on a run whose
+// settings or policy no longer load.
+func checkCanGoOn(home *session.Home, id string) error {
+	open, err := home.Approvals()
+	i := slices.IndexFunc(open, func(a session.Approval) bool { return a.ID == id })
+	if i < 0 {
+		return err // answering says why it is not open
+	}
+	run, err := home.Trace(open[i].Run)
+	if err != nil || run.Status == session.Running { // its process has both loaded
+		return err
+	}
+	if _, err := home.Config().Load(); err != nil {
+		return err
+	}
+	file, err := home.Config().FindPolicy(run.Policy, run.Dir)
+	if err != nil || file.Builtin {
+		return err
+	}
+	_, findings := policies.Parse(file.Name, file.Data)
+	return findings.Err()
 }
 
 func (c *respondCommand) resume(ctx context.Context, home *session.Home, run string) (err error) {

@@ -125,6 +125,20 @@ func TestARunGoesOnFromAnswerToAnswerInItsOwnFolder(t *testing.T) {
 	}
 }
 
+func TestAnAnswerIsNotSpentOnARunWhosePolicyNoLongerLoads(t *testing.T) {
+	t.Parallel()
+	const asks = `{"default_action": "approve"}`
+	s := newSandbox(t, runsCommand("echo x >ran"), mockmodel.Say("Done."))
+	id := s.run("", "run", "--policy", s.write("p.json", asks), "go").waitsFor(t)
+	s.write("p.json", "{")
+	s.run("", "approvals", "respond", id, "--approve").expect(t, 2, "not recorded", "p.json:1:")
+	s.write("p.json", asks)
+	s.elsewhere().run("", "approvals", "respond", id, "--approve").expect(t, 0, "Done.")
+	if ran := s.read("ran"); ran != "x\n" {
+		t.Errorf("ran = %q", ran)
+	}
+}
+
 func TestThePrintedCommandNamesAHomeThatAFlagChose(t *testing.T) {
 	t.Parallel()
 	s := newEmptySandbox(t)
