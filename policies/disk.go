@@ -99,8 +99,8 @@ func (c *Call) expand(dir, pattern string) (names []string, complete bool) {
 	return names, complete
 }
 
-// mayRevealAll reports whether everything under a folder may be shown.
-func (s *subject) mayRevealAll(dir string, budget *int) bool {
+// mayRevealAll reports whether all that a command reads under a folder may be shown.
+func (s *subject) mayRevealAll(dir string, how *shell.Reading, budget *int) bool {
 	if s.call.Disk == nil {
 		return false
 	}
@@ -109,6 +109,9 @@ func (s *subject) mayRevealAll(dir string, budget *int) bool {
 		return false
 	}
 	for _, entry := range entries {
+		if entry.Type().IsRegular() && how.Skips(entry.Name()) {
+			continue
+		}
 		name := dir + "/" + entry.Name()
 		if entry.Type()&fs.ModeSymlink != 0 {
 			target, ok := s.call.resolve(dir, name)
@@ -116,7 +119,7 @@ func (s *subject) mayRevealAll(dir string, budget *int) bool {
 				return false
 			}
 		}
-		if !s.mayReveal(name) || entry.IsDir() && entry.Name() != ".git" && !s.mayRevealAll(name, budget) {
+		if !s.mayReveal(name) || entry.IsDir() && entry.Name() != ".git" && !s.mayRevealAll(name, how, budget) {
 			return false
 		}
 	}

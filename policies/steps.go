@@ -242,12 +242,13 @@ func (readOnlyTest) holds(s *subject, _ bool) answer {
 		return no
 	}
 	reading, ok := shell.ReadOnly(s.step.Words)
-	if !ok || !s.mayRead(shell.Word{Text: "."}, false) {
+	if !ok || !s.mayRead(shell.Word{Text: "."}, shell.Reading{}) {
 		return no
 	}
 	for _, word := range reading.Paths {
 		for i, name := range namesIn(word) {
-			if !s.mayRead(name, reading.Deep && i == 0) {
+			how := reading
+			if how.Deep = how.Deep && i == 0; !s.mayRead(name, how) {
 				return no
 			}
 		}
@@ -255,19 +256,19 @@ func (readOnlyTest) holds(s *subject, _ bool) answer {
 	return yes
 }
 
-func (s *subject) mayRead(word shell.Word, deep bool) bool {
+func (s *subject) mayRead(word shell.Word, how shell.Reading) bool {
 	files, ok := s.files(word, "read_file")
 	budget := mostEntries
 	return ok && !slices.ContainsFunc(files, func(file *subject) bool {
 		switch {
 		case file.real.rel == "":
 			return true
-		case word.Text == "." && !deep && file.real.rel == ".":
+		case word.Text == "." && !how.Deep && file.real.rel == ".":
 			return false
 		case word.Form == shell.Glob && strings.HasPrefix(filepath.Base(file.written.abs), "-"): // it would be an option
 			return true
 		}
-		return !s.mayReveal(file.real.abs) || file.written != file.real && !s.mayReveal(file.written.abs) || deep && !s.mayRevealAll(file.real.abs, &budget)
+		return !s.mayReveal(file.real.abs) || file.written != file.real && !s.mayReveal(file.written.abs) || how.Deep && !s.mayRevealAll(file.real.abs, &how, &budget)
 	})
 }
 

@@ -77,6 +77,23 @@ func TestACommandsFilesAreJudgedByWhereTheyLead(t *testing.T) {
 	}
 }
 
+func TestASearchThatLeavesSecretsOutRunsUnasked(t *testing.T) {
+	box := toolboxUnder(t, "dev")
+	if err := os.WriteFile(filepath.Join(box.Env.Root, "src", ".env"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for options, want := range map[string]policies.Action{
+		"--include='*.go'": policies.Allow, "--include '*.go' --include='*.md'": policies.Allow,
+		"": policies.Approve, "--include='*'": policies.Approve, "--include='*env'": policies.Approve,
+		"--include='*.go' --include='.e*'": policies.Approve, "--exclude=a --include='*.go'": policies.Approve,
+	} {
+		verdict := box.Judge(t.Context(), "", toolCall("local_shell.local_shell", "command", "grep -rn KEY "+options+" src"))
+		if verdict.Decision.Action != want {
+			t.Errorf("%s: %+v", options, verdict.Decision)
+		}
+	}
+}
+
 func TestAlwaysIsOfferedOnlyWhereARuleWouldSpareTheQuestion(t *testing.T) {
 	box := toolboxUnder(t, "dev")
 	for line, want := range map[string]int{"ls": 0, "make && ls && make test": 2, "cat .env": 1, "cat alias": 0, "$X": 0} {

@@ -10,6 +10,22 @@ type Reading struct {
 	Paths []Word
 	// Deep means that it shows what the files under those paths hold.
 	Deep bool
+	// endings are those of grep's --include, which limit it unless it has other filters too.
+	endings      []string
+	otherFilters bool
+}
+
+// Skips reports whether a deep reading surely passes over files of this name.
+func (r *Reading) Skips(name string) bool {
+	return r.endings != nil && !r.otherFilters && !slices.ContainsFunc(r.endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
+func (r *Reading) filter(option, glob string) {
+	if ending, ok := strings.CutPrefix(glob, "*"); option == "include" && ok && !strings.ContainsAny(ending, `*?[{\/`) {
+		r.endings = append(r.endings, ending)
+	} else if option == "include" || option == "exclude" {
+		r.otherFilters = true
+	}
 }
 
 // A reader is a program that neither writes nor runs anything, given only these options.
@@ -126,10 +142,11 @@ func (r reader) read(program string, args []Word) (Reading, bool) {
 			}
 			continue
 		}
-		name, _, rest, ok := r.take(args)
+		name, value, rest, ok := r.take(args)
 		if !ok || ended {
 			return Reading{}, false
 		}
+		reading.filter(name, value)
 		flags := arg.Text[:len(arg.Text)-len(strings.TrimLeft(arg.Text[1:], r.flags))]
 		reading.Deep = reading.Deep || program == "grep" && (strings.Contains(flags, "r") || name == "recursive")
 		needsPattern, args = needsPattern && name != "e" && name != "regexp", rest
