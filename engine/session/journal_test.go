@@ -43,7 +43,7 @@ func (r *rig) stored() []string {
 
 // cut leaves the journal of the one run as a crash after these records would have.
 func (r *rig) cut(records []string) {
-	r.exec(`DELETE FROM entries; UPDATE runs SET outcome = '';
+	r.exec(`DELETE FROM entries; DELETE FROM approvals; UPDATE runs SET outcome = '';
 		INSERT INTO entries (session_id, run_id, records) SELECT session_id, id, ? FROM runs`, strings.Join(records, ""))
 }
 

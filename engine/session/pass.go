@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -92,9 +91,8 @@ func (s *Session) warn(log *host.Log, p *pass) (err error) {
 		texts = append(texts, fmt.Sprintf("%s: warning: %s", warning.Pos, warning.Message))
 	}
 	if s.state.IsFirstRun() {
-		if skipped := s.home.config.Skipped(p.opts.Dir); len(skipped) > 0 {
-			texts = append(texts, "This project is not trusted, so Catena skipped "+strings.Join(skipped, ", ")+
-				". To use them, read them and run `catena trust` in the project.")
+		if notice := s.home.config.SkippedNotice(p.opts.Dir); notice != "" {
+			texts = append(texts, notice)
 		}
 	}
 	for _, text := range texts {

@@ -31,7 +31,10 @@ type rig struct {
 type request struct {
 	Messages []struct{ Role, Content string }
 	Tools    []json.RawMessage
-	Raw      struct{ Messages []json.RawMessage }
+	Raw      struct {
+		Messages []json.RawMessage
+		Format   json.RawMessage `json:"response_format"`
+	}
 }
 
 func (q request) last() string { return q.Messages[len(q.Messages)-1].Content }
