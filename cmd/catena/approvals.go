@@ -19,7 +19,7 @@ import (
 func newApprovalsCommand() *cobra.Command {
 	return cli.Group(&cobra.Command{
 		Use:   "approvals",
-		Short: "See and answer the calls that wait for approval",
+		Short: "See and answer the calls and questions that wait",
 		Example: `  catena approvals list
   catena approvals show ID
   catena approvals respond ID --approve`,
@@ -28,7 +28,7 @@ func newApprovalsCommand() *cobra.Command {
 
 func newApprovalsListCommand() *cobra.Command {
 	listing := cli.Listing[session.Approval]{
-		Columns: []string{"ID", "ASKED", "EXPIRES", "FOLDER", "CALL"},
+		Columns: []string{"ID", "ASKED", "EXPIRES", "FOLDER", "QUESTION"},
 		Row: func(a session.Approval) []string {
 			return []string{a.ID, localTime(a.Asked), localTime(a.Expires), a.Dir, chat.Subject(a.Question)}
 		},
@@ -87,22 +87,24 @@ func noSuchApproval(id string) error {
 type respondCommand struct {
 	answer  engine.Answer
 	deny    bool
+	value   *string
 	console chat.Options
 }
 
 func newRespondCommand() *cobra.Command {
 	c := respondCommand{answer: engine.Answer{By: engine.ByPerson}}
 	cmd := &cobra.Command{
-		Use:   "respond ID --approve|--deny",
+		Use:   "respond ID --approve|--deny|--answer VALUE",
 		Short: "Answer a question and continue its run",
 		Long: `Answer a question, and continue its run here, with the output and exit codes of
 "catena run". If another process has the run open, that one goes on. Only the
 first answer counts: a later one exits with 1.`,
 		Example: `  catena approvals respond ID --approve
-  catena approvals respond ID --deny --reason "Use the staging database"`,
+  catena approvals respond ID --deny --reason "Use the staging database"
+  catena approvals respond ID --answer yes`,
 		Args: cobra.MatchAll(cobra.ExactArgs(1), func(*cobra.Command, []string) error {
-			if c.answer.Approved == c.deny {
-				return errors.New("give either --approve or --deny")
+			if given := c.answer.Approved || c.deny; c.answer.Approved && c.deny || given == (c.value != nil) {
+				return errors.New("give either --approve or --deny, or for a chain's own question --answer")
 			}
 			return nil
 		}),
@@ -110,7 +112,8 @@ first answer counts: a later one exits with 1.`,
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&c.answer.Approved, "approve", false, "let the call run")
-	flags.BoolVar(&c.deny, "deny", false, "refuse the call")
+	flags.BoolVar(&c.deny, "deny", false, "refuse the call, or decline the question")
+	flags.Func("answer", "answer a chain's own question with this `value`", func(value string) error { c.value = &value; return nil })
 	flags.StringVar(&c.answer.Reason, "reason", "", "the `text` to record; with --deny the model reads it")
 	cli.RegisterConsole(cmd, &c.console)
 	flags.BoolVar(&c.console.JSON, "json", false, "print events as JSON lines, in place of the result")
@@ -120,6 +123,9 @@ first answer counts: a later one exits with 1.`,
 func (c *respondCommand) run(cmd *cobra.Command, args []string, home *session.Home) error {
 	if err := checkCanGoOn(home, args[0]); err != nil {
 		cmd.PrintErrln("The answer is not recorded, since the run could not go on. Fix this, then answer again:")
+		return err
+	}
+	if err := c.readValue(home, args[0]); err != nil {
 		return err
 	}
 	approval, err := home.Answer(args[0], c.answer)
@@ -165,6 +171,23 @@ func checkCanGoOn(home *session.Home, id string) error {
 	}
 	_, findings := policies.Parse(file.Name, file.Data)
 	return findings.Err()
+}
+
+// readValue fits --answer to its question. One that is not open is left for [session.Home.Answer] to explain.
+func (c *respondCommand) readValue(home *session.Home, id string) error {
+	open, err := home.Approvals()
+	i := slices.IndexFunc(open, func(a session.Approval) bool { return a.ID == id })
+	switch {
+	case err != nil || i < 0:
+		return err
+	case c.value != nil:
+		if c.answer, err = open[i].Question.Read(*c.value); err != nil {
+			return fmt.Errorf("%w\nThe question is still open", err)
+		}
+	case c.answer.Approved && open[i].Question.Kind == engine.Inquiry:
+		return cli.Usagef("this question wants a value: give --answer VALUE, or --deny to decline it")
+	}
+	return nil
 }
 
 func (c *respondCommand) resume(ctx context.Context, home *session.Home, run string) (err error) {

@@ -60,7 +60,7 @@ func (c *chatCommand) run(ctx context.Context, words []string) (err error) {
 		message, err = c.readMessage(words)
 	} else {
 		c.console.Mode = chat.Prompts
-		err = cli.CheckFiles(home.Config(), opts) // before anyone types a message
+		err = cli.CheckFiles(home, opts) // before anyone types a message
 	}
 	if err != nil {
 		return err

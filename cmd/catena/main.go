@@ -33,6 +33,9 @@ func newRootCommand() *cobra.Command {
 	cli.RegisterPlaces(root)
 	return cli.Group(root,
 		newRunCommand(),
+		newResumeCommand(),
+		newRunsCommand(),
+		newChainCommand(),
 		newChatCommand(),
 		newACPCommand(),
 		newCheckCommand(),

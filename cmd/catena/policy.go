@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/policies"
-	"github.com/catena/catena/schemas"
 )
 
 func newPolicyCommand() *cobra.Command {
@@ -50,15 +48,7 @@ func newPolicyShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			text, err := schemas.DecodeText(file.Data)
-			if err != nil {
-				return err
-			}
-			if !file.Builtin {
-				cmd.PrintErrln("From", chat.PrintableLine(file.Name))
-			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), chat.PrintableJSON(strings.ReplaceAll(string(text), "\r\n", "\n")))
-			return err
+			return printFile(cmd, file)
 		},
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
@@ -29,11 +30,13 @@ func newRunCommand() *cobra.Command {
 stdout and progress to stderr.
 
 Exit codes: 0 done, 1 failed, 2 bad usage or an invalid file, 3 waiting for an
-approval, 130 interrupted.`,
+approval or an answer, 130 interrupted. "catena resume" continues a run that
+did not finish.`,
 		Example: `  catena run --chain repo-report
   catena run "Where is the retry logic?"
   git diff | catena run -m ollama/qwen3:8b "Write a commit message"
   catena run --chain triage.json --input @issue.json --input-type json
+  catena run --chain classify --input @tickets.txt --input-type lines
   catena run --auto --timeout 10m --json "Fix the failing test"`,
 		RunE: func(cmd *cobra.Command, words []string) error { return c.run(cmd.Context(), words) },
 	}
@@ -56,7 +59,12 @@ func (c *runCommand) run(ctx context.Context, words []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, home.Close()) }()
-	input, err := c.readInput(words, home.Config(), opts)
+	graph, err := cli.LoadChain(home, opts)
+	if err != nil {
+		return err
+	}
+	c.console.Result = cli.ResultKind(graph)
+	input, err := c.readInput(words, graph, opts)
 	if err != nil {
 		return err
 	}
@@ -72,11 +80,8 @@ func (c *runCommand) run(ctx context.Context, words []string) (err error) {
 	return console.Run(ctx, s, input)
 }
 
-func (c *runCommand) readInput(words []string, home config.Home, opts session.Options) (any, error) {
-	text, err := c.input.Text(words, func() (bool, error) {
-		graph, err := cli.LoadChain(home, opts)
-		return err == nil && cli.ReadsText(graph), err
-	})
+func (c *runCommand) readInput(words []string, graph *chains.Graph, opts session.Options) (any, error) {
+	text, err := c.input.Text(words, func() (bool, error) { return cli.ReadsText(graph), nil })
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/catena/catena/chains"
@@ -63,6 +64,23 @@ func (h Home) FindChain(nameOrPath string, purpose Purpose, projectDir string) (
 		return file, err
 	}
 	return s.find("builtin:agent")
+}
+
+// ChainNames lists the chains that [Home.FindChain] finds by name, in alphabetical order.
+func (h Home) ChainNames(projectDir string) []string {
+	s := search{patterns: chainPatterns(), builtinNames: chains.BuiltinNames}
+	s.places, _ = h.places(projectDir)
+	names := slices.DeleteFunc(s.names(), func(name string) bool {
+		return strings.HasSuffix(name, ".test") || strings.HasPrefix(name, "hitl-policy-")
+	})
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ChainDir is where a new chain is found by name: in the project if that is trusted, else in the home.
+func (h Home) ChainDir(projectDir string) string {
+	places, _ := h.places(projectDir)
+	return filepath.Join(places[0], "chains")
 }
 
 func chainPatterns() []string { return []string{"*.json", "chains/*.json"} }

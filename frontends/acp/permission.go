@@ -2,11 +2,14 @@ package acp
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/session"
 )
 
 // maxRuleLabel is the most of a rule that fits a button.
@@ -20,6 +23,9 @@ type permissionRequest struct {
 
 // ask puts a question in the editor's permission dialog.
 func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
+	if q.Kind == engine.Inquiry && len(q.Choices) == 0 {
+		return engine.Answer{}, engine.ErrSuspended // the dialog has only buttons
+	}
 	options := permissionOptions(q)
 	reply, err := request[sdk.RequestPermissionResponse](ctx, t, sdk.ClientMethodSessionRequestPermission, permissionRequest{
 		SessionID: t.id,
@@ -34,6 +40,13 @@ func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (eng
 		t.interrupt()
 		return engine.Answer{}, context.Canceled
 	}
+	if q.Kind == engine.Inquiry {
+		i := slices.IndexFunc(options, func(o sdk.PermissionOption) bool { return o.OptionId == reply.Outcome.Selected.OptionId })
+		if i < 0 {
+			return engine.Answer{}, nil
+		}
+		return q.Read(q.Choices[i])
+	}
 	var kind sdk.PermissionOptionKind // an option that was not offered refuses
 	for _, option := range options {
 		if option.OptionId == reply.Outcome.Selected.OptionId {
@@ -46,7 +59,23 @@ func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (eng
 	}, nil
 }
 
+// waitingOn says how to answer the questions that the dialog cannot ask.
+func waitingOn(open []session.Approval) error {
+	var ways strings.Builder
+	for _, a := range open {
+		fmt.Fprintf(&ways, "\n%s\ncatena approvals respond %s --answer VALUE", a.Question.Text, a.ID)
+	}
+	return fmt.Errorf("the editor cannot ask this; close the thread, and answer in a terminal:%s", ways.String())
+}
+
 func permissionOptions(q engine.Question) []sdk.PermissionOption {
+	if q.Kind == engine.Inquiry {
+		options := make([]sdk.PermissionOption, len(q.Choices))
+		for i, choice := range q.Choices {
+			options[i] = sdk.PermissionOption{OptionId: sdk.PermissionOptionId(choice), Kind: sdk.PermissionOptionKindAllowOnce, Name: oneLine(choice)}
+		}
+		return options
+	}
 	option := func(kind sdk.PermissionOptionKind, name string) sdk.PermissionOption {
 		return sdk.PermissionOption{OptionId: sdk.PermissionOptionId(kind), Kind: kind, Name: name}
 	}

@@ -140,9 +140,13 @@ func (t *thread) turn(ctx context.Context, prompt engine.Prompt) (sdk.StopReason
 		t.transcript.end(nil)
 		return sdk.StopReasonCancelled, nil //nolint:nilerr // the protocol wants a stop reason, never an error
 	}
+	if result.Outcome == engine.Waiting {
+		err = waitingOn(result.Waiting)
+	}
 	t.transcript.end(err)
 	t.announceTitle()
 	switch {
+	case result.Outcome == engine.Waiting: // the turn ends well
 	case result.Stop == llm.StopLength:
 		return sdk.StopReasonMaxTokens, nil
 	case result.Stop == llm.StopRefusal:

@@ -2,11 +2,11 @@ package chat
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"io"
 	"strings"
 
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/session"
 )
 
 // A person answers questions, a line at a time.
@@ -14,16 +14,30 @@ type person interface {
 	// screen is where they see a question.
 	screen() *pane
 	// answer shows the prompt and waits for a line. It returns
-	// [engine.ErrSuspended] if none can come.
+	// [engine.ErrSuspended] if none can come, and io.EOF for Ctrl-D.
 	answer(ctx context.Context, prompt string) (string, error)
 }
 
-func (c *Console) ask(ctx context.Context, _ string, q engine.Question) (engine.Answer, error) {
+func (c *Console) ask(ctx context.Context, _ string, q engine.Question) (answer engine.Answer, err error) {
 	defer c.holdEvents()()
-	screen, rules := c.person.screen(), describeRules(q)
-	for _, line := range append(describe(q), rules...) {
+	screen := c.person.screen()
+	if lane := c.view.lanes.around(c.view.asked, screen.width()-len("In ")); lane != "" {
+		screen.line(cyan, "In "+lane)
+	}
+	for _, line := range append(describe(q), describeRules(q)...) {
 		screen.line(line.style, line.text)
 	}
+	if q.Kind == engine.Inquiry {
+		answer, err = c.inquire(ctx, q)
+	} else {
+		answer, err = c.seekApproval(ctx, q)
+	}
+	c.view.withdrawn = err != nil && ctx.Err() != nil
+	return answer, err
+}
+
+func (c *Console) seekApproval(ctx context.Context, q engine.Question) (engine.Answer, error) {
+	rules := describeRules(q)
 	prompt := "Allow? [y/N, or say what to do instead] "
 	if q.Kind == engine.UnknownOutcome {
 		prompt = "Run it again? [y/N, or say what to do instead] "
@@ -32,14 +46,15 @@ func (c *Console) ask(ctx context.Context, _ string, q engine.Question) (engine.
 	}
 	for {
 		line, err := c.person.answer(ctx, prompt)
-		if err != nil {
-			c.view.withdrawn = ctx.Err() != nil
+		if errors.Is(err, io.EOF) {
+			line = "no"
+		} else if err != nil {
 			return engine.Answer{}, err
 		}
 		if answer := readAnswer(line); !answer.Always || rules != nil {
 			return answer, nil
 		}
-		screen.line(yellow, "No narrow rule fits this call, so the answer can hold only this once.")
+		c.person.screen().line(yellow, "No narrow rule fits this call, so the answer can hold only this once.")
 	}
 }
 
@@ -75,25 +90,4 @@ func readAnswer(line string) engine.Answer {
 		answer.Reason = line
 	}
 	return answer
-}
-
-// A waitingError ends a run whose questions had nobody to answer them.
-type waitingError struct {
-	approvals []session.Approval
-	flags     string
-}
-
-func (waitingError) Unwrap() error { return engine.ErrSuspended }
-
-func (e waitingError) Error() string {
-	var b strings.Builder
-	b.WriteString("the run is waiting for an approval, and there is nobody to ask\n")
-	for _, approval := range e.approvals {
-		fmt.Fprintf(&b, "\n%s\nTo answer, and continue the run:\n", Describe(approval.Question))
-		for _, answer := range []string{"--approve", "--deny"} {
-			fmt.Fprintf(&b, "  catena approvals respond %s %s%s\n", approval.ID, answer, e.flags)
-		}
-	}
-	b.WriteString("\nTo run unasked, allow the call in a policy, or pass --auto to approve all that\nthe policy does not deny.")
-	return b.String()
 }

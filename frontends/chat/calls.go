@@ -19,6 +19,7 @@ type call struct {
 	engine.CallDecided
 	// output is the latest line that it has written.
 	output string
+	asked  bool
 }
 
 func title(v engine.Verdict) string { return cmp.Or(v.Action.Title, v.Call.Name()) }
@@ -48,8 +49,9 @@ func (v *view) endCall(e engine.CallEnded) {
 	}
 	c := v.calls[i]
 	v.calls = slices.Delete(v.calls, i, i+1)
-	wanted := v.progress && !c.Hidden || v.opts.Steps || e.Outcome == engine.Denied
-	if !wanted {
+	// The calls of lanes show as a count, but for one that a person was asked about.
+	wanted := v.progress && !c.Hidden && (!inLane(e.At) || c.asked && e.Outcome != engine.Cancelled) || v.opts.Steps
+	if !wanted && (e.Outcome != engine.Denied || !v.mayNote(e.At)) {
 		return
 	}
 	v.endFlow()
@@ -61,7 +63,11 @@ func (v *view) endCall(e engine.CallEnded) {
 	} else if c.Call.ID == "" {
 		lines = nil // the chain made this call, and says itself what came of it
 	}
-	v.log.line(plain, mark+" "+clip(PrintableLine(title(c.Verdict)), width-2))
+	heading := title(c.Verdict)
+	if lane := v.lanes.around(e.At, width/3); lane != "" {
+		heading = lane + ": " + heading
+	}
+	v.log.line(plain, mark+" "+clip(PrintableLine(heading), width-2))
 	for _, line := range lines {
 		switch e.Outcome {
 		case engine.Done:

@@ -37,7 +37,8 @@ const (
 
 // Options say how a [Console] shows a run.
 type Options struct {
-	Mode Mode
+	Mode   Mode
+	Result ResultKind
 	// JSON puts every event on stdout, one a line, in place of the result.
 	JSON bool
 	// Steps lists each step and tool call, and Thinking shows thinking, also
@@ -112,13 +113,13 @@ func (c *Console) drive(ctx context.Context, run func(context.Context) (session.
 		c.explainStop(result.Stop)
 		return c.out.err
 	case ctx.Err() != nil:
-		return ErrInterrupted
+		err = ErrInterrupted
 	case errors.Is(err, engine.ErrSuspended):
-		return waitingError{result.Waiting, c.opts.HomeFlags}
+		return waitingError{result.Run, result.Waiting, c.opts.HomeFlags}
 	case ranOutOfTime(err):
-		return fmt.Errorf("%w: give a longer --timeout, or none", err)
+		err = fmt.Errorf("%w: give a longer --timeout, or none", err)
 	}
-	return err
+	return c.withWayOn(err, result.Run)
 }
 
 // ranOutOfTime tells the whole run's limit from a step's, which has an address.

@@ -49,9 +49,6 @@ func (p terminalPerson) answer(ctx context.Context, prompt string) (string, erro
 	p.pane.write(bold, prompt)
 	defer p.pane.endLine()
 	line, err := readTyped(ctx, p.keys)
-	if errors.Is(err, io.EOF) {
-		return "no", nil
-	}
 	if err == nil {
 		p.pane.midLine = nil // the terminal echoed Enter
 	}

@@ -36,6 +36,9 @@ type styledLine struct {
 
 // describe gives all that a person needs to judge a question, with nothing left out.
 func describe(q engine.Question) []styledLine {
+	if q.Kind == engine.Inquiry {
+		return describeInquiry(q)
+	}
 	var lines []styledLine
 	add := func(s style, indent, text string) {
 		for _, line := range splitLines(exact(text)) {

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,20 +19,25 @@ type view struct {
 	// progress shows tool calls and the failures that a chain handles.
 	progress bool
 
-	steps []step
-	calls []*call
+	since time.Time
+	steps map[engine.Address]step
+	// current is the innermost open step outside the lanes.
+	current engine.Address
+	// listed says that some step has left a line on the screen.
+	listed bool
+	lanes  lanes
+	calls  []*call
+	// asked is where the latest question is from.
+	asked engine.Address
 	// withdrawn marks that a question was taken off the screen with no answer.
 	withdrawn bool
 	// flow is the kind of delta that was last written, while more of it may follow.
 	flow flow
 	// printed is the last text that the chain put on stdout.
 	printed string
-	unshown string
-}
-
-type step struct {
-	engine.StepStarted
-	since time.Time
+	// unplaced is printed text that waits to learn whether the result is JSON.
+	unplaced []string
+	ended    engine.RunEnded
 }
 
 type flow int
@@ -48,6 +52,7 @@ func newView(out, log *pane, opts Options) *view {
 	talking := opts.Mode != Script
 	return &view{
 		out: out, log: log, opts: opts,
+		since: time.Now(), steps: map[engine.Address]step{}, lanes: newLanes(),
 		streams:  !opts.JSON && (talking || out.terminal),
 		progress: talking || log.terminal || opts.Steps,
 	}
@@ -59,33 +64,43 @@ func (v *view) show(record session.Record) {
 	}
 	switch e := record.Event.(type) {
 	case engine.TextDelta:
-		if v.streams {
+		if v.streams && !inLane(e.At) {
 			v.stream(answerFlow, v.out, plain, e.Text)
 		}
 	case engine.ThoughtDelta:
-		v.think(e.Text)
+		if !inLane(e.At) {
+			v.think(e.Text)
+		}
 	case engine.Replied:
-		v.endFlow()
+		v.endReply(e)
 	case engine.Printed:
 		v.showPrinted(e)
 	case engine.Noticed:
-		v.note(yellow, e.Text)
+		v.noteAt(e.At, yellow, e.Text)
 	case engine.Retrying:
 		v.showRetry(e)
 	case engine.StepStarted:
-		v.steps = append(v.steps, step{e, record.Time})
+		v.startStep(e, record.Time)
 	case engine.StepEnded:
 		v.endStep(e, record.Time)
+	case engine.Forked:
+		v.lanes.open(e)
+	case engine.LaneStarted:
+		v.lanes.labels[e.At] = e.Label
+	case engine.LaneEnded:
+		v.endLane(e)
 	case engine.CallDecided:
 		v.calls = append(v.calls, &call{CallDecided: e})
 	case engine.OutputDelta:
 		v.noteOutput(e)
 	case engine.CallEnded:
 		v.endCall(e)
+	case engine.Asked:
+		v.noteQuestion(e.At)
 	case engine.Answered:
 		v.noteAnswer(e.Answer)
 	case engine.RunEnded:
-		v.unshown = e.Unshown()
+		v.ended = e
 	}
 }
 
@@ -110,6 +125,14 @@ func (v *view) stream(kind flow, to *pane, s style, text string) {
 	to.write(s, prose(text))
 }
 
+// endReply shows a lane's answer only now, since the deltas of several would mingle.
+func (v *view) endReply(e engine.Replied) {
+	if v.streams && inLane(e.At) && e.Show == chains.ShowAnswer && !e.Interrupted {
+		v.result(e.Message.Content)
+	}
+	v.endFlow()
+}
+
 func (v *view) endFlow() {
 	v.flow = noFlow
 	v.out.endLine()
@@ -130,6 +153,13 @@ func (v *view) note(s style, text string) {
 	v.log.line(s, prose(text))
 }
 
+func (v *view) noteQuestion(at engine.Address) {
+	v.asked = at
+	if i := v.callAt(at); i >= 0 {
+		v.calls[i].asked = true
+	}
+}
+
 func (v *view) noteAnswer(answer engine.Answer) {
 	if v.withdrawn && answer.By == engine.ByPerson {
 		v.note(yellow, "Answered elsewhere.")
@@ -137,83 +167,13 @@ func (v *view) noteAnswer(answer engine.Answer) {
 	v.withdrawn = false
 }
 
-func (v *view) showPrinted(e engine.Printed) {
-	if e.Thought {
-		v.think(e.Text)
-		v.endFlow()
-		return
-	}
-	v.result(e.Text)
-	v.printed = e.Text
-}
-
-func (v *view) result(text string) {
-	if v.opts.JSON || text == "" {
-		return
-	}
-	if v.streams {
-		text = prose(text)
-	}
-	v.endFlow()
-	v.out.line(plain, text)
-}
-
 func (v *view) showRetry(e engine.Retrying) {
 	text := "Trying again"
 	if e.Wait > 0 {
 		text += " in " + e.Wait.Round(time.Millisecond).String()
 	}
-	if e.Discarded && v.streams {
+	if e.Discarded && v.streams && !inLane(e.At) {
 		text += ", so the text above is void"
 	}
-	v.note(yellow, text+": "+e.Reason)
-}
-
-func (v *view) endStep(e engine.StepEnded, now time.Time) {
-	i := slices.IndexFunc(v.steps, func(s step) bool { return s.At == e.At })
-	if i < 0 {
-		return
-	}
-	started := v.steps[i]
-	v.steps = slices.Delete(v.steps, i, i+1)
-	handled := e.Outcome == engine.Failed && e.Next != ""
-	switch {
-	case v.opts.Steps:
-		text := fmt.Sprintf("step %s (%s): %s in %s", e.At, started.Handler, e.Outcome, now.Sub(started.since).Round(time.Millisecond))
-		if handled {
-			text += ": " + e.Error
-		}
-		v.note(dim, text)
-	case handled && v.progress && started.Show != chains.ShowNone:
-		v.note(dim, fmt.Sprintf("Step %s failed, and the chain goes on: %s", e.Task, e.Error))
-	}
-}
-
-// finish leaves the panes at the start of a line, with the result shown once.
-func (v *view) finish(result session.Result, interrupted bool) {
-	v.log.clearStatus()
-	if interrupted && v.log.live && v.log.midLine == nil {
-		v.log.put(eraseLine) // the terminal's own "^C"
-	}
-	v.endFlow()
-	text := result.Text
-	if v.streams {
-		text = v.unshown
-	}
-	if result.Outcome == engine.Done && strings.TrimSpace(text) != strings.TrimSpace(v.printed) {
-		v.result(text)
-	}
-}
-
-func (v *view) drawStatus(frame int, elapsed time.Duration) {
-	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	doing := ""
-	if n := len(v.steps); n > 0 {
-		doing = v.steps[n-1].Task
-	}
-	if i := slices.IndexFunc(v.calls, func(c *call) bool { return !c.Hidden }); i >= 0 {
-		doing = v.calls[i].status(v.log.width())
-	}
-	line := fmt.Sprintf("%c %s %s", spinner[frame%len(spinner)], elapsed.Truncate(time.Second), doing)
-	v.log.setStatus(glimpse(line, v.log.width()-1))
+	v.noteAt(e.At, yellow, text+": "+e.Reason)
 }

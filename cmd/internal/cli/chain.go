@@ -8,19 +8,13 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-// LoadChain compiles the chain that a session with these options would run.
-func LoadChain(home config.Home, opts session.Options) (*chains.Graph, error) {
-	file, err := home.FindChain(opts.Chain, opts.Purpose, opts.Dir)
-	if err != nil {
-		return nil, err
+// LoadChain compiles the chain that a session with these options would run, and checks its variables.
+func LoadChain(home *session.Home, opts session.Options) (*chains.Graph, error) {
+	graph, _, err := home.LoadChain(opts.Chain, opts.Purpose, opts.Dir)
+	if err == nil {
+		_, err = graph.ReadVars(opts.Vars)
 	}
-	if file.Builtin {
-		if graph, ok := chains.CompileBuiltin(file.Name); ok {
-			return graph, nil
-		}
-	}
-	graph, found := Compile(file)
-	return graph, found.Err()
+	return graph, err
 }
 
 // Compile checks a chain that was found. The graph is nil if it has an error.
@@ -33,11 +27,11 @@ func Compile(file config.File) (*chains.Graph, schemas.Diagnostics) {
 }
 
 // CheckFiles returns what would stop a session with these options from using its chain or its policy.
-func CheckFiles(home config.Home, opts session.Options) error {
+func CheckFiles(home *session.Home, opts session.Options) error {
 	if _, err := LoadChain(home, opts); err != nil {
 		return err
 	}
-	file, err := home.FindPolicy(opts.Policy, opts.Dir)
+	file, err := home.Config().FindPolicy(opts.Policy, opts.Dir)
 	if err != nil || file.Builtin {
 		return err
 	}

@@ -32,12 +32,16 @@ func RegisterConsole(cmd *cobra.Command, opts *chat.Options) {
 			if err != nil {
 				return err
 			}
-			quoted, err := syntax.Quote(home.Dir, syntax.LangBash)
-			opts.HomeFlags = " --data-dir " + quoted
-			return err
+			opts.HomeFlags = " --data-dir " + ShellWord(home.Dir)
 		}
 		return nil
 	}
+}
+
+// ShellWord quotes a path for a command that the user will paste.
+func ShellWord(path string) string {
+	quoted, _ := syntax.Quote(path, syntax.LangBash) // only a NUL fails, and no path has one
+	return quoted
 }
 
 // UntilTerminated ends a context when the process is told to stop or loses its

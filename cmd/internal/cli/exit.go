@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/frontends/chat"
@@ -81,8 +82,10 @@ func Report(program string, err error) {
 func exitCode(err error) int {
 	_, usage := errors.AsType[usageError](err)
 	_, invalid := errors.AsType[schemas.Diagnostics](err)
+	_, midRun := errors.AsType[*engine.Failure](err) // as when a body is given bad variables
+	refused := !midRun && (errors.Is(err, chains.ErrVars) || errors.Is(err, engine.ErrBadAnswer))
 	switch {
-	case usage, invalid, errors.Is(err, config.ErrNotFound):
+	case usage, invalid, refused, errors.Is(err, config.ErrNotFound):
 		return ExitUsage
 	case errors.Is(err, engine.ErrSuspended):
 		return ExitWaiting

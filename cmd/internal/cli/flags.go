@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +17,7 @@ type RunFlags struct {
 	Chain, Policy   string
 	Provider, Model string
 	Context         string
+	Vars            map[string]string
 	Auto            bool
 	Timeout         time.Duration
 }
@@ -23,11 +26,24 @@ type RunFlags struct {
 func (f *RunFlags) Register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.Chain, "chain", "", "the chain to run: a `name` or a file")
+	flags.Func("var", "set a variable of the chain, as `name=value`; may be repeated", f.setVar)
 	flags.StringVar(&f.Policy, "policy", "", "the policy for tool calls: a `name` or a file")
 	flags.BoolVar(&f.Auto, "auto", false, "approve the tool calls that would ask")
 	flags.StringVar(&f.Provider, "provider", "", "the `backend` to use, by name or type")
 	flags.StringVarP(&f.Model, "model", "m", "", "the model: a `name`, or provider/model")
 	flags.StringVar(&f.Context, "context", "", "the model's window in `tokens`, such as 8192 or 32k")
+}
+
+func (f *RunFlags) setVar(assignment string) error {
+	name, value, ok := strings.Cut(assignment, "=")
+	if !ok || name == "" {
+		return errors.New("write it as name=value")
+	}
+	if f.Vars == nil {
+		f.Vars = map[string]string{}
+	}
+	f.Vars[name] = value
+	return nil
 }
 
 // RegisterTimeout adds --timeout to a command.
@@ -44,7 +60,7 @@ func (f *RunFlags) Options(purpose config.Purpose) (session.Options, error) {
 	if err != nil {
 		return session.Options{}, err
 	}
-	opts := session.Options{Dir: dir, Purpose: purpose, Chain: f.Chain, Policy: f.Policy, Provider: f.Provider, Model: f.Model, Auto: f.Auto, Timeout: f.Timeout}
+	opts := session.Options{Dir: dir, Purpose: purpose, Chain: f.Chain, Vars: f.Vars, Policy: f.Policy, Provider: f.Provider, Model: f.Model, Auto: f.Auto, Timeout: f.Timeout}
 	if f.Context != "" {
 		if opts.Context, err = config.ParseWindow(f.Context); err != nil {
 			return session.Options{}, Usagef("--context: %w", err)

@@ -23,15 +23,19 @@ const maxInputBytes = 64 << 20
 type inputType struct {
 	name string
 	// prose can be put together from several parts.
-	prose   bool
+	prose bool
+	// batch gives a list with an item for each line.
+	batch   bool
 	convert func(text string) (any, error)
 }
 
 var inputTypes = []inputType{
-	{"string", true, func(text string) (any, error) { return text, nil }},
-	{"chat", true, toHistory},
-	{"json", false, toJSON},
-	{"int", false, toInt},
+	{name: "string", prose: true, convert: func(text string) (any, error) { return text, nil }},
+	{name: "chat", prose: true, convert: toHistory},
+	{name: "json", convert: toJSON},
+	{name: "int", convert: toInt},
+	{name: "lines", batch: true, convert: toLines},
+	{name: "jsonl", batch: true, convert: toJSONLines},
 }
 
 func toHistory(text string) (any, error) {
@@ -77,6 +81,9 @@ func (f *InputFlags) Given(words []string) bool { return len(words) > 0 || f.inp
 // Since a pipe that nobody writes to never ends, it is read only if used says
 // that a text has a use, or if the one value of another type has not been given.
 func (f *InputFlags) Text(words []string, used func() (bool, error)) (string, error) {
+	if kind := inputTypes[f.kind]; kind.batch && (len(words) > 0 || f.input == "" && !stdinIsPiped()) {
+		return "", Usagef("--input-type %s reads its items from --input @FILE or from a pipe, and takes no words", kind.name)
+	}
 	parts := []string{strings.Join(words, " "), f.input}
 	if path, ok := strings.CutPrefix(f.input, "@"); ok {
 		text, err := readFile(path)
@@ -94,7 +101,22 @@ func (f *InputFlags) Text(words []string, used func() (bool, error)) (string, er
 }
 
 // Value converts the text as --input-type says.
-func (f *InputFlags) Value(text string) (any, error) { return inputTypes[f.kind].convert(text) }
+func (f *InputFlags) Value(text string) (any, error) {
+	value, err := inputTypes[f.kind].convert(text)
+	if err != nil && inputTypes[f.kind].batch {
+		return nil, Usagef("%s: %w", f.source(), err)
+	}
+	return value, err
+}
+
+func (f *InputFlags) source() string {
+	if path, ok := strings.CutPrefix(f.input, "@"); ok {
+		return path
+	} else if f.input != "" {
+		return "--input"
+	}
+	return "stdin"
+}
 
 func readFile(path string) (string, error) {
 	file, err := os.Open(path)

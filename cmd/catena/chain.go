@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/chat"
+	"github.com/catena/catena/schemas"
+)
+
+func newChainCommand() *cobra.Command {
+	return cli.Group(&cobra.Command{
+		Use:   "chain",
+		Short: "See the chains that have a name, and start your own",
+		Example: `  catena chain list
+  catena chain show review
+  catena chain new my-review --from review`,
+	}, newChainListCommand(), newChainShowCommand(), newChainNewCommand())
+}
+
+type listedChain struct {
+	Name string `json:"name"`
+	// Path is empty for a built-in chain.
+	Path        string `json:"path,omitempty"`
+	Builtin     bool   `json:"builtin"`
+	Description string `json:"description,omitempty"`
+	Error       string `json:"error,omitempty"`
+}
+
+func newChainListCommand() *cobra.Command {
+	listing := cli.Listing[listedChain]{Columns: []string{"NAME", "FROM", "DESCRIPTION"}, Row: listedChain.row}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the chains that --chain finds by name here",
+		Example: "  catena chain list --json",
+		Args:    cobra.NoArgs,
+		RunE: cli.WithHome(func(cmd *cobra.Command, _ []string, home *session.Home) error {
+			dir, err := os.Getwd()
+			if err != nil {
+				return err
+			}
+			cli.NoteSkipped(cmd, home.Config(), dir, "")
+			var list []listedChain
+			for _, name := range home.Config().ChainNames(dir) {
+				list = append(list, describeChain(home, name, dir))
+			}
+			return listing.Print(cmd, list)
+		}),
+	}
+	listing.Register(cmd)
+	return cmd
+}
+
+func describeChain(home *session.Home, name, dir string) listedChain {
+	listed := listedChain{Name: name}
+	if file, err := home.Config().FindChain(name, config.ForRun, dir); err == nil && file.Builtin {
+		listed.Builtin = true
+	} else {
+		listed.Path = file.Name
+	}
+	if graph, _, err := home.LoadChain(name, config.ForRun, dir); err != nil {
+		listed.Error = err.Error()
+	} else {
+		listed.Description = graph.Description
+	}
+	return listed
+}
+
+func (c listedChain) row() []string {
+	from := "file"
+	if c.Builtin {
+		from = "built in"
+	}
+	summary, _, _ := strings.Cut(c.Description, ". ")
+	if c.Error != "" {
+		summary = "Has errors: catena check " + c.Name
+	}
+	return []string{c.Name, from, strings.TrimSuffix(summary, ".")}
+}
+
+func newChainShowCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "show NAME",
+		Short:   "Print a chain",
+		Example: "  catena chain show review",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			home, dir, err := cli.Here()
+			if err != nil {
+				return err
+			}
+			cli.NoteSkipped(cmd, home, dir, args[0])
+			file, err := home.FindChain(args[0], config.ForRun, dir)
+			if err != nil {
+				return err
+			}
+			return printFile(cmd, file)
+		},
+	}
+}
+
+// printFile prints a chain or a policy, and says on stderr where it is from.
+func printFile(cmd *cobra.Command, file config.File) error {
+	text, err := schemas.DecodeText(file.Data)
+	if err != nil {
+		return err
+	}
+	if !file.Builtin {
+		cmd.PrintErrln("From", chat.PrintableLine(file.Name))
+	}
+	_, err = fmt.Fprint(cmd.OutOrStdout(), chat.PrintableJSON(strings.ReplaceAll(string(text), "\r\n", "\n")))
+	return err
+}

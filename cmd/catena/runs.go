@@ -1,0 +1,167 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/chat"
+)
+
+func newRunsCommand() *cobra.Command {
+	return cli.Group(&cobra.Command{
+		Use:   "runs",
+		Short: "See past runs, step by step",
+		Example: `  catena runs list
+  catena runs show --last
+  catena runs show ID --html -o run.html`,
+	}, newRunsListCommand(), newRunsShowCommand())
+}
+
+func newRunsListCommand() *cobra.Command {
+	var all bool
+	var limit uint
+	listing := cli.Listing[session.RunInfo]{
+		Columns: []string{"ID", "STARTED", "TOOK", "STATUS", "CHAIN"},
+		Empty:   "No runs here. --all lists those of every folder.",
+		Row: func(run session.RunInfo) []string {
+			row := []string{run.ID, localTime(run.Started), "", string(run.Status), run.Chain}
+			if !run.Ended.IsZero() {
+				row[2] = chat.Brief(run.Ended.Sub(run.Started))
+			}
+			if all {
+				row = append(row, run.Dir)
+			}
+			return row
+		},
+	}
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List this folder's runs, newest first",
+		Example: `  catena runs list --json | jq -r '.[] | select(.status == "failed") | .id'`,
+		Args:    cobra.NoArgs,
+		RunE: cli.WithHome(func(cmd *cobra.Command, _ []string, home *session.Home) error {
+			dir, err := scope(all)
+			if err != nil {
+				return err
+			}
+			runs, err := home.Runs(session.RunQuery{Dir: dir, Limit: int(limit)})
+			if err != nil {
+				return err
+			}
+			if all {
+				listing.Columns = append(listing.Columns, "FOLDER")
+			}
+			return listing.Print(cmd, runs)
+		}),
+	}
+	listing.Register(cmd)
+	cmd.Flags().BoolVar(&all, "all", false, "list the runs of every folder")
+	cmd.Flags().UintVar(&limit, "limit", 20, "list at most this `number`, or with 0 all")
+	return cmd
+}
+
+// A runArgument names a run by its id, or as the folder's newest.
+type runArgument struct{ last bool }
+
+func (a *runArgument) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.last, "last", false, "take this folder's newest run")
+}
+
+func (a *runArgument) check(_ *cobra.Command, args []string) error {
+	if len(args) > 1 || a.last == (len(args) == 1) {
+		return errors.New("give either one run's id, from `catena runs list`, or --last")
+	}
+	return nil
+}
+
+func (a *runArgument) id(home *session.Home, args []string) (string, error) {
+	if !a.last {
+		return args[0], nil
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	runs, err := home.Runs(session.RunQuery{Dir: dir, Limit: 1})
+	if err != nil {
+		return "", err
+	}
+	if len(runs) == 0 {
+		return "", cli.Usagef("nothing has run in this folder: `catena runs list --all` shows the runs of the others")
+	}
+	return runs[0].ID, nil
+}
+
+func explainUnknownRun(err error) error {
+	if errors.Is(err, session.ErrNotFound) {
+		return cli.Usagef("%w\n`catena runs list` shows the runs, and `catena runs show ID` the tasks of one", err)
+	}
+	return err
+}
+
+type runsShowCommand struct {
+	run               runArgument
+	json, html, lanes bool
+	path              string
+}
+
+func newRunsShowCommand() *cobra.Command {
+	var c runsShowCommand
+	cmd := &cobra.Command{
+		Use:   "show ID|--last",
+		Short: "Show a run's steps as a tree, as JSON or as a web page",
+		Example: `  catena runs show --last
+  catena runs show ID --json | jq .output
+  catena runs show ID --html -o run.html`,
+		Args: c.run.check,
+		RunE: cli.WithHome(c.show),
+	}
+	c.run.register(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&c.json, "json", false, "print every step, with its input and output, as JSON")
+	flags.BoolVar(&c.lanes, "lanes", false, "show every lane of the tree")
+	flags.StringVarP(&c.path, "output", "o", "", "write to this `file` in place of stdout")
+	return cmd
+}
+
+func (c *runsShowCommand) show(cmd *cobra.Command, args []string, home *session.Home) error {
+	id, err := c.run.id(home, args)
+	if err != nil {
+		return err
+	}
+	trace, err := home.Trace(id)
+	if err != nil {
+		return explainUnknownRun(err)
+	}
+	var text bytes.Buffer
+	switch {
+	case c.json:
+		trace.Input, trace.Output = engine.Plain(trace.Input), engine.Plain(trace.Output)
+		makePlain(trace.Steps)
+		err = cli.PrintJSON(&text, trace)
+	default:
+		text.WriteString(chat.Outline(trace, c.lanes))
+	}
+	if err != nil {
+		return err
+	}
+	if c.path != "" {
+		return os.WriteFile(c.path, text.Bytes(), 0o600) // it holds all that the run read
+	}
+	_, err = text.WriteTo(cmd.OutOrStdout())
+	return err
+}
+
+func makePlain(steps []*session.Step) {
+	for _, step := range steps {
+		step.Input, step.Output = engine.Plain(step.Input), engine.Plain(step.Output)
+		makePlain(step.Steps)
+	}
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+)
+
+func toLines(text string) (any, error) {
+	return readBatch(text, func(line string) (any, error) { return line, nil })
+}
+
+func toJSONLines(text string) (any, error) {
+	return readBatch(text, func(line string) (any, error) {
+		value, err := chains.DecodeJSON([]byte(line))
+		if err != nil {
+			return nil, fmt.Errorf("is not JSON: %w\n  %.70s\nEach line holds one whole value. For plain text use --input-type lines, and for one document json", err, line)
+		}
+		return value, nil
+	})
+}
+
+// readBatch makes an item of each line that is not blank.
+func readBatch(text string, read func(line string) (any, error)) ([]any, error) {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	count := 0
+	for range filledLines(text) {
+		if count++; count > engine.MaxItems {
+			return nil, errors.New("there are more than 100,000 items, which is the limit for a batch: split it")
+		}
+	}
+	items := make([]any, 0, count)
+	for number, line := range filledLines(text) {
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return nil, fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", number)
+		}
+		item, err := read(line)
+		if err != nil {
+			return nil, fmt.Errorf("line %d %w", number, err)
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+func filledLines(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		number := 0
+		for line := range strings.Lines(text) {
+			number++
+			// Files that were joined with cat each keep their byte order mark.
+			line = strings.TrimRightFunc(strings.TrimPrefix(line, "\ufeff"), unicode.IsSpace)
+			if line != "" && !yield(number, line) {
+				return
+			}
+		}
+	}
+}

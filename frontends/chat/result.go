@@ -1,0 +1,97 @@
+package chat
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/session"
+)
+
+// A ResultKind says what a run will give. A JSON result has a piped stdout to
+// itself, so what the chain prints then goes to stderr.
+type ResultKind int
+
+// The kinds of result. With UnknownResult, printed text waits for the run's end.
+const (
+	UnknownResult ResultKind = iota
+	TextResult
+	JSONResult
+)
+
+func (v *view) showPrinted(e engine.Printed) {
+	switch {
+	case e.Thought:
+		v.think(e.Text)
+		v.endFlow()
+	case v.opts.JSON:
+	case !v.streams && v.opts.Result == UnknownResult:
+		v.unplaced = append(v.unplaced, e.Text)
+	default:
+		v.print(e.Text, v.opts.Result == JSONResult)
+	}
+}
+
+func (v *view) print(text string, besideJSON bool) {
+	if besideJSON && !v.streams {
+		v.note(plain, text)
+		return
+	}
+	v.result(text)
+	v.printed = text
+}
+
+func (v *view) result(text string) {
+	if v.opts.JSON || text == "" {
+		return
+	}
+	if v.streams {
+		text = prose(text)
+	}
+	v.endFlow()
+	v.out.line(plain, text)
+}
+
+// finish leaves the panes at the start of a line, with the result shown once.
+func (v *view) finish(result session.Result, interrupted bool) {
+	v.log.clearStatus()
+	if interrupted && v.log.live && v.log.midLine == nil {
+		v.log.put(eraseLine) // the terminal's own "^C"
+	}
+	v.endFlow()
+	text, isJSON := result.Text, v.ended.JSON != nil
+	if v.streams {
+		text = v.ended.Unshown()
+	}
+	for _, printed := range v.unplaced {
+		if !isJSON || !sameText(printed, text) {
+			v.print(printed, isJSON)
+		}
+	}
+	if result.Outcome != engine.Done {
+		return
+	}
+	if v.listed && v.opts.Mode == Script {
+		v.note(dim, "Details: catena runs show "+result.Run+v.opts.HomeFlags)
+	}
+	switch {
+	case sameText(text, v.printed):
+	case isJSON && v.out.terminal:
+		v.result(PrintableJSON(indented(text)))
+	default:
+		v.result(text)
+	}
+}
+
+func sameText(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }
+
+// indented lays out JSON for reading, unless that would take many screens.
+func indented(text string) string {
+	const maxBytes = 4 << 10
+	var b bytes.Buffer
+	if len(text) > maxBytes || json.Indent(&b, []byte(text), "", "  ") != nil {
+		return text
+	}
+	return b.String()
+}

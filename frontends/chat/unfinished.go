@@ -1,0 +1,62 @@
+package chat
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/session"
+)
+
+// maxWaiting is how many open questions a waiting run spells out.
+const maxWaiting = 3
+
+// A waitingError ends a run whose questions had nobody to answer them.
+type waitingError struct {
+	run       string
+	approvals []session.Approval
+	flags     string
+}
+
+func (waitingError) Unwrap() error { return engine.ErrSuspended }
+
+func (e waitingError) Error() string {
+	var b strings.Builder
+	awaited := "an answer"
+	forCall := slices.ContainsFunc(e.approvals, func(a session.Approval) bool { return a.Question.Kind != engine.Inquiry })
+	if forCall {
+		awaited = "an approval"
+	}
+	fmt.Fprintf(&b, "the run is waiting for %s, and there is nobody to ask\n", awaited)
+	for _, approval := range e.approvals[:min(len(e.approvals), maxWaiting)] {
+		fmt.Fprintf(&b, "\n%s\nTo answer, and continue the run:\n", Describe(approval.Question))
+		answers := []string{"--approve", "--deny"}
+		if approval.Question.Kind == engine.Inquiry {
+			answers[0] = "--answer VALUE"
+		}
+		for _, answer := range answers {
+			fmt.Fprintf(&b, "  catena approvals respond %s %s%s\n", approval.ID, answer, e.flags)
+		}
+	}
+	if more := len(e.approvals) - maxWaiting; more > 0 {
+		fmt.Fprintf(&b, "\nFor the other %d: catena approvals list%s\n", more, e.flags)
+	}
+	fmt.Fprintf(&b, "\nTo be asked on a terminal: catena resume %s%s", e.run, e.flags)
+	if forCall {
+		b.WriteString("\nTo run unasked, allow the call in a policy, or pass --auto to approve all that\nthe policy does not deny.")
+	}
+	return b.String()
+}
+
+// withWayOn adds the command that continues a run. A conversation goes on with its next turn instead.
+func (c *Console) withWayOn(err error, run string) error {
+	switch {
+	case run == "" || c.opts.Mode != Script:
+		return err
+	case errors.Is(err, engine.ErrStuck): // it would stop at the same place
+		return fmt.Errorf("%w\nTo go on with an edited chain: catena resume %s --from TASK --chain FILE%s", err, run, c.opts.HomeFlags)
+	}
+	return fmt.Errorf("%w\nTo go on from there: catena resume %s%s", err, run, c.opts.HomeFlags)
+}
