@@ -20,6 +20,7 @@ const (
 	Chain  Kind = "chain"
 	Policy Kind = "policy"
 	Config Kind = "config"
+	Test   Kind = "test"
 )
 
 //go:embed *.schema.json

@@ -112,7 +112,7 @@ func TestSchemasNeverLoadOtherFiles(t *testing.T) {
 }
 
 func TestEveryKeyHasADescription(t *testing.T) {
-	for _, kind := range []Kind{Policy, Config} {
+	for _, kind := range []Kind{Policy, Config, Test} {
 		s, err := schemaOf(kind)
 		if err != nil {
 			t.Fatal(err)
