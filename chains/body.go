@@ -2,7 +2,6 @@ package chains
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -11,8 +10,10 @@ const endOfChain = "end"
 // A body is a list of tasks that may jump to each other.
 type body struct {
 	*compiler
+	outer *step // the task that runs it, if it is written in place
+	depth int   // 0 for a file's own tasks
 	steps []step
-	byID  map[string]*Task
+	byID  map[string]*step
 	ids   []string // in file order, for suggestions
 	// composed holds the variables that compose stores.
 	composed map[string]bool
@@ -25,11 +26,17 @@ type step struct {
 	file    *taskFile
 	pointer string
 	sites   []*site
+	// given is what the task's "vars" expression sets.
+	given objectKeys
 }
 
 // compileBody runs the passes. Each sees the work of those before it on all tasks.
-func (c *compiler) compileBody(pointer string, files []taskFile) []*Task {
-	b := &body{compiler: c, byID: make(map[string]*Task, len(files)), composed: map[string]bool{}}
+func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []*Task {
+	b := &body{compiler: c, outer: outer, byID: make(map[string]*step, len(files)), composed: map[string]bool{}}
+	if outer != nil {
+		b.depth = outer.depth + 1
+	}
+	c.height = max(c.height, b.depth)
 	tasks := make([]*Task, len(files))
 	b.steps = make([]step, len(files))
 	for i := range files {
@@ -40,6 +47,7 @@ func (c *compiler) compileBody(pointer string, files []taskFile) []*Task {
 		(*step).declare,
 		(*step).compileFields,
 		(*step).compileTransition,
+		(*step).compileBodies,
 		(*step).checkHandler,
 		(*step).checkToolsets,
 		(*step).checkVariables,
@@ -62,7 +70,7 @@ func (s *step) declare() {
 	case first != nil:
 		s.errorf(s.pointer+"/id", "give each task a name of its own", "the id %q is already used on line %d", s.ID, first.Pos.Line)
 	default:
-		s.byID[s.ID] = s.Task
+		s.byID[s.ID] = s
 		s.ids = append(s.ids, s.ID)
 	}
 }
@@ -70,7 +78,7 @@ func (s *step) declare() {
 // stores reports whether [Scope.Tasks] can ever hold a name.
 func (b *body) stores(name string) bool {
 	failed, isError := strings.CutSuffix(name, "_error")
-	return b.byID[name] != nil || b.composed[name] || isError && b.byID[failed] != nil
+	return b.byID[name] != nil || b.composed[name] || isError && b.byID[failed] != nil || b.outer != nil && b.outer.stores(name)
 }
 
 // suggestTask suggests a task's id or one of the other names.
@@ -78,7 +86,12 @@ func (b *body) suggestTask(word, otherwise string, others ...string) string {
 	if b.suggestions >= maxSuggestions {
 		return otherwise
 	}
-	return b.suggest(word, slices.Concat(b.ids, others), otherwise)
+	var names []string
+	for around := b; ; around = around.outer.body {
+		if names = append(names, around.ids...); around.outer == nil {
+			return b.suggest(word, append(names, others...), otherwise)
+		}
+	}
 }
 
 func (b *body) listIDs() string {

@@ -24,19 +24,45 @@ func (s *step) checkHandler() {
 		if !slices.ContainsFunc(s.Branches, func(b Branch) bool { return b.Operator == Equals && strings.TrimSpace(b.When) != "" }) {
 			s.errorf(s.pointer+"/handler", `add a branch such as {"operator": "equals", "when": "LABEL", "goto": "TASK"}`, "a route task needs labels to choose from")
 		}
-	case ChatCompletion, ExecuteToolCalls, Noop, RaiseError, PromptToString, PromptToInt:
+	case Map:
+		if s.Over == nil {
+			s.errorf(s.pointer+"/over", `add an expression that gives a list, such as "over": "lines(input)"`, `a map task needs "over"`)
+		}
+	case Ask:
+		if s.Choices != nil && s.OutputSchema != nil {
+			s.errorf(s.pointer+"/choices", "keep one of them", `an ask task takes "choices" or "output_schema", not both`)
+		}
+	case Chain, Parallel, ChatCompletion, ExecuteToolCalls, Noop, RaiseError, PromptToString, PromptToInt:
 	default:
 		return // the schema has named it
 	}
-	if s.Expr != nil && s.Handler != Eval {
-		s.warnf(s.pointer+"/expr", `only the handler "eval" reads it`, `"expr" has no effect on a %s task`, s.Handler)
-	}
-	if s.OutputTemplate != nil && s.Handler != Tools {
-		s.warnf(s.pointer+"/output_template", `only the handler "tools" reads it`, `"output_template" has no effect on a %s task`, s.Handler)
-	}
+	s.checkUnreadFields()
 	if offset := strings.Index(s.Instruction.String(), "{{.input}}"); offset >= 0 {
 		s.problem(s.pointer+"/system_instruction", problem{offset: offset, warning: true,
 			message: "an instruction is not a template, so the model reads {{.input}} as typed", hint: `move it to "prompt_template"`})
+	}
+}
+
+func (s *step) checkUnreadFields() {
+	f := s.file
+	for _, field := range [...]struct {
+		key     string
+		present bool
+		readers []Handler
+	}{
+		{"expr", f.Expr != "", []Handler{Eval}},
+		{"output_template", f.OutputTemplate != "", []Handler{Tools}},
+		{"output_schema", f.OutputSchema != nil, []Handler{ChatCompletion, Ask}},
+		{"choices", f.Choices != nil, []Handler{Ask}},
+		{"run", f.Run != nil, []Handler{Chain, Map, Parallel}},
+		{"vars", f.Vars != "", []Handler{Chain, Map, Parallel}},
+		{"over", f.Over != "", []Handler{Map}},
+		{"concurrency", f.Concurrency != 0, []Handler{Map}},
+		{"on_error", f.OnError != "", []Handler{Map, Parallel}},
+	} {
+		if field.present && !slices.Contains(field.readers, s.Handler) {
+			s.warnf(s.pointer+"/"+field.key, "it is read only by "+quoted(field.readers), "%q has no effect on a %s task", field.key, s.Handler)
+		}
 	}
 }
 
@@ -128,6 +154,12 @@ func (b *body) checkReads(at *site) {
 	for _, read := range at.tasks {
 		if !b.stores(read.name) {
 			at.report(problem{offset: read.offset, message: fmt.Sprintf("unknown task %q", read.name), hint: b.suggestTask(read.name, b.listIDs())})
+		}
+	}
+	for _, read := range at.vars {
+		if !b.hasVar(read.name) {
+			at.report(problem{offset: read.offset, message: fmt.Sprintf("unknown variable %q", read.name),
+				hint: b.suggest(read.name, b.varNames(), `declare it in the chain's "vars"`)})
 		}
 	}
 	// Only a warning, since Contenox runs such a template.

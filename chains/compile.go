@@ -2,12 +2,16 @@ package chains
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/catena/catena/schemas"
 )
 
-// MaxTasks is the most tasks that a chain file may hold.
+// MaxTasks is the most tasks that a chain may hold, with those of all its bodies.
 const MaxTasks = 10_000
+
+// maxDepth is how many bodies may stand one within the other.
+const maxDepth = 16
 
 // Options is what [Compile] needs to know about the installation.
 type Options struct {
@@ -19,21 +23,42 @@ type Options struct {
 }
 
 // Compile checks a chain file and builds its graph. It reports all that it
-// finds, in file order. The Graph is nil if any finding is an error.
+// finds, in file order, and then what it finds in the named bodies. The Graph
+// is nil if any finding is an error.
 func Compile(src Source, opts Options) (*Graph, schemas.Diagnostics) {
 	return compile(src, opts, true)
 }
 
 func compile(src Source, opts Options, validate bool) (*Graph, schemas.Diagnostics) {
+	l := newLinker(opts, validate)
+	l.open = []string{src.Name}
+	c, found := l.compileFile(src)
+	if found = append(found, l.inBodies...); found.Err() != nil {
+		return nil, found
+	}
+	c.graph.Links = l.links
+	return c.graph, found
+}
+
+// A compiler holds what all the bodies of one file share.
+type compiler struct {
+	*linker
+	*findings
+	graph    *Graph
+	declared map[string]*Var
+	height   int // of the deepest body, named ones included
+}
+
+// compileFile gives nil for a file that cannot be read at all.
+func (l *linker) compileFile(src Source) (*compiler, schemas.Diagnostics) {
 	doc, found := schemas.Parse(src.Name, []byte(src.Text))
 	if doc == nil {
 		return nil, found
 	}
-	if hasTooManyTasks(doc) {
-		return nil, append(found, doc.Errorf(item("/tasks", MaxTasks), "split the work over several chains",
-			"the chain has more than the limit of 10,000 tasks"))
+	if refusal := l.measure(doc, keyOf(doc, "", "tasks"), 0); refusal != nil {
+		return nil, append(found, *refusal)
 	}
-	if validate {
+	if l.validate {
 		found = append(found, doc.Validate(schemas.Chain)...)
 	}
 	var file chainFile
@@ -41,33 +66,59 @@ func compile(src Source, opts Options, validate bool) (*Graph, schemas.Diagnosti
 		found = append(found, doc.Errorf("", "write whole numbers with no fraction or exponent", "%v", err))
 	}
 
-	c := newCompiler(doc, found, opts)
+	c := &compiler{linker: l, findings: newFindings(doc, found)}
 	c.graph = &Graph{ID: file.ID, Description: file.Description, Source: src, TokenLimit: file.TokenLimit}
-	c.graph.Tasks = c.compileBody("/tasks", file.Tasks)
+	budget := file.Budget
+	c.graph.Budget = Budget{budget.Steps, budget.Tokens, budget.ToolCalls, c.duration("/budget/time", budget.Time)}
+	c.compileVars(file.Vars)
+	c.graph.Tasks = c.compileBody(nil, "/tasks", file.Tasks)
 	slices.Sort(c.graph.RequiredSettings)
 	c.graph.RequiredSettings = slices.Compact(c.graph.RequiredSettings)
-
 	c.found.Sort()
-	if c.found.Err() != nil {
-		return nil, c.found
+	return c, c.found
+}
+
+// measure counts the tasks of a list and its bodies, so that a file past a
+// limit is refused before any work is spent on it.
+func (l *linker) measure(doc *schemas.Document, list string, depth int) *schemas.Diagnostic {
+	count := doc.Len(list)
+	if count > 0 && depth > maxDepth {
+		return new(doc.Errorf(list, tooDeepHint, tooDeep))
 	}
-	return c.graph, c.found
+	if room := MaxTasks - l.tasks; count > room {
+		return new(doc.Errorf(item(list, room), "split the work over several runs, or repeat a body with a map",
+			"the chain and its bodies have more than the limit of 10,000 tasks"))
+	}
+	l.tasks += count
+	for i := range count {
+		run := keyOf(doc, item(list, i), "run")
+		if run == "" {
+			continue
+		}
+		bodies := []string{run}
+		for _, lane := range doc.Keys(run) {
+			bodies = append(bodies, member(run, lane))
+		}
+		for _, body := range bodies {
+			if refusal := l.measure(doc, body, depth+1); refusal != nil {
+				return refusal
+			}
+		}
+	}
+	return nil
 }
 
-// hasTooManyTasks costs no decoding: the position of an item that is not there
-// is that of its list.
-func hasTooManyTasks(doc *schemas.Document) bool {
-	return doc.Pos(item("/tasks", MaxTasks)) != doc.Pos("/tasks")
-}
+const (
+	tooDeep     = "bodies are nested deeper than the limit of 16"
+	tooDeepHint = "run some of them one after another instead"
+)
 
-// A compiler holds what all the bodies of one file share.
-type compiler struct {
-	*findings
-	graph    *Graph
-	toolsets []string
-}
-
-func newCompiler(doc *schemas.Document, found schemas.Diagnostics, opts Options) *compiler {
-	builtin := []string{schemas.FilesToolset, schemas.ShellToolset, schemas.WebToolset, schemas.EchoToolset, schemas.PrintToolset}
-	return &compiler{findings: newFindings(doc, found), toolsets: append(builtin, opts.Toolsets...)}
+// keyOf points to a member whose key may be in any case, or gives "".
+func keyOf(doc *schemas.Document, object, key string) string {
+	for _, written := range doc.Keys(object) {
+		if strings.EqualFold(written, key) {
+			return object + "/" + written
+		}
+	}
+	return ""
 }

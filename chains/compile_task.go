@@ -13,13 +13,23 @@ func (s *step) compileFields() {
 	f := s.file
 	s.Description, s.Handler, s.Show = f.Description, f.Handler, f.Show
 	s.InputVar, s.InputMaxBytes, s.Retries = f.InputVar, f.InputMaxBytes, f.RetryOnFailure
-	s.Timeout = s.duration("/timeout", f.Timeout)
+	s.Timeout = s.duration(s.pointer+"/timeout", f.Timeout)
 
 	s.Prompt = s.template("/prompt_template", f.PromptTemplate)
 	s.OutputTemplate = s.template("/output_template", f.OutputTemplate)
 	s.Print = s.template("/print", f.Print)
 	s.Instruction = s.macros("/system_instruction", f.SystemInstruction)
 	s.Expr = s.expression("/expr", f.Expr, valueExpr)
+	s.Over = s.expression("/over", f.Over, listExpr)
+	s.Choices, s.Collect = f.Choices, f.OnError == "collect"
+	if f.OutputSchema != nil {
+		s.OutputSchema = s.schema(s.pointer+"/output_schema", f.OutputSchema)
+	}
+	if f.Vars != "" {
+		at := s.site("/vars")
+		s.BodyVars = at.compileExpr(f.Vars, varsExpr)
+		s.given = at.keys
+	}
 
 	s.Model = s.modelConfig(&f.Config)
 	s.Grants = Grants{Toolsets: f.Config.Tools, Hidden: f.Config.HideTools, Limits: toolLimits(f.Config.ToolsPolicies)}
@@ -34,7 +44,7 @@ func (s *step) compileFields() {
 
 // site starts on the string at field, a pointer relative to the task.
 func (s *step) site(field string) *site {
-	at := &site{pointer: s.pointer + field, chainID: s.graph.ID, instruction: field == "/system_instruction"}
+	at := &site{pointer: s.pointer + field, chainID: s.graph.ID, chainVars: s.body, instruction: field == "/system_instruction"}
 	s.sites = append(s.sites, at)
 	return at
 }
@@ -73,10 +83,10 @@ func (s *step) modelConfig(f *configFile) ModelConfig {
 		Shift:       f.Shift,
 		Retry: RetryPolicy{
 			MaxAttempts:      f.Retry.MaxAttempts,
-			InitialBackoff:   s.duration(retry+"/initial_backoff", f.Retry.InitialBackoff),
-			MaxBackoff:       s.duration(retry+"/max_backoff", f.Retry.MaxBackoff),
+			InitialBackoff:   s.duration(s.pointer+retry+"/initial_backoff", f.Retry.InitialBackoff),
+			MaxBackoff:       s.duration(s.pointer+retry+"/max_backoff", f.Retry.MaxBackoff),
 			Jitter:           f.Retry.Jitter,
-			RateLimitMinWait: s.duration(retry+"/rate_limit_min_wait", f.Retry.RateLimitMinWait),
+			RateLimitMinWait: s.duration(s.pointer+retry+"/rate_limit_min_wait", f.Retry.RateLimitMinWait),
 			FallbackModel:    f.Retry.FallbackModel,
 			FallbackAfter:    f.Retry.FallbackAfter,
 		},
@@ -111,7 +121,7 @@ func withoutBlanks(names []string) []string {
 }
 
 // duration reads a Go duration, or a number of nanoseconds.
-func (s *step) duration(field string, written any) time.Duration {
+func (f *findings) duration(pointer string, written any) time.Duration {
 	const hint = `write a number and a unit, such as "500ms", "30s" or "1h30m"`
 	text := strings.TrimSpace(Text(written))
 	if text == "" {
@@ -124,11 +134,11 @@ func (s *step) duration(field string, written any) time.Duration {
 	length, err := time.ParseDuration(text)
 	switch {
 	case err != nil:
-		s.errorf(s.pointer+field, hint, "%q is not a duration", Text(written))
+		f.errorf(pointer, hint, "%q is not a duration", Text(written))
 	case length < 0:
-		s.errorf(s.pointer+field, hint, "a duration cannot be negative")
+		f.errorf(pointer, hint, "a duration cannot be negative")
 	case isNumber && length > 0 && length < time.Millisecond:
-		s.warnf(s.pointer+field, hint, "a bare number counts nanoseconds, so this is %v", length)
+		f.warnf(pointer, hint, "a bare number counts nanoseconds, so this is %v", length)
 	}
 	return length
 }

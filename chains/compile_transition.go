@@ -1,6 +1,7 @@
 package chains
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -32,11 +33,16 @@ func (s *step) compileTransition() {
 
 // target finds the task that a field names. Nil is the end of the chain.
 func (s *step) target(field, id string) *Task {
-	task := s.byID[id]
-	if task == nil && id != "" && id != endOfChain {
+	switch next := s.byID[id]; {
+	case next != nil:
+		return next.Task
+	case id == "" || id == endOfChain:
+	case s.outer != nil && s.outer.stores(id):
+		s.errorf(s.pointer+field, fmt.Sprintf(`go to "end", and branch on the output of %q`, s.outer.ID), "the task %q is outside this body", id)
+	default:
 		s.errorf(s.pointer+field, s.suggestTask(id, s.listIDs(), endOfChain), "unknown task %q", id)
 	}
-	return task
+	return nil
 }
 
 func (s *step) branch(field string, f *branchFile) Branch {

@@ -24,10 +24,13 @@ const (
 	valueExpr     exprRole = iota // expr
 	conditionExpr                 // if
 	objectExpr                    // args_expr
+	varsExpr                      // vars
+	listExpr                      // over
 )
 
 func (s *site) compileExpr(text string, role exprRole) *Expr {
 	compiled := &Expr{text: text}
+	s.keys.open = true
 	if len(text) > maxExprBytes {
 		s.report(problem{message: "the expression is longer than the limit of 64 KiB", hint: "split it over several eval tasks"})
 		return compiled
@@ -37,6 +40,7 @@ func (s *site) compileExpr(text string, role exprRole) *Expr {
 		s.report(exprProblem(text, err))
 		return compiled
 	}
+	s.keys = keysOf(tree.Node, text)
 	names := exprNames{site: s, text: text, role: role, declared: map[string]bool{}}
 	if !names.check(tree) {
 		return compiled
@@ -58,7 +62,26 @@ func (s *site) checkResult(result reflect.Type, role exprRole) {
 		s.report(problem{message: `"if" must give true or false`, hint: "compare the value, as in len(output) > 0"})
 	case role == objectExpr && result.Kind() != reflect.Map:
 		s.report(problem{message: `"args_expr" must give an object`, hint: "name each argument, as in {path: input}"})
+	case role == varsExpr && result.Kind() != reflect.Map:
+		s.report(problem{message: `"vars" must give an object`, hint: "name each variable, as in {threshold: 4}"})
+	case role == listExpr && result.Kind() != reflect.Slice:
+		s.report(problem{message: `"over" must give a list`, hint: "split a text with lines(…), or write the items as [1, 2]"})
 	}
+}
+
+func keysOf(node ast.Node, text string) (keys objectKeys) {
+	object, ok := node.(*ast.MapNode)
+	if !ok {
+		return objectKeys{open: true}
+	}
+	for _, pair := range object.Pairs {
+		if key, literal := pair.(*ast.PairNode).Key.(*ast.StringNode); literal {
+			keys.known = append(keys.known, reference{key.Value, byteOffset(text, key.Location().From)})
+		} else {
+			keys.open = true
+		}
+	}
+	return keys
 }
 
 // selects reports whether a node is a path such as tasks.a.b[0]. All of
@@ -132,6 +155,8 @@ func (n *exprNames) Visit(node *ast.Node) {
 		base, named := v.Node.(*ast.IdentifierNode)
 		if key, literal := v.Property.(*ast.StringNode); named && literal && base.Value == "tasks" {
 			n.site.tasks = append(n.site.tasks, reference{key.Value, byteOffset(n.text, key.Location().From)})
+		} else if named && literal && base.Value == "vars" {
+			n.site.vars = append(n.site.vars, reference{key.Value, byteOffset(n.text, key.Location().From)})
 		}
 	}
 }

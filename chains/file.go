@@ -1,34 +1,78 @@
 package chains
 
+import (
+	"bytes"
+	"encoding/json"
+)
+
 // These types mirror schemas/chain.schema.json. A field of type any takes more
 // than one JSON type.
 
 type chainFile struct {
-	ID          string     `json:"id"`
-	Description string     `json:"description"`
-	Debug       bool       `json:"debug"`
-	TokenLimit  int        `json:"token_limit"`
-	Tasks       []taskFile `json:"tasks"`
+	ID          string                     `json:"id"`
+	Description string                     `json:"description"`
+	Debug       bool                       `json:"debug"`
+	TokenLimit  int                        `json:"token_limit"`
+	Vars        map[string]json.RawMessage `json:"vars"`
+	Budget      budgetFile                 `json:"budget"`
+	Tasks       []taskFile                 `json:"tasks"`
+}
+
+type budgetFile struct {
+	Steps     int    `json:"steps"`
+	Tokens    int    `json:"tokens"`
+	ToolCalls int    `json:"tool_calls"`
+	Time      string `json:"time"`
+}
+
+// A bodyFile is the value of "run", in whichever of its forms was written.
+type bodyFile struct {
+	name  string
+	tasks []taskFile
+	lanes map[string]*bodyFile
+}
+
+// UnmarshalJSON never fails, which would end the decoding of the whole file.
+// The schema has reported whatever is of the wrong type.
+func (b *bodyFile) UnmarshalJSON(data []byte) error {
+	var form any = &b.name
+	switch data[0] {
+	case '[':
+		form = &b.tasks
+	case '{':
+		form = &b.lanes
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	_ = decoder.Decode(form)
+	return nil
 }
 
 type taskFile struct {
-	ID                string         `json:"id"`
-	Description       string         `json:"description"`
-	Handler           Handler        `json:"handler"`
-	Show              Show           `json:"show"`
-	InputVar          string         `json:"input_var"`
-	PromptTemplate    string         `json:"prompt_template"`
-	InputMaxBytes     int            `json:"input_max_bytes"`
-	SystemInstruction string         `json:"system_instruction"`
-	Config            configFile     `json:"execute_config"`
-	Tools             toolCallFile   `json:"tools"`
-	OutputTemplate    string         `json:"output_template"`
-	Expr              string         `json:"expr"`
-	Print             string         `json:"print"`
-	Timeout           any            `json:"timeout"`
-	RetryOnFailure    int            `json:"retry_on_failure"`
-	Next              string         `json:"next"`
-	Transition        transitionFile `json:"transition"`
+	ID                string          `json:"id"`
+	Description       string          `json:"description"`
+	Handler           Handler         `json:"handler"`
+	Show              Show            `json:"show"`
+	InputVar          string          `json:"input_var"`
+	PromptTemplate    string          `json:"prompt_template"`
+	InputMaxBytes     int             `json:"input_max_bytes"`
+	SystemInstruction string          `json:"system_instruction"`
+	Config            configFile      `json:"execute_config"`
+	Tools             toolCallFile    `json:"tools"`
+	OutputTemplate    string          `json:"output_template"`
+	Expr              string          `json:"expr"`
+	OutputSchema      json.RawMessage `json:"output_schema"`
+	Choices           []string        `json:"choices"`
+	Run               *bodyFile       `json:"run"`
+	Vars              string          `json:"vars"`
+	Over              string          `json:"over"`
+	Concurrency       int             `json:"concurrency"`
+	OnError           string          `json:"on_error"`
+	Print             string          `json:"print"`
+	Timeout           any             `json:"timeout"`
+	RetryOnFailure    int             `json:"retry_on_failure"`
+	Next              string          `json:"next"`
+	Transition        transitionFile  `json:"transition"`
 }
 
 type configFile struct {

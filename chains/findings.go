@@ -3,6 +3,8 @@ package chains
 import (
 	"cmp"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/catena/catena/schemas"
 )
@@ -82,6 +84,27 @@ func (f *findings) suggest(word string, candidates []string, otherwise string) s
 	return cmp.Or(schemas.Suggest(word, candidates), otherwise)
 }
 
+// member extends a JSON pointer by a key that the author chose.
+func member(pointer, key string) string {
+	return pointer + "/" + strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1")
+}
+
+// quoted lists words for a hint, as far as anyone would read.
+func quoted[Word ~string](words []Word) string {
+	const most = 12
+	var list []string
+	for _, word := range words[:min(len(words), most)] {
+		list = append(list, fmt.Sprintf("%.60q", word))
+	}
+	if len(words) > most {
+		list = append(list, fmt.Sprintf("%d more", len(words)-most))
+	}
+	if last := len(list) - 1; last > 0 {
+		return strings.Join(list[:last], ", ") + " and " + list[last]
+	}
+	return strings.Join(list, "")
+}
+
 func item(pointer string, index int) string {
-	return fmt.Sprintf("%s/%d", pointer, index)
+	return pointer + "/" + strconv.Itoa(index)
 }

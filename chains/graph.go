@@ -24,7 +24,8 @@ type Graph struct {
 	Vars        []Var // in file order
 	Budget      Budget
 	// Links are the named bodies, however deep, as they were found. With
-	// Source they are all that it takes to compile the chain again.
+	// Source they are all that it takes to compile the chain again. The graphs
+	// of those bodies have none of their own.
 	Links []Link
 	// Tasks are in file order, and the first is the entry.
 	Tasks []*Task

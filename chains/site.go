@@ -5,6 +5,8 @@ package chains
 type site struct {
 	pointer string
 	chainID string
+	// chainVars knows the variables that the chain declares. Nil is none.
+	chainVars *body
 	// instruction is set for a system_instruction, where {{now}} is the date.
 	instruction bool
 
@@ -12,7 +14,9 @@ type site struct {
 	required []string    // run variables read with no fallback
 	reads    []reference // names that a template reads from its data
 	tasks    []reference // names read from "tasks"
+	vars     []reference // names read from "vars"
 	edges    []reference
+	keys     objectKeys // of the object that an expression gives
 	problems []problem
 }
 
@@ -20,6 +24,12 @@ type site struct {
 type reference struct {
 	name   string
 	offset int
+}
+
+// objectKeys are the keys of an object that an expression spells out.
+type objectKeys struct {
+	known []reference
+	open  bool // there may be others
 }
 
 type problem struct {

@@ -169,6 +169,8 @@ func (w *templateWalk) read(path []string, node parse.Node) {
 	w.uses.variables = append(w.uses.variables, path[0])
 	if path[0] == "tasks" && len(path) > 1 {
 		w.site.tasks = append(w.site.tasks, reference{path[1], w.offset(node)})
+	} else if path[0] == "vars" && len(path) > 1 {
+		w.site.vars = append(w.site.vars, reference{path[1], w.offset(node)})
 	} else {
 		w.site.reads = append(w.site.reads, reference{path[0], w.offset(node)})
 	}

@@ -2,6 +2,7 @@ package chains
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,7 +16,7 @@ func (s *site) variableMacro(payload string, offset int) expansion {
 	if !hasFallback {
 		return s.requiredVariable(name, offset, true)
 	}
-	first := s.variable(variableName(name))
+	first := s.variable(name)
 	fallback = strings.TrimSpace(fallback)
 	second := constant(fallback)
 	if other, ok := strings.CutPrefix(fallback, "var:"); ok {
@@ -40,12 +41,15 @@ func variableName(written string) string {
 // unless it is itself the fallback of another.
 func (s *site) requiredVariable(written string, offset int, alwaysRead bool) expansion {
 	name := variableName(written)
-	read := s.variable(name)
+	read := s.variable(written)
 	if read == nil {
-		s.report(problem{offset: offset, word: name, candidates: runVariables(),
+		s.report(problem{offset: offset, word: name, candidates: append(runVariables(), s.chainVars.varNames()...),
 			message: fmt.Sprintf("unknown run variable %q", strings.TrimSpace(written)),
-			hint:    "the run variables are " + strings.Join(runVariables(), ", ")})
+			hint:    `declare it in the chain's "vars"; the built-in ones are ` + strings.Join(runVariables(), ", ")})
 		return constant("")
+	}
+	if _, own := s.chainVariable(written); own {
+		return func(scope *Scope) (string, error) { return read(scope), nil }
 	}
 	optional := name == "alt_model" || name == "alt_provider" || name == "max_tokens"
 	if optional && alwaysRead {
@@ -61,8 +65,22 @@ func (s *site) requiredVariable(written string, offset int, alwaysRead bool) exp
 	}
 }
 
+// chainVariable finds a variable of the chain's own, which hides a built-in one.
+func (s *site) chainVariable(written string) (name string, found bool) {
+	for _, name := range []string{strings.TrimSpace(written), variableName(written), strings.ReplaceAll(variableName(written), "_", "-")} {
+		if s.chainVars.declaresVar(name) {
+			return name, true
+		}
+	}
+	return strings.TrimSpace(written), s.chainVars.varsAreOpen() && !slices.Contains(runVariables(), variableName(written))
+}
+
 // variable gives the reader of a run variable, or nil if there is no such variable.
-func (s *site) variable(name string) func(*Scope) string {
+func (s *site) variable(written string) func(*Scope) string {
+	if name, own := s.chainVariable(written); own {
+		return func(scope *Scope) string { return Text(scope.Vars[name]) }
+	}
+	name := variableName(written)
 	switch name {
 	case "chain":
 		id := s.chainID

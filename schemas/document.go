@@ -30,6 +30,27 @@ func (d *Document) Decode(v any) error {
 	return decoder.Decode(v)
 }
 
+// Keys returns the keys of the object at a JSON pointer, in file order.
+func (d *Document) Keys(pointer string) []string {
+	n, found := d.root.find(pointer)
+	if !found || n.kind != objectNode {
+		return nil
+	}
+	keys := make([]string, len(n.children))
+	for i, member := range n.children {
+		keys[i] = member.key
+	}
+	return keys
+}
+
+// Len returns the length of the array at a JSON pointer, or 0 if there is none.
+func (d *Document) Len(pointer string) int {
+	if n, found := d.root.find(pointer); found && n.kind == arrayNode {
+		return len(n.children)
+	}
+	return 0
+}
+
 // Pos returns the position of the value at a JSON pointer, or of its nearest
 // parent that exists.
 func (d *Document) Pos(pointer string) Pos {

@@ -1,0 +1,96 @@
+package chains
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/schemas"
+)
+
+// A linker compiles a chain and the chains that it names, each of them once.
+type linker struct {
+	resolve  func(name string, from Source) (Source, error)
+	toolsets []string
+	validate bool
+
+	tasks    int // in all files so far
+	links    []Link
+	resolved map[linkKey]Source
+	files    map[string]*compiler // by name; nil if the file has errors
+	open     []string             // the files being compiled, outermost first
+	// inBodies are the findings in all files but the first.
+	inBodies schemas.Diagnostics
+}
+
+type linkKey struct{ from, name string }
+
+func newLinker(opts Options, validate bool) *linker {
+	builtin := []string{schemas.FilesToolset, schemas.ShellToolset, schemas.WebToolset, schemas.EchoToolset, schemas.PrintToolset}
+	l := &linker{resolve: opts.Resolve, toolsets: append(builtin, opts.Toolsets...), validate: validate,
+		resolved: map[linkKey]Source{}, files: map[string]*compiler{}}
+	if l.resolve == nil {
+		l.resolve = resolveBuiltin
+	}
+	return l
+}
+
+func resolveBuiltin(name string, _ Source) (Source, error) {
+	if src, ok := Builtin(name); ok {
+		return src, nil
+	}
+	return Source{}, fmt.Errorf("no built-in chain is called %q", name)
+}
+
+// link finds and compiles a named body. It gives nil once the reason is reported.
+func (s *step) link(pointer, name string) *compiler {
+	src, err := s.find(name, s.graph.Source)
+	if err != nil {
+		message, hint, _ := strings.Cut(err.Error(), "\n")
+		if hint = strings.TrimSpace(hint); hint == "" && !strings.Contains(message, "did you mean") {
+			hint = s.suggest(name, BuiltinNames(), "a body is a list of tasks, a chain's name, or a path relative to this file")
+		}
+		s.errorf(pointer, hint, "%s", message)
+		return nil
+	}
+	if first := slices.Index(s.open, src.Name); first >= 0 {
+		s.errorf(pointer, "to repeat work, branch back to an earlier task", "a chain cannot run itself: %s → %s", strings.Join(s.open[first:], " → "), src.Name)
+		return nil
+	}
+	named, known := s.files[src.Name]
+	if !known && len(s.open) > maxDepth || named != nil && s.depth+1+named.height > maxDepth {
+		s.errorf(pointer, tooDeepHint, tooDeep)
+		return nil
+	}
+	if !known {
+		s.files[src.Name] = s.compileNamed(src)
+		return s.link(pointer, name)
+	}
+	if named != nil {
+		s.height = max(s.height, s.depth+1+named.height)
+	}
+	return named
+}
+
+func (l *linker) find(name string, from Source) (Source, error) {
+	key := linkKey{from.Name, name}
+	if src, ok := l.resolved[key]; ok {
+		return src, nil
+	}
+	src, err := l.resolve(name, from)
+	if err == nil {
+		l.resolved[key] = src
+		l.links = append(l.links, Link{From: from.Name, Name: name, Source: src})
+	}
+	return src, err
+}
+
+func (l *linker) compileNamed(src Source) *compiler {
+	l.open = append(l.open, src.Name)
+	c, found := l.compileFile(src)
+	l.open = l.open[:len(l.open)-1]
+	if l.inBodies = append(l.inBodies, found...); found.Err() != nil {
+		return nil
+	}
+	return c
+}
