@@ -79,6 +79,10 @@ func (c listedChain) row() []string {
 		from = "built in"
 	}
 	summary, _, _ := strings.Cut(c.Description, ". ")
+	const columns = 56 // what a terminal of 80 has left
+	if runes := []rune(summary); len(runes) > columns {
+		summary = strings.TrimSpace(string(runes[:columns-1])) + "…"
+	}
 	if c.Error != "" {
 		summary = "Has errors: catena check " + c.Name
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
+	"github.com/catena/catena/frontends/report"
 )
 
 func newRunsCommand() *cobra.Command {
@@ -126,8 +127,10 @@ func newRunsShowCommand() *cobra.Command {
 	c.run.register(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.json, "json", false, "print every step, with its input and output, as JSON")
+	flags.BoolVar(&c.html, "html", false, "write one self-contained web page")
 	flags.BoolVar(&c.lanes, "lanes", false, "show every lane of the tree")
 	flags.StringVarP(&c.path, "output", "o", "", "write to this `file` in place of stdout")
+	cmd.MarkFlagsMutuallyExclusive("json", "html")
 	return cmd
 }
 
@@ -142,6 +145,8 @@ func (c *runsShowCommand) show(cmd *cobra.Command, args []string, home *session.
 	}
 	var text bytes.Buffer
 	switch {
+	case c.html:
+		err = report.Write(&text, trace)
 	case c.json:
 		trace.Input, trace.Output = engine.Plain(trace.Input), engine.Plain(trace.Output)
 		makePlain(trace.Steps)

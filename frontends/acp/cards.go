@@ -26,6 +26,7 @@ type card struct {
 	id      string
 	verdict engine.Verdict
 	shown   bool
+	inquiry bool // it holds a question, and no call
 	output  commandOutput
 }
 
@@ -74,6 +75,10 @@ func (t *transcript) callDecided(id string, e engine.CallDecided) {
 
 func (t *transcript) asked(id string, e engine.Asked) {
 	if e.Verdict == nil {
+		if len(e.Choices) > 0 { // the dialog needs a card to stand on
+			t.callDecided(id, engine.CallDecided{Verdict: engine.Verdict{Action: tools.Action{Title: e.Text}}})
+			t.cards[id].inquiry = true
+		}
 		return
 	}
 	c := t.cards[id]
@@ -84,6 +89,13 @@ func (t *transcript) asked(id string, e engine.Asked) {
 	c.verdict = *e.Verdict
 	if !c.shown {
 		t.reveal(c)
+	}
+}
+
+func (t *transcript) answered(id string, answer engine.Answer) {
+	if c := t.cards[id]; c != nil && c.inquiry {
+		result := engine.CallResult{Outcome: engine.Done, Result: tools.Result{Text: cmp.Or(string(answer.Value), "Declined.")}}
+		t.callEnded(id, result)
 	}
 }
 

@@ -111,7 +111,7 @@ func savedRules(q engine.Question) (rules []string) {
 // questionCall describes the call in full, since some editors show the request and not the card.
 func questionCall(cardID string, q engine.Question) toolCall {
 	if q.Verdict == nil {
-		return toolCall{ID: cardID, Status: sdk.ToolCallStatusPending, Title: escapeMarkdown(oneLine(q.Text))}
+		return toolCall{ID: cardID, Status: sdk.ToolCallStatusPending, Title: escapeMarkdown(oneLine(q.Text)), Content: []content{textContent(fenced("", q.Text))}}
 	}
 	call := describe(cardID, *q.Verdict)
 	switch action := q.Verdict.Action; {

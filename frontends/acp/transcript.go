@@ -98,6 +98,8 @@ func (t *transcript) show(record session.Record) {
 		t.callDecided(record.Card(), e)
 	case engine.Asked:
 		t.asked(record.Card(), e)
+	case engine.Answered:
+		t.answered(record.Card(), e.Answer)
 	case engine.CallStarted:
 		t.callStarted(record.Card())
 	case engine.OutputDelta:

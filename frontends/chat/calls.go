@@ -64,7 +64,7 @@ func (v *view) endCall(e engine.CallEnded) {
 		lines = nil // the chain made this call, and says itself what came of it
 	}
 	heading := title(c.Verdict)
-	if lane := v.lanes.around(e.At, width/3); lane != "" {
+	if lane := v.lanes.around(e.At, width*2/5); lane != "" {
 		heading = lane + ": " + heading
 	}
 	v.log.line(plain, mark+" "+clip(PrintableLine(heading), width-2))

@@ -59,7 +59,7 @@ func TestOnlyAPlainWordApproves(t *testing.T) {
 		"always ask first":    {Reason: "always ask first"},
 		"yes, but not in src": {Reason: "yes, but not in src"},
 	} {
-		if want.By = engine.ByPerson; readAnswer(line) != want {
+		if want.By = engine.ByPerson; !reflect.DeepEqual(readAnswer(line), want) {
 			t.Errorf("readAnswer(%q) = %+v", line, readAnswer(line))
 		}
 	}

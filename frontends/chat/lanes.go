@@ -131,7 +131,7 @@ func (v *view) noteAt(at engine.Address, s style, text string) {
 	if !v.mayNote(at) {
 		return
 	}
-	if lane := v.lanes.around(at, v.log.width()/3); lane != "" {
+	if lane := v.lanes.around(at, v.log.width()*2/5); lane != "" {
 		text = lane + ": " + text
 	}
 	v.note(s, text)
