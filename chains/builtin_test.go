@@ -9,7 +9,7 @@ import (
 )
 
 func TestBuiltinChainsPassEveryCheck(t *testing.T) {
-	if names := BuiltinNames(); !slices.Equal(names, []string{"agent", "repo-report"}) {
+	if names := BuiltinNames(); !slices.Equal(names, []string{"agent", "classify", "commit", "fix-tests", "repo-report", "research", "review"}) {
 		t.Fatalf("names = %v", names)
 	}
 	for _, name := range BuiltinNames() {
@@ -23,7 +23,7 @@ func TestBuiltinChainsPassEveryCheck(t *testing.T) {
 			t.Errorf("%s: got %p and %p, id %q, source %q", name, first, second, first.ID, first.Source.Name)
 		}
 	}
-	for _, name := range []string{"", "nope", "../builtin/agent"} {
+	for _, name := range []string{"", "nope", "../builtin/agent", "agent.test"} {
 		if _, ok := CompileBuiltin(name); ok {
 			t.Errorf("found a built-in chain %q", name)
 		}
