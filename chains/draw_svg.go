@@ -1,0 +1,140 @@
+package chains
+
+import (
+	"cmp"
+	"fmt"
+	"html"
+	"strings"
+)
+
+// DrawTrail gives a chain as SVG, with the path that a run took unless trail is nil.
+// Colours are attributes, so the picture needs no style sheet. A page can set
+// others by the classes node, arrow, box, seen, unseen, failed and failure.
+func DrawTrail(g *Graph, trail Trail) string {
+	const margin = 12
+	c := layOut(sketch(g, trail))
+	p := svgPainter{traced: trail != nil}
+	p.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="chain" role="img" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" `+
+		`font-family="ui-monospace,Menlo,Consolas,DejaVu Sans Mono,monospace" font-size="11">`, c.width+2*margin, c.height+2*margin)
+	p.printf(`<title>%s</title><rect class="paper" width="100%%" height="100%%" fill="#fff"/>`, html.EscapeString(c.caption))
+	p.column(c, margin, margin)
+	p.printf("</svg>")
+	return p.String()
+}
+
+const inkColour, mutedColour, lineColour, failureColour = "#1f2328", "#59636e", "#818b98", "#cf222e"
+
+type svgPainter struct {
+	strings.Builder
+	traced bool
+}
+
+func (p *svgPainter) printf(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+
+func (p *svgPainter) text(x, y int, attributes, text string) {
+	p.printf(`<text x="%d" y="%d" %s>%s</text>`, x, y, attributes, html.EscapeString(text))
+}
+
+// open starts a group, which is faint if a run never came there.
+func (p *svgPainter) open(class string, count int) {
+	switch {
+	case !p.traced:
+		p.printf(`<g class="%s">`, class)
+	case count > 0:
+		p.printf(`<g class="%s seen" stroke-width="1.75">`, class)
+	default:
+		p.printf(`<g class="%s unseen" opacity=".5">`, class)
+	}
+}
+
+func (p *svgPainter) column(c *column, x, y int) {
+	p.printf(`<g transform="translate(%d %d)">`, x+c.left, y)
+	for i, node := range c.nodes {
+		p.node(node, c.places[i])
+	}
+	// Arcs share tracks, so those that were taken go on top.
+	for _, taken := range []bool{false, true} {
+		for _, route := range c.routes {
+			if route.taken > 0 == taken {
+				p.arrow(route, c.places[route.from], c.places[route.to])
+			}
+		}
+	}
+	p.printf("</g>")
+}
+
+func (p *svgPainter) node(n *figureNode, at nodePlace) {
+	class, radius := "node", 6
+	if n.visits.Failed > 0 {
+		class += " failed"
+	}
+	if n.isEnd {
+		radius = endHeight / 2
+	}
+	p.open(class, n.visits.Count)
+	if n.description != "" {
+		p.printf("<title>%s</title>", html.EscapeString(visibleLine(n.description, 300)))
+	}
+	p.printf(`<rect y="%d" width="%d" height="%d" rx="%d" fill="#f6f8fa" stroke="%s"/>`, at.y, at.width, at.height, radius, lineColour)
+	if n.isEnd {
+		p.text(endWidth/2, at.y+16, `text-anchor="middle" fill="`+mutedColour+`"`, n.title)
+	} else {
+		p.text(nodePadding, at.y+19, `class="name" font-size="13" font-weight="bold" fill="`+inkColour+`"`, n.title)
+		p.text(nodePadding, at.y+35, `fill="`+mutedColour+`"`, n.detail)
+		if badge := n.visits.badge(); badge != "" {
+			p.text(at.width-nodePadding, at.y+19, `class="count" text-anchor="end" fill="`+inkColour+`"`, badge)
+		}
+	}
+	p.printf("</g>")
+	y := at.y + nodeHeight
+	for _, inner := range at.inner {
+		p.open("box", n.visits.Count)
+		p.printf(`<rect x="%d" y="%d" width="%d" height="%d" rx="4" fill="#fff" stroke="#d1d9e0" stroke-width="1"/>`, nodePadding/2, y, at.width-nodePadding, inner.boxHeight())
+		p.text(nodePadding*3/2, y+16, `fill="`+mutedColour+`"`, inner.caption)
+		p.printf("</g>")
+		p.column(inner, nodePadding*3/2, y+captionHeight)
+		y += inner.boxHeight() + nodePadding/2
+	}
+}
+
+func (v Visits) badge() string {
+	switch {
+	case v.Failed > 0:
+		return fmt.Sprintf("×%d, %d failed", v.Count, v.Failed)
+	case v.Count > 0:
+		return fmt.Sprintf("×%d", v.Count)
+	}
+	return ""
+}
+
+func (p *svgPainter) arrow(r arrowRoute, from, to nodePlace) {
+	class, stroke, style := "arrow", lineColour, `fill="`+mutedColour+`"`
+	var line, head, dashes string
+	x, y := from.width+8, r.y-4-(len(r.lines)-1)*labelHeight // of the first label
+	switch {
+	case r.isStraight():
+		x, y = endWidth/2+8, from.y+from.height+labelHeight+2
+		line = fmt.Sprintf("M%d %dV%d", endWidth/2, from.y+from.height, to.y-6)
+		head = fmt.Sprintf("M%d %dl-4 -8h8z", endWidth/2, to.y)
+	case r.onFailure:
+		class, stroke, dashes = "arrow failure", failureColour, ` stroke-dasharray="4 3"`
+		x, style = -8, `text-anchor="end" fill="`+failureColour+`"`
+		line, head = arcPaths(0, r.y, r.x, 0, to.y+entryPort)
+	default:
+		line, head = arcPaths(from.width, r.y, r.x, to.width, to.y+entryPort)
+	}
+	p.open(class, r.taken)
+	p.printf(`<path class="line" d="%s" fill="none" stroke="%s"%s/><path class="head" d="%s" fill="%[2]s"/>`, line, stroke, dashes, head)
+	for i, text := range r.lines {
+		p.text(x, y+i*labelHeight, style, text)
+	}
+	p.printf("</g>")
+}
+
+// arcPaths go out from one node to a track, along it, and back in to another.
+func arcPaths(x1, y1, track, x2, y2 int) (line, head string) {
+	const radius = 8
+	out, along := radius*cmp.Compare(track, x1), radius*cmp.Compare(y2, y1)
+	line = fmt.Sprintf("M%d %dH%dq%d 0 %[4]d %dV%dq0 %[5]d %[7]d %[5]dH%[8]d", x1, y1, track-out, out, along, y2-along, -out, x2+out/2)
+	return line, fmt.Sprintf("M%d %dl%d -4v8z", x2, y2, out)
+}

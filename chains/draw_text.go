@@ -1,0 +1,107 @@
+package chains
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// A notation is a graph language, as format strings. Ids come first, then labels.
+type notation struct {
+	task, end, openBox, closeBox   string
+	plain, labelled, failure, into string
+	lineBreak                      string
+	escape                         func(string) string
+}
+
+func drawMermaid(f *figure) string {
+	var b strings.Builder
+	b.WriteString("flowchart TD\n")
+	notation{
+		task: `%s["%s"]`, end: `%s(["%s"])`, openBox: `subgraph %s["%s"]`, closeBox: "end",
+		plain: "%s --> %s", labelled: `%[1]s -->|"%[3]s"| %[2]s`, failure: `%[1]s -.->|"%[3]s"| %[2]s`, into: "%s === %s",
+		lineBreak: "<br>", escape: escapeMermaid,
+	}.write(&b, f, "  ")
+	return b.String()
+}
+
+func drawDOT(f *figure) string {
+	var b strings.Builder
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace
+	fmt.Fprintf(&b, `digraph chain {
+  graph [label="%s", labelloc=t, fontname=Helvetica, style=rounded, color=gray60];
+  node [shape=box, style=rounded, fontname=Helvetica, fontsize=12];
+  edge [fontname=Helvetica, fontsize=10];
+`, escape(f.caption))
+	notation{
+		task: `%s [label="%s"];`, end: `%s [label="%s", shape=oval];`, openBox: `subgraph cluster_%s { label="%s";`, closeBox: "}",
+		plain: "%s -> %s;", labelled: `%s -> %s [label="%s"];`, into: "%s -> %s [style=bold, arrowhead=none];",
+		failure:   `%s -> %s [label="%s", style=dashed, color=firebrick, fontcolor=firebrick];`,
+		lineBreak: `\n`, escape: escape,
+	}.write(&b, f, "  ")
+	b.WriteString("}\n")
+	return b.String()
+}
+
+func (n notation) write(b *strings.Builder, f *figure, indent string) {
+	line := func(format string, args ...any) { fmt.Fprintf(b, indent+format+"\n", args...) }
+	for _, node := range f.nodes {
+		if node.isEnd {
+			line(n.end, node.id, node.title)
+			continue
+		}
+		line(n.task, node.id, n.label(node.title, node.detail))
+		for _, body := range node.bodies {
+			line(n.openBox, body.id, n.label(body.caption))
+			n.write(b, body, indent+"  ")
+			line(n.closeBox)
+			line(n.into, node.id, body.nodes[0].id)
+		}
+	}
+	for _, arrow := range f.arrows {
+		from, to := f.nodes[arrow.from].id, f.nodes[arrow.to].id
+		switch {
+		case arrow.onFailure:
+			line(n.failure, from, to, n.label(arrow.conditions...))
+		case arrow.conditions != nil:
+			line(n.labelled, from, to, n.label(arrow.conditions...))
+		default:
+			line(n.plain, from, to)
+		}
+	}
+}
+
+func (n notation) label(lines ...string) string {
+	escaped := make([]string, len(lines))
+	for i, line := range lines {
+		escaped[i] = n.escape(line)
+	}
+	return strings.Join(escaped, n.lineBreak)
+}
+
+// escapeMermaid writes as an entity whatever is not known to be safe. Quotes are
+// not enough: within them Mermaid still reads directives, Markdown, HTML, icons,
+// maths and the statement "direction TB".
+func escapeMermaid(text string) string {
+	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	var b strings.Builder
+	runes := []rune(text)
+	for i, r := range runes {
+		inside := i > 0 && i < len(runes)-1
+		safe := inWord(r) || r > unicode.MaxLatin1 && !unicode.IsSpace(r) || strings.ContainsRune("(,=?/", r)
+		switch r {
+		case ' ':
+			safe = inside && !strings.HasSuffix(b.String(), "direction")
+		case ')':
+			safe = !unicode.IsDigit(runes[0])
+		case '_', '-', '.':
+			safe = inside && inWord(runes[i-1]) && inWord(runes[i+1]) && !strings.HasSuffix(b.String(), "www")
+		}
+		if safe {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, "#%d;", r)
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,138 @@
+// Package report writes a run as one HTML page that needs no script and no network.
+package report
+
+import (
+	"io"
+	"strings"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/session"
+)
+
+// Write writes the page of a run. Of a large run it shows a part, failures
+// first, and says what it left out.
+func Write(w io.Writer, t *session.Trace) error {
+	r := runPage{trace: t, clock: t.Passes, tally: tally{troubled: map[*session.Step]bool{}}}
+	r.tally.add(t.Steps, nil)
+	r.selection = choose(t.Steps, r.tally.troubled)
+	return writePage(w, line(t.Chain)+" · "+string(t.Status)+" · Catena", func(p page) {
+		r.page = p
+		r.write()
+	})
+}
+
+type runPage struct {
+	page
+	*selection
+	trace *session.Trace
+	clock clock
+	tally tally
+}
+
+func (r *runPage) write() {
+	r.header()
+	r.totals()
+	r.failures()
+	r.printf(`<div class="columns"><section class="graph"><h2>Path</h2><div class="scroll">%s</div></section><div class="wide">`,
+		markup(chains.DrawTrail(r.trace.Graph, follow(nil, r.trace.Steps))))
+	r.timeline()
+	r.printf(`<section><h2>Input and output</h2><div class="values">`)
+	r.value("Input", r.trace.Input, longestValue)
+	r.value("Output", r.trace.Output, longestValue)
+	if len(r.trace.Vars) > 0 {
+		r.value("Variables", r.trace.Vars, longestValue)
+	}
+	r.printf(`</div></section></div></div><section><h2>Steps</h2>`)
+	r.steps(r.trace.Steps, "step")
+	r.printf("</section>")
+}
+
+func (r *runPage) header() {
+	t := r.trace
+	r.printf(`<header><h1>%s <span class="pill %s">%[2]s</span>`, line(t.Chain), t.Status)
+	if n := r.tally.failedLanes; n > 0 {
+		r.printf(` <a class="pill failed" href="#failures">%s failed</a>`, count(n, "lane"))
+	}
+	r.printf("</h1>")
+	if t.Graph.Description != "" {
+		r.printf("<p>%s</p>", clip(t.Graph.Description, 2*lineLimit))
+	}
+	facts := []string{"Run " + t.ID, t.Started.Format("2 Jan 2006, 15:04:05 MST"), t.Dir}
+	if t.Policy != "" {
+		facts = append(facts, "policy "+t.Policy)
+	}
+	r.note(strings.Join(facts, " · "))
+	r.error(t.Error, longestValue)
+	r.printf("</header>")
+}
+
+func (r *runPage) error(text string, limit int) {
+	if text != "" {
+		r.printf(`<div class="error">`)
+		r.value("Error", text, limit)
+		r.printf("</div>")
+	}
+}
+
+func (r *runPage) totals() {
+	some := func(n int, what string) string {
+		if n == 0 {
+			return ""
+		}
+		return number(n) + " " + what
+	}
+	usage, passes := r.trace.Usage, ""
+	if len(r.clock) > 1 {
+		passes = "in " + number(len(r.clock)) + " passes"
+	}
+	r.printf(`<dl class="totals">`)
+	r.total("Time", duration(r.clock.total()), passes)
+	r.total("Steps", number(r.tally.steps), "")
+	if r.tally.lanes > 0 {
+		r.total("Lanes", number(r.tally.lanes), some(r.tally.failedLanes, "failed"))
+	}
+	r.total("Model requests", number(r.tally.requests), "")
+	r.total("Tool calls", number(r.tally.calls), some(r.tally.denied, "denied"))
+	r.total("Tokens", number(usage.Input+usage.Output), some(usage.Output, "out"))
+	r.printf("</dl>")
+}
+
+func (r *runPage) failures() {
+	const maxListed = 10
+	all := r.tally.failures
+	if len(all) == 0 {
+		return
+	}
+	r.printf(`<section id="failures"><h2>Failures</h2><table>`)
+	for _, f := range all[:min(len(all), maxListed)] {
+		label := ""
+		if f.lane != nil {
+			label = f.lane.Label
+		}
+		r.printf("<tr><th>")
+		r.link(f.step, func() { r.printf("%s", line(string(f.step.At))) })
+		r.printf(`</th><td class="label">%s</td><td>%s</td></tr>`, line(label), line(f.step.Error))
+	}
+	r.printf("</table>")
+	if len(all) > maxListed {
+		r.note("And " + number(len(all)-maxListed) + " more.")
+	}
+	r.printf("</section>")
+}
+
+// link wraps content in a link to a step, if the page shows that step.
+func (r *runPage) link(step *session.Step, content func()) {
+	if r.shows(step) {
+		r.printf(`<a href="#s%d">`, r.anchors[step])
+		defer r.printf("</a>")
+	}
+	content()
+}
+
+func outcomeOf(step *session.Step) engine.Outcome {
+	if step.Outcome == "" {
+		return "unfinished"
+	}
+	return step.Outcome
+}

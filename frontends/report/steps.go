@@ -1,0 +1,213 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/session"
+)
+
+// fewLanes is the most that are simply listed.
+const fewLanes = 12
+
+func (r *runPage) steps(steps []*session.Step, noun string) {
+	left := 0
+	for _, step := range steps {
+		if !r.shows(step) {
+			left++
+		}
+	}
+	if left > 0 {
+		r.note(fmt.Sprintf("Left out of this page: %s of %s. All are in: catena runs show %s --json", number(left), count(len(steps), noun), r.trace.ID))
+	}
+	for _, step := range steps {
+		if r.shows(step) {
+			r.step(step)
+		}
+	}
+}
+
+func (r *runPage) step(step *session.Step) {
+	var open markup
+	if r.tally.troubled[step] && slices.Contains(r.trace.Steps[max(len(r.trace.Steps)-maxSiblings, 0):], step) {
+		open = " open"
+	}
+	r.printf("\n"+`<details class="step %s"%s>`, outcomeOf(step), open)
+	r.summary(step)
+	// The anchor is inside, because a browser opens what hides a link's target.
+	r.printf(`<div class="inside" id="s%d">`, r.anchors[step])
+	limit := r.valueLimit()
+	r.error(step.Error, limit)
+	if isFork(step) {
+		r.lanes(step.Steps)
+	}
+	r.printf(`<div class="values">`)
+	r.value("Input", step.Input, limit)
+	r.value("Output", step.Output, limit)
+	r.printf("</div>")
+	r.effects(step)
+	if !isFork(step) {
+		r.steps(step.Steps, "step")
+	}
+	r.printf("</div></details>")
+}
+
+func (r *runPage) summary(step *session.Step) {
+	about := string(step.Handler)
+	switch {
+	case isLane(step):
+		about = step.Label
+	case isFork(step):
+		about += ", " + count(len(step.Steps), "lane")
+	}
+	if step.Next != "" {
+		about += " → " + step.Next
+	}
+	r.printf(`<summary><b>%s</b><span class="about">%s</span>`, line(string(step.At)), line(about))
+	if step.Outcome != engine.Done {
+		r.printf(`<span class="pill %s">%[1]s</span>`, outcomeOf(step))
+	}
+	r.printf(`<span class="tokens">%s</span><span class="time">%s</span></summary>`, tokens(step.Usage), duration(r.clock.took(step)))
+}
+
+func tokens(usage llm.Usage) string {
+	if usage == (llm.Usage{}) {
+		return ""
+	}
+	return number(usage.Input) + " in, " + number(usage.Output) + " out"
+}
+
+// lanes puts those that went wrong first, and folds the others away.
+func (r *runPage) lanes(lanes []*session.Step) {
+	// Lanes are recorded as they happen to start. Shorter addresses have lower indexes.
+	lanes = slices.SortedFunc(slices.Values(lanes), func(a, b *session.Step) int {
+		return cmp.Or(cmp.Compare(len(a.At), len(b.At)), cmp.Compare(a.At, b.At))
+	})
+	if len(lanes) <= fewLanes {
+		r.steps(lanes, "lane")
+		return
+	}
+	var troubled, others []*session.Step
+	for _, lane := range lanes {
+		if r.tally.troubled[lane] {
+			troubled = append(troubled, lane)
+		} else {
+			others = append(others, lane)
+		}
+	}
+	if !slices.ContainsFunc(lanes, func(lane *session.Step) bool { return !r.shows(lane) }) {
+		r.printf(`<div class="cells">`)
+		for _, lane := range lanes {
+			r.printf(`<a class="%s" href="#s%d" title="%s"></a>`, outcomeOf(lane), r.anchors[lane], r.describe(lane))
+		}
+		r.printf("</div>")
+	}
+	r.steps(troubled, "failed or unfinished lane")
+	if len(others) > 0 {
+		r.printf(`<details class="step"><summary><span class="about">%s with no failure</span></summary><div class="inside">`, count(len(others), "lane"))
+		r.steps(others, "lane")
+		r.printf("</div></details>")
+	}
+}
+
+func (r *runPage) describe(step *session.Step) string {
+	return fmt.Sprintf("%s: %s, %s", line(strings.TrimSpace(string(step.At)+" "+step.Label)), outcomeOf(step), duration(r.clock.took(step)))
+}
+
+func (r *runPage) effects(step *session.Step) {
+	for _, effect := range step.Effects[:min(len(step.Effects), maxEffects)] {
+		r.printf(`<div class="effect">`)
+		switch {
+		case effect.Verdict != nil:
+			r.call(effect)
+		case effect.Question != nil:
+			r.question(effect)
+		case effect.Reply != nil:
+			r.reply(effect.Reply, step.Output)
+		case effect.Error != "":
+			r.printf(`<h3>Model request <span class="pill failed">failed</span></h3>`)
+			if !strings.Contains(step.Error, effect.Error) {
+				r.error(effect.Error, r.valueLimit())
+			}
+		}
+		r.answer(effect)
+		r.printf("</div>")
+	}
+	if left := len(step.Effects) - maxEffects; left > 0 {
+		r.note("Left out of this page: " + count(left, "more call") + ".")
+	}
+}
+
+func (r *runPage) reply(reply *llm.Reply, output any) {
+	r.printf(`<h3>Model <code>%s</code> <span class="note">%s</span> <span class="pill">%s</span></h3>`, line(reply.Model), tokens(reply.Usage), line(string(reply.Stop)))
+	message := reply.Message
+	if message == nil {
+		return
+	}
+	r.printf(`<div class="values">`)
+	r.value("Thinking", message.Thinking, r.valueLimit())
+	if text, _ := shallowPlain(output).(string); text != message.Content {
+		r.value("Reply", message.Content, r.valueLimit())
+	}
+	var calls []string
+	for _, call := range message.CallTools {
+		calls = append(calls, call.Function.Name+" "+call.Function.Arguments)
+	}
+	r.value("Asks for", strings.Join(calls, "\n"), r.valueLimit())
+	r.printf("</div>")
+}
+
+func (r *runPage) call(effect *session.Effect) {
+	verdict := effect.Verdict
+	r.printf(`<h3>Tool <code>%s</code>`, line(cmp.Or(verdict.Action.Title, verdict.Call.Name())))
+	if effect.Result != nil {
+		r.printf(` <span class="pill %s">%[1]s</span>`, effect.Result.Outcome)
+	}
+	r.printf("</h3>")
+	if decision := verdict.Decision; verdict.Invalid != "" {
+		r.printf("<p>Cannot run: %s</p>", clip(verdict.Invalid, r.valueLimit()))
+	} else {
+		r.printf(`<p>Policy: <b class="%s">%[1]s</b>`, decision.Action)
+		if decision.Rule.Line > 0 {
+			r.printf(" by <code>%s</code>", line(decision.Rule.String()))
+		}
+		r.printf(` <span class="note">%s</span></p>`, clip(decision.Reason, r.valueLimit()))
+	}
+	r.printf(`<div class="values">`)
+	r.value("Arguments", verdict.Call.Args, r.valueLimit())
+	if effect.Result != nil {
+		r.value("Result", effect.Result.Text, r.valueLimit())
+	}
+	r.printf("</div>")
+}
+
+func (r *runPage) question(effect *session.Effect) {
+	r.printf(`<h3>Question <span class="note">%s</span></h3>`, line(strings.Join(effect.Question.Choices, " / ")))
+	r.value("Asked", effect.Question.Text, r.valueLimit())
+	if effect.Answer == nil {
+		r.note("No answer.")
+	}
+}
+
+func (r *runPage) answer(effect *session.Effect) {
+	answer := effect.Answer
+	if answer == nil {
+		return
+	}
+	said := "refused"
+	switch {
+	case answer.Approved && len(answer.Value) > 0:
+		said = chains.Text(shallowPlain(answer.Value))
+	case answer.Approved:
+		said = "approved"
+	}
+	if answer.Always {
+		said += ", always"
+	}
+	r.printf(`<p>Answer (%s): <b>%s</b> <span class="note">%s</span></p>`, line(string(answer.By)), clip(said, r.valueLimit()), line(answer.Reason))
+}
