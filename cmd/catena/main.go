@@ -39,6 +39,8 @@ func newRootCommand() *cobra.Command {
 		newChatCommand(),
 		newACPCommand(),
 		newCheckCommand(),
+		newGraphCommand(),
+		newTestCommand(),
 		newPolicyCommand(),
 		newApprovalsCommand(),
 		newTrustCommand(),

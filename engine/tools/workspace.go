@@ -11,6 +11,8 @@ type Env struct {
 	// Both are absolute, with links resolved.
 	Root, Dir string
 	Workspace Workspace
+	// NoDisk makes [Tool.Describe] take paths as they are written, for a call that will not run.
+	NoDisk bool
 	// Card identifies the call to the frontend.
 	Card string
 	// MayRead says whether a search or listing may reveal this absolute path.

@@ -154,7 +154,7 @@ func (t *Toolbox) canJudgeAlone(call tools.Call, failed engine.Verdict, judged *
 	if toolset != schemas.FilesToolset || path == "" || failed.Call.Args != nil {
 		return false
 	}
-	resolved, err := toolkit.Resolve(t.Env.Dir, path)
+	resolved, err := toolkit.Locate(&t.Env, t.Env.Dir, path)
 	judged.Path, judged.ReadOnly = resolved, tool.Spec().ReadOnly
 	return err == nil && toolkit.Within(t.Env.Root, resolved)
 }
@@ -163,6 +163,9 @@ func (t *Toolbox) canJudgeAlone(call tools.Call, failed engine.Verdict, judged *
 func (t *Toolbox) forPolicy(call tools.Call) (policies.Call, error) {
 	judged := policies.Call{Toolset: call.Toolset, Tool: call.Tool, Root: t.Env.Root, Disk: disk{}}
 	judged.UserHome, _ = os.UserHomeDir() // without one, ~ is unclear
+	if t.Env.NoDisk {
+		judged.Disk, judged.UserHome = nil, "/home/user"
+	}
 	decoder := json.NewDecoder(bytes.NewReader(call.Args))
 	decoder.UseNumber()
 	err := decoder.Decode(&judged.Args)

@@ -71,7 +71,7 @@ func newRequest(env *tools.Env, call tools.Call, path string) (*request, error) 
 }
 
 func (r *request) narrow(allowed string) error {
-	dir, err := toolkit.Resolve(r.env.Root, allowed)
+	dir, err := toolkit.Locate(r.env, r.env.Root, allowed)
 	switch {
 	case err != nil:
 		return fmt.Errorf("tools_policies: _allowed_dir %w", err)
@@ -87,7 +87,7 @@ func (r *request) narrow(allowed string) error {
 }
 
 func (r *request) locate(path string) (err error) {
-	if r.path, err = toolkit.Resolve(r.dir, path); err != nil {
+	if r.path, err = toolkit.Locate(r.env, r.dir, path); err != nil {
 		return err
 	}
 	if !toolkit.Within(r.root, r.path) {

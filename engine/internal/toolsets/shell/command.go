@@ -46,10 +46,10 @@ func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
 		return nil, err
 	}
 	var err error
-	if c.dir, err = toolkit.Resolve(env.Dir, cwd); err != nil {
+	if c.dir, err = toolkit.Locate(env, env.Dir, cwd); err != nil {
 		return nil, fmt.Errorf("cwd %w", err)
 	}
-	if info, err := os.Stat(c.dir); err != nil || !info.IsDir() {
+	if info, err := os.Stat(c.dir); !env.NoDisk && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("cwd %s is not a folder", c.dir)
 	}
 	return c, checkLimits(limits, env.Root, c.dir, c.line)

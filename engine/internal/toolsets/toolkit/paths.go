@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/catena/catena/engine/tools"
 )
 
 const maxLinks = 40
@@ -28,6 +30,14 @@ func Resolve(dir, path string) (string, error) {
 		return "", PathError(path, err)
 	}
 	return resolved, nil
+}
+
+// Locate is [Resolve], unless the call is judged without the disk.
+func Locate(env *tools.Env, dir, path string) (string, error) {
+	if env.NoDisk {
+		return Abs(dir, path), nil
+	}
+	return Resolve(dir, path)
 }
 
 func resolve(path string, links *int) (string, error) {

@@ -1,0 +1,54 @@
+package chaintest
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+
+	"github.com/catena/catena/chains"
+)
+
+// decode reads JSON that was parsed before. It gives nil if there is none.
+func decode(data json.RawMessage) any {
+	value, _ := chains.DecodeJSON(data)
+	return value
+}
+
+// encode writes compact JSON, with "<" and "&" left readable.
+func encode(value any) json.RawMessage {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil { // such as the NaN that an expression can give
+		return encode(chains.Text(value))
+	}
+	return bytes.TrimSpace(data.Bytes())
+}
+
+func indented(value any) string {
+	var text bytes.Buffer
+	_ = json.Indent(&text, encode(value), "", "  ") // encode gives valid JSON
+	return text.String()
+}
+
+// textOf gives a string's text, and any other value as compact JSON.
+func textOf(data json.RawMessage) string {
+	if len(data) == 0 {
+		return ""
+	}
+	if text, isText := decode(data).(string); isText {
+		return text
+	}
+	return string(encode(data))
+}
+
+// excerpt quotes the start of a text.
+func excerpt(text string) string {
+	const maxRunes = 120
+	for i := range text {
+		if i >= maxRunes {
+			return strconv.Quote(text[:i] + "…")
+		}
+	}
+	return strconv.Quote(text)
+}
