@@ -142,7 +142,7 @@ func (f *figure) connect(task *Task, visits Visits, index map[*Task]int) {
 			byTarget[branch.Goto], f.arrows = arrow, append(f.arrows, arrow)
 		}
 		if branch.Operator != Default || len(branches) > 1 {
-			arrow.conditions = append(arrow.conditions, asLabel(conditionOf(branch)))
+			arrow.conditions = append(arrow.conditions, asLabel(conditionOf(task, branch)))
 		}
 	}
 	if task.OnFailure != nil {
@@ -182,13 +182,16 @@ func detailOf(task *Task) string {
 	return string(task.Handler)
 }
 
-func conditionOf(b Branch) string {
+func conditionOf(task *Task, b Branch) string {
 	switch b.Operator {
 	case Default:
 		return "otherwise"
 	case If:
 		return "if " + strings.Join(strings.Fields(b.If.String()), " ")
 	case EdgeTaken:
+		if b.Edge.From == task.ID {
+			return fmt.Sprintf("after %d× to %s", b.Times, b.Edge.To)
+		}
 		return fmt.Sprintf("after %d× %s → %s", b.Times, b.Edge.From, b.Edge.To)
 	case Equals:
 		return "= " + cmp.Or(b.When, `""`)

@@ -88,7 +88,7 @@ func escapeMermaid(text string) string {
 	runes := []rune(text)
 	for i, r := range runes {
 		inside := i > 0 && i < len(runes)-1
-		safe := inWord(r) || r > unicode.MaxLatin1 && !unicode.IsSpace(r) || strings.ContainsRune("(,=?/", r)
+		safe := inWord(r) || r > unicode.MaxLatin1 && !unicode.IsSpace(r) || strings.ContainsRune("(,=?/×", r)
 		switch r {
 		case ' ':
 			safe = inside && !strings.HasSuffix(b.String(), "direction")

@@ -43,9 +43,9 @@ func (r *runPage) write() {
 	if len(r.trace.Vars) > 0 {
 		r.value("Variables", r.trace.Vars, longestValue)
 	}
-	r.printf(`</div></section></div></div><section><h2>Steps</h2>`)
+	r.printf(`</div></section><section><h2>Steps</h2>`)
 	r.steps(r.trace.Steps, "step")
-	r.printf("</section>")
+	r.printf("</section></div></div>")
 }
 
 func (r *runPage) header() {
@@ -94,7 +94,8 @@ func (r *runPage) totals() {
 	}
 	r.total("Model requests", number(r.tally.requests), "")
 	r.total("Tool calls", number(r.tally.calls), some(r.tally.denied, "denied"))
-	r.total("Tokens", number(usage.Input+usage.Output), some(usage.Output, "out"))
+	r.total("Tokens in", number(usage.Input), "")
+	r.total("Tokens out", number(usage.Output), "")
 	r.printf("</dl>")
 }
 

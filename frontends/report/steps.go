@@ -34,14 +34,17 @@ func (r *runPage) steps(steps []*session.Step, noun string) {
 
 func (r *runPage) step(step *session.Step) {
 	var open markup
-	if r.tally.troubled[step] && slices.Contains(r.trace.Steps[max(len(r.trace.Steps)-maxSiblings, 0):], step) {
-		open = " open"
+	limit := r.valueLimit()
+	if step.At.Parent() == "" {
+		limit = max(limit, min(longestValue, valueBytes/(4*len(r.trace.Steps))))
+		if r.tally.troubled[step] {
+			open = " open"
+		}
 	}
 	r.printf("\n"+`<details class="step %s"%s>`, outcomeOf(step), open)
 	r.summary(step)
 	// The anchor is inside, because a browser opens what hides a link's target.
 	r.printf(`<div class="inside" id="s%d">`, r.anchors[step])
-	limit := r.valueLimit()
 	r.error(step.Error, limit)
 	if isFork(step) {
 		r.lanes(step.Steps)
