@@ -17,7 +17,6 @@ import (
 var styleSheet string
 
 // A page is the frame, the style and the common parts of every document here.
-// It does without html/template, which would slow the start of every command.
 type page struct{ out *bufio.Writer }
 
 // markup is HTML that may be written as it is.

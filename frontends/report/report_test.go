@@ -82,9 +82,10 @@ func render(t *testing.T, trace *session.Trace) document {
 	}
 	doc, ids := document{size: page.Len()}, map[string]bool{}
 	for n := range root.Descendants() {
-		if n.Type == html.TextNode {
+		switch n.Type {
+		case html.TextNode:
 			text.WriteString(n.Data)
-		} else if n.Type == html.ElementNode {
+		case html.ElementNode:
 			doc.elements, ids["#"+attribute(n, "id")] = append(doc.elements, n), true
 		}
 	}

@@ -124,7 +124,7 @@ func percent(part, total time.Duration) float64 { return 100 * float64(part) / f
 func (r *runPage) axis(total time.Duration) {
 	tick := time.Millisecond
 	for i := 0; total/tick > 7; i++ {
-		tick = tick * [...]time.Duration{4, 5, 4}[i%3] / 2 // 1, 2, 5, 10 …
+		tick = time.Duration(float64(tick) * [...]float64{2, 2.5, 2}[i%3]) // 1, 2, 5, 10 …
 	}
 	r.printf(`<span></span><svg class="axis" height="18">`)
 	for at := time.Duration(0); percent(at, total) < 93; at += tick {
