@@ -21,7 +21,7 @@ func newRunsCommand() *cobra.Command {
 		Example: `  catena runs list
   catena runs show --last
   catena runs show ID --html -o run.html`,
-	}, newRunsListCommand(), newRunsShowCommand())
+	}, newRunsListCommand(), newRunsShowCommand(), runsExportCommand())
 }
 
 func newRunsListCommand() *cobra.Command {

@@ -211,7 +211,7 @@ func (h *scriptedHost) runLane(at engine.Address, i int, run func(engine.Host, i
 		return run(h, i)
 	}
 	defer func() { v.lane = "" }()
-	if _, err := h.take(need{at: at, kinds: []kind{cancelledKind}, optional: true}, "", ""); err != nil {
+	if _, err := h.take(need{at: at, kinds: []kind{cancelledKind}, optional: true, lane: i}, "", ""); err != nil {
 		return err
 	}
 	return run(h, i)

@@ -52,3 +52,31 @@ func excerpt(text string) string {
 	}
 	return strconv.Quote(text)
 }
+
+// layOut indents compact JSON, but keeps each value that is short on one line.
+func layOut(data json.RawMessage) []byte { return append(appendLaidOut(nil, data, "\n"), '\n') }
+
+func appendLaidOut(out []byte, data json.RawMessage, newline string) []byte {
+	const width = 100
+	if data[0] != '{' && data[0] != '[' {
+		return append(out, data...)
+	}
+	first, between, last := newline+"  ", ","+newline+"  ", newline
+	if len(data)+len(newline) <= width {
+		first, between, last = "", ", ", ""
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	_, _ = decoder.Token() // the data is what encode gave, so nothing here fails
+	out = append(out, data[0])
+	for before := first; decoder.More(); before = between {
+		out = append(out, before...)
+		if data[0] == '{' {
+			key, _ := decoder.Token()
+			out = append(append(out, encode(key)...), ": "...)
+		}
+		var item json.RawMessage
+		_ = decoder.Decode(&item)
+		out = appendLaidOut(out, item, newline+"  ")
+	}
+	return append(append(out, last...), data[len(data)-1])
+}

@@ -18,6 +18,7 @@ type need struct {
 	optional bool
 	request  *llm.Request // what is sent or asked
 	command  string       // of a shell call
+	lane     int          // of a fork
 }
 
 // A supplier gives the scripted Host its entries: from a test's script, or from a real run.

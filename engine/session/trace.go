@@ -5,6 +5,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
 )
@@ -23,7 +24,22 @@ type Trace struct {
 	// Passes are the times in which a process worked on the run.
 	Passes []Span  `json:"passes"`
 	Steps  []*Step `json:"steps"`
+
+	past  *host.Past
+	clock time.Time
 }
+
+// Surroundings gives what the step at an address saw of the world outside the run.
+func (t *Trace) Surroundings(at engine.Address) (_ chains.Surroundings, found bool) {
+	setting, err := t.past.Replayer(t.clock, nil).Begin(at, 0)
+	return setting.Surroundings, err == nil
+}
+
+// TimedOut reports whether the time limit at an address ran out.
+func (t *Trace) TimedOut(at engine.Address) bool { return t.past.TimedOut(at) }
+
+// FailedLane gives the index of the lane whose failure stopped the others at an address.
+func (t *Trace) FailedLane(at engine.Address) (lane int, found bool) { return t.past.FailedLane(at) }
 
 // A Span is a stretch of time.
 type Span struct {
@@ -84,6 +100,7 @@ func (h *Home) Trace(runID string) (*Trace, error) {
 	}
 	b.RunInfo = runInfoOf(run.store, run.row, run.plan.Options.Dir, false)
 	b.Policy, b.Error = run.plan.Options.Policy, run.ended.Error
+	b.past, b.clock = run.past, run.clock()
 
 	// A run that did not finish ends this replay with an error too.
 	output, _ := engine.Run(run.past.Replayer(run.clock(), b.takeValues), b.Graph, engine.Input{Value: b.Input, Vars: b.Vars})

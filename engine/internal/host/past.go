@@ -119,6 +119,17 @@ func (p *Past) finished(e engine.Event) bool {
 	return true
 }
 
+// TimedOut reports whether the time limit at an address ran out.
+func (p *Past) TimedOut(at engine.Address) bool {
+	return p.holds(journal.TimedOut{Place: engine.Place{At: at}})
+}
+
+// FailedLane gives the lane whose failure ended the fork at an address.
+func (p *Past) FailedLane(at engine.Address) (lane int, found bool) {
+	failed, _, found := recalled[journal.ForkFailed](p, at)
+	return failed.Lane, found
+}
+
 func outcomeIn(e engine.Event) engine.Outcome {
 	switch e := e.(type) {
 	case engine.StepEnded:

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/chaintest"
+	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/chat"
+)
+
+type exportCommand struct {
+	test   bool
+	last   bool
+	output string
+}
+
+func runsExportCommand() *cobra.Command {
+	var c exportCommand
+	cmd := &cobra.Command{
+		Use:   "export ID|--last --test",
+		Short: "Turn a run into a chain test",
+		Long: `Write a test file that repeats a run with no model and no tools. It holds the
+run's input, prompts and tool results, so read it before you commit it.`,
+		Example: `  catena runs export --last --test -o review.test.json`,
+		Args:    func(cmd *cobra.Command, args []string) error { return (&runArgument{c.last}).check(cmd, args) },
+		RunE:    cli.WithHome(c.run),
+	}
+	cmd.Flags().BoolVar(&c.test, "test", false, "export as a file for catena test")
+	cmd.Flags().BoolVar(&c.last, "last", false, "the latest run in this folder")
+	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write a new `file`, in place of stdout")
+	return cmd
+}
+
+func (c *exportCommand) run(cmd *cobra.Command, args []string, home *session.Home) error {
+	if !c.test {
+		return cli.Usagef("say what to export the run as: --test")
+	}
+	id, err := (&runArgument{c.last}).id(home, args)
+	if err != nil {
+		return err
+	}
+	trace, err := home.Trace(id)
+	if err != nil {
+		return err
+	}
+	dir, err := filepath.Abs(filepath.Dir(c.output))
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // as the path of the run's chain is
+	}
+	if err != nil {
+		return cli.Usagef("--output: %w", err)
+	}
+	text, err := chaintest.Export(trace, dir)
+	if err != nil {
+		return err
+	}
+	return c.write(cmd.OutOrStdout(), chat.PrintableJSON(string(text)))
+}
+
+// write never replaces a file, which may hold cases that were written by hand.
+func (c *exportCommand) write(stdout io.Writer, text string) error {
+	if c.output == "" {
+		_, err := io.WriteString(stdout, text)
+		return err
+	}
+	file, err := os.OpenFile(c.output, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return cli.Usagef("%s exists already: name another file, or export to stdout and add the case to it", c.output)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
