@@ -14,11 +14,12 @@ import (
 func (s *step) enter(at Address, body *chains.Body, input any, vars map[string]any) (f *frame, err error) {
 	if body.Chain != nil {
 		f = newFrame(body.Chain, at, input)
+		f.lineage = s.lineage
 		f.meter = newMeter(s.meter, body.Chain.Budget)
 		f.scope.Vars, err = body.Chain.BindVars(vars)
 	} else {
 		f = newFrame(s.graph, at, input)
-		f.meter, f.instruction, f.inline = s.meter, s.instruction, body.Tasks
+		f.lineage, f.instruction, f.inline = s.lineage, s.instruction, body.Tasks
 		f.scope.Index, f.scope.Tasks, f.scope.Vars = s.scope.Index, maps.Clone(s.scope.Tasks), s.scope.Vars
 		if vars != nil {
 			f.scope.Vars = overlay(s.scope.Vars, vars)

@@ -24,12 +24,12 @@ func (s *step) chat(input any) (result, error) {
 		}
 	}
 	req := Generation{Request: s.request, Show: s.show(), Keep: s.top}
-	req.System, req.Messages, req.Tools = s.chatInstruction(), history.Messages, s.offer.forModel()
+	req.System, req.Tools = s.chatInstruction(), s.offer.forModel()
 	schema := s.task.OutputSchema
 	if schema != nil {
 		req.System, req.OutputSchema, req.Keep = schemaInstruction(req.System, schema), schema.JSON, false
 	}
-	reply, err := s.generate(s.at, req)
+	history, reply, err := s.generateCompacting(&req, history)
 	if err != nil {
 		if _, given := input.(*History); !given {
 			return result{}, err
@@ -43,7 +43,7 @@ func (s *step) chat(input any) (result, error) {
 	history = history.with(reply.Message)
 	history.Model, history.FinishReason = reply.Model, reply.Stop
 	history.InputTokens, history.OutputTokens = reply.Usage.Input, reply.Usage.Output
-	history.offer, history.window = new(s.offer), reply.Window
+	history.offer, history.Window = new(s.offer), reply.Window
 	switch {
 	case len(reply.Message.CallTools) > 0:
 		return result{history, toolCallTokens}, nil

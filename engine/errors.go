@@ -79,3 +79,8 @@ func OutcomeOf(err error) Outcome {
 
 // fatal is a failure that no chain can handle.
 func fatal(at Address, err error) error { return &Halt{&Failure{at, err}} }
+
+// A raisedError is one that a chain raised on purpose.
+type raisedError string
+
+func (e raisedError) Error() string { return string(e) }

@@ -31,6 +31,14 @@ type RunStarted struct {
 	Chain  string `json:"chain"`
 	Prompt Prompt `json:"prompt,omitempty"`
 	Input  *Value `json:"input,omitempty"`
+	// Typed is what the person sent, where a command made the prompt out of it.
+	// It stands for the prompt's first part.
+	Typed string `json:"typed,omitempty"`
+	// Arguments says that the prompt is just what followed the chain's name in Typed.
+	Arguments bool `json:"arguments,omitempty"`
+	// Aside marks a run that reads the conversation and adds nothing to it.
+	// One with no prompt is a compaction.
+	Aside bool `json:"aside,omitempty"`
 }
 
 // RunResumed opens a further pass over a run. Retry is the failure that is tried again.

@@ -6,32 +6,42 @@ import (
 
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
+	"github.com/catena/catena/schemas"
 )
 
-// A gate takes one call, whoever made it, from its verdict to its end.
+// A gate takes one call, whoever made it, from its verdict to its end:
+// decide, hook, ask, call, hook.
 type gate struct {
 	at      Address
 	call    Invocation
 	verdict Verdict
+	frame   *frame // nil for a hook's own command; only read, since gates run side by side
 }
 
 func openGate(host Host, at Address, call Invocation) (*gate, error) {
 	verdict, err := host.Decide(at, call)
-	return &gate{at, call, verdict}, err
+	return &gate{at: at, call: call, verdict: verdict}, err
+}
+
+func (f *frame) openGate(host Host, at Address, call Invocation) (*gate, error) {
+	call.Spent = f.meter.takeCall(at)
+	g, err := openGate(host, at, call)
+	g.frame, g.call.Spent = f, nil
+	return g, err
 }
 
 // refuseCall shows a call that the interpreter itself knows cannot run.
 func refuseCall(host Host, at Address, call Invocation, why string) (*gate, error) {
 	verdict := Verdict{Call: call.Call, Action: tools.Action{Title: call.Name(), Kind: tools.Other}, Invalid: why}
 	verdict.Call.Args = nil // they may not be JSON
-	return &gate{at, call, verdict}, host.Emit(CallDecided{Place{at}, verdict, call.Hidden})
+	return &gate{at: at, call: call, verdict: verdict}, host.Emit(CallDecided{Place{at}, verdict, call.Hidden})
 }
 
 func (g *gate) allowed() bool {
 	return g.verdict.Invalid == "" && g.verdict.Decision.Action == policies.Allow
 }
 
-// pass asks where the verdict says to, and then makes the call.
+// pass makes the call if it may be made, and asks about one that a crash left in doubt.
 func (g *gate) pass(host Host) (CallResult, error) {
 	question := Question{Kind: Approval}
 	for first, n := g.at, 1; ; n++ {
@@ -39,12 +49,10 @@ func (g *gate) pass(host Host) (CallResult, error) {
 		if !errors.Is(err, ErrOutcomeUnknown) {
 			return res, err
 		}
-		g.call.Spent = nil // it was counted the first time
-		next, err := openGate(host, first.retry(n), g.call)
-		if err != nil {
+		g.at = first.retry(n)
+		if g.verdict, err = host.Decide(g.at, g.call); err != nil {
 			return CallResult{}, err
 		}
-		*g = *next
 		question = Question{Kind: UnknownOutcome, Text: "This call was interrupted and may already have acted. " +
 			"Allow it to run again, or reject it to go on without its result."}
 	}
@@ -56,27 +64,92 @@ func (g *gate) try(host Host, question Question) (CallResult, error) {
 		return g.end(host, Failed, g.verdict.Invalid)
 	case g.verdict.Decision.Action == policies.Deny:
 		return g.end(host, Denied, Denial(g.verdict.Decision))
-	case !g.allowed() || question.Kind == UnknownOutcome:
-		question.Verdict = &g.verdict
-		answer, err := host.Ask(g.at, question)
-		if err != nil {
+	}
+	switch heard, err := g.fire(host, BeforeTool, CallResult{}); {
+	case err != nil:
+		return CallResult{}, g.abandon(host, err)
+	case heard.objected:
+		return g.end(host, Denied, "A hook refused the call, and it did not run: "+heard.said)
+	}
+	if !g.allowed() || question.Kind == UnknownOutcome {
+		switch answer, err := g.approve(host, question); {
+		case err != nil:
 			return CallResult{}, g.abandon(host, err)
-		}
-		if !answer.Approved && question.Kind == UnknownOutcome {
+		case !answer.Approved && question.Kind == UnknownOutcome:
 			return g.end(host, Done, "The call was interrupted and may have acted. The user chose not to run it again.")
-		}
-		if !answer.Approved {
+		case !answer.Approved:
 			return g.end(host, Denied, rejection(answer))
 		}
+	}
+	res, err := g.run(host)
+	if err != nil {
+		return res, err
+	}
+	return g.afterwards(host, res)
+}
+
+func (g *gate) approve(host Host, question Question) (Answer, error) {
+	if question.Kind == Approval && g.verdict.Judgeable && g.frame != nil && !g.frame.serving {
+		switch harmless, err := g.judge(host); {
+		case isHalt(err) && OutcomeOf(err) != Failed:
+			return Answer{}, err
+		case harmless:
+			answer := Answer{Approved: true, By: ByJudge}
+			return answer, host.Emit(Answered{Place{g.at}, answer})
+		}
+	}
+	question.Verdict = &g.verdict
+	return host.Ask(g.at, question)
+}
+
+// judge asks the judge chain about a command. Anything but a plain yes leaves it to the person.
+func (g *gate) judge(host Host) (harmless bool, err error) {
+	graph, err := host.Load(JudgeChain)
+	if err != nil {
+		return false, err
+	}
+	at := g.at.part("judge")
+	err = host.Within(at, hookTimeout, func(limited Host) error {
+		output, err := g.frame.serve(limited, at, graph, map[string]any{"command": g.verdict.Action.Command, "dir": g.verdict.Action.Path})
+		harmless = output == true
+		return err
+	})
+	return harmless && err == nil, err
+}
+
+func (g *gate) run(host Host) (CallResult, error) {
+	if isOwnTool(g.call.Call) {
+		return g.runOwnTool(host)
 	}
 	call := g.call
 	call.Args, call.Action = g.verdict.Call.Args, g.verdict.Action
 	return host.Call(g.at, call)
 }
 
-// end closes a call that did not run.
+func (g *gate) fire(host Host, moment Moment, res CallResult) (hearing, error) {
+	if g.frame == nil || !g.frame.hasHooks() {
+		return hearing{}, nil
+	}
+	toolset, tool := schemas.CanonicalTool(g.call.Toolset, g.call.Tool)
+	return g.frame.fire(host, g.at, hookInput{
+		Event: moment, Tool: toolset + "." + tool, Args: g.verdict.Call.Args,
+		Path: g.verdict.Action.Path, Command: g.verdict.Action.Command, Outcome: res.Outcome, Result: res.Text,
+	})
+}
+
+// afterwards adds what the hooks say to the result that a model reads.
+func (g *gate) afterwards(host Host, res CallResult) (CallResult, error) {
+	heard, err := g.fire(host, AfterTool, res)
+	if err != nil || heard.said == "" {
+		return res, err
+	}
+	res.Remark = heard.said
+	return res, host.Emit(CallRemarked{Place{g.at}, g.call.ID, heard.said, g.call.Keep})
+}
+
+// end closes a call that the Host does not run.
 func (g *gate) end(host Host, outcome Outcome, text string) (CallResult, error) {
-	res := CallResult{tools.Result{Text: text}, outcome}
+	res := CallResult{Result: tools.Result{Text: text}, Outcome: outcome}
 	return res, host.Emit(CallEnded{Place{g.at}, res, g.call.ID, g.call.Keep})
 }
 

@@ -18,7 +18,7 @@ type offer struct {
 	grants *chains.Grants
 }
 
-func newOffer(installed []tools.Spec, grants *chains.Grants) offer {
+func (f *frame) newOffer(installed []tools.Spec, grants *chains.Grants) offer {
 	o := offer{grants: grants}
 	if len(grants.Toolsets) == 0 {
 		return o
@@ -26,7 +26,7 @@ func newOffer(installed []tools.Spec, grants *chains.Grants) offer {
 	o.specs = make([]tools.Spec, 0, len(installed))
 	for _, spec := range installed {
 		name := grantedAs(grants.Toolsets, spec.Toolset, spec.Name)
-		if name == "" || isHidden(grants.Hidden, spec.Toolset, spec.Name) {
+		if name == "" || f.withheld(spec) || isHidden(grants.Hidden, spec.Toolset, spec.Name) {
 			continue
 		}
 		if spec.Toolset = name; name == "acp_terminal" && spec.Name == schemas.ShellToolset {

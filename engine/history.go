@@ -16,9 +16,12 @@ type History struct {
 	OutputTokens int            `json:"outputTokens"`
 	FinishReason llm.Stop       `json:"finishReason,omitempty"`
 
-	// What the model that wrote the last reply was offered, and the window it had.
-	offer  *offer
-	window int
+	// Window is the limit in tokens that the last reply had, or 0.
+	Window int `json:"window,omitempty"`
+
+	offer *offer // to the model that wrote the last reply
+	// epoch is not 0 if the history starts with the session's conversation. Each compaction of that adds 1.
+	epoch int
 }
 
 // String returns the text of the last message, which is how templates print a history.
@@ -69,7 +72,7 @@ func (h *History) newest(maxBytes int) *History {
 			continue
 		}
 		next := *h
-		next.Messages = h.Messages[i+1:]
+		next.Messages, next.epoch = h.Messages[i+1:], 0
 		if maxBytes > 0 {
 			cut := &llm.Message{
 				Role: m.Role, Content: head(m.Content, maxBytes), Images: m.Images, CallTools: m.CallTools, ToolCallID: m.ToolCallID,

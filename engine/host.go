@@ -31,6 +31,8 @@ type Host interface {
 	// error but an outcome. If an earlier pass may have run the call and left no
 	// result, the error is [ErrOutcomeUnknown].
 	Call(at Address, call Invocation) (CallResult, error)
+	// Load finds a chain that is run by name at need: a sub-agent, a hook, the judge or compaction.
+	Load(name string) (*chains.Graph, error)
 	// Within runs step under a time limit, which stands still while a person is asked.
 	Within(at Address, limit time.Duration, step func(Host) error) error
 	// Fork runs lanes, at most limit at once. The first failure cancels the
@@ -80,12 +82,16 @@ type Verdict struct {
 	Decision policies.Decision `json:"decision,omitzero"`
 	// Always holds the rules that an "always" answer would save. With none, that answer is not offered.
 	Always []policies.Rule `json:"always,omitempty"`
+	// Judgeable lets the judge chain approve the call in the person's place.
+	Judgeable bool `json:"judgeable,omitempty"`
 }
 
 // A CallResult is how a call ended.
 type CallResult struct {
 	tools.Result
 	Outcome Outcome `json:"outcome"`
+	// Remark is what hooks said afterwards. It is journalled in a [CallRemarked].
+	Remark string `json:"-"`
 }
 
 // An Outcome says how a step, a call or a run ended.
@@ -122,6 +128,8 @@ type Question struct {
 	Verdict *Verdict        `json:"verdict,omitempty"`
 	Choices []string        `json:"choices,omitempty"`
 	Schema  json.RawMessage `json:"schema,omitempty"`
+	// Plan is the Markdown of a plan that the question asks to approve.
+	Plan string `json:"plan,omitempty"`
 }
 
 // Timeout is how long the question may stay open before it counts as refused. 0 is forever.
@@ -151,5 +159,6 @@ type Answerer string
 const (
 	ByPerson  Answerer = "person"
 	ByAuto    Answerer = "auto"
+	ByJudge   Answerer = "judge"
 	ByTimeout Answerer = "timeout"
 )

@@ -18,6 +18,8 @@ type Part struct {
 	Text  string      `json:"text,omitempty"`
 	Image *llm.Image  `json:"image,omitempty"`
 	File  *Attachment `json:"file,omitempty"`
+	// Note is from Catena to the model, and is not shown as the person's.
+	Note string `json:"note,omitempty"`
 }
 
 // An Attachment is a file, a selection or another resource in a prompt.
@@ -38,6 +40,8 @@ func (p Prompt) Message() *llm.Message {
 		switch {
 		case part.Image != nil:
 			message.Images = append(message.Images, *part.Image)
+		case part.Note != "":
+			files.WriteString("\n\n<note>" + part.Note + "</note>")
 		case part.File != nil:
 			words.WriteString("[" + part.File.location() + "]")
 			if part.File.Text != "" {

@@ -15,7 +15,8 @@ type Input struct {
 	// Value is a string, a [*History], or anything that [chains.DecodeJSON] gives.
 	Value any
 	// Vars are the chain's variables. Those left out get their defaults.
-	Vars map[string]any
+	Vars     map[string]any
+	Features Features
 }
 
 // Output is what a finished run gives.
@@ -37,7 +38,12 @@ func Run(host Host, graph *chains.Graph, input Input) (Output, error) {
 	}
 	f := newFrame(graph, "", input.Value)
 	f.top, f.chatShow, f.meter, f.scope.Vars = true, chains.ShowAnswer, newMeter(nil, graph.Budget), vars
-	value, err := f.runChain(host)
+	f.features = &input.Features
+	if history, ok := input.Value.(*History); ok && input.Features.Conversation {
+		marked := *history
+		f.epoch, marked.epoch, f.scope.Input = 1, 1, &marked
+	}
+	value, err := f.runTurn(host)
 	if err != nil {
 		return Output{}, err
 	}
@@ -89,15 +95,17 @@ type frame struct {
 	// top marks the chain's own tasks, whose messages join the conversation.
 	top    bool
 	inline []*chains.Task // the tasks, if they are a body written in place
-	meter  *meter
+	lineage
 	// chatShow is how chats show that do not say.
 	chatShow chains.Show
 
-	instruction string // of the latest chat task that had one
-	shown       string // the latest text shown as the answer
-	stop        llm.Stop
-	afterTool   bool // the previous output is a tool's result
-	repeats     repeatGuard
+	instruction      string // of the latest chat task that had one
+	shown            string // the latest text shown as the answer
+	stop             llm.Stop
+	afterTool        bool // the previous output is a tool's result
+	repeats          repeatGuard
+	epoch            int // of the conversation, in the top frame
+	compactionFailed bool
 }
 
 func newFrame(graph *chains.Graph, at Address, input any) *frame {

@@ -103,7 +103,7 @@ func (s *step) begin() error {
 		return err
 	}
 	s.scope.Surroundings = setting.Surroundings
-	s.offer = newOffer(setting.Tools, &s.task.Grants)
+	s.offer = s.newOffer(setting.Tools, &s.task.Grants)
 	if s.task.Needs&chains.NeedTools != 0 {
 		s.scope.Toolsets = s.offer.byToolset()
 	}
@@ -199,7 +199,7 @@ func (s *step) handle(input any) (result, error) {
 	case chains.RaiseError:
 		text, err := inputText(input)
 		if err == nil {
-			err = errors.New(cmp.Or(strings.TrimSpace(text), "raise_error was given no text"))
+			err = raisedError(cmp.Or(strings.TrimSpace(text), "raise_error was given no text"))
 		}
 		return result{}, err
 	}

@@ -91,6 +91,9 @@ func (r CallResult) Message(call llm.ToolCall) *llm.Message {
 	case r.Text == "":
 		r.Text = "(empty)"
 	}
+	if r.Remark != "" {
+		r.Text += "\n\nA hook adds: " + r.Remark
+	}
 	return &llm.Message{Role: llm.ToolRole, ToolCallID: call.ID, Content: r.Text}
 }
 
@@ -101,15 +104,15 @@ func (s *step) offeredTo(at Address, history *History) (offer, error) {
 		return *history.offer, nil
 	}
 	setting, err := begin(s.host, at.part("tools"), chains.NeedTools)
-	return newOffer(setting.Tools, &s.task.Grants), err
+	return s.newOffer(setting.Tools, &s.task.Grants), err
 }
 
 // resultRoom shares out what is left of the window, in bytes. No result takes
 // more than about a quarter of it, and none is cut to nothing: older messages
 // can still make way.
 func resultRoom(history *History, calls int) int {
-	const reserve, bytesPerToken, usualWindow, least = 500, 3, 32 << 10, 512
-	window := cmp.Or(history.window, usualWindow)
+	const reserve, bytesPerToken, least = 500, 3, 512
+	window := cmp.Or(history.Window, usualWindow)
 	left := (window - history.InputTokens - history.OutputTokens - reserve) * bytesPerToken
 	return max(min(max(left, window/2)/calls, window), least)
 }
@@ -149,8 +152,7 @@ func (b *batch) decide(at Address, call llm.ToolCall, spec tools.Spec) (*gate, e
 	}
 	inv.Args = withTaskArgs(spec.Toolset, []byte(call.Function.Arguments), b.task.Tool.Args)
 	inv.Limits = limitsFor(spec.Toolset, b.offered.grants, &b.task.Grants)
-	inv.Spent = b.meter.takeCall(at)
-	return openGate(b.host, at, inv)
+	return b.openGate(b.host, at, inv)
 }
 
 func (b *batch) unknownTool(name string) string {

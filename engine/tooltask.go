@@ -24,8 +24,7 @@ func (s *step) callTool(input any) (result, error) {
 	if call.Args, err = json.Marshal(Plain(args)); err != nil {
 		return result{}, fmt.Errorf("the arguments are not JSON: %w", err)
 	}
-	call.Spent = s.meter.takeCall(s.at.call(0))
-	g, err := openGate(s.host, s.at.call(0), call)
+	g, err := s.openGate(s.host, s.at.call(0), call)
 	if err != nil {
 		return result{}, err
 	}

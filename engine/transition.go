@@ -102,6 +102,7 @@ func (s *step) compose(c *chains.Compose, output any) (any, error) {
 
 func mergeHistories(first, second *History) *History {
 	merged := *second
+	merged.epoch = 0
 	merged.Messages = slices.Concat(first.Messages, second.Messages)
 	merged.InputTokens += first.InputTokens
 	merged.OutputTokens += first.OutputTokens

@@ -7,6 +7,7 @@ const (
 	WebToolset   = "webtools"
 	EchoToolset  = "echo"
 	PrintToolset = "print"
+	AgentToolset = "agent"
 )
 
 const browseToolset = "native-fs-browse"

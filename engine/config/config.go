@@ -21,6 +21,7 @@ type Config struct {
 	Backends []Backend         `json:"backends,omitempty"`
 	// Contexts holds context windows, by model name or "provider/model".
 	Contexts map[string]int `json:"contexts,omitempty"`
+	Hooks    []Hook         `json:"hooks,omitempty"`
 }
 
 // Path returns the place of config.json.

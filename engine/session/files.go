@@ -99,14 +99,7 @@ func sourceOf(file config.File) chains.Source {
 
 // storedChain compiles a run's own copy of its chain.
 func (h *Home) storedChain(p plan) (*chains.Graph, schemas.Diagnostics, error) {
-	return h.files.chain(p.Chain, func(name string, from chains.Source) (chains.Source, error) {
-		for _, link := range p.Links {
-			if link.Name == name && link.From == from.Name {
-				return link.Source, nil
-			}
-		}
-		return chains.Source{}, fmt.Errorf("chain %q %w among those stored with the run", name, config.ErrNotFound)
-	})
+	return h.files.chain(p.Chain, p.Resolve)
 }
 
 // findPolicy returns a policy and its warnings.

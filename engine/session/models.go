@@ -22,9 +22,14 @@ func BackendTypes() []string { return providers.Types() }
 
 // Models asks every backend for its models. With an error, the list holds those of the others.
 func (h *Home) Models(ctx context.Context, opts Options) ([]Model, error) {
+	models, _, err := h.findModels(ctx, opts)
+	return models, err
+}
+
+func (h *Home) findModels(ctx context.Context, opts Options) (_ []Model, changed bool, _ error) {
 	settings, err := h.config.Load()
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	opts.Dir = canonical(opts.Dir)
 	found, err := h.router(settings, opts).Models(ctx)
@@ -32,7 +37,7 @@ func (h *Home) Models(ctx context.Context, opts Options) ([]Model, error) {
 	for i, m := range found {
 		models[i] = Model{m.Provider, m.Name, m.Window, m.Tools, m.Thinking, m.Vision}
 	}
-	return models, err
+	return models, ctx.Err() == nil && h.rememberModels(models, err != nil), err
 }
 
 func (h *Home) router(settings *config.Config, opts Options) *providers.Router {

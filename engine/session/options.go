@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"time"
@@ -27,6 +28,11 @@ type Options struct {
 	Context  int    `json:"context,omitempty"`
 	// Auto approves the tool calls that the policy would ask about.
 	Auto bool `json:"auto,omitempty"`
+	// Plan allows only reading and writing a plan. Judge lets a chain approve harmless commands.
+	Plan  bool `json:"plan,omitempty"`
+	Judge bool `json:"judge,omitempty"`
+	// WorkDir is where relative paths start, if not in Dir.
+	WorkDir string `json:"work_dir,omitempty"`
 	// Timeout limits each run, the time spent waiting for a person aside.
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
 
@@ -35,11 +41,21 @@ type Options struct {
 	// Ask puts one question at a time to the person. If it is nil or returns
 	// [engine.ErrSuspended], the run ends as waiting.
 	Ask func(ctx context.Context, card string, q engine.Question) (engine.Answer, error) `json:"-"`
+	// Questions says that Ask can take a model's own questions, and not just approvals.
+	Questions bool `json:"-"`
+	// Changed is called, from any goroutine, when [Session.Selectors] has changed other than by [Session.Select].
+	Changed func() `json:"-"`
+	// Commands are the frontend's own slash commands.
+	Commands []Command `json:"-"`
 	// Workspace gives what an editor does in Catena's place.
 	Workspace func(sessionID string) tools.Workspace `json:"-"`
 }
 
 func (o Options) isConversation() bool { return o.Purpose != config.ForRun }
+
+func (o Options) purpose() config.Purpose { return cmp.Or(o.Purpose, config.ForChat) }
+
+func (o Options) workDir() string { return cmp.Or(o.WorkDir, o.Dir) }
 
 // canonical gives a folder the one name that it is stored and compared by.
 func canonical(dir string) string {

@@ -5,33 +5,38 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/tools"
-	"github.com/catena/catena/policies"
 )
 
 // A pass is one go at a run: its first, or a resumption.
 type pass struct {
 	*setup
-	run     journal.Run
-	clock   time.Time // what macros give
-	started engine.RunStarted
-	past    *host.Past
+	run      journal.Run
+	clock    time.Time // what macros give
+	started  engine.RunStarted
+	features engine.Features
+	past     *host.Past
 
 	// asked counts the questions that the pass left open.
-	asked int
+	asked      int
+	planChoice string
 }
 
 // drive makes a pass, and another if a question was answered elsewhere while the first went on.
 func (s *Session) drive(ctx context.Context, p pass, opening engine.Event) (Result, error) {
 	result, err := s.pass(ctx, &p, opening)
-	if result.Outcome != engine.Waiting {
+	switch result.Outcome {
+	case engine.Waiting:
+	case engine.Done:
+		return s.implement(ctx, result, p.opts)
+	default:
 		return result, err
 	}
 	waiting, listErr := s.home.openApprovals(s.id)
@@ -48,17 +53,14 @@ func (s *Session) drive(ctx context.Context, p pass, opening engine.Event) (Resu
 // pass runs the chain between the opening event and a [engine.RunEnded].
 func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Result, error) {
 	open := map[engine.Address]bool{}
-	log := &host.Log{Run: p.run.ID, Writer: s.writer, Apply: s.state.Apply, Show: func(r journal.Record) {
-		switch e := r.Event.(type) {
+	log := s.log(p.run.ID, func(event engine.Event) {
+		switch e := event.(type) {
 		case engine.Asked:
 			open[e.At] = true
 		case engine.Answered:
 			delete(open, e.At)
 		}
-		if s.opts.Show != nil {
-			s.opts.Show(recordOf(r))
-		}
-	}}
+	})
 	var output engine.Output
 	err := host.Guard(func() (err error) {
 		if err := errors.Join(log.Add(opening), s.warn(log, p)); err != nil {
@@ -78,7 +80,19 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 		return Result{Run: p.run.ID, Outcome: engine.Failed}, logErr
 	}
 	p.asked = len(open)
-	return Result{Run: p.run.ID, Outcome: ended.Outcome, Output: output.Value, Text: output.Text, Stop: output.Stop}, err
+	return Result{Run: p.run.ID, Outcome: ended.Outcome, Output: output.Value, Text: output.Text, Stop: output.Stop, planChoice: p.planChoice}, err
+}
+
+// log connects a run to the journal, the conversation and the frontend. observe may be nil.
+func (s *Session) log(run string, observe func(engine.Event)) *host.Log {
+	return &host.Log{Run: run, Writer: s.writer, Apply: s.state.Apply, Show: func(r journal.Record) {
+		if observe != nil {
+			observe(r.Event)
+		}
+		if s.opts.Show != nil {
+			s.opts.Show(recordOf(r))
+		}
+	}}
 }
 
 // warn says once a session what is amiss with the chain, the policy and the project.
@@ -90,7 +104,7 @@ func (s *Session) warn(log *host.Log, p *pass) (err error) {
 	for _, warning := range p.warnings {
 		texts = append(texts, fmt.Sprintf("%s: warning: %s", warning.Pos, warning.Message))
 	}
-	if s.state.IsFirstRun() {
+	if s.state.Runs() == 1 {
 		if notice := s.home.config.SkippedNotice(p.opts.Dir); notice != "" {
 			texts = append(texts, notice)
 		}
@@ -109,24 +123,33 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	if err != nil {
 		return output, err
 	}
-	env := tools.Env{Root: p.opts.Dir, Dir: p.opts.Dir, LastSeen: s.state.LastSeen}
+	env := tools.Env{Root: p.opts.Dir, Dir: p.opts.workDir(), LastSeen: s.state.LastSeen}
 	if s.opts.Workspace != nil {
 		env.Workspace = s.opts.Workspace(s.id)
 	}
-	toolbox := &liveToolbox{guard: p.guard, base: host.Toolbox{Catalog: p.catalog, Env: env}}
+	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env}}
 	run := &host.Run{
 		Journal: store, Log: log, Past: p.past, Started: p.clock,
-		Model: p.router, Toolbox: toolbox.get, Remember: toolbox.remember, Auto: p.opts.Auto, Ask: s.opts.Ask,
+		Model: p.router, Toolbox: toolbox.get, Remember: toolbox.remember, Ask: s.opts.Ask,
+		FindChain: func(name string) (*chains.Graph, error) {
+			graph, _, err := s.home.LoadChain(s.home.serviceChain(name, p.opts.Dir), config.ForRun, p.opts.Dir)
+			return graph, err
+		},
 		Setting: func(ctx context.Context, need chains.Needs) (engine.Setting, error) {
 			return p.setting(ctx, need, func(text string) error { return log.Add(engine.Noticed{Text: text}) })
 		},
 	}
-	input := engine.Input{Value: s.state.Input(), Vars: p.vars}
+	input := engine.Input{Value: s.state.Input(), Vars: p.vars, Features: p.features}
 	if p.started.Input != nil {
 		input.Value = p.started.Input.Data
 	}
 	whole := func(h engine.Host) (err error) {
-		output, err = engine.Run(h, p.graph, input)
+		if p.started.Aside && p.started.Prompt == nil {
+			return engine.Compact(h, s.state.Input())
+		}
+		if output, err = engine.Run(h, p.graph, input); err == nil && p.features.Conversation && s.withMode(p.opts).Plan {
+			p.planChoice, err = s.offerPlan(h)
+		}
 		return err
 	}
 	if p.opts.Timeout > 0 {
@@ -135,35 +158,6 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 		err = whole(run.Host(ctx))
 	}
 	return output, err
-}
-
-// A liveToolbox reads the saved rules at the first tool call, and again after one is added.
-type liveToolbox struct {
-	guard guard
-	base  host.Toolbox
-
-	mu      sync.Mutex
-	current *host.Toolbox
-}
-
-func (t *liveToolbox) get() (_ *host.Toolbox, err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.current == nil {
-		toolbox := t.base
-		if toolbox.Policy, err = t.guard.load(); err != nil {
-			return nil, err
-		}
-		t.current = &toolbox
-	}
-	return t.current, nil
-}
-
-func (t *liveToolbox) remember(rules []policies.Rule, approved bool) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.current = nil
-	return t.guard.save(rules, approved)
 }
 
 func endOf(p *pass, output engine.Output, err error) engine.RunEnded {

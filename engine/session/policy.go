@@ -53,13 +53,16 @@ type guard struct {
 	file   string
 }
 
-func (g guard) load() (*policies.Policy, error) {
+// arm gives a toolbox its policy.
+func (g guard) arm(toolbox *host.Toolbox) error {
 	saved, err := g.home.SavedRules(g.dir)
-	context := policies.Context{Home: canonical(g.home.config.Dir), File: g.file}
+	toolbox.Context = policies.Context{Home: canonical(g.home.config.Dir), File: g.file}
+	withSaved := toolbox.Context
 	for _, rule := range saved {
-		context.Saved = append(context.Saved, rule.SavedRule)
+		withSaved.Saved = append(withSaved.Saved, rule.SavedRule)
 	}
-	return g.policy.In(context), err
+	toolbox.Policy = g.policy.In(withSaved)
+	return err
 }
 
 func (g guard) save(rules []policies.Rule, approved bool) error {
@@ -91,7 +94,7 @@ func (h *Home) Explain(_ context.Context, opts Options, tool string, args []byte
 		return e, err
 	}
 	toolbox := host.Toolbox{Catalog: builtinTools(), Env: tools.Env{Root: opts.Dir, Dir: opts.Dir}}
-	if toolbox.Policy, err = g.load(); err != nil {
+	if err := g.arm(&toolbox); err != nil {
 		return e, err
 	}
 	call := tools.Call{Args: args}
@@ -126,7 +129,7 @@ type Decision struct {
 	Tool    string    `json:"tool"`
 	Title   string    `json:"title"`
 	Allowed bool      `json:"allowed"`
-	// By is "policy", "person", "auto" or "timeout", and empty if no answer was given.
+	// By is "policy", "person", "auto", "judge" or "timeout", and empty if no answer was given.
 	By     string            `json:"by"`
 	Policy policies.Decision `json:"policy"`
 	// Reason is the one that came with the answer.

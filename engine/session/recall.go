@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/host"
@@ -14,9 +13,9 @@ import (
 
 // A plan is what a run stores so that it can be resumed as it was started.
 type plan struct {
-	Chain   chains.Source `json:"chain"`
-	Links   []chains.Link `json:"links,omitempty"`
-	Options Options       `json:"options"`
+	host.Bundle
+	Features engine.Features `json:"features,omitzero"`
+	Options  Options         `json:"options"`
 	// Clock is the start of the run that this one was made from, which its macros keep.
 	Clock int64 `json:"clock,omitempty"`
 }

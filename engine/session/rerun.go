@@ -31,6 +31,7 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 		return nil, err
 	}
 	next, name := old.plan, old.row.Chain
+	next.Features.Conversation = false
 	next.Clock = old.clock().UnixMicro()
 	if opts.Chain != "" {
 		var graph *chains.Graph

@@ -54,6 +54,9 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	if err != nil {
 		return notStarted(err)
 	}
+	if run.row.SessionID != s.id {
+		return notStarted(fmt.Errorf("run %s belongs to the session that this one was forked from", id))
+	}
 	if run.ended.Outcome == engine.Done {
 		return notStarted(fmt.Errorf("run %s: %w", id, ErrFinished))
 	}
@@ -66,5 +69,5 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	}
 	resumed := engine.RunResumed{Retry: run.ended.At}
 	run.past.Apply(journal.Record{Event: resumed})
-	return s.drive(ctx, pass{setup: setup, run: run.row, clock: run.clock(), started: run.started, past: run.past}, resumed)
+	return s.drive(ctx, pass{setup: setup, run: run.row, clock: run.clock(), started: run.started, features: run.plan.Features, past: run.past}, resumed)
 }

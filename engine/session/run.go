@@ -4,19 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
 )
 
 // A Result says how a run ended. The error beside it is nil only if the outcome is [engine.Done].
 type Result struct {
-	// Run is the run's id. It is empty if nothing was started, as with an invalid chain.
+	// Run is the run's id. It is empty if nothing was started, as with an invalid chain or /help.
 	Run     string
 	Outcome engine.Outcome
 	Output  any
@@ -25,40 +27,131 @@ type Result struct {
 	Stop llm.Stop
 	// Waiting holds the open questions of a run that waits.
 	Waiting []Approval
+	// Usage is the conversation's size afterwards.
+	Usage Usage
+
+	planChoice string
 }
 
 func notStarted(err error) (Result, error) { return Result{Outcome: engine.Failed}, err }
 
-// Prompt runs one turn: the chain gets the conversation so far and the prompt.
+// Prompt takes what the person sent. Mostly that is one turn, in which the
+// chain gets the conversation so far and the prompt. It may also be a slash
+// command, or the answer to a question that the last turn waits on.
 func (s *Session) Prompt(ctx context.Context, prompt engine.Prompt) (Result, error) {
 	if len(prompt) == 0 {
 		return notStarted(errors.New("the prompt is empty"))
 	}
-	return s.start(ctx, engine.RunStarted{Prompt: withLinkedFiles(prompt)})
+	return s.exclusively(ctx, func(ctx context.Context) (Result, error) {
+		if err := s.ready(); err != nil {
+			return notStarted(err)
+		}
+		command, text := readCommand(prompt)
+		if text == nil {
+			return s.runCommand(ctx, command)
+		}
+		switch answered, err := s.answerWith(text); {
+		case err != nil:
+			return notStarted(err)
+		case answered:
+			return s.resume(ctx, s.state.LastRun())
+		}
+		return s.start(ctx, s.current(), nil, engine.RunStarted{Prompt: text})
+	})
+}
+
+// answerWith gives a prompt to the question that the last turn waits on, if there is one.
+func (s *Session) answerWith(prompt engine.Prompt) (answered bool, _ error) {
+	if !s.state.Waiting() {
+		return false, nil
+	}
+	open, err := s.home.openApprovals(s.id)
+	if err != nil || len(open) == 0 || open[0].Question.Kind != engine.Inquiry {
+		return false, err
+	}
+	question := open[0].Question
+	answer, err := question.Read(withLinkedFiles(prompt).Message().Content)
+	if err != nil && question.Plan != "" {
+		return false, nil // anything else is further discussion
+	}
+	if err != nil {
+		return false, fmt.Errorf("%w\nThe question is still open: answer it, or drop it with /clear", err)
+	}
+	_, err = s.home.Answer(open[0].ID, answer)
+	return err == nil, err
 }
 
 // Run runs the chain on an input: a string, an [*engine.History], or anything that [chains.DecodeJSON] gives.
 func (s *Session) Run(ctx context.Context, input any) (Result, error) {
-	return s.start(ctx, engine.RunStarted{Input: &engine.Value{Data: input}})
+	return s.exclusively(ctx, func(ctx context.Context) (Result, error) {
+		return s.start(ctx, s.current(), nil, engine.RunStarted{Input: &engine.Value{Data: input}})
+	})
 }
 
-func (s *Session) start(ctx context.Context, started engine.RunStarted) (Result, error) {
-	return s.exclusively(ctx, func(ctx context.Context) (Result, error) {
-		setup, err := s.home.setUp(s.opts, nil)
-		if err != nil {
-			return notStarted(err)
+// start begins a run, with vars laid over the session's.
+func (s *Session) start(ctx context.Context, opts Options, vars map[string]string, started engine.RunStarted) (Result, error) {
+	setup, err := s.home.setUp(opts, nil)
+	if err != nil {
+		return notStarted(err)
+	}
+	setup.opts.Vars = s.varsFor(setup.graph, opts)
+	maps.Copy(setup.opts.Vars, vars)
+	if err := setup.bindVars(); err != nil {
+		return notStarted(err)
+	}
+	if err := s.ready(); err != nil {
+		return notStarted(err)
+	}
+	run := journal.Run{ID: journal.NewID(), Chain: chainName(setup.graph), Started: time.Now().UnixMicro()}
+	started.Chain, started.Prompt = run.Chain, withLinkedFiles(started.Prompt)
+	title := s.touch(run.Started, started)
+	if err := s.addNotes(&started, opts); err != nil {
+		return notStarted(err)
+	}
+	stored := plan{Bundle: host.BundleOf(setup.graph), Options: setup.opts, Features: s.features(setup, started)}
+	if run.Plan, err = s.writer.Blob(stored); err != nil {
+		return notStarted(err)
+	}
+	s.writer.CreateRun(run, title)
+	p := pass{setup: setup, run: run, clock: time.UnixMicro(run.Started), started: started, features: stored.Features}
+	return s.drive(ctx, p, started)
+}
+
+// addNotes adds to a turn's prompt what the model must know of the session.
+func (s *Session) addNotes(started *engine.RunStarted, opts Options) error {
+	if started.Prompt == nil || started.Aside || started.Arguments {
+		return nil
+	}
+	note, err := s.modeNote(opts)
+	if note != "" {
+		started.Prompt = append(started.Prompt, engine.Part{Note: note})
+	}
+	return err
+}
+
+func (s *Session) features(setup *setup, started engine.RunStarted) engine.Features {
+	if started.Aside {
+		return engine.Features{}
+	}
+	return engine.Features{
+		Conversation: started.Prompt != nil, FirstTurn: s.state.Runs() == 0,
+		Questions: s.opts.Questions, Compaction: true, Hooks: setup.hooks(),
+	}
+}
+
+// note stores and shows events that belong to no run.
+func (s *Session) note(events ...engine.Event) error {
+	log := s.log(journal.NewID(), nil)
+	for _, e := range events {
+		if err := log.Add(e); err != nil {
+			return err
 		}
-		if err := errors.Join(setup.bindVars(), s.ready()); err != nil {
-			return notStarted(err)
-		}
-		started.Chain = chainName(setup.graph)
-		run := journal.Run{ID: journal.NewID(), Chain: started.Chain, Started: time.Now().UnixMicro()}
-		if run.Plan, err = s.writer.Blob(plan{Chain: setup.graph.Source, Links: setup.graph.Links, Options: s.opts}); err != nil {
-			return notStarted(err)
-		}
-		s.writer.CreateRun(run, s.touch(run.Started, started))
-		return s.drive(ctx, pass{setup: setup, run: run, clock: time.UnixMicro(run.Started), started: started}, started)
-	})
+	}
+	err := log.Flush()
+	if err != nil {
+		s.state = nil // it is ahead of the journal
+	}
+	return err
 }
 
 func chainName(graph *chains.Graph) string {
@@ -81,6 +174,9 @@ func (s *Session) touch(now int64, started engine.RunStarted) string {
 func titleOf(started engine.RunStarted) string {
 	const maxRunes = 72
 	var words []string
+	if started.Typed != "" {
+		started.Prompt = engine.Prompt{{Text: started.Typed}}
+	}
 	for _, part := range started.Prompt {
 		words = append(words, strings.Fields(fmt.Sprintf("%.500s", part.Text))...)
 	}

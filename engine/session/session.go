@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/journal"
 )
@@ -29,6 +30,12 @@ type Session struct {
 	// Only the holder of the token touches these.
 	state  *conversation.State // nil until it is read from the journal
 	warned map[string]bool
+
+	opened     time.Time
+	discovered chan struct{} // closed when the models have been listed; nil if they are not asked for
+
+	choosing sync.Mutex
+	choices  map[string]string // replaced, never changed
 
 	mu     sync.Mutex
 	row    journal.Session
@@ -110,6 +117,7 @@ func (h *Home) ActiveSession(ctx context.Context, opts Options) (*Session, error
 
 func (h *Home) newSession(row journal.Session, opts Options) *Session {
 	s := &Session{home: h, id: row.ID, row: row, opts: opts, running: make(chan struct{}, 1), warned: map[string]bool{}}
+	s.opened, s.choices = time.Now(), restoredChoices(row.Choices, opts)
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
@@ -118,6 +126,10 @@ func (h *Home) register(s *Session) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.open[s.id] = s
+	if s.opts.Purpose == config.ForEditor {
+		s.discovered = make(chan struct{})
+		go s.discover()
+	}
 }
 
 // attach makes this process the session's writer, and stores the session if it is new.
@@ -188,7 +200,11 @@ func (s *Session) exclusively(ctx context.Context, work func(context.Context) (R
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	return work(ctx)
+	result, err := work(ctx)
+	if s.state != nil {
+		result.Usage = s.usage()
+	}
+	return result, err
 }
 
 // ready attaches the session and reads its conversation, if that is yet to be done.

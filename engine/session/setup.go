@@ -10,12 +10,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/providers"
+	"github.com/catena/catena/engine/internal/toolsets/agent"
 	"github.com/catena/catena/engine/internal/toolsets/basic"
 	"github.com/catena/catena/engine/internal/toolsets/files"
 	"github.com/catena/catena/engine/internal/toolsets/shell"
@@ -24,7 +26,7 @@ import (
 )
 
 var builtinTools = sync.OnceValue(func() *host.Catalog {
-	return host.NewCatalog(files.Tools(), shell.Tools(), web.Tools(), basic.Tools())
+	return host.NewCatalog(files.Tools(), shell.Tools(), web.Tools(), basic.Tools(), agent.Tools())
 })
 
 // A setup is the files and settings of one pass over a run, read once at its start.
@@ -47,7 +49,7 @@ func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
 	}
 	var ofChain, ofPolicy schemas.Diagnostics
 	if stored == nil {
-		s.graph, ofChain, err = h.LoadChain(opts.Chain, cmp.Or(opts.Purpose, config.ForChat), opts.Dir)
+		s.graph, ofChain, err = h.LoadChain(opts.Chain, opts.purpose(), opts.Dir)
 	} else {
 		s.graph, ofChain, err = h.storedChain(*stored)
 	}
@@ -66,9 +68,17 @@ func (s *setup) bindVars() (err error) {
 	return err
 }
 
+func (s *setup) hooks() (hooks []engine.Hook) {
+	for _, h := range s.settings.Hooks {
+		timeout, _ := time.ParseDuration(h.Timeout) // checked when the file was read
+		hooks = append(hooks, engine.Hook{On: engine.Moment(h.On), Match: h.Match, Command: h.Command, Chain: h.Chain, Timeout: timeout})
+	}
+	return hooks
+}
+
 // warm does the first turn's one-time work while the person is still typing.
 func (s *Session) warm() {
-	if setup, err := s.home.setUp(s.opts, nil); err == nil {
+	if setup, err := s.home.setUp(s.current(), nil); err == nil {
 		setup.router.Warm(s.life)
 	}
 }
@@ -97,7 +107,7 @@ func (s *setup) setting(ctx context.Context, need chains.Needs, notice func(stri
 		setting.Settings["provider"], setting.Settings["default_provider"] = provider, provider
 	}
 	if need&chains.NeedProject != 0 {
-		setting.ProjectDir, setting.ProjectNotes = s.opts.Dir, projectNotes(s.opts.Dir)
+		setting.ProjectDir, setting.ProjectNotes = s.opts.workDir(), projectNotes(s.opts.Dir)
 	}
 	if need&chains.NeedTools != 0 {
 		setting.Tools = s.catalog.Specs

@@ -103,7 +103,7 @@ func (h *Home) Trace(runID string) (*Trace, error) {
 	b.past, b.clock = run.past, run.clock()
 
 	// A run that did not finish ends this replay with an error too.
-	output, _ := engine.Run(run.past.Replayer(run.clock(), b.takeValues), b.Graph, engine.Input{Value: b.Input, Vars: b.Vars})
+	output, _ := engine.Run(run.past.Replayer(run.clock(), b.takeValues), b.Graph, engine.Input{Value: b.Input, Vars: b.Vars, Features: run.plan.Features})
 	b.Output = output.Value
 	return b.Trace, nil
 }

@@ -48,6 +48,8 @@ type Call struct {
 	Limits []Limits `json:"-"`
 	// MaxBytes is the room there is for the result's text. 0 leaves it to the tool.
 	MaxBytes int `json:"-"`
+	// Configured marks a hook's command. The user wrote it, so no policy judges it.
+	Configured bool `json:"-"`
 }
 
 // Name returns "toolset.tool".
@@ -73,6 +75,7 @@ const (
 	Edit    Kind = "edit"
 	Execute Kind = "execute"
 	Fetch   Kind = "fetch"
+	Think   Kind = "think"
 	Other   Kind = "other"
 )
 

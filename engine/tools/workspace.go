@@ -10,6 +10,9 @@ type Env struct {
 	// Root confines the file tools, and Dir is where relative paths start.
 	// Both are absolute, with links resolved.
 	Root, Dir string
+	// Outside lists the files and folders beyond Root that the file tools may
+	// reach too, such as the plan. They are never reached through the editor.
+	Outside   []string
 	Workspace Workspace
 	// NoDisk makes [Tool.Describe] take paths as they are written, for a call that will not run.
 	NoDisk bool

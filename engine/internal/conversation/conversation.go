@@ -19,6 +19,8 @@ type State struct {
 	// results answer the calls of the last message, in their order. They join
 	// the messages only when another follows, since a resumed run may still fill them in.
 	results []engine.CallResult
+	usage   llm.Usage // of the last reply
+	window  int
 	seen    map[string]string
 	turn    turn
 	runs    int
@@ -27,9 +29,12 @@ type State struct {
 // A turn is what must be known of the latest run to resume it, or to take part of it back.
 type turn struct {
 	run       string
-	prompted  int // messages up to and including the prompt
+	aside     bool
+	input     *engine.History
+	prompt    *llm.Message
 	lastReply *engine.Replied
 	overflow  bool
+	waiting   bool
 }
 
 // Reads reports whether [State.Apply] has a use for events of a type.
@@ -49,44 +54,105 @@ func (s *State) Apply(r journal.Record) {
 	defer s.mu.Unlock()
 	switch e := r.Event.(type) {
 	case engine.RunStarted:
-		if s.promptOverflowed() {
-			s.dropLast()
+		s.start(r.Run, e)
+	case engine.Cleared:
+		s.messages, s.results, s.usage, s.seen, s.turn = nil, nil, llm.Usage{}, nil, turn{}
+	case engine.Compacted:
+		if e.Keep {
+			all := s.answered()
+			s.messages = slices.Concat([]*llm.Message{e.Summary()}, all[min(e.Dropped, len(all)):])
+			s.results, s.usage, s.turn.lastReply = nil, llm.Usage{}, nil
 		}
-		if e.Prompt != nil {
-			s.add(e.Prompt.Message())
+	default:
+		if !s.turn.aside || r.Run != s.turn.run {
+			s.applyToTurn(e)
 		}
-		s.runs++
-		s.turn = turn{run: r.Run, prompted: len(s.messages)}
+	}
+}
+
+func (s *State) start(run string, e engine.RunStarted) {
+	if s.turn.overflow && s.endsWithPrompt() { // too large to answer, so it would fail every later turn too
+		s.dropLast()
+	}
+	s.runs++
+	s.turn = turn{run: run, aside: e.Aside}
+	switch {
+	case e.Prompt == nil:
+		s.turn.input = s.history()
+	case e.Aside:
+		s.turn.input = s.history(e.Prompt.Message())
+	default:
+		s.turn.prompt = e.Prompt.Message()
+		if e.Arguments { // the chain gets the words after its name, and later turns the whole command
+			s.turn.input = s.history(e.Prompt.Message())
+			s.turn.prompt.Content = e.Typed
+		}
+		if s.add(s.turn.prompt); !e.Arguments {
+			s.turn.input = s.history()
+		}
+	}
+}
+
+func (s *State) applyToTurn(event engine.Event) {
+	switch e := event.(type) {
 	case engine.RunResumed:
-		s.turn.overflow = false
+		s.turn.overflow, s.turn.waiting = false, false
 		if last := s.turn.lastReply; last != nil && (last.Interrupted || last.At == e.Retry) {
 			s.dropLast()
+		}
+	case engine.PromptRefused:
+		if i := slices.Index(s.messages, s.turn.prompt); i >= 0 {
+			s.messages = slices.Clip(s.messages[:i])
 		}
 	case engine.MessageAdded:
 		s.add(e.Message)
 	case engine.Replied:
-		if e.Keep {
-			s.add(e.Message)
-			s.turn.lastReply = &e
-		}
+		s.applyReply(e)
 	case journal.GenerateFailed:
 		s.turn.overflow = e.Overflow
 	case engine.CallEnded:
-		s.applyResult(e)
+		s.see(e)
+		if result := s.resultOf(e.CallID); result != nil && e.Keep {
+			*result = e.CallResult
+		}
+	case engine.CallRemarked:
+		if result := s.resultOf(e.CallID); result != nil && e.Keep {
+			result.Remark = e.Text
+		}
 	case engine.RunEnded:
+		s.turn.waiting = e.Outcome == engine.Waiting
 		if text := e.Text + string(e.JSON); e.Keep && text != "" {
 			s.add(&llm.Message{Role: llm.Assistant, Content: text})
 		}
 	}
 }
 
-// promptOverflowed reports a prompt too large to be answered, which would fail every later turn too.
-func (s *State) promptOverflowed() bool {
-	return s.turn.overflow && s.turn.prompted > 0 && s.turn.prompted == len(s.messages)
+func (s *State) applyReply(e engine.Replied) {
+	if !e.Keep {
+		return
+	}
+	s.add(e.Message)
+	if s.turn.lastReply = &e; !e.Interrupted {
+		s.usage, s.window = e.Usage, e.Window
+	}
+}
+
+func (s *State) see(e engine.CallEnded) {
+	if e.Saw == nil {
+		return
+	}
+	if s.seen == nil {
+		s.seen = map[string]string{}
+	}
+	s.seen[e.Saw.Path] = e.Saw.Digest
+}
+
+func (s *State) endsWithPrompt() bool {
+	return len(s.messages) > 0 && s.messages[len(s.messages)-1] == s.turn.prompt
 }
 
 func (s *State) add(message *llm.Message) {
-	s.messages = append(s.answered(s.messages), message)
+	s.messages = append(s.answered(), message)
 	s.results = make([]engine.CallResult, len(message.CallTools))
 	s.turn.lastReply = nil
 }
@@ -96,52 +162,30 @@ func (s *State) dropLast() {
 	s.results, s.turn.lastReply = nil, nil
 }
 
-// answered appends a result for each call of the last message, real or not.
-func (s *State) answered(messages []*llm.Message) []*llm.Message {
+// answered returns the messages with a result, real or not, for each call of the last.
+func (s *State) answered() []*llm.Message {
+	messages := s.messages
+	if len(s.results) > 0 {
+		messages = slices.Clip(messages) // these results may yet be replaced
+	}
 	for i, result := range s.results {
 		messages = append(messages, result.Message(s.messages[len(s.messages)-1].CallTools[i]))
 	}
 	return messages
 }
 
-func (s *State) applyResult(e engine.CallEnded) {
-	if e.Saw != nil {
-		if s.seen == nil {
-			s.seen = map[string]string{}
-		}
-		s.seen[e.Saw.Path] = e.Saw.Digest
-	}
+func (s *State) resultOf(callID string) *engine.CallResult {
 	for i := range s.results {
-		if e.Keep && s.messages[len(s.messages)-1].CallTools[i].ID == e.CallID {
-			s.results[i] = e.CallResult
+		if s.messages[len(s.messages)-1].CallTools[i].ID == callID {
+			return &s.results[i]
 		}
 	}
+	return nil
 }
 
-// Input returns the history that the latest turn starts from, its prompt included.
-func (s *State) Input() *engine.History {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return &engine.History{Messages: slices.Clip(s.messages[:s.turn.prompted])}
-}
-
-// IsFirstRun reports whether the latest run is the session's first.
-func (s *State) IsFirstRun() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.runs == 1
-}
-
-// LastRun returns the id of the session's latest run, or "".
-func (s *State) LastRun() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.turn.run
-}
-
-// LastSeen returns the digest of the version of a file that the session last read or wrote, or "".
-func (s *State) LastSeen(path string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.seen[path]
+func (s *State) history(more ...*llm.Message) *engine.History {
+	return &engine.History{
+		Messages:    append(slices.Clip(s.answered()), more...),
+		InputTokens: s.usage.Input, OutputTokens: s.usage.Output, Window: s.window,
+	}
 }

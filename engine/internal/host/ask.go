@@ -20,9 +20,12 @@ func (l *lane) Ask(at engine.Address, q engine.Question) (engine.Answer, error) 
 	if err := l.stopped(); err != nil {
 		return engine.Answer{}, err
 	}
+	toolbox, err := l.Toolbox()
+	if err != nil {
+		return engine.Answer{}, storageFailed(err)
+	}
 	answer := engine.Answer{Approved: true, By: engine.ByAuto}
-	if !l.Auto || q.Kind != engine.Approval || q.Verdict.Decision.PersonOnly {
-		var err error
+	if !toolbox.Auto || q.Kind != engine.Approval || q.Verdict.Decision.PersonOnly {
 		if answer, err = l.askPerson(at, q); err != nil {
 			return answer, err
 		}

@@ -23,10 +23,7 @@ func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict
 	if err != nil {
 		return engine.Verdict{}, storageFailed(err)
 	}
-	verdict := toolbox.Judge(l.ctx, Card(l.Log.Run, at), call.Call)
-	if l.Auto {
-		verdict.Decision = verdict.Decision.Unattended()
-	}
+	verdict := toolbox.Verdict(l.ctx, Card(l.Log.Run, at), call.Call)
 	if err := l.stopped(); err != nil {
 		return engine.Verdict{}, err
 	}

@@ -23,14 +23,14 @@ type Run struct {
 	Past    *Past // nil on the first pass
 	Started time.Time
 	Model   llm.Model
-	// Toolbox is called for each tool call, since an answer may have saved a rule.
+	// Toolbox is called for each tool call, since the mode or the saved rules may have changed.
 	Toolbox func() (*Toolbox, error)
 	// Remember saves the rules of an "always" answer.
 	Remember func(rules []policies.Rule, approved bool) error
 	// Setting looks up what steps need, the time and the seed aside.
 	Setting func(context.Context, chains.Needs) (engine.Setting, error)
-	// Auto approves tool calls in the person's place.
-	Auto bool
+	// FindChain compiles a chain by its name.
+	FindChain func(name string) (*chains.Graph, error)
 	// Ask is nil when there is nobody to ask.
 	Ask func(ctx context.Context, card string, q engine.Question) (engine.Answer, error)
 
@@ -38,6 +38,7 @@ type Run struct {
 	asking   chan struct{} // held while a question is open
 	mu       sync.Mutex
 	settings map[chains.Needs]storedSetting
+	chains   map[string]loadedChain
 }
 
 // A lane is the Host of one line of steps.
@@ -50,6 +51,7 @@ type lane struct {
 // Host returns the host of the run's main lane, which stops when ctx ends.
 func (r *Run) Host(ctx context.Context) engine.Host {
 	r.ctx, r.asking, r.settings = ctx, make(chan struct{}, 1), map[chains.Needs]storedSetting{}
+	r.chains = map[string]loadedChain{}
 	return &lane{Run: r, ctx: ctx}
 }
 

@@ -136,6 +136,8 @@ func outcomeIn(e engine.Event) engine.Outcome {
 		return e.Outcome
 	case engine.LaneEnded:
 		return e.Outcome
+	case engine.Compacted:
+		return e.Outcome
 	case engine.CallEnded:
 		return e.Outcome
 	}

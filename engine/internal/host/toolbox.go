@@ -57,7 +57,9 @@ func (c *Catalog) find(call tools.Call) (tools.Tool, error) {
 // A Toolbox judges and runs calls. It records nothing.
 type Toolbox struct {
 	*Catalog
-	Policy *policies.Policy
+	Policy  *policies.Policy
+	Context policies.Context // that the policy is in
+	Mode
 	// Env is what all calls share of their setting.
 	Env tools.Env
 }
@@ -102,18 +104,21 @@ func sameServer(first, second string) bool {
 	return errA == nil && errB == nil && a.Scheme == b.Scheme && a.Host == b.Host
 }
 
-// Judge gives a call's verdict, with the change that it would make.
-func (t *Toolbox) Judge(ctx context.Context, card string, call tools.Call) engine.Verdict {
+// Verdict gives a call's verdict, with the change that it would make.
+func (t *Toolbox) Verdict(ctx context.Context, card string, call tools.Call) engine.Verdict {
 	env := t.env(card)
 	var always []policies.Rule
+	var judgeable bool
 	verdict, tool := t.judge(env, call, func(judged policies.Call) policies.Decision {
 		decision := t.Policy.Decide(judged)
 		if decision.Action == policies.Approve {
-			always = t.Policy.Remember(judged)
+			always, judgeable = t.Policy.Remember(judged), t.judgeable(judged, decision)
 		}
 		return decision
 	})
-	verdict.Always = always
+	if verdict.Decision.Action == policies.Approve {
+		verdict.Always, verdict.Judgeable = always, judgeable
+	}
 	previewer, ok := tool.(tools.Previewer)
 	if !ok || verdict.Invalid != "" || verdict.Decision.Action == policies.Deny {
 		return verdict
@@ -198,7 +203,9 @@ func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 		return invalid(err)
 	}
 	judged.ReadOnly, judged.Path, judged.Command, judged.Private = spec.ReadOnly, action.Path, action.Command, action.Private
-	verdict.Decision = decide(judged)
+	if verdict.Decision.Action = policies.Allow; !call.Configured {
+		verdict.Decision = t.underMode(judged, decide(judged))
+	}
 	return verdict, tool
 }
 

@@ -48,6 +48,14 @@ type GenerateFailed struct {
 	Overflow bool   `json:"overflow,omitempty"`
 }
 
+// Loaded holds the digest of a chain that the run asked for by name, or why there was none.
+type Loaded struct {
+	engine.Place
+	bookkeeping
+	Bundle string `json:"bundle,omitempty"`
+	Error  string `json:"error,omitempty"`
+}
+
 // TimedOut says that a time limit stopped the step at its address.
 type TimedOut struct {
 	engine.Place
@@ -64,6 +72,7 @@ type ForkFailed struct {
 
 func (Began) Type() string          { return "began" }
 func (GenerateFailed) Type() string { return "generate_failed" }
+func (Loaded) Type() string         { return "loaded" }
 func (TimedOut) Type() string       { return "timed_out" }
 func (ForkFailed) Type() string     { return "fork_failed" }
 
@@ -89,7 +98,15 @@ var decoders = func() map[string]decoder {
 	register[engine.Answered](all)
 	register[engine.CallStarted](all)
 	register[engine.CallEnded](all)
+	register[engine.Commanded](all)
+	register[engine.Cleared](all)
+	register[engine.PromptRefused](all)
+	register[engine.CompactionStarted](all)
+	register[engine.Compacted](all)
+	register[engine.CallRemarked](all)
+	register[engine.TasksUpdated](all)
 	register[Began](all)
+	register[Loaded](all)
 	register[GenerateFailed](all)
 	register[TimedOut](all)
 	register[ForkFailed](all)

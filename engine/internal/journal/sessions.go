@@ -20,6 +20,8 @@ type Session struct {
 	// Title is empty until the first turn.
 	Title   string
 	Updated int64 `gorm:"index:sessions_by_age,priority:2"`
+	// Choices are the person's options for the session.
+	Choices map[string]string `gorm:"serializer:json"`
 }
 
 // An activeSession is the one that `chat` goes on with in a folder.
@@ -34,6 +36,11 @@ func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 // CreateSession stores a new session.
 func (j *Journal) CreateSession(s Session) error {
 	return j.failed("write to", j.db.Create(&s).Error)
+}
+
+// SetChoices replaces a session's choices.
+func (j *Journal) SetChoices(id string, choices map[string]string) error {
+	return j.failed("write to", j.db.Model(&Session{ID: id}).Updates(&Session{Choices: choices}).Error)
 }
 
 // Session finds a session by its id.

@@ -57,7 +57,7 @@ func (w *Writer) CreateRun(run Run, title string) {
 func (w *Writer) Add(r Record) error {
 	const setOutcome = "UPDATE runs SET outcome = ?, ended = ? WHERE id = ?"
 	switch e := r.Event.(type) {
-	case engine.RunStarted:
+	case engine.RunStarted, engine.Cleared:
 		w.withdrawApprovals()
 	case engine.Asked:
 		if e.ID != "" {

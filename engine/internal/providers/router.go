@@ -138,3 +138,6 @@ func (b *backend) list(ctx context.Context) ([]wire.Model, error) {
 	}
 	return models, nil
 }
+
+// Configured returns the default that the flags and settings name, if any, without asking a server.
+func (r *Router) Configured() (provider, model string) { return r.defaults() }

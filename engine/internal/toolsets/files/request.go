@@ -90,6 +90,14 @@ func (r *request) locate(path string) (err error) {
 	if r.path, err = toolkit.Locate(r.env, r.dir, path); err != nil {
 		return err
 	}
+	for _, outside := range r.env.Outside {
+		if toolkit.Within(outside, r.path) && !toolkit.Within(r.root, r.path) {
+			onDisk := *r.env
+			onDisk.Workspace = tools.Workspace{}
+			r.env, r.root, r.name = &onDisk, outside, r.path
+			return nil
+		}
+	}
 	if !toolkit.Within(r.root, r.path) {
 		return fmt.Errorf("%s leads outside %s, which the file tools are confined to; use a path inside it", path, r.root)
 	}

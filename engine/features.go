@@ -1,0 +1,69 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/catena/catena/chains"
+)
+
+// Features are what a session adds around a chain. The zero value adds nothing.
+type Features struct {
+	// Conversation says that the input is the session's own history, so that compacting it lasts.
+	Conversation bool `json:"conversation,omitempty"`
+	// FirstTurn fires the hooks for the start of a session.
+	FirstTurn bool `json:"first_turn,omitempty"`
+	// Questions offers models the tool that asks the person.
+	Questions bool `json:"questions,omitempty"`
+	// Compaction summarises a history that is about to outgrow its window.
+	Compaction bool   `json:"compaction,omitempty"`
+	Hooks      []Hook `json:"hooks,omitempty"`
+}
+
+// A Hook runs a command or a chain at some moment. It objects by failing.
+type Hook struct {
+	On Moment `json:"on"`
+	// Match is a glob on "toolset.tool". Empty matches every tool.
+	Match   string        `json:"match,omitempty"`
+	Command string        `json:"command,omitempty"`
+	Chain   string        `json:"chain,omitempty"`
+	Timeout time.Duration `json:"timeout_ns,omitempty"`
+}
+
+// A Moment is when a hook runs.
+type Moment string
+
+// The moments.
+const (
+	SessionStart Moment = "session_start"
+	OnPrompt     Moment = "prompt"
+	BeforeTool   Moment = "before_tool"
+	AfterTool    Moment = "after_tool"
+	TurnEnd      Moment = "turn_end"
+)
+
+// The chains that the engine itself asks its Host for.
+const (
+	AgentChain   = "agent"
+	CompactChain = "compact"
+	JudgeChain   = "judge"
+)
+
+// A lineage is what a frame passes on to every frame inside it.
+type lineage struct {
+	features *Features
+	meter    *meter
+	agents   int // how many sub-agents deep
+	// serving marks a hook, the judge or a compaction, which set off none of these.
+	serving bool
+}
+
+// serve runs a chain in the engine's own service, out of the person's sight.
+func (f *frame) serve(host Host, at Address, graph *chains.Graph, input any) (value any, err error) {
+	inner := newFrame(graph, at, input)
+	inner.lineage, inner.chatShow = f.lineage, chains.ShowNone
+	inner.serving, inner.meter = true, newMeter(f.meter, graph.Budget)
+	if inner.scope.Vars, err = graph.BindVars(nil); err != nil {
+		return nil, err
+	}
+	return inner.runChain(host)
+}

@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/schemas"
+)
+
+const (
+	hookTimeout = time.Minute
+	// maxHookBytes is the most of a hook's words that a model reads.
+	maxHookBytes = 16 << 10
+)
+
+// A hookInput is what a hook is told: a command on stdin, a chain as its input.
+type hookInput struct {
+	Event  Moment          `json:"event"`
+	Prompt string          `json:"prompt,omitempty"`
+	Tool   string          `json:"tool,omitempty"`
+	Args   json.RawMessage `json:"args,omitempty"`
+	// Path and Command are the call's, as the policy judged them.
+	Path    string  `json:"path,omitempty"`
+	Command string  `json:"command,omitempty"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	Result  string  `json:"result,omitempty"`
+	Answer  string  `json:"answer,omitempty"`
+}
+
+// A hearing is what the hooks of one moment had to say.
+type hearing struct {
+	said     string
+	objected bool
+}
+
+// errBrokenHook marks a hook that could not give its view.
+var errBrokenHook = errors.New("did not run")
+
+func (f *frame) hasHooks() bool { return len(f.features.Hooks) > 0 && !f.serving }
+
+// fire runs a moment's hooks in order, up to the first that objects. An error is a Halt.
+func (f *frame) fire(host Host, at Address, in hookInput) (hearing, error) {
+	var heard []string
+	for i, hook := range f.features.Hooks {
+		if hook.On != in.Event || !hook.covers(in.Tool) {
+			continue
+		}
+		place := at.part(string(hook.On) + strconv.Itoa(i))
+		said, err := f.runHook(host, place, hook, in)
+		if isHalt(err) {
+			return hearing{}, err
+		}
+		if errors.Is(err, errBrokenHook) {
+			err = fmt.Errorf("the %s hook %q %w", hook.On, hook.Command+hook.Chain, err)
+			if emitErr := host.Emit(Noticed{Place{place}, err.Error()}); emitErr != nil {
+				return hearing{}, emitErr
+			}
+			if hook.On != BeforeTool { // only a guard must fail closed
+				continue
+			}
+		}
+		if err != nil {
+			return hearing{tools.Truncate(err.Error(), maxHookBytes), true}, nil
+		}
+		if said = strings.TrimSpace(said); said != "" {
+			heard = append(heard, said)
+		}
+	}
+	return hearing{said: tools.Truncate(strings.Join(heard, "\n"), maxHookBytes)}, nil
+}
+
+// covers takes the tool's canonical name. Like a policy's rule, a hook on
+// write_file is not to be dodged through another tool that writes.
+func (h Hook) covers(tool string) bool {
+	if h.Match == "" || tool == "" {
+		return true
+	}
+	pattern := h.Match
+	if toolset, name, ok := strings.Cut(pattern, "."); ok {
+		toolset, name = schemas.CanonicalTool(toolset, name)
+		pattern = toolset + "." + name
+	}
+	if pattern == "local_fs.write_file" && (tool == "local_fs.edit_file" || tool == "local_fs.sed") {
+		return true
+	}
+	matched, err := path.Match(pattern, tool)
+	return matched || err != nil
+}
+
+func (f *frame) runHook(host Host, at Address, hook Hook, in hookInput) (said string, err error) {
+	data, err := json.Marshal(in)
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", errBrokenHook, err)
+	}
+	limit := cmp.Or(hook.Timeout, hookTimeout)
+	if hook.Command != "" {
+		return runHookCommand(host, at, hook.Command, string(data), limit)
+	}
+	graph, err := host.Load(hook.Chain)
+	if err != nil {
+		return "", fmt.Errorf("%w:\n%w", errBrokenHook, err)
+	}
+	input, _ := chains.DecodeJSON(data) // it was just encoded
+	err = host.Within(at, limit, func(limited Host) error {
+		output, err := f.serve(limited, at, graph, input)
+		if text, isText := Plain(output).(string); isText {
+			said = text
+		}
+		return err
+	})
+	if raised, ok := errors.AsType[raisedError](err); ok {
+		return "", raised
+	} else if err != nil {
+		return "", fmt.Errorf("%w: %w", errBrokenHook, err)
+	}
+	return said, nil
+}
+
+func runHookCommand(host Host, at Address, command, stdin string, limit time.Duration) (string, error) {
+	args, _ := json.Marshal(map[string]string{"command": command, "stdin": stdin, "timeout": limit.String()})
+	g, err := openGate(host, at, Invocation{Hidden: true, Call: tools.Call{
+		Toolset: schemas.ShellToolset, Tool: schemas.ShellToolset, Args: args, Configured: true,
+	}})
+	if err != nil {
+		return "", err
+	}
+	res, err := g.pass(host)
+	if err != nil {
+		return "", err
+	}
+	var ran tools.CommandResult
+	if res.Format != tools.CommandJSON || json.Unmarshal([]byte(res.Text), &ran) != nil {
+		return "", fmt.Errorf("%w: %s", errBrokenHook, res.Text)
+	}
+	const notExecutable, notFound = 126, 127
+	output := strings.TrimSpace(ran.Stdout + "\n" + ran.Stderr)
+	switch {
+	case ran.Success:
+		return ran.Stdout, nil
+	case ran.Error != "" || ran.ExitCode == notExecutable || ran.ExitCode == notFound:
+		return "", fmt.Errorf("%w: %s", errBrokenHook, cmp.Or(ran.Error, output))
+	}
+	return "", errors.New(cmp.Or(output, fmt.Sprintf("%s exited with %d", command, ran.ExitCode)))
+}

@@ -1,0 +1,31 @@
+package conversation
+
+import "github.com/catena/catena/engine"
+
+func locked[T any](s *State, read func() T) T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return read()
+}
+
+// Input returns the history that the latest run starts from, its prompt included.
+func (s *State) Input() *engine.History {
+	return locked(s, func() *engine.History { return s.turn.input })
+}
+
+// History returns the conversation as it stands.
+func (s *State) History() *engine.History {
+	return locked(s, func() *engine.History { return s.history() })
+}
+
+// Runs counts the session's runs.
+func (s *State) Runs() int { return locked(s, func() int { return s.runs }) }
+
+// LastRun returns the id of the session's latest run, or "".
+func (s *State) LastRun() string { return locked(s, func() string { return s.turn.run }) }
+
+// Waiting reports whether the latest run ended for want of an answer.
+func (s *State) Waiting() bool { return locked(s, func() bool { return s.turn.waiting }) }
+
+// LastSeen returns the digest of the version of a file that the session last read or wrote, or "".
+func (s *State) LastSeen(path string) string { return locked(s, func() string { return s.seen[path] }) }

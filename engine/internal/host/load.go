@@ -1,0 +1,94 @@
+package host
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/journal"
+)
+
+// A Bundle is a chain's text with those of its named bodies: all it takes to compile it again.
+type Bundle struct {
+	Chain chains.Source `json:"chain"`
+	Links []chains.Link `json:"links,omitempty"`
+}
+
+// BundleOf returns what a graph was compiled from.
+func BundleOf(graph *chains.Graph) Bundle { return Bundle{graph.Source, graph.Links} }
+
+// Resolve finds a named body as it was found when the bundle was made.
+func (b Bundle) Resolve(name string, from chains.Source) (chains.Source, error) {
+	for _, link := range b.Links {
+		if link.Name == name && link.From == from.Name {
+			return link.Source, nil
+		}
+	}
+	return chains.Source{}, fmt.Errorf("the chain %q is not among those stored with the run", name)
+}
+
+type loadedChain struct {
+	graph *chains.Graph
+	err   error
+}
+
+// A chain is loaded once a run, so its address is the same whichever lane asks first.
+func loadAddress(name string) engine.Address { return engine.Address(":load=" + url.QueryEscape(name)) }
+
+func (l *lane) Load(name string) (*chains.Graph, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if known, ok := l.chains[name]; ok {
+		return known.graph, known.err
+	}
+	var chain loadedChain
+	if loaded, _, ok := recalled[journal.Loaded](l.Past, loadAddress(name)); ok {
+		chain.graph, chain.err = l.Past.chain(loaded)
+	} else {
+		chain.graph, chain.err = l.loadAnew(name)
+	}
+	l.chains[name] = chain
+	return chain.graph, chain.err
+}
+
+func (l *lane) loadAnew(name string) (*chains.Graph, error) {
+	loaded := journal.Loaded{Place: engine.Place{At: loadAddress(name)}}
+	graph, err := l.FindChain(name)
+	if err != nil {
+		loaded.Error = err.Error()
+		err = errors.New(loaded.Error) // as a replay will give it
+	} else if loaded.Bundle, err = l.Log.blob(BundleOf(graph)); err != nil {
+		return nil, storageFailed(err)
+	}
+	if logErr := l.Log.Add(loaded); logErr != nil {
+		return nil, logErr
+	}
+	return graph, err
+}
+
+func (p *Past) chain(loaded journal.Loaded) (*chains.Graph, error) {
+	if loaded.Error != "" {
+		return nil, errors.New(loaded.Error)
+	}
+	var bundle Bundle
+	data, err := p.journal.Blob(loaded.Bundle)
+	if err == nil {
+		err = json.Unmarshal(data, &bundle)
+	}
+	if err != nil {
+		return nil, storageFailed(err)
+	}
+	graph, findings := chains.Compile(bundle.Chain, chains.Options{Resolve: bundle.Resolve})
+	return graph, storageFailed(findings.Err())
+}
+
+func (r replayer) Load(name string) (*chains.Graph, error) {
+	loaded, _, found := recalled[journal.Loaded](r.past, loadAddress(name))
+	if !found {
+		return nil, errEndOfRecord
+	}
+	return r.past.chain(loaded)
+}

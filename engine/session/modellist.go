@@ -1,0 +1,123 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/catena/catena/engine/config"
+)
+
+const (
+	discoveryTimeout = 15 * time.Second
+	// firstListWait lets an editor's very first thread offer the model that its settings name.
+	firstListWait = 400 * time.Millisecond
+)
+
+func (h *Home) modelListPath() string { return filepath.Join(h.config.Dir, "cache", "models.json") }
+
+// knownModels returns the last list that was found, as "provider/model".
+func (h *Home) knownModels() (names []string, found bool) {
+	data, err := os.ReadFile(h.modelListPath())
+	return names, err == nil && json.Unmarshal(data, &names) == nil
+}
+
+// rememberModels stores a list. Backends that did not answer keep their entries.
+func (h *Home) rememberModels(models []Model, partial bool) (changed bool) {
+	old, found := h.knownModels()
+	names := []string{}
+	for _, m := range models {
+		names = append(names, m.Provider+"/"+m.Name)
+	}
+	for _, name := range old {
+		if partial && !slices.ContainsFunc(models, func(m Model) bool { return strings.HasPrefix(name, m.Provider+"/") }) {
+			names = append(names, name)
+		}
+	}
+	if found && slices.Equal(old, names) {
+		return false
+	}
+	data, _ := json.Marshal(names)
+	path := h.modelListPath()
+	temporary := fmt.Sprintf("%s.%d", path, time.Now().UnixNano())
+	// The list only saves a wait, so one that cannot be stored is no error.
+	return os.MkdirAll(filepath.Dir(path), 0o700) == nil && os.WriteFile(temporary, data, 0o600) == nil && os.Rename(temporary, path) == nil
+}
+
+// discover refreshes the model list, and says so if it changed.
+func (s *Session) discover() {
+	ctx, cancel := context.WithTimeout(s.life, discoveryTimeout)
+	defer cancel()
+	_, changed, _ := s.home.findModels(ctx, s.current())
+	if close(s.discovered); changed && s.life.Err() == nil {
+		s.changed()
+	}
+}
+
+func (s *Session) modelSelector(opts Options) Selector {
+	names, found := s.home.knownModels()
+	if !found && s.discovered != nil {
+		select {
+		case <-s.discovered:
+			names, _ = s.home.knownModels()
+		case <-time.After(time.Until(s.opened.Add(firstListWait))):
+		}
+	}
+	selector := Selector{ID: SelectModel, Name: "Model", Value: byDefault}
+	settings, err := s.home.config.Load()
+	if err == nil {
+		names = slices.DeleteFunc(names, func(name string) bool { return checkModel(settings, name) != nil })
+		selector.Value = s.home.modelName(settings, opts, names)
+	}
+	if !slices.Contains(names, selector.Value) {
+		names = slices.Insert(names, 0, selector.Value)
+	}
+	for _, name := range names {
+		selector.Choices = append(selector.Choices, Choice{Value: name, Name: name})
+	}
+	return selector
+}
+
+// modelName says which model the options stand for, without asking any server.
+func (h *Home) modelName(settings *config.Config, opts Options, known []string) string {
+	provider, model := h.router(settings, opts).Configured()
+	if model == "" {
+		return byDefault
+	}
+	for _, b := range settings.Backends {
+		if name := b.Name + "/" + model; b.Name == provider ||
+			(provider == "" || provider == b.Type) && (len(settings.Backends) == 1 || slices.Contains(known, name)) {
+			return name
+		}
+	}
+	if provider == "" && len(settings.Backends) == 0 {
+		provider = "ollama"
+	}
+	return strings.TrimPrefix(provider+"/"+model, "/")
+}
+
+func (h *Home) checkModel(name string) error {
+	settings, err := h.config.Load()
+	if err != nil {
+		return err
+	}
+	return checkModel(settings, name)
+}
+
+// checkModel accepts any name on a configured backend, since a list may be stale or incomplete.
+func checkModel(settings *config.Config, name string) error {
+	provider, model, _ := strings.Cut(name, "/")
+	if strings.TrimSpace(model) == "" {
+		return errors.New("write a model as provider/model; `catena model list` shows them")
+	}
+	if provider == "ollama" || slices.ContainsFunc(settings.Backends, func(b config.Backend) bool { return b.Name == provider }) {
+		return nil
+	}
+	return fmt.Errorf("there is no backend %q: see `catena backend list`, or add it with `catena backend add`", provider)
+}

@@ -1,0 +1,98 @@
+package session
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/catena/catena/engine"
+)
+
+// The answers to a plan.
+const (
+	ImplementPlan  = "Implement plan"
+	ImplementFresh = "Clear context and implement plan"
+	DiscussPlan    = "Discuss further"
+)
+
+// What a session stores among its choices, beside the selectors.
+const (
+	planFileKey     = "plan-file"
+	approvedPlanKey = "approved-plan"
+	toldPlanKey     = "told-plan" // the model was last told that it is planning
+	workDirKey      = "dir"
+)
+
+const maxPlanBytes = 256 << 10
+
+// planFile is the session's own file in home. It is named once there is a title to name it by.
+func (s *Session) planFile() string {
+	name := s.chosen()[planFileKey]
+	if name == "" {
+		words := strings.FieldsFunc(strings.ToLower(s.Info().Title), func(r rune) bool {
+			return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
+		})
+		name = strings.TrimPrefix(fmt.Sprintf("%.40s-%.6s.md", strings.Join(words[:min(len(words), 5)], "-"), s.id), "-")
+	}
+	return filepath.Join(canonical(s.home.config.Dir), "plans", name)
+}
+
+// modeNote tells the model about plan mode in the prompt, which leaves the start of its context as it was.
+func (s *Session) modeNote(opts Options) (note string, err error) {
+	wasPlanning := s.chosen()[toldPlanKey] != ""
+	switch {
+	case opts.Plan:
+		file := s.planFile()
+		if !wasPlanning {
+			err = s.choose(map[string]string{planFileKey: filepath.Base(file), toldPlanKey: "yes"})
+		}
+		return "Plan mode is on. Change nothing in the project: only read, search and run read-only commands. " +
+			"Write the whole plan, in Markdown, with write_file to " + file + " and then end your turn. The user will be asked to approve it.", err
+	case wasPlanning:
+		return "Plan mode is off. You may change files and run commands.", s.choose(map[string]string{toldPlanKey: ""})
+	}
+	return "", nil
+}
+
+func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+// offerPlan ends a turn in plan mode by putting the plan, if there is a new one, to the person.
+func (s *Session) offerPlan(host engine.Host) (choice string, err error) {
+	text, _ := readText(s.planFile(), maxPlanBytes)
+	if strings.TrimSpace(text) == "" || digest(text) == s.chosen()[approvedPlanKey] {
+		return "", nil
+	}
+	answer, err := host.Ask(":plan", engine.Question{
+		Kind: engine.Inquiry, Text: "Go ahead with this plan?", Plan: text,
+		Choices: []string{ImplementPlan, ImplementFresh, DiscussPlan},
+	})
+	if err != nil || !answer.Approved {
+		return "", err
+	}
+	return choice, json.Unmarshal(answer.Value, &choice)
+}
+
+// implement switches to build and starts the work, if that is what the person chose.
+func (s *Session) implement(ctx context.Context, planned Result, base Options) (Result, error) {
+	if planned.planChoice != ImplementPlan && planned.planChoice != ImplementFresh {
+		return planned, nil
+	}
+	// The file is read again, since the person may have edited it while deciding.
+	text, _ := readText(s.planFile(), maxPlanBytes)
+	if err := s.choose(map[string]string{SelectMode: "build", approvedPlanKey: digest(text)}); err != nil {
+		return notStarted(err)
+	}
+	s.changed()
+	if planned.planChoice == ImplementFresh {
+		if err := s.note(engine.Cleared{}); err != nil {
+			return notStarted(err)
+		}
+	}
+	return s.start(ctx, s.withMode(base), nil, engine.RunStarted{
+		Typed: planned.planChoice, Prompt: engine.Prompt{{Text: "The plan is approved. Implement it now.\n\n" + text}},
+	})
+}
