@@ -26,7 +26,7 @@ type linker struct {
 type linkKey struct{ from, name string }
 
 func newLinker(opts Options, validate bool) *linker {
-	builtin := []string{schemas.FilesToolset, schemas.ShellToolset, schemas.WebToolset, schemas.EchoToolset, schemas.PrintToolset}
+	builtin := []string{schemas.FilesToolset, schemas.ShellToolset, schemas.WebToolset, schemas.EchoToolset, schemas.PrintToolset, schemas.AgentToolset}
 	l := &linker{resolve: opts.Resolve, toolsets: append(builtin, opts.Toolsets...), validate: validate,
 		resolved: map[linkKey]Source{}, files: map[string]*compiler{}}
 	if l.resolve == nil {

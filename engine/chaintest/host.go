@@ -143,6 +143,13 @@ func (h *scriptedHost) expire(e *entry) error {
 	return h.leaveScript(e.pointer, `give the task a "timeout" or the chain a budget of "time"`, "%q is under no such time limit", h.place())
 }
 
+func (h *scriptedHost) Load(name string) (*chains.Graph, error) {
+	if graph, ok := chains.CompileBuiltin(name); ok {
+		return graph, nil
+	}
+	return nil, h.leaveScript("/script", "dispatch a built-in chain", "%q asks for the chain %q, which is not built in", h.place(), name)
+}
+
 func (h *scriptedHost) Begin(at engine.Address, needs chains.Needs) (engine.Setting, error) {
 	h.supplier.surround(at, needs)
 	given := h.c.Surroundings

@@ -56,7 +56,7 @@ func toolCall(name, key, value string) tools.Call {
 }
 
 func judgeAndRun(t *testing.T, box *Toolbox, call tools.Call) (policies.Decision, engine.CallResult) {
-	verdict := box.Judge(t.Context(), "", call)
+	verdict := box.Verdict(t.Context(), "", call)
 	return verdict.Decision, box.Run(t.Context(), "", call, verdict.Action, func(string) {})
 }
 
@@ -69,7 +69,7 @@ func TestACommandsFilesAreJudgedByWhereTheyLead(t *testing.T) {
 		},
 	} {
 		for _, line := range lines {
-			verdict := box.Judge(t.Context(), "", toolCall("local_shell.local_shell", "command", line))
+			verdict := box.Verdict(t.Context(), "", toolCall("local_shell.local_shell", "command", line))
 			if verdict.Decision.Action != want {
 				t.Errorf("%s: %+v", line, verdict.Decision)
 			}
@@ -87,7 +87,7 @@ func TestASearchThatLeavesSecretsOutRunsUnasked(t *testing.T) {
 		"": policies.Approve, "--include='*'": policies.Approve, "--include='*env'": policies.Approve,
 		"--include='*.go' --include='.e*'": policies.Approve, "--exclude=a --include='*.go'": policies.Approve,
 	} {
-		verdict := box.Judge(t.Context(), "", toolCall("local_shell.local_shell", "command", "grep -rn KEY "+options+" src"))
+		verdict := box.Verdict(t.Context(), "", toolCall("local_shell.local_shell", "command", "grep -rn KEY "+options+" src"))
 		if verdict.Decision.Action != want {
 			t.Errorf("%s: %+v", options, verdict.Decision)
 		}
@@ -97,7 +97,7 @@ func TestASearchThatLeavesSecretsOutRunsUnasked(t *testing.T) {
 func TestAlwaysIsOfferedOnlyWhereARuleWouldSpareTheQuestion(t *testing.T) {
 	box := toolboxUnder(t, "dev")
 	for line, want := range map[string]int{"ls": 0, "make && ls && make test": 2, "cat .env": 1, "cat alias": 0, "$X": 0} {
-		if got := box.Judge(t.Context(), "", toolCall("local_shell.local_shell", "command", line)).Always; len(got) != want {
+		if got := box.Verdict(t.Context(), "", toolCall("local_shell.local_shell", "command", line)).Always; len(got) != want {
 			t.Errorf("%s: got %v", line, got)
 		}
 	}
@@ -107,7 +107,7 @@ func TestArgumentsAreJudgedHoweverTheyAreSpelled(t *testing.T) {
 	box := toolboxUnder(t, `{"rules": [{"when": [{"key": "args", "op": "eq", "value": "x"}], "action": "deny"}]}`)
 	for _, args := range []string{`["x"]`, `"[\"x\"]"`, `"a x"`, `"'x'"`, `["a x"], "shell": true`} {
 		call := tools.Call{Toolset: "local_shell", Tool: "local_shell", Args: []byte(`{"command": "echo", "args": ` + args + `}`)}
-		if verdict := box.Judge(t.Context(), "", call); verdict.Decision.Action != policies.Deny {
+		if verdict := box.Verdict(t.Context(), "", call); verdict.Decision.Action != policies.Deny {
 			t.Errorf("%s: %+v", args, verdict)
 		}
 	}
