@@ -50,3 +50,32 @@ func TestRealModel(t *testing.T) {
 		})
 	}
 }
+
+// The model is too small to judge well. These prove that a real server takes
+// the library's schemas, and that its replies come out whole at the other end.
+func TestRealModelRunsTheLibrary(t *testing.T) {
+	s := newEmptySandbox(t)
+	s.mustRun("backend", "add", "real", "--type", "ollama", "--url", "http://"+os.Getenv("OLLAMA_HOST"))
+	s.mustRun("config", "set", "default-model", "real/catena-test")
+
+	s.write("pay.py", "def share(total, n):\n    return total / n\n")
+	s.startRepository()
+	s.write("pay.py", "def share(total, n):\n    return total / 0\n")
+	report := s.mustRun("run", "--chain", "review", "--policy", "readonly", "--var", "fix=no", "--var", "threshold=1")
+	t.Logf("review: %s", report)
+	wantParts(t, report, "Files reviewed: 1 of 1.")
+
+	items := []string{"I love this, it is wonderful", "This is terrible and I hate it", "A great day"}
+	batch := s.write("batch.txt", strings.Join(items, "\n"))
+	stdout := s.mustRun("run", "--chain", "classify", "--input", "@"+batch, "--input-type", "lines", "--var", "labels=positive,negative")
+	t.Logf("classify: %s", stdout)
+	results := readLabels(t, stdout)
+	if len(results) != len(items) {
+		t.Fatalf("%d results for %d items", len(results), len(items))
+	}
+	for i, got := range results {
+		if valid := got.Label == "positive" || got.Label == "negative"; got.Item != items[i] || valid == (got.Error != "") {
+			t.Errorf("item %d: %+v", i, got)
+		}
+	}
+}
