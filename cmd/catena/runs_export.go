@@ -17,7 +17,7 @@ import (
 
 type exportCommand struct {
 	test   bool
-	last   bool
+	which  runArgument
 	output string
 }
 
@@ -29,11 +29,11 @@ func runsExportCommand() *cobra.Command {
 		Long: `Write a test file that repeats a run with no model and no tools. It holds the
 run's input, prompts and tool results, so read it before you commit it.`,
 		Example: `  catena runs export --last --test -o review.test.json`,
-		Args:    func(cmd *cobra.Command, args []string) error { return (&runArgument{c.last}).check(cmd, args) },
+		Args:    c.which.check,
 		RunE:    cli.WithHome(c.run),
 	}
 	cmd.Flags().BoolVar(&c.test, "test", false, "export as a file for catena test")
-	cmd.Flags().BoolVar(&c.last, "last", false, "the latest run in this folder")
+	c.which.register(cmd)
 	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write a new `file`, in place of stdout")
 	return cmd
 }
@@ -42,13 +42,13 @@ func (c *exportCommand) run(cmd *cobra.Command, args []string, home *session.Hom
 	if !c.test {
 		return cli.Usagef("say what to export the run as: --test")
 	}
-	id, err := (&runArgument{c.last}).id(home, args)
+	id, err := c.which.id(home, args)
 	if err != nil {
 		return err
 	}
 	trace, err := home.Trace(id)
 	if err != nil {
-		return err
+		return explainUnknownRun(err)
 	}
 	dir, err := filepath.Abs(filepath.Dir(c.output))
 	if err == nil {
