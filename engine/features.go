@@ -22,11 +22,15 @@ type Features struct {
 // A Hook runs a command or a chain at some moment. It objects by failing.
 type Hook struct {
 	On Moment `json:"on"`
-	// Match is a glob on "toolset.tool". Empty matches every tool.
+	// Match holds globs, separated by "|", on "toolset.tool" or on either half. Empty matches every tool.
 	Match   string        `json:"match,omitempty"`
 	Command string        `json:"command,omitempty"`
 	Chain   string        `json:"chain,omitempty"`
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
+	// Dir is where the command runs.
+	Dir string `json:"dir,omitempty"`
+	// Broken says why the hook cannot run. It then objects to whatever it covers.
+	Broken string `json:"broken,omitempty"`
 }
 
 // A Moment is when a hook runs.

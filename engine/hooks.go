@@ -50,8 +50,11 @@ func (f *frame) hasHooks() bool { return len(f.features.Hooks) > 0 && !f.serving
 func (f *frame) fire(host Host, at Address, in hookInput) (hearing, error) {
 	var heard []string
 	for i, hook := range f.features.Hooks {
-		if hook.On != in.Event || !hook.covers(in.Tool) {
+		if hook.On != in.Event || !hook.Covers(in.Tool) {
 			continue
+		}
+		if hook.Broken != "" {
+			return hearing{"the hook is broken, and the user must mend it: " + hook.Broken, true}, nil
 		}
 		place := at.part(string(hook.On) + strconv.Itoa(i))
 		said, err := f.runHook(host, place, hook, in)
@@ -77,21 +80,35 @@ func (f *frame) fire(host Host, at Address, in hookInput) (hearing, error) {
 	return hearing{said: tools.Truncate(strings.Join(heard, "\n"), maxHookBytes)}, nil
 }
 
-// covers takes the tool's canonical name. Like a policy's rule, a hook on
-// write_file is not to be dodged through another tool that writes.
-func (h Hook) covers(tool string) bool {
+// Covers reports whether the hook is for a tool, given its canonical "toolset.tool".
+func (h Hook) Covers(tool string) bool {
 	if h.Match == "" || tool == "" {
 		return true
 	}
-	pattern := h.Match
-	if toolset, name, ok := strings.Cut(pattern, "."); ok {
-		toolset, name = schemas.CanonicalTool(toolset, name)
-		pattern = toolset + "." + name
+	toolset, name, _ := strings.Cut(tool, ".")
+	for pattern := range strings.SplitSeq(h.Match, "|") {
+		toolsets, names, dotted := strings.Cut(strings.TrimSpace(pattern), ".")
+		if dotted && coversToolset(toolsets, toolset, name) && coversName(toolsets, names, toolset, name) ||
+			!dotted && (coversToolset(toolsets, toolset, name) || coversName(toolset, toolsets, toolset, name)) {
+			return true
+		}
 	}
-	if pattern == "local_fs.write_file" && (tool == "local_fs.edit_file" || tool == "local_fs.sed") {
-		return true
-	}
-	matched, err := path.Match(pattern, tool)
+	return false
+}
+
+func coversToolset(pattern, toolset, name string) bool {
+	return matches(pattern, toolset) || schemas.ToolsetCovers(pattern, toolset, name)
+}
+
+// coversName holds, as a policy does, that write_file is not to be dodged through another tool that writes.
+func coversName(writtenToolset, pattern, toolset, name string) bool {
+	_, canonical := schemas.CanonicalTool(writtenToolset, pattern)
+	return matches(pattern, name) || canonical == name ||
+		toolset == schemas.FilesToolset && canonical == "write_file" && (name == "edit_file" || name == "sed")
+}
+
+func matches(pattern, name string) bool {
+	matched, err := path.Match(pattern, name)
 	return matched || err != nil
 }
 
@@ -102,7 +119,7 @@ func (f *frame) runHook(host Host, at Address, hook Hook, in hookInput) (said st
 	}
 	limit := cmp.Or(hook.Timeout, hookTimeout)
 	if hook.Command != "" {
-		return runHookCommand(host, at, hook.Command, string(data), limit)
+		return runHookCommand(host, at, hook, string(data), limit)
 	}
 	graph, err := host.Load(hook.Chain)
 	if err != nil {
@@ -124,8 +141,8 @@ func (f *frame) runHook(host Host, at Address, hook Hook, in hookInput) (said st
 	return said, nil
 }
 
-func runHookCommand(host Host, at Address, command, stdin string, limit time.Duration) (string, error) {
-	args, _ := json.Marshal(map[string]string{"command": command, "stdin": stdin, "timeout": limit.String()})
+func runHookCommand(host Host, at Address, hook Hook, stdin string, limit time.Duration) (string, error) {
+	args, _ := json.Marshal(map[string]string{"command": hook.Command, "cwd": cmp.Or(hook.Dir, "."), "stdin": stdin, "timeout": limit.String()})
 	g, err := openGate(host, at, Invocation{Hidden: true, Call: tools.Call{
 		Toolset: schemas.ShellToolset, Tool: schemas.ShellToolset, Args: args, Configured: true,
 	}})
@@ -148,5 +165,5 @@ func runHookCommand(host Host, at Address, command, stdin string, limit time.Dur
 	case ran.Error != "" || ran.ExitCode == notExecutable || ran.ExitCode == notFound:
 		return "", fmt.Errorf("%w: %s", errBrokenHook, cmp.Or(ran.Error, output))
 	}
-	return "", errors.New(cmp.Or(output, fmt.Sprintf("%s exited with %d", command, ran.ExitCode)))
+	return "", errors.New(cmp.Or(output, fmt.Sprintf("%s exited with %d", hook.Command, ran.ExitCode)))
 }

@@ -99,7 +99,11 @@ func loadSettings() (get func(key string) string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	_, cfg, err := cli.LoadConfig()
+	home, err := config.FindHome()
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := home.LoadFor(dir)
 	return func(key string) string { return cfg.Get(key, dir) }, err
 }
 

@@ -22,13 +22,15 @@ type Config struct {
 	// Contexts holds context windows, by model name or "provider/model".
 	Contexts map[string]int `json:"contexts,omitempty"`
 	Hooks    []Hook         `json:"hooks,omitempty"`
+
+	ignored schemas.Diagnostics
 }
 
 // Path returns the place of config.json.
 func (h Home) Path() string { return filepath.Join(h.Dir, "config.json") }
 
 // Load reads config.json. A missing file is an empty Config, and the error for
-// an invalid one is [schemas.Diagnostics].
+// an invalid one is [schemas.Diagnostics]. A broken hook is no error: see [Hook].
 func (h Home) Load() (*Config, error) {
 	data, err := readOptional(h.Path())
 	if err != nil {
@@ -74,6 +76,12 @@ func (h Home) Update(change func(*Config) error) error {
 	})
 }
 
+// Check reads the text of a config.json. The error for an invalid one is [schemas.Diagnostics].
+func Check(name string, data []byte) error {
+	_, err := parse(name, data)
+	return err
+}
+
 // parse is on the path of every turn, so it compiles the schema only for a
 // file that it cannot vouch for by itself.
 func parse(name string, data []byte) (*Config, error) {
@@ -81,12 +89,16 @@ func parse(name string, data []byte) (*Config, error) {
 	if doc == nil {
 		return nil, found
 	}
+	hooks := readHooks(doc)
 	if config, ok := decodePlain(doc); ok && len(found) == 0 {
+		config.Hooks = hooks
 		return config, nil
 	}
-	found = append(found, doc.Validate(schemas.Config)...)
-	config := &Config{}
-	if err := doc.Decode(config); err != nil && len(found) == 0 {
+	if invalid := doc.Validate(schemas.Config); len(invalid) > 0 && !onlyHooksAreAmiss(doc) {
+		found = append(found, invalid...)
+	}
+	config := &Config{Hooks: hooks}
+	if err := config.decode(doc); err != nil && len(found) == 0 {
 		found = append(found, doc.Errorf("", "", "%v", err))
 	}
 	// What the schema has explained is not said twice.
@@ -102,12 +114,20 @@ func parse(name string, data []byte) (*Config, error) {
 	return config, nil
 }
 
+// decode leaves the hooks to [readHooks].
+func (c *Config) decode(doc *schemas.Document) error {
+	return doc.Decode(&struct {
+		*Config
+		Hooks json.RawMessage `json:"hooks"`
+	}{Config: c})
+}
+
 // decodePlain accepts a file with known keys, in their exact case, and valid values.
 func decodePlain(doc *schemas.Document) (*Config, bool) {
 	var config Config
 	var top map[string]json.RawMessage
-	if doc.Decode(&config) != nil || doc.Decode(&top) != nil || top == nil ||
-		!hasOnly(top, "settings", "projects", "backends", "contexts") {
+	if config.decode(doc) != nil || doc.Decode(&top) != nil || top == nil ||
+		!hasOnly(top, "settings", "projects", "backends", "contexts", "hooks") {
 		return nil, false
 	}
 	if len(config.Backends) > 0 {

@@ -234,10 +234,14 @@ func TestTheSchemaAndTheGoTypesHaveTheSameKeys(t *testing.T) {
 	var schema, project schemaPart
 	must(t, json.Unmarshal(schemas.Text(schemas.Config), &schema))
 	must(t, json.Unmarshal(schema.Properties["projects"].Additional, &project))
-	for goType, part := range map[reflect.Type]schemaPart{reflect.TypeFor[Config](): schema, reflect.TypeFor[Backend](): schema.Defs["backend"]} {
+	for goType, part := range map[reflect.Type]schemaPart{
+		reflect.TypeFor[Config](): schema, reflect.TypeFor[Backend](): schema.Defs["backend"], reflect.TypeFor[Hook](): schema.Defs["hook"],
+	} {
 		var keys []string
 		for field := range goType.Fields() {
-			keys = append(keys, strings.TrimSuffix(field.Tag.Get("json"), ",omitempty"))
+			if tag := field.Tag.Get("json"); field.IsExported() && tag != "-" {
+				keys = append(keys, strings.TrimSuffix(tag, ",omitempty"))
+			}
 		}
 		if slices.Sort(keys); !slices.Equal(keys, slices.Sorted(maps.Keys(part.Properties))) {
 			t.Errorf("%s has %v", goType, keys)

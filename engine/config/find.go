@@ -119,7 +119,7 @@ func (s search) findGiven(nameOrPath string) (File, error) {
 
 // findSetting finds the file that a setting names. Settings that cannot be read count as set.
 func (h Home) findSetting(s search, key, projectDir string) (file File, isSet bool, err error) {
-	config, err := h.Load()
+	config, err := h.LoadFor(projectDir)
 	if err != nil {
 		return File{}, true, err
 	}

@@ -51,7 +51,8 @@ func (h Home) places(projectDir string) (places, untrusted []string) {
 }
 
 // projectRoot finds whose .catena and .contenox apply in dir: its own, else the
-// nearest above it within the same repository or Contenox workspace. Folders
+// nearest above it within the same repository or Contenox workspace. Failing
+// that, a repository with other agents' skills at its root is one project. Folders
 // further up may be anyone's, as /tmp is. The user's home is no project.
 func projectRoot(dir string) string {
 	if dir == "" {
@@ -79,6 +80,9 @@ func projectRoot(dir string) string {
 		if nearest == dir || has(above, ".git") || nearest != "" && has(above, ".contenox/workspace.id") {
 			if nearest != "" {
 				return nearest
+			}
+			if above != dir && hasSharedSkills(above) && !hasSharedSkills(dir) {
+				return above
 			}
 			break
 		}

@@ -56,7 +56,7 @@ func (h Home) Skipped(dir string) []string {
 			}
 		}
 	}
-	return skipped
+	return append(skipped, h.skippedExtensions(dir)...)
 }
 
 // SkippedNotice tells a person what [Home.Skipped] lists and how to allow it. It is "" if that is nothing.

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/markdown"
 	"github.com/catena/catena/schemas"
 )
 
@@ -44,18 +45,12 @@ func (c typedCommand) prompt(text string) engine.Prompt {
 // Commands lists the slash commands as they are now. Where names collide, the
 // first wins: built in, the frontend's own, a Markdown file, a chain.
 func (s *Session) Commands() []Command {
-	all := slices.Concat(s.builtinCommands(), s.opts.Commands, s.chainCommands())
+	all := slices.Concat(s.builtinCommands(), s.opts.Commands, s.markdownCommands(), s.chainCommands())
 	taken := map[string]bool{}
 	return slices.DeleteFunc(all, func(c Command) bool {
-		lost := taken[c.Name] || !isCommandName(c.Name)
+		lost := taken[c.Name] || !markdown.IsCommandName(c.Name)
 		taken[c.Name] = true
 		return lost
-	})
-}
-
-func isCommandName(word string) bool {
-	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.:", r)
 	})
 }
 
@@ -73,7 +68,7 @@ func readCommand(prompt engine.Prompt) (c typedCommand, text engine.Prompt) {
 		return c, prompt
 	}
 	end := strings.IndexFunc(rest+" ", unicode.IsSpace)
-	if !slashed || !isCommandName(rest[:end]) {
+	if !slashed || !markdown.IsCommandName(rest[:end]) {
 		return c, prompt
 	}
 	c.name, c.args = rest[:end], strings.TrimSpace(rest[end:])

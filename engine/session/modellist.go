@@ -70,7 +70,7 @@ func (s *Session) modelSelector(opts Options) Selector {
 		}
 	}
 	selector := Selector{ID: SelectModel, Name: "Model", Value: byDefault}
-	settings, err := s.home.config.Load()
+	settings, err := s.home.config.LoadFor(opts.Dir)
 	if err == nil {
 		names = slices.DeleteFunc(names, func(name string) bool { return checkModel(settings, name) != nil })
 		selector.Value = s.home.modelName(settings, opts, names)

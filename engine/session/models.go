@@ -27,7 +27,7 @@ func (h *Home) Models(ctx context.Context, opts Options) ([]Model, error) {
 }
 
 func (h *Home) findModels(ctx context.Context, opts Options) (_ []Model, changed bool, _ error) {
-	settings, err := h.config.Load()
+	settings, err := h.config.LoadFor(opts.Dir)
 	if err != nil {
 		return nil, false, err
 	}

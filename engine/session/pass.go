@@ -104,6 +104,9 @@ func (s *Session) warn(log *host.Log, p *pass) (err error) {
 	for _, warning := range p.warnings {
 		texts = append(texts, fmt.Sprintf("%s: warning: %s", warning.Pos, warning.Message))
 	}
+	for _, problem := range p.broken {
+		texts = append(texts, problem.String())
+	}
 	if s.state.Runs() == 1 {
 		if notice := s.home.config.SkippedNotice(p.opts.Dir); notice != "" {
 			texts = append(texts, notice)
@@ -127,7 +130,8 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	if s.opts.Workspace != nil {
 		env.Workspace = s.opts.Workspace(s.id)
 	}
-	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env}}
+	env.Changing, env.Jobs = log.KeepChanges(), &s.jobs
+	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, Readable: p.skills.Places()}}
 	run := &host.Run{
 		Journal: store, Log: log, Past: p.past, Started: p.clock,
 		Model: p.router, Toolbox: toolbox.get, Remember: toolbox.remember, Ask: s.opts.Ask,

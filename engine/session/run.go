@@ -133,8 +133,10 @@ func (s *Session) features(setup *setup, started engine.RunStarted) engine.Featu
 	if started.Aside {
 		return engine.Features{}
 	}
+	// A refused first prompt, an aside and /clear all leave the start still to come.
+	fresh := s.state.Runs() == 0 || started.Prompt != nil && len(s.state.History().Messages) == 0
 	return engine.Features{
-		Conversation: started.Prompt != nil, FirstTurn: s.state.Runs() == 0,
+		Conversation: started.Prompt != nil, FirstTurn: fresh,
 		Questions: s.opts.Questions, Compaction: true, Hooks: setup.hooks(),
 	}
 }

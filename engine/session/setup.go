@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/host"
+	"github.com/catena/catena/engine/internal/markdown"
 	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/internal/toolsets/agent"
 	"github.com/catena/catena/engine/internal/toolsets/basic"
@@ -39,12 +39,14 @@ type setup struct {
 	router   *providers.Router
 	catalog  *host.Catalog
 	warnings schemas.Diagnostics
+	skills   markdown.Skills
+	broken   schemas.Diagnostics // skills, commands and hooks
 }
 
 // setUp reads what a run needs. A resumed run brings its own chain.
 func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
 	s := &setup{opts: opts, catalog: builtinTools()}
-	if s.settings, err = h.config.Load(); err != nil {
+	if s.settings, err = h.config.LoadFor(opts.Dir); err != nil {
 		return nil, err
 	}
 	var ofChain, ofPolicy schemas.Diagnostics
@@ -60,20 +62,13 @@ func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
 		return nil, err
 	}
 	s.warnings, s.router = slices.Concat(ofChain, ofPolicy), h.router(s.settings, opts)
+	s.extend(h.config)
 	return s, nil
 }
 
 func (s *setup) bindVars() (err error) {
 	s.vars, err = s.graph.ReadVars(s.opts.Vars)
 	return err
-}
-
-func (s *setup) hooks() (hooks []engine.Hook) {
-	for _, h := range s.settings.Hooks {
-		timeout, _ := time.ParseDuration(h.Timeout) // checked when the file was read
-		hooks = append(hooks, engine.Hook{On: engine.Moment(h.On), Match: h.Match, Command: h.Command, Chain: h.Chain, Timeout: timeout})
-	}
-	return hooks
 }
 
 // warm does the first turn's one-time work while the person is still typing.
@@ -108,6 +103,7 @@ func (s *setup) setting(ctx context.Context, need chains.Needs, notice func(stri
 	}
 	if need&chains.NeedProject != 0 {
 		setting.ProjectDir, setting.ProjectNotes = s.opts.workDir(), projectNotes(s.opts.Dir)
+		setting.ProjectSkills = s.skills.List()
 	}
 	if need&chains.NeedTools != 0 {
 		setting.Tools = s.catalog.Specs

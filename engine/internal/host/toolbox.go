@@ -62,6 +62,8 @@ type Toolbox struct {
 	Mode
 	// Env is what all calls share of their setting.
 	Env tools.Env
+	// Readable lists the places beyond the root that only tools that read may reach.
+	Readable []string
 }
 
 func (t *Toolbox) env(card string) *tools.Env {
@@ -189,6 +191,9 @@ func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 		return invalid(err)
 	}
 	spec := tool.Spec()
+	if spec.ReadOnly && len(t.Readable) > 0 {
+		env.Outside = slices.Concat(env.Outside, t.Readable)
+	}
 	if verdict.Call.Args, err = tools.Normalize(spec, call.Args); err != nil {
 		return invalid(err)
 	}
