@@ -30,15 +30,17 @@ const (
 const maxPlanBytes = 256 << 10
 
 // planFile is the session's own file in home. It is named once there is a title to name it by.
-func (s *Session) planFile() string {
-	name := s.chosen()[planFileKey]
+func (s *Session) planFile() string { return s.home.planFile(s.Info(), s.chosen()) }
+
+func (h *Home) planFile(session Info, choices map[string]string) string {
+	name := choices[planFileKey]
 	if name == "" {
-		words := strings.FieldsFunc(strings.ToLower(s.Info().Title), func(r rune) bool {
+		words := strings.FieldsFunc(strings.ToLower(session.Title), func(r rune) bool {
 			return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
 		})
-		name = strings.TrimPrefix(fmt.Sprintf("%.40s-%.6s.md", strings.Join(words[:min(len(words), 5)], "-"), s.id), "-")
+		name = strings.TrimPrefix(fmt.Sprintf("%.40s-%.6s.md", strings.Join(words[:min(len(words), 5)], "-"), session.ID), "-")
 	}
-	return filepath.Join(canonical(s.home.config.Dir), "plans", name)
+	return filepath.Join(canonical(h.config.Dir), "plans", name)
 }
 
 // modeNote tells the model about plan mode in the prompt, which leaves the start of its context as it was.

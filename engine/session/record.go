@@ -49,12 +49,15 @@ func (r Record) MarshalJSON() ([]byte, error) {
 
 // Replay shows the session's stored events. Each reply comes after deltas that
 // hold its text, so the code that shows live events shows these too.
-func (s *Session) Replay(show func(Record)) error {
-	store, err := s.home.store()
+func (s *Session) Replay(show func(Record)) error { return s.home.Replay(s.id, show) }
+
+// Replay is [Session.Replay] for a session that is closed, or open elsewhere.
+func (h *Home) Replay(id string, show func(Record)) error {
+	store, err := h.store()
 	if err != nil {
 		return err
 	}
-	return store.Read(journal.Selection{Session: s.id}, func(r journal.Record) {
+	return store.Read(journal.Selection{Session: id}, func(r journal.Record) {
 		if e, ok := r.Event.(engine.Replied); ok {
 			for _, part := range []llm.Delta{{Thought: e.Message.Thinking}, {Text: e.Message.Content}} {
 				if delta := host.Delta(e.Place, e.Show, part); delta != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/internal/toolsets/shell"
 )
 
 // A Session is a line of runs that share a history. While it is open no other
@@ -30,6 +31,8 @@ type Session struct {
 	// Only the holder of the token touches these.
 	state  *conversation.State // nil until it is read from the journal
 	warned map[string]bool
+
+	jobs shell.Jobs
 
 	opened     time.Time
 	discovered chan struct{} // closed when the models have been listed; nil if they are not asked for
@@ -83,6 +86,11 @@ func (h *Home) OpenSession(ctx context.Context, id string, opts Options) (*Sessi
 		s.end()
 		return nil, fmt.Errorf("session %s: %w", id, err)
 	}
+	// Whoever held the lock may have changed the session, or deleted it.
+	if s.row, err = store.Session(id); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	s.choices = restoredChoices(s.row.Choices, opts)
 	h.register(s)
 	return s, nil
 }
@@ -166,7 +174,8 @@ func (s *Session) Info() Info {
 	return infoOf(s.row)
 }
 
-// Close cancels the run that is going on, waits for it, and frees the session for other processes.
+// Close cancels the run that is going on, waits for it, stops the background
+// commands, and frees the session for other processes.
 func (s *Session) Close() (err error) {
 	if s.opts.isConversation() {
 		_ = s.attach(s.life) // its id has been handed out, so it must be there to open again
@@ -174,6 +183,7 @@ func (s *Session) Close() (err error) {
 	s.end()
 	s.running <- struct{}{}
 	defer func() { <-s.running }()
+	s.jobs.Close()
 
 	s.home.mu.Lock()
 	if s.home.open[s.id] == s {

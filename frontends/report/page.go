@@ -23,18 +23,18 @@ type page struct{ out *bufio.Writer }
 type markup string
 
 // writePage puts a body in the frame. Its policy allows the one style sheet and
-// nothing else: no script, no request, and no style attribute.
-func writePage(w io.Writer, title string, body func(page)) error {
+// what allow adds: no script, no request, and no style attribute.
+func writePage(w io.Writer, title string, allow markup, body func(page)) error {
 	// A browser hashes the sheet after it has turned CRLF into LF.
 	style := strings.ReplaceAll(styleSheet, "\r", "")
 	hash := sha256.Sum256([]byte(style))
 	p := page{bufio.NewWriter(w)}
 	p.printf(`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-%s'; base-uri 'none'; form-action 'none'%s">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>%s</title>
-<style>%s</style></head><body><main>`, base64.StdEncoding.EncodeToString(hash[:]), title, markup(style))
+<style>%s</style></head><body><main>`, base64.StdEncoding.EncodeToString(hash[:]), allow, title, markup(style))
 	body(p)
 	p.printf("</main></body></html>\n")
 	return p.out.Flush()

@@ -1,4 +1,5 @@
-// Package report writes a run as one HTML page that needs no script and no network.
+// Package report writes a run or a conversation as one HTML page that needs no
+// script and no network, and a conversation also as Markdown or plain text.
 package report
 
 import (
@@ -16,7 +17,7 @@ func Write(w io.Writer, t *session.Trace) error {
 	r := runPage{trace: t, clock: t.Passes, tally: tally{troubled: map[*session.Step]bool{}}}
 	r.tally.add(t.Steps, nil)
 	r.selection = choose(t.Steps, r.tally.troubled)
-	return writePage(w, line(t.Chain)+" · "+string(t.Status)+" · Catena", func(p page) {
+	return writePage(w, line(t.Chain)+" · "+string(t.Status)+" · Catena", "", func(p page) {
 		r.page = p
 		r.write()
 	})
@@ -133,7 +134,7 @@ func (r *runPage) link(step *session.Step, content func()) {
 
 func outcomeOf(step *session.Step) engine.Outcome {
 	if step.Outcome == "" {
-		return "unfinished"
+		return unfinished
 	}
 	return step.Outcome
 }

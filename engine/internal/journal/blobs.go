@@ -3,12 +3,37 @@ package journal
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+
+	"gorm.io/gorm"
 )
 
 // A blob is something large that many runs repeat, such as a chain's text, stored once.
 type blob struct {
 	Digest string `gorm:"primaryKey"`
 	Data   string
+}
+
+// A blobUse keeps a blob for as long as a session exists. It is committed with
+// the blob, so a writer that has stored one can count on it staying.
+type blobUse struct {
+	SessionID string `gorm:"primaryKey"`
+	Digest    string `gorm:"primaryKey;index"`
+}
+
+// keep makes the session a user of a blob, which another session may have stored.
+func (w *Writer) keep(digest string) {
+	if digest == "" || w.stored[digest] {
+		return
+	}
+	w.stored[digest] = true
+	w.changes = append(w.changes, func(tx *gorm.DB) error {
+		kept := tx.Exec("INSERT OR REPLACE INTO blob_uses (session_id, digest) SELECT ?, digest FROM blobs WHERE digest = ?", w.session, digest)
+		if kept.Error == nil && kept.RowsAffected == 0 {
+			return errors.New("the session that this one copies from has just been deleted")
+		}
+		return kept.Error
+	})
 }
 
 func digestOf(data []byte) string {

@@ -23,7 +23,7 @@ var ErrNotFound = errors.New("not found")
 // migrations[n] takes a database from format version n to n+1.
 var migrations = [FormatVersion]func(*gorm.DB) error{
 	func(tx *gorm.DB) error {
-		return tx.AutoMigrate(&Session{}, &activeSession{}, &Run{}, &entry{}, &blob{}, &Approval{}, &SavedRule{})
+		return tx.AutoMigrate(&Session{}, &activeSession{}, &Run{}, &entry{}, &blob{}, &blobUse{}, &Approval{}, &SavedRule{})
 	},
 }
 

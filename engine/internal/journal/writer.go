@@ -38,10 +38,10 @@ func (w *Writer) Blob(value any) (string, error) {
 	}
 	digest := digestOf(data)
 	if !w.stored[digest] {
-		w.stored[digest] = true
 		w.changes = append(w.changes, func(tx *gorm.DB) error {
 			return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&blob{digest, string(data)}).Error
 		})
+		w.keep(digest)
 	}
 	return digest, nil
 }
@@ -63,6 +63,10 @@ func (w *Writer) Add(r Record) error {
 		if e.ID != "" {
 			w.openApproval(r, e)
 		}
+	case Began:
+		w.keep(e.Setting)
+	case Loaded:
+		w.keep(e.Bundle)
 	case engine.RunResumed:
 		w.exec(setOutcome, "", 0, r.Run)
 	case engine.RunEnded:
