@@ -3,6 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,9 +17,11 @@ import (
 )
 
 type chatCommand struct {
-	flags   cli.RunFlags
-	input   cli.InputFlags
-	console chat.Options
+	flags       cli.RunFlags
+	input       cli.InputFlags
+	console     chat.Options
+	resume      string
+	fresh, plan bool
 }
 
 func newChatCommand() *cobra.Command {
@@ -25,13 +30,16 @@ func newChatCommand() *cobra.Command {
 		Use:   "chat [WORDS...]",
 		Short: "Talk to the agent in this folder's conversation",
 		Long: `Talk to the agent. Each folder has one active conversation, which goes on from
-one command to the next.
+one command to the next. --resume takes any other, an editor's thread included.
 
 With words or --input, chat runs one turn and adds piped stdin to the message.
 Without, it prompts until Ctrl-D; Ctrl-C cancels a turn. Through a pipe, each
-line is a message, or the answer to an approval when one is asked.`,
+line is a message, or the answer to an approval when one is asked. /help lists
+the commands, and @FILE attaches a file.`,
 		Example: `  catena chat
   catena chat "Why does the build fail?"
+  catena chat --new --plan "Split @server.go in two"
+  catena chat --resume ID
   go test ./... 2>&1 | catena chat "Fix these"
   printf 'Add a licence file\ny\n' | catena chat`,
 		RunE: func(cmd *cobra.Command, words []string) error { return c.run(cmd.Context(), words) },
@@ -40,6 +48,10 @@ line is a message, or the answer to an approval when one is asked.`,
 	c.flags.RegisterTimeout(cmd)
 	c.input.Register(cmd)
 	cli.RegisterConsole(cmd, &c.console)
+	cmd.Flags().StringVar(&c.resume, "resume", "", "go on with the conversation that has this `id`, in its own folder")
+	cmd.Flags().BoolVar(&c.fresh, "new", false, "start a new conversation in this folder")
+	cmd.Flags().BoolVar(&c.plan, "plan", false, "switch to plan mode: only read, and write a plan to approve")
+	cmd.MarkFlagsMutuallyExclusive("resume", "new")
 	return cmd
 }
 
@@ -60,24 +72,72 @@ func (c *chatCommand) run(ctx context.Context, words []string) (err error) {
 		message, err = c.readMessage(words)
 	} else {
 		c.console.Mode = chat.Prompts
-		err = cli.CheckFiles(home, opts) // before anyone types a message
+		if c.resume == "" {
+			err = cli.CheckFiles(home, opts) // before anyone types a message
+		}
 	}
 	if err != nil {
 		return err
 	}
 
+	c.console.HistoryFile = filepath.Join(home.Config().Dir, "history.jsonl")
+	c.console.NewSession = func(ctx context.Context) (*session.Session, error) { return home.NewActiveSession(ctx, opts) }
 	console := chat.New(c.console, &opts)
 	ctx, stop := cli.UntilTerminated(ctx)
 	defer stop()
-	s, err := home.ActiveSession(ctx, opts)
+	s, err := c.open(ctx, home, opts)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.Close()) }()
-	if c.console.Mode == chat.Prompts {
-		return console.Loop(ctx, s)
+	opts.Dir = s.Info().Dir // where /new starts, after --resume
+	if c.plan {
+		if err := s.Select(session.SelectMode, "plan"); err != nil {
+			return err
+		}
 	}
-	return console.Turn(ctx, s, message)
+	if c.console.Mode == chat.OneTurn {
+		return oneTurn(ctx, console, s, words, message)
+	}
+	if c.resume != "" {
+		if err := console.Recap(s); err != nil {
+			return err
+		}
+	}
+	return console.Loop(ctx, s)
+}
+
+func oneTurn(ctx context.Context, console *chat.Console, s *session.Session, words []string, message string) error {
+	// Only the person's own words may name files: piped text could come from anyone.
+	data, _ := strings.CutPrefix(message, strings.Join(words, " "))
+	err := console.Turn(ctx, s, message[:len(message)-len(data)], data)
+	if errors.Is(err, session.ErrBadCommand) || errors.Is(err, session.ErrBadChoice) {
+		return cli.Usagef("%w", err)
+	}
+	return err
+}
+
+func (c *chatCommand) open(ctx context.Context, home *session.Home, opts session.Options) (*session.Session, error) {
+	switch {
+	case c.fresh:
+		return home.NewActiveSession(ctx, opts)
+	case c.resume != "":
+		opts.Dir = ""
+		s, err := home.OpenSession(ctx, c.resume, opts)
+		if errors.Is(err, session.ErrNotFound) {
+			return nil, cli.Usagef("%w\nTo see the conversations: catena sessions list%s", err, c.console.HomeFlags)
+		} else if errors.Is(err, session.ErrLocked) {
+			return nil, fmt.Errorf("%w\nClose it there, or make a copy to go on in: catena sessions fork %s%s", err, c.resume, c.console.HomeFlags)
+		}
+		return s, err
+	}
+	s, err := home.ActiveSession(ctx, opts)
+	if !errors.Is(err, session.ErrLocked) {
+		return s, err
+	}
+	if s, err = home.NewSession(opts); err == nil {
+		fmt.Fprintf(os.Stderr, "This folder's conversation is open in another process, so this is a new one.\nTo come back to it: catena chat --resume %s%s\n", s.ID(), c.console.HomeFlags)
+	}
+	return s, err
 }
 
 func (c *chatCommand) readMessage(words []string) (string, error) {

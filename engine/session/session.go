@@ -110,12 +110,21 @@ func (h *Home) ActiveSession(ctx context.Context, opts Options) (*Session, error
 	if s, err := h.OpenSession(ctx, id, opts); !errors.Is(err, ErrNotFound) {
 		return s, err
 	}
+	return h.NewActiveSession(ctx, opts)
+}
+
+// NewActiveSession starts a session and makes it the one that [Home.ActiveSession] opens in its folder.
+func (h *Home) NewActiveSession(ctx context.Context, opts Options) (*Session, error) {
+	store, err := h.store()
+	if err != nil {
+		return nil, err
+	}
 	s, err := h.NewSession(opts)
 	if err != nil {
 		return nil, err
 	}
 	if err = s.attach(ctx); err == nil {
-		err = store.SetActiveSession(opts.Dir, s.id)
+		err = store.SetActiveSession(s.opts.Dir, s.id)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -166,6 +175,9 @@ func (s *Session) attach(ctx context.Context) error {
 
 // ID returns the session's id.
 func (s *Session) ID() string { return s.id }
+
+// WorkDir returns the folder that relative paths start from.
+func (s *Session) WorkDir() string { return s.current().workDir() }
 
 // Info describes the session.
 func (s *Session) Info() Info {

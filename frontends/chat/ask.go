@@ -24,7 +24,15 @@ func (c *Console) ask(ctx context.Context, _ string, q engine.Question) (answer 
 	if lane := c.view.lanes.around(c.view.asked, screen.width()-len("In ")); lane != "" {
 		screen.line(cyan, "In "+lane)
 	}
-	for _, line := range append(describe(q), describeRules(q)...) {
+	if q.Plan != "" {
+		rule := strings.Repeat("─", min(screen.width(), 80)-1)
+		screen.line(dim, rule)
+		screen.line(plain, screen.styled(exact(strings.ReplaceAll(q.Plan, "\r\n", "\n"))))
+		screen.line(dim, rule)
+	}
+	shown := q
+	shown.Plan = ""
+	for _, line := range append(describe(shown), describeRules(q)...) {
 		screen.line(line.style, line.text)
 	}
 	if q.Kind == engine.Inquiry {

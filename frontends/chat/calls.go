@@ -26,9 +26,9 @@ func title(v engine.Verdict) string { return cmp.Or(v.Action.Title, v.Call.Name(
 
 func (c *call) status(width int) string {
 	if c.output == "" {
-		return PrintableLine(title(c.Verdict))
+		return PrintableLine(c.name())
 	}
-	return clip(PrintableLine(title(c.Verdict)), width/2) + " · " + glimpse(c.output, width)
+	return clip(PrintableLine(c.name()), width/2) + " · " + glimpse(c.output, width)
 }
 
 func (v *view) callAt(at engine.Address) int {
@@ -49,8 +49,13 @@ func (v *view) endCall(e engine.CallEnded) {
 	}
 	c := v.calls[i]
 	v.calls = slices.Delete(v.calls, i, i+1)
+	v.lanes.close(e.At)
+	if c.isOwn(engine.TaskListTool) && e.Outcome == engine.Done && !v.opts.Steps {
+		return // the list itself has been shown
+	}
+	inAgent := v.agentsAround(e.At) != nil
 	// The calls of lanes show as a count, but for one that a person was asked about.
-	wanted := v.progress && !c.Hidden && (!inLane(e.At) || c.asked && e.Outcome != engine.Cancelled) || v.opts.Steps
+	wanted := v.progress && !c.Hidden && (!inLane(e.At) || c.asked && e.Outcome != engine.Cancelled || inAgent && c.Action.Change != nil) || v.opts.Steps
 	if !wanted && (e.Outcome != engine.Denied || !v.mayNote(e.At)) {
 		return
 	}
@@ -63,11 +68,22 @@ func (v *view) endCall(e engine.CallEnded) {
 	} else if c.Call.ID == "" {
 		lines = nil // the chain made this call, and says itself what came of it
 	}
-	heading := title(c.Verdict)
-	if lane := v.lanes.around(e.At, width*2/5); lane != "" {
-		heading = lane + ": " + heading
+	name := c.name()
+	if inAgent {
+		mark = v.log.paint(dim, "↳ ") + mark
+		if ok {
+			lines = nil // the sub-agent reports what it found
+		}
+	} else if lane := v.lanes.around(e.At, width*2/5); lane != "" {
+		name = lane + ": " + name
 	}
-	v.log.line(plain, mark+" "+clip(PrintableLine(heading), width-2))
+	v.log.line(plain, mark+" "+clip(PrintableLine(name), width-4))
+	if ok && !c.asked && c.Action.Change != nil && v.log.terminal {
+		v.showChange(c.Action.Change)
+	}
+	if ok && (c.isOwn(engine.QuestionTool) || len(c.prompts()) > 1) {
+		return // the answer, or a line for each sub-agent, stands above
+	}
 	for _, line := range lines {
 		switch e.Outcome {
 		case engine.Done:
@@ -78,6 +94,18 @@ func (v *view) endCall(e engine.CallEnded) {
 			line = glimpse(line, resultLines*width) // a reason is worth wrapping
 		}
 		v.log.line(dim, "  "+line)
+	}
+}
+
+// showChange gives the start of the diff of an edit that nobody was asked about.
+func (v *view) showChange(change *tools.Change) {
+	const maxLines = 16
+	lines := diff(change)
+	for _, line := range lines[:min(len(lines), maxLines)] {
+		v.log.line(line.style, glimpse(line.text, v.log.width()))
+	}
+	if more := len(lines) - maxLines; more > 0 {
+		v.log.line(dim, fmt.Sprintf("  … %d more lines", more))
 	}
 }
 

@@ -46,6 +46,10 @@ type Options struct {
 	Steps, Thinking bool
 	// HomeFlags ends each command that is printed for the user to run, so that it finds the same home.
 	HomeFlags string
+	// HistoryFile keeps what is typed at the prompt.
+	HistoryFile string
+	// NewSession starts the conversation that /new goes on in.
+	NewSession func(context.Context) (*session.Session, error)
 }
 
 // A Console shows the runs of one session on the process's standard streams.
@@ -56,6 +60,11 @@ type Console struct {
 	lines *lineReader
 	// person is nil when there is nobody to ask.
 	person person
+
+	// What a turn leaves to be done after it: a message to send, a session to go on in, or to leave.
+	followUp string
+	next     *session.Session
+	leaving  bool
 
 	mu   sync.Mutex
 	view *view
@@ -79,17 +88,16 @@ func New(opts Options, target *session.Options) *Console {
 	if c.person != nil {
 		target.Ask = c.ask
 	}
+	if opts.Mode != Script {
+		target.Questions = c.person != nil
+		target.Commands = append(target.Commands, c.commands()...)
+	}
 	return c
 }
 
 // Run shows a run that is not a turn of a conversation.
 func (c *Console) Run(ctx context.Context, s *session.Session, input any) error {
 	return c.drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Run(ctx, input) })
-}
-
-// Turn shows one turn of a conversation.
-func (c *Console) Turn(ctx context.Context, s *session.Session, text string) error {
-	return c.drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Prompt(ctx, engine.Prompt{{Text: text}}) })
 }
 
 // Resume shows the rest of a run that had stopped.
@@ -111,6 +119,9 @@ func (c *Console) drive(ctx context.Context, run func(context.Context) (session.
 	switch {
 	case err == nil:
 		c.explainStop(result.Stop)
+		if c.opts.Mode != Script && c.log.terminal && result.Run != "" {
+			c.view.showUsage(result.Usage)
+		}
 		return c.out.err
 	case ctx.Err() != nil:
 		err = ErrInterrupted

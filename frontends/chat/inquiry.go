@@ -12,12 +12,21 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/session"
 )
 
 // inquire asks a chain's own question until the answer fits. The end of input declines it.
 func (c *Console) inquire(ctx context.Context, q engine.Question) (engine.Answer, error) {
+	prompt := "Answer: "
+	// A chain's own question needs one of its choices; a model can read anything.
+	isPlan, fromModel := q.Plan != "" && c.opts.Mode != Script, c.view.isAskingModel()
+	if isPlan {
+		prompt = "Answer, or say what to change: "
+	} else if fromModel && len(q.Choices) > 0 {
+		prompt = "Answer, by number or in your own words: "
+	}
 	for {
-		line, err := c.person.answer(ctx, "Answer: ")
+		line, err := c.person.answer(ctx, prompt)
 		if errors.Is(err, io.EOF) {
 			return engine.Answer{}, nil
 		} else if err != nil {
@@ -26,6 +35,13 @@ func (c *Console) inquire(ctx context.Context, q engine.Question) (engine.Answer
 		answer, err := q.Read(line)
 		if !errors.Is(err, engine.ErrBadAnswer) {
 			return answer, err
+		}
+		switch _, notNumber := strconv.Atoi(strings.TrimSpace(line)); {
+		case isPlan && len(strings.Fields(line)) > 1:
+			c.followUp = line
+			return q.Read(session.DiscussPlan)
+		case fromModel && notNumber != nil && strings.TrimSpace(line) != "":
+			return engine.Answer{By: engine.ByPerson, Reason: "Instead of choosing, they wrote: " + line}, nil
 		}
 		c.person.screen().line(yellow, "T"+strings.TrimPrefix(Printable(err.Error()), "t"))
 	}
@@ -48,6 +64,9 @@ func describeInquiry(q engine.Question) []styledLine {
 			mark = "-"
 		}
 		lines = append(lines, styledLine{cyan, "  " + mark + " " + PrintableLine(choice)})
+	}
+	for _, line := range splitLines(exact(q.Plan)) {
+		lines = append(lines, styledLine{plain, "  │ " + line})
 	}
 	var schema bytes.Buffer
 	if json.Compact(&schema, q.Schema) == nil {

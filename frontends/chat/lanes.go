@@ -138,10 +138,15 @@ func (v *view) noteAt(at engine.Address, s style, text string) {
 }
 
 func (v *view) endLane(e engine.LaneEnded) {
-	if e.Outcome == engine.Failed && v.log.terminal {
+	if agents := v.agentsAround(e.At); agents != nil && agents.At == e.At.Parent() && v.progress && !agents.Hidden {
+		v.endAgent(e)
+	} else if e.Outcome == engine.Failed && v.log.terminal {
 		v.noteAt(e.At, red, glimpse(e.Error, 2*v.log.width()))
 	}
 	v.lanes.end(e)
+	if i, f := v.callAt(e.At.Parent()), v.lanes.forks[e.At.Parent()]; i >= 0 && f != nil {
+		v.calls[i].output = f.counts()
+	}
 }
 
 // Brief rounds a duration to what a person cares to read.

@@ -24,9 +24,10 @@ func (c *Console) Loop(ctx context.Context, s *session.Session) error {
 	defer signal.Stop(late)
 
 	read, failed := c.promptReader(), false
-	c.greet(s.Info())
+	c.greet(s)
+	defer func() { c.sayHowToReturn(s) }()
 	for {
-		text, err := read(ctx)
+		text, err := read(ctx, s)
 		switch {
 		case errors.Is(err, io.EOF) && failed && c.lines != nil:
 			return ErrTurnFailed
@@ -37,7 +38,7 @@ func (c *Console) Loop(ctx context.Context, s *session.Session) error {
 		case strings.TrimSpace(text) == "":
 			continue
 		}
-		switch err := c.Turn(ctx, s, text); {
+		switch err := c.Turn(ctx, s, text, ""); {
 		case ctx.Err() != nil:
 			return ErrInterrupted
 		case errors.Is(err, engine.ErrSuspended):
@@ -48,44 +49,42 @@ func (c *Console) Loop(ctx context.Context, s *session.Session) error {
 			failed = true
 			c.log.line(red, Printable(err.Error()))
 		}
-		if c.lines == nil {
+		if c.next != nil {
+			if err := s.Close(); err != nil {
+				return err
+			}
+			s, c.next = c.next, nil
+		}
+		if c.leaving {
+			read = func(context.Context, *session.Session) (string, error) { return "", io.EOF }
+		} else if c.lines == nil {
 			c.log.line(plain, "")
 		}
 	}
 }
 
-func (c *Console) greet(info session.Info) {
-	if c.lines != nil {
-		return
-	}
-	if info.Title != "" {
-		c.log.line(dim, glimpse("Continuing: "+info.Title, c.log.width()))
-	}
-	c.log.line(dim, "Ctrl-C cancels a turn, Ctrl-D leaves.")
-}
-
 // A promptReader returns the next prompt, or io.EOF.
-type promptReader func(context.Context) (string, error)
+type promptReader func(context.Context, *session.Session) (string, error)
 
 func (c *Console) promptReader() promptReader {
 	switch {
 	case c.lines != nil:
-		return interruptible(c.lines.next)
+		return interruptible(func(ctx context.Context, _ *session.Session) (string, error) { return c.lines.next(ctx) })
 	case c.out.live:
-		return newLineEditor(c.out).read
+		return newLineEditor(c.out, c.opts.HistoryFile).read
 	}
 	// The line editor draws on stdout, so without a terminal there the kernel's has to do.
-	return interruptible(func(ctx context.Context) (string, error) {
-		c.log.put(promptMark)
+	return interruptible(func(ctx context.Context, s *session.Session) (string, error) {
+		c.log.put(promptMark(s))
 		return readTyped(ctx, os.Stdin)
 	})
 }
 
 func interruptible(read promptReader) promptReader {
-	return func(ctx context.Context) (string, error) {
+	return func(ctx context.Context, s *session.Session) (string, error) {
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 		defer stop()
-		line, err := read(ctx)
+		line, err := read(ctx, s)
 		if ctx.Err() != nil {
 			return "", ErrInterrupted
 		}

@@ -38,8 +38,18 @@ func (v *view) print(text string, besideJSON bool) {
 		v.note(plain, text)
 		return
 	}
-	v.result(text)
+	v.say(text)
 	v.printed = text
+}
+
+// say is result for words, which a conversation shows as Markdown.
+func (v *view) say(text string) {
+	if v.opts.Mode == Script || !v.out.color || text == "" {
+		v.result(text)
+		return
+	}
+	v.endFlow()
+	v.out.line(plain, v.out.styled(prose(text)))
 }
 
 func (v *view) result(text string) {
@@ -80,7 +90,7 @@ func (v *view) finish(result session.Result, interrupted bool) {
 	case isJSON && v.out.terminal:
 		v.result(PrintableJSON(indented(text)))
 	default:
-		v.result(text)
+		v.say(text)
 	}
 }
 

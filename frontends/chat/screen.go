@@ -12,14 +12,23 @@ import (
 type style string
 
 const (
-	plain  style = ""
-	bold   style = "1"
-	dim    style = "2"
-	red    style = "31"
-	green  style = "32"
-	yellow style = "33"
-	cyan   style = "36"
+	plain   style = ""
+	bold    style = "1"
+	dim     style = "2"
+	red     style = "31"
+	green   style = "32"
+	yellow  style = "33"
+	cyan    style = "36"
+	italic  style = "3"
+	heading style = "1;35"
 )
+
+func (s style) and(other style) style {
+	if s == plain {
+		return other
+	}
+	return s + ";" + other
+}
 
 // A pane is one place that text goes to.
 type pane struct {
@@ -36,6 +45,8 @@ type cursor struct {
 	midLine *pane
 	// status is the pane that shows a status line, if any.
 	status *pane
+	// statusRows is how many rows it has.
+	statusRows int
 }
 
 func newPane(file *os.File) *pane {
@@ -106,17 +117,21 @@ func (c *cursor) endLine() {
 
 const eraseLine = "\r\x1b[K"
 
-// setStatus shows a line that the next write takes away.
-func (p *pane) setStatus(text string) {
+// setStatus shows rows that the next write takes away.
+func (p *pane) setStatus(rows []string) {
 	if p.midLine == nil {
-		p.put(eraseLine + p.paint(dim, text))
-		p.status = p
+		p.put(p.eraseStatus() + p.paint(dim, strings.Join(rows, "\n")))
+		p.status, p.statusRows = p, len(rows)
 	}
+}
+
+func (c *cursor) eraseStatus() string {
+	return eraseLine + strings.Repeat("\x1b[A\x1b[K", max(c.statusRows-1, 0))
 }
 
 func (c *cursor) clearStatus() {
 	if c.status != nil {
-		c.status.put(eraseLine)
-		c.status = nil
+		c.status.put(c.eraseStatus())
+		c.status, c.statusRows = nil, 0
 	}
 }

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -46,7 +47,7 @@ func (v *view) endStep(e engine.StepEnded, now time.Time) {
 			text += ": " + e.Error
 		}
 		v.note(dim, text)
-	case started.Show == chains.ShowNone:
+	case started.Show == chains.ShowNone, v.agentsAround(e.At) != nil:
 	case handled && v.progress:
 		v.noteAt(e.At, dim, fmt.Sprintf("Step %s failed, and the chain goes on: %s", e.Task, e.Error))
 	case v.log.terminal && !inLane(e.At) && (forked != nil || started.isSilent()):
@@ -81,12 +82,19 @@ func (v *view) drawStatus(frame int, elapsed time.Duration) {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	line := fmt.Sprintf("%c %s ", spinner[frame%len(spinner)], elapsed.Truncate(time.Second))
 	width := v.log.width() - 1
-	if f := v.lanes.widest(); f != nil {
+	var below []string
+	if v.compacting {
+		line += "Compacting the context"
+	} else if agents := v.runningAgents(); agents != nil {
+		line, below = line+agents.status(width), v.agentRows(agents, width)
+	} else if f := v.lanes.widest(); f != nil {
 		line += f.status(width - len([]rune(line)))
 	} else if i := slices.IndexFunc(v.calls, func(c *call) bool { return !c.Hidden }); i >= 0 {
 		line += v.calls[i].status(width)
+	} else if v.opts.Mode != Script && v.steps[v.current].Show == chains.ShowAnswer {
+		line += cmp.Or(v.task, "Thinking")
 	} else {
 		line += string(v.current)
 	}
-	v.log.setStatus(glimpse(line, width))
+	v.log.setStatus(append([]string{glimpse(line, width)}, below...))
 }

@@ -33,6 +33,11 @@ type view struct {
 	withdrawn bool
 	// flow is the kind of delta that was last written, while more of it may follow.
 	flow flow
+	// answer styles the answer that is streaming, on a terminal with colour.
+	answer *markdown
+	// task is the entry of the task list that is in progress.
+	task       string
+	compacting bool
 	// printed is the last text that the chain put on stdout.
 	printed string
 	// unplaced is printed text that waits to learn whether the result is JSON.
@@ -99,6 +104,16 @@ func (v *view) show(record session.Record) {
 		v.noteQuestion(e.At)
 	case engine.Answered:
 		v.noteAnswer(e.Answer)
+	case engine.TasksUpdated:
+		v.showTasks(e.Tasks)
+	case engine.CompactionStarted:
+		v.compacting = true
+	case engine.Compacted:
+		v.endCompaction(e)
+	case engine.CallRemarked:
+		if v.progress {
+			v.noteAt(e.At, dim, "  "+excerpt(e.Text, resultLines*v.log.width()))
+		}
 	case engine.RunEnded:
 		v.ended = e
 	}
@@ -120,21 +135,29 @@ func (v *view) stream(kind flow, to *pane, s style, text string) {
 			return
 		}
 		v.endFlow()
-		v.flow = kind
+		if v.flow = kind; kind == answerFlow && to.color {
+			v.answer = newMarkdown(to.width())
+		}
 	}
-	to.write(s, prose(text))
+	if text = prose(text); v.answer != nil {
+		text = v.answer.feed(text)
+	}
+	to.write(s, text)
 }
 
 // endReply shows a lane's answer only now, since the deltas of several would mingle.
 func (v *view) endReply(e engine.Replied) {
 	if v.streams && inLane(e.At) && e.Show == chains.ShowAnswer && !e.Interrupted {
-		v.result(e.Message.Content)
+		v.say(e.Message.Content)
 	}
 	v.endFlow()
 }
 
 func (v *view) endFlow() {
-	v.flow = noFlow
+	if v.answer != nil {
+		v.out.write(plain, v.answer.flush())
+	}
+	v.flow, v.answer = noFlow, nil
 	v.out.endLine()
 	v.log.endLine()
 }

@@ -1,0 +1,127 @@
+package chat
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/session"
+)
+
+const maxImageBytes = 20 << 20
+
+var mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s(])(@(?:\\ |\S)+)`) })
+
+// compose makes a prompt of what the person typed, in which each @file is
+// attached, and of data that follows it, which is only text.
+func compose(typed, data, dir string) (prompt engine.Prompt, attached []string, _ error) {
+	done := 0
+	for _, match := range mention().FindAllStringSubmatchIndex(typed, -1) {
+		start := match[2]
+		word, path, size := findMentioned(typed[start:match[3]], dir)
+		if word == "" {
+			continue
+		}
+		part, err := attach(path, size)
+		if err != nil {
+			return nil, nil, err
+		}
+		if part.Image != nil {
+			start += len(word) // an image has no name but the one in the text
+		}
+		if start > done {
+			prompt = append(prompt, engine.Part{Text: typed[done:start]})
+		}
+		prompt, attached, done = append(prompt, part), append(attached, word[1:]), match[2]+len(word)
+	}
+	if rest := typed[done:] + data; rest != "" {
+		prompt = append(prompt, engine.Part{Text: rest})
+	}
+	return prompt, attached, nil
+}
+
+// findMentioned gives the part of a word that names a file, without the punctuation after it, or "".
+func findMentioned(word, dir string) (_, path string, size int64) {
+	for _, word := range []string{word, strings.TrimRight(word, ".,;:!?)")} {
+		path := resolve(strings.ReplaceAll(word[1:], `\ `, " "), dir)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			return word, path, info.Size()
+		}
+	}
+	return "", "", 0
+}
+
+func resolve(name, dir string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		if user, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(user, rest)
+		}
+	}
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
+}
+
+func attach(path string, size int64) (engine.Part, error) {
+	switch kind := strings.ToLower(filepath.Ext(path)); kind {
+	case ".png", ".jpg", ".jpeg", ".gif", ".webp":
+		if size > maxImageBytes {
+			return engine.Part{}, fmt.Errorf("%s is larger than %d MiB: scale it down", path, maxImageBytes>>20)
+		}
+		data, err := os.ReadFile(path)
+		return engine.Part{Image: &llm.Image{MIMEType: "image/" + strings.Replace(kind[1:], "jpg", "jpeg", 1), Data: data}}, err
+	}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+	return engine.Part{File: &engine.Attachment{URI: uri.String(), Name: filepath.Base(path), Link: true}}, nil
+}
+
+// A candidate is one way to finish a word.
+type candidate struct{ text, about string }
+
+// complete gives the last word of a line and the ways to finish it.
+func complete(s *session.Session, line string) (word string, found []candidate) {
+	cut := strings.LastIndexAny(line, " \t\n") + 1
+	word = line[cut:]
+	switch before := strings.Join(strings.Fields(line[:cut]), " "); {
+	case strings.HasPrefix(word, "@"):
+		found = completeFile(word[1:], s.WorkDir())
+	case before == "" && strings.HasPrefix(word, "/"):
+		for _, command := range s.Commands() {
+			found = append(found, candidate{"/" + command.Name, excerpt(command.Description, 56)})
+		}
+	case before == "/model" || strings.HasPrefix(before, "/set"):
+		for _, selector := range s.Selectors() {
+			if before == "/set" {
+				found = append(found, candidate{text: selector.ID})
+			} else if before == "/set "+selector.ID || before == "/"+selector.ID {
+				for _, choice := range selector.Choices {
+					found = append(found, candidate{text: choice.Value})
+				}
+			}
+		}
+	}
+	return word, found
+}
+
+func completeFile(typed, dir string) (found []candidate) {
+	folder, start := filepath.Split(typed)
+	entries, _ := os.ReadDir(resolve(folder, dir)) // no folder, no candidates
+	for _, entry := range entries {
+		name := entry.Name()
+		if !strings.HasPrefix(name, start) || start == "" && name[0] == '.' {
+			continue
+		}
+		if name = folder + name; entry.IsDir() {
+			name += "/"
+		}
+		found = append(found, candidate{text: "@" + strings.ReplaceAll(name, " ", `\ `)})
+	}
+	return found
+}
