@@ -132,6 +132,9 @@ type CommandResult struct {
 	Signal   string  `json:"signal,omitempty"`
 	Seconds  float64 `json:"duration_seconds"`
 	Command  string  `json:"command"`
+	// Job is the id of a background command. While it is Running it has no exit code.
+	Job     int  `json:"job,omitempty"`
+	Running bool `json:"running,omitempty"`
 	// Truncated says that output was cut; the text says where.
 	Truncated bool `json:"truncated,omitempty"`
 }

@@ -28,6 +28,10 @@ type Env struct {
 	LastSeen func(path string) string
 	// Output shows a command's output while it runs.
 	Output func(text string)
+	// Changing is told of each write to a file before it is made. An error stops the write.
+	Changing func(FileChange) error
+	// Jobs is nil where there is no session.
+	Jobs Jobs
 }
 
 // A Workspace is what an editor does in Catena's place. A nil part means that

@@ -110,6 +110,8 @@ var decoders = func() map[string]decoder {
 	register[GenerateFailed](all)
 	register[TimedOut](all)
 	register[ForkFailed](all)
+	register[FileChanging](all)
+	register[Undone](all)
 	return all
 }()
 

@@ -1,5 +1,5 @@
 // Package agent presents the tools with which a model steers its own session.
-// They are only described here: the interpreter carries them out.
+// All but check_job are only described here: the interpreter carries them out.
 package agent
 
 import (
@@ -18,7 +18,7 @@ import (
 
 const maxAgents = 32
 
-// Tools returns update_tasks, dispatch_agent and ask_user_choice.
+// Tools returns update_tasks, dispatch_agent, ask_user_choice and check_job.
 func Tools() []tools.Tool {
 	const texts = `{"type":"array","items":{"type":"string"}}`
 	return []tools.Tool{
@@ -30,6 +30,7 @@ func Tools() []tools.Tool {
 			`{"prompt":{"type":"string"},"prompts":` + texts + `}`, describeDispatch},
 		tool[engine.QuestionArgs]{engine.QuestionTool, "Ask the user to choose, when you cannot go on without the answer.",
 			`{"question":{"type":"string"},"choices":` + texts + `},"required":["question","choices"]`, describeQuestion},
+		jobTool{},
 	}
 }
 
@@ -45,14 +46,21 @@ func (t tool[Args]) Spec() tools.Spec {
 	}
 }
 
-func (t tool[Args]) Describe(_ *tools.Env, call tools.Call) (tools.Action, error) {
-	var args Args
+func decodeArgs[Args any](call tools.Call) (args Args, _ error) {
 	decoder := json.NewDecoder(bytes.NewReader(call.Args))
 	if call.ID != "" { // a task's input is mixed into its arguments
 		decoder.DisallowUnknownFields()
 	}
 	if err := decoder.Decode(&args); err != nil {
-		return tools.Action{}, fmt.Errorf("the arguments do not fit: %w", err)
+		return args, fmt.Errorf("the arguments do not fit: %w", err)
+	}
+	return args, nil
+}
+
+func (t tool[Args]) Describe(_ *tools.Env, call tools.Call) (tools.Action, error) {
+	args, err := decodeArgs[Args](call)
+	if err != nil {
+		return tools.Action{}, err
 	}
 	subject, err := t.describe(args)
 	return tools.Action{Title: t.name + ": " + subject, Kind: tools.Think}, err

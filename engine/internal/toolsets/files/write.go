@@ -54,7 +54,7 @@ func (w *rewrite) run(ctx context.Context, r *request) (tools.Result, error) {
 	if err != nil {
 		return tools.Result{}, err
 	}
-	saved, err := t.save(ctx, r, d.raw)
+	saved, err := t.saveUndoably(ctx, r, d)
 	if err != nil {
 		return tools.Result{}, err
 	}

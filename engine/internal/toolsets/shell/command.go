@@ -21,22 +21,25 @@ const defaultTimeout = 10 * time.Minute
 
 // A command is a call's arguments, understood and within its limits.
 type command struct {
-	line     string
-	words    []string // a program and its arguments, if no shell is involved
-	dir      string
-	stdin    string
-	timeout  time.Duration
-	room     int
-	terminal tools.Terminal // nil to start the process here
+	line       string
+	words      []string // a program and its arguments, if no shell is involved
+	dir        string
+	stdin      string
+	timeout    time.Duration // 0 for a background command with no limit
+	room       int
+	background bool
+	terminal   tools.Terminal // nil to start the process here
 }
 
 func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
 	args, limits := toolkit.ReadArgs(call), toolkit.ReadLimits(call)
 	c := &command{line: args.NonEmpty("command"), room: limits.Room()}
 	cwd := args.String("cwd")
-	c.timeout = parseTimeout(args)
+	if c.timeout, c.background = parseTimeout(args), args.Bool("background"); !c.background {
+		c.timeout = cmp.Or(c.timeout, defaultTimeout)
+	}
 	c.addArguments(args)
-	if c.stdin = args.String("stdin"); c.stdin == "" {
+	if c.stdin = args.String("stdin"); c.stdin == "" && !c.background {
 		c.terminal = env.Workspace.Terminal // which has no input
 	}
 	if strings.TrimSpace(c.line) == "" || strings.ContainsRune(c.line, 0) {
@@ -58,7 +61,7 @@ func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
 func parseTimeout(args *toolkit.Args) time.Duration {
 	text := strings.TrimSpace(args.String("timeout"))
 	if text == "" {
-		return defaultTimeout
+		return 0
 	}
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		text += "s"
@@ -67,7 +70,7 @@ func parseTimeout(args *toolkit.Args) time.Duration {
 	if err != nil || timeout < 0 {
 		args.Failf(`argument "timeout" must be a number of seconds or a duration such as "90s" or "5m"`)
 	}
-	return cmp.Or(timeout, defaultTimeout)
+	return timeout
 }
 
 func (c *command) addArguments(args *toolkit.Args) {

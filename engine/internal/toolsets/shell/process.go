@@ -15,24 +15,40 @@ import (
 // background child may hold the output open after the command has ended.
 const grace = 500 * time.Millisecond
 
-func (c *command) runProcess(ctx context.Context, out *output) (tools.Exit, error) {
-	words := c.words
-	if words == nil {
-		words = []string{findShell(), "-c", "--", c.line}
+// program returns the words that start the command.
+func (c *command) program() []string {
+	if c.words != nil {
+		return c.words
 	}
+	return []string{findShell(), "-c", "--", c.line}
+}
+
+func newProcess(ctx context.Context, words []string, dir, stdin string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.dir, &out.stdout, &out.stderr, grace
-	if c.stdin != "" {
-		cmd.Stdin = strings.NewReader(c.stdin)
+	cmd.Dir, cmd.WaitDelay = dir, grace
+	if stdin != "" {
+		cmd.Stdin = strings.NewReader(stdin)
 	}
 	isolate(cmd)
-	if err := cmd.Start(); err != nil {
-		if c.words != nil && strings.Contains(words[0], " ") {
-			err = fmt.Errorf("%w; with args, command is a program alone: leave args out to run a line", err)
-		}
-		return tools.Exit{}, fmt.Errorf("the command did not start: %w", err)
+	return cmd
+}
+
+func (c *command) notStarted(err error) error {
+	if c.words != nil && strings.Contains(c.words[0], " ") {
+		err = fmt.Errorf("%w; with args, command is a program alone: leave args out to run a line", err)
 	}
-	err := cmd.Wait()
+	return fmt.Errorf("the command did not start: %w", err)
+}
+
+func (c *command) runProcess(ctx context.Context, out *output) (tools.Exit, error) {
+	cmd := newProcess(ctx, c.program(), c.dir, c.stdin)
+	cmd.Stdout, cmd.Stderr = &out.stdout, &out.stderr
+	release, err := startGuarded(cmd)
+	if err != nil {
+		return tools.Exit{}, c.notStarted(err)
+	}
+	defer release()
+	err = cmd.Wait()
 	if cmd.ProcessState == nil {
 		return tools.Exit{}, err
 	}
@@ -42,7 +58,7 @@ func (c *command) runProcess(ctx context.Context, out *output) (tools.Exit, erro
 		return exit, ctx.Err()
 	}
 	if errors.Is(err, exec.ErrWaitDelay) {
-		_, _ = fmt.Fprintln(&out.stderr, "[A background process is still running. Its output is no longer read: send it to a file.]")
+		_, _ = fmt.Fprintln(&out.stderr, "[A background process is still running. Its output is no longer read: send it to a file, or start it with background: true.]")
 	}
 	return exit, nil
 }

@@ -18,4 +18,7 @@ func isolate(cmd *exec.Cmd) {
 // killRest has nothing to do: taskkill gives no process a choice.
 func killRest(*exec.Cmd) {}
 
+// groupLives cannot tell, so a job ends with its first process.
+func groupLives(*exec.Cmd) bool { return false }
+
 func signalName(*os.ProcessState) string { return "" }

@@ -22,9 +22,9 @@ type tool struct{}
 func (tool) Spec() tools.Spec {
 	return tools.Spec{
 		Toolset: schemas.ShellToolset, Name: schemas.ShellToolset,
-		Description: "Run a shell command line. Default timeout: 10m.",
+		Description: "Run a shell command line. Default timeout: 10m. Use background for a server or watcher.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},` +
-			`"cwd":{"type":"string"},"timeout":{"type":"string"}},"required":["command"]}`),
+			`"cwd":{"type":"string"},"timeout":{"type":"string"},"background":{"type":"boolean"}},"required":["command"]}`),
 	}
 }
 
@@ -36,6 +36,8 @@ func (tool) Describe(env *tools.Env, call tools.Call) (tools.Action, error) {
 	name := schemas.ShellToolset
 	if c.terminal != nil {
 		name = "acp_terminal.exec"
+	} else if c.background {
+		name += " (background)"
 	}
 	return tools.Action{Title: name + ": " + c.line, Kind: tools.Execute, Path: c.dir, Command: c.line}, nil
 }
@@ -45,6 +47,9 @@ func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Res
 	if err != nil {
 		return tools.Result{}, err
 	}
+	if c.background {
+		return c.startInBackground(ctx, env)
+	}
 	limited, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	out := newOutput(c.room)
@@ -52,7 +57,7 @@ func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Res
 	exit, err := c.execute(limited, env, out)
 	report := tools.CommandResult{
 		ExitCode: exit.Code, Signal: exit.Signal, Truncated: exit.Truncated, Success: err == nil && exit.Code == 0,
-		Command: c.line, Seconds: float64(time.Since(started).Milliseconds()) / 1000,
+		Command: c.line, Seconds: secondsSince(started),
 	}
 	switch {
 	case err == nil:

@@ -1,0 +1,24 @@
+package journal
+
+import "github.com/catena/catena/engine"
+
+// FileChanging is stored before a file tool writes.
+type FileChanging struct {
+	engine.Place
+	bookkeeping
+	Path string `json:"path"`
+	// Before is the digest of the blob that holds the file as it was. Only a
+	// pass's first change to a file has one, and not if the file was TooLarge.
+	Before   string `json:"before,omitempty"`
+	TooLarge bool   `json:"too_large,omitempty"`
+	After    string `json:"after"`
+}
+
+// Undone says that one more turn's changes to files have been taken back.
+type Undone struct {
+	engine.Place
+	bookkeeping
+}
+
+func (FileChanging) Type() string { return "file_changing" }
+func (Undone) Type() string       { return "undone" }

@@ -1,0 +1,37 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/tools"
+)
+
+// firstOutput is how long the start of a job waits for its first words.
+const firstOutput = 2 * time.Second
+
+func (c *command) startInBackground(ctx context.Context, env *tools.Env) (tools.Result, error) {
+	if env.Jobs == nil {
+		return tools.Result{}, errors.New("a background command needs a session; run it without background")
+	}
+	started := time.Now()
+	id, err := env.Jobs.Start(c.program(), c.dir, c.stdin, c.timeout)
+	if err != nil {
+		return tools.Result{}, c.notStarted(err)
+	}
+	report, err := env.Jobs.Read(ctx, id, firstOutput, c.room/2) // JSON needs the rest
+	if err != nil {
+		return tools.Result{}, errors.Join(err, env.Jobs.Stop(id)) // nobody would learn its id
+	}
+	report.Command, report.Seconds = tools.Truncate(c.line, max(c.room/4, 128)), secondsSince(started)
+	if env.Output != nil && report.Stdout != "" {
+		env.Output(report.Stdout)
+	}
+	result, err := toolkit.JSON(report)
+	result.Format = tools.CommandJSON
+	return result, err
+}
+
+func secondsSince(start time.Time) float64 { return float64(time.Since(start).Milliseconds()) / 1000 }
