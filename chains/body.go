@@ -16,23 +16,38 @@ type body struct {
 	byID  map[string]*step
 	ids   []string // in file order, for suggestions
 	// composed holds the variables that compose stores.
-	composed map[string]bool
+	composed map[string]*step
+	// moves are the edges that the tasks' exits make.
+	moves map[Edge]bool
+	flow  *flow
 }
 
 // A step is a task while it is being compiled.
 type step struct {
 	*Task
 	*body
+	index   int
 	file    *taskFile
 	pointer string
 	sites   []*site
 	// given is what the task's "vars" expression sets.
 	given objectKeys
+	exits []exit // those of the branches in order, and then on_failure
+	takes kinds  // what the tasks before it may hand it
+}
+
+// An exit is one way out of a task.
+type exit struct {
+	field     string  // the pointer to it, relative to the task
+	branch    *Branch // nil for on_failure
+	to        *step   // nil ends the body
+	condition *site   // of an "if"
 }
 
 // compileBody runs the passes. Each sees the work of those before it on all tasks.
 func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []*Task {
-	b := &body{compiler: c, outer: outer, byID: make(map[string]*step, len(files)), composed: map[string]bool{}}
+	b := &body{compiler: c, outer: outer, byID: make(map[string]*step, len(files)), composed: map[string]*step{}, moves: map[Edge]bool{}}
+	c.bodies = append(c.bodies, b)
 	if outer != nil {
 		b.depth = outer.depth + 1
 	}
@@ -41,7 +56,7 @@ func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []
 	b.steps = make([]step, len(files))
 	for i := range files {
 		tasks[i] = new(Task)
-		b.steps[i] = step{Task: tasks[i], body: b, file: &files[i], pointer: item(pointer, i)}
+		b.steps[i] = step{Task: tasks[i], body: b, index: i, file: &files[i], pointer: item(pointer, i)}
 	}
 	for _, pass := range []func(*step){
 		(*step).declare,
@@ -78,7 +93,7 @@ func (s *step) declare() {
 // stores reports whether [Scope.Tasks] can ever hold a name.
 func (b *body) stores(name string) bool {
 	failed, isError := strings.CutSuffix(name, "_error")
-	return b.byID[name] != nil || b.composed[name] || isError && b.byID[failed] != nil || b.outer != nil && b.outer.stores(name)
+	return b.byID[name] != nil || b.composed[name] != nil || isError && b.byID[failed] != nil || b.outer != nil && b.outer.stores(name)
 }
 
 // suggestTask suggests a task's id or one of the other names.

@@ -53,8 +53,10 @@ func TestContenoxChainsCompile(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, found := Compile(Source{path, string(text)}, Options{Toolsets: []string{"mission", "oracle", "ntfy", "nws"}})
-		if len(found) > 0 {
-			t.Error(found)
+		for _, d := range found {
+			if !strings.Contains(d.Message, "has no bound") { // four of them do loop so
+				t.Error(d)
+			}
 		}
 	}
 }

@@ -138,11 +138,15 @@ func (s *step) collectSites() {
 	for _, at := range s.sites {
 		s.Needs |= at.needs
 		s.graph.RequiredSettings = append(s.graph.RequiredSettings, at.required...)
-		if !strings.HasSuffix(at.pointer, "/output_template") { // its data is a tool's result
+		if !at.readsResult() {
 			s.checkReads(at)
 		}
 		for _, edge := range at.edges {
-			if message, hint := s.edgeProblem(edge.name); message != "" {
+			message, hint := s.edgeProblem(edge.name)
+			if parsed, _ := parseEdge(edge.name); message == "" {
+				message, hint = s.untakenEdge(parsed)
+			}
+			if message != "" {
 				at.report(problem{offset: edge.offset, warning: true, message: message + ", so its count stays 0", hint: hint})
 			}
 		}
@@ -164,7 +168,7 @@ func (b *body) checkReads(at *site) {
 	}
 	// Only a warning, since Contenox runs such a template.
 	for _, read := range at.reads {
-		if !b.stores(read.name) && !slices.Contains(scopeNames(), read.name) {
+		if !at.isExpr && !b.stores(read.name) && !slices.Contains(scopeNames(), read.name) {
 			at.report(problem{offset: read.offset, warning: true, message: fmt.Sprintf("no task or variable is called %q, so it has no value", read.name),
 				hint: b.suggestTask(read.name, b.listIDs(), scopeNames()...)})
 		}

@@ -46,7 +46,8 @@ type compiler struct {
 	*findings
 	graph    *Graph
 	declared map[string]*Var
-	height   int // of the deepest body, named ones included
+	bodies   []*body // each before those inside it
+	height   int     // of the deepest body, named ones included
 }
 
 // compileFile gives nil for a file that cannot be read at all.
@@ -72,6 +73,9 @@ func (l *linker) compileFile(src Source) (*compiler, schemas.Diagnostics) {
 	c.graph.Budget = Budget{budget.Steps, budget.Tokens, budget.ToolCalls, c.duration("/budget/time", budget.Time)}
 	c.compileVars(file.Vars)
 	c.graph.Tasks = c.compileBody(nil, "/tasks", file.Tasks)
+	for _, b := range c.bodies {
+		b.checkFlow()
+	}
 	slices.Sort(c.graph.RequiredSettings)
 	c.graph.RequiredSettings = slices.Compact(c.graph.RequiredSettings)
 	c.found.Sort()

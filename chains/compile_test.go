@@ -23,9 +23,9 @@ func mustCompile(t testing.TB, text string) *Graph {
 }
 
 func TestFieldsReachTheGraph(t *testing.T) {
-	graph := mustCompile(t, "\ufeff"+`{"$schema": "x", "id": "all", "token_limit": 900, "debug": true, "tasks": [ // a comment
+	graph, found := Compile(Source{"chain.json", "\ufeff" + `{"$schema": "x", "id": "all", "token_limit": 900, "debug": true, "tasks": [ // a comment
 	{"id": "ask", "handler": "chat_completion", "show": "thought", "x-note": 1, "timeout": "90s", "retry_on_failure": 2,
-	 "input_var": "call_error", "input_max_bytes": 50, "print": "", "tools": null,
+	 "input_var": "input", "input_max_bytes": 50, "print": "", "tools": null,
 	 "execute_config": {"model": "{{var:alt_model}}", "models": ["b", ""], "providers": ["ollama"], "temperature": 0,
 	   "max_tokens": 64, "think": false, "shift": true, "tools": ["*", "!native-git"], "hide_tools": ["local_fs.sed"],
 	   "tools_policies": {"//": "why", "local_fs": {"//": "why", "_max_list_depth": 2, "_allowed_dir": "."}},
@@ -40,7 +40,10 @@ func TestFieldsReachTheGraph(t *testing.T) {
 	   {"operator": "default", "goto": "call"},
 	 ]}},
 	{"id": "call", "handler": "tools", "next": "ask", "input_var": "ask_tool_call_x_composed",
-	 "tools": {"name": "local_shell", "args": {"n": 1, "x-key": "", "list": [1.5, null]}}}]}`)
+	 "tools": {"name": "local_shell", "args": {"n": 1, "x-key": "", "list": [1.5, null]}}}]}`}, Options{})
+	if graph == nil {
+		t.Fatal(found)
+	}
 	ask, call := graph.Tasks[0], graph.Tasks[1]
 	var operators []Operator
 	for _, b := range ask.Branches {
@@ -148,6 +151,9 @@ func TestEveryFaultIsReportedOnceInItsPlace(t *testing.T) {
 		t.Error("a chain with errors compiled")
 	}
 	for _, d := range found {
+		if strings.Contains(d.Message, "unreachable") { // the tasks stand alone
+			continue
+		}
 		if d.Col != want[d.Line] || !strings.Contains(d.String(), faults[d.Line-3].words) {
 			t.Errorf("want column %d and %q, got\n%v", want[d.Line], faults[d.Line-3].words, d)
 		}
@@ -181,7 +187,7 @@ func chainOf(tasks int, fields string) Source {
 	for i := range tasks {
 		fmt.Fprintf(&b, `{"id": "t%d", "next": "t%d", %s},`, i, (i+1)%tasks, fields)
 	}
-	return Source{"c", `{"tasks": [` + b.String() + "]}"}
+	return Source{"c", `{"budget": {"steps": 20000}, "tasks": [` + b.String() + "]}"}
 }
 
 func TestLimitsAreRefusedByName(t *testing.T) {
@@ -238,6 +244,9 @@ func TestSchemaDescribesExactlyTheFieldsThatAreRead(t *testing.T) {
 	match = func(node *schemaNode, goType reflect.Type) {
 		if node.Ref != "" {
 			node = root.Defs[strings.TrimPrefix(node.Ref, "#/$defs/")]
+		}
+		if goType == reflect.TypeFor[json.RawMessage]() || goType == reflect.TypeFor[bodyFile]() {
+			return
 		}
 		switch goType.Kind() {
 		case reflect.Pointer:

@@ -2,8 +2,11 @@ package chains
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/catena/catena/schemas"
 )
 
 func (s *step) compileTransition() {
@@ -11,49 +14,72 @@ func (s *step) compileTransition() {
 	if transition.OnFailure == endOfChain {
 		s.errorf(s.pointer+"/transition/on_failure", `to end quietly, go to a task with the handler "noop"`, `"on_failure" cannot be "end"`)
 	}
-	s.OnFailure = s.target("/transition/on_failure", transition.OnFailure)
 
-	var fallback []Branch
+	var fallback []exit
 	for i := range transition.Branches {
-		branch := s.branch(item("/transition/branches", i), &transition.Branches[i])
-		if branch.Operator != Default {
-			s.Branches = append(s.Branches, branch)
+		out := s.branch(item("/transition/branches", i), &transition.Branches[i])
+		if out.branch.Operator != Default {
+			s.exits = append(s.exits, out)
 		} else if fallback == nil {
-			fallback = []Branch{branch}
+			fallback = []exit{out}
+		} else if out.to != fallback[0].to {
+			s.warnf(s.pointer+out.field, "remove it, or give it a condition", "this branch is never taken, since an earlier one is the default")
 		}
 	}
 	if s.file.Next != "" {
 		if len(transition.Branches) > 0 {
 			s.errorf(s.pointer+"/next", `replace "next" with a branch whose operator is "default"`, `a task cannot have both "next" and branches`)
 		}
-		fallback = []Branch{{Pos: s.doc.Pos(s.pointer + "/next"), Operator: Default, Goto: s.target("/next", s.file.Next)}}
+		fallback = []exit{{"/next", &Branch{Pos: s.doc.Pos(s.pointer + "/next"), Operator: Default}, s.target("/next", s.file.Next), nil}}
 	}
-	s.Branches = append(s.Branches, fallback...)
+	s.exits = append(s.exits, fallback...)
+	if to := s.target("/transition/on_failure", transition.OnFailure); to != nil {
+		s.exits, s.OnFailure = append(s.exits, exit{"/transition/on_failure", nil, to, nil}), to.Task
+	}
+	for _, out := range s.exits {
+		if out.to != nil {
+			s.moves[Edge{s.ID, out.to.ID}] = true
+		}
+		if out.branch != nil {
+			if out.to != nil {
+				out.branch.Goto = out.to.Task
+			}
+			s.Branches = append(s.Branches, *out.branch)
+		}
+	}
 }
 
-// target finds the task that a field names. Nil is the end of the chain.
-func (s *step) target(field, id string) *Task {
+// target finds the task that a field names. Nil is the end of the chain. For
+// a misspelt id it gives the task meant, so that one slip makes one finding.
+func (s *step) target(field, id string) *step {
 	switch next := s.byID[id]; {
 	case next != nil:
-		return next.Task
+		return next
 	case id == "" || id == endOfChain:
+		return nil
 	case s.outer != nil && s.outer.stores(id):
 		s.errorf(s.pointer+field, fmt.Sprintf(`go to "end", and branch on the output of %q`, s.outer.ID), "the task %q is outside this body", id)
-	default:
-		s.errorf(s.pointer+field, s.suggestTask(id, s.listIDs(), endOfChain), "unknown task %q", id)
+		return nil
 	}
-	return nil
+	var meant string
+	if s.suggestions < maxSuggestions {
+		meant, _ = schemas.Nearest(id, append(slices.Clip(s.ids), endOfChain))
+	}
+	s.errorf(s.pointer+field, s.suggest(id, []string{meant}, s.listIDs()), "unknown task %q", id)
+	return s.byID[meant]
 }
 
-func (s *step) branch(field string, f *branchFile) Branch {
+func (s *step) branch(field string, f *branchFile) exit {
 	pointer := s.pointer + field
-	b := Branch{Pos: s.doc.Pos(pointer), Operator: f.Operator, When: Text(f.When), Goto: s.target(field+"/goto", f.Goto)}
+	b := Branch{Pos: s.doc.Pos(pointer), Operator: f.Operator, When: Text(f.When)}
+	var condition *site
 	switch {
 	case f.If != "":
 		if f.Operator != "" || b.When != "" {
 			s.errorf(pointer+"/if", `keep "if", or keep "operator" and "when"`, `"if" takes the place of "operator" and "when"`)
 		}
-		b.Operator, b.If = If, s.expression(field+"/if", f.If, conditionExpr)
+		condition = s.site(field + "/if")
+		b.Operator, b.If = If, condition.compileExpr(f.If, conditionExpr)
 	case f.Operator == "":
 		s.errorf(pointer+"/operator", `for a branch that is always taken, write "operator": "default"`, `the branch needs an "operator" or an "if"`)
 	case f.Operator == ">":
@@ -64,9 +90,9 @@ func (s *step) branch(field string, f *branchFile) Branch {
 	s.compileOperands(pointer, &b, f)
 	if f.Compose != nil && *f.Compose != (composeFile{}) {
 		b.Compose = &Compose{WithVar: f.Compose.WithVar, Strategy: f.Compose.Strategy, StoreAs: composedName(s.ID, b.When)}
-		s.composed[b.Compose.StoreAs] = true
+		s.composed[b.Compose.StoreAs] = s
 	}
-	return b
+	return exit{field, &b, s.target(field+"/goto", f.Goto), condition}
 }
 
 func (s *step) compileOperands(pointer string, b *Branch, f *branchFile) {

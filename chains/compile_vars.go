@@ -55,6 +55,11 @@ func (b *body) varsAreOpen() bool {
 	return b != nil && b.outer != nil && (b.outer.given.open || b.outer.varsAreOpen())
 }
 
+// overridesVar reports whether a task around the body may give a variable a new value.
+func (b *body) overridesVar(name string) bool {
+	return b.outer != nil && (b.outer.given.open || b.outer.given.has(name) || b.outer.overridesVar(name))
+}
+
 // varNames gives the candidates for a "did you mean", while those are still made.
 func (b *body) varNames() (names []string) {
 	if b == nil || b.suggestions >= maxSuggestions {

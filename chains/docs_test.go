@@ -1,22 +1,46 @@
 package chains
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/catena/catena/schemas"
 )
 
-func TestChainsInTheReferenceAreSound(t *testing.T) {
-	page, err := os.ReadFile("../docs/chains.md")
-	if err != nil {
-		t.Fatal(err)
+// A block is a whole chain if it is an object with "tasks". One that does not
+// parse counts if it starts like an object and has the word.
+func isWholeChain(block string) bool {
+	if doc, _ := schemas.Parse("block", []byte(block)); doc != nil {
+		return slices.Contains(doc.Keys(""), "tasks")
 	}
-	blocks := strings.Split(string(page), "```json")[1:]
-	if len(blocks) == 0 {
-		t.Fatal("the page has no chain")
+	return strings.HasPrefix(strings.TrimSpace(block), "{") && strings.Contains(block, `"tasks"`)
+}
+
+func TestEveryChainInTheDocsHasNoFinding(t *testing.T) {
+	pages, _ := filepath.Glob("../docs/*.md")
+	fence := regexp.MustCompile("(?ms)^ *```jsonc?\r?\n(.*?)^ *```")
+	checked := 0
+	for _, path := range append(pages, "../README.md") {
+		page, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, block := range fence.FindAllStringSubmatch(string(page), -1) {
+			if !isWholeChain(block[1]) {
+				continue
+			}
+			checked++
+			if _, found := Compile(Source{fmt.Sprintf("%s, block %d", path, i+1), block[1]}, Options{}); len(found) > 0 {
+				t.Error(found)
+			}
+		}
 	}
-	for _, block := range blocks {
-		text, _, _ := strings.Cut(block, "```")
-		mustCompile(t, text)
+	if checked < 5 {
+		t.Errorf("only %d chains were found", checked)
 	}
 }

@@ -30,7 +30,7 @@ const (
 
 func (s *site) compileExpr(text string, role exprRole) *Expr {
 	compiled := &Expr{text: text}
-	s.keys.open = true
+	s.isExpr, s.keys.open = true, true
 	if len(text) > maxExprBytes {
 		s.report(problem{message: "the expression is longer than the limit of 64 KiB", hint: "split it over several eval tasks"})
 		return compiled
@@ -41,7 +41,7 @@ func (s *site) compileExpr(text string, role exprRole) *Expr {
 		return compiled
 	}
 	s.keys = keysOf(tree.Node, text)
-	names := exprNames{site: s, text: text, role: role, declared: map[string]bool{}}
+	names := exprNames{site: s, text: text, role: role, declared: map[string]bool{}, paths: map[ast.Node]*access{}}
 	if !names.check(tree) {
 		return compiled
 	}
@@ -139,6 +139,7 @@ type exprNames struct {
 	role     exprRole
 	declared map[string]bool // by let
 	used     []*ast.IdentifierNode
+	paths    map[ast.Node]*access
 }
 
 func (n *exprNames) Visit(node *ast.Node) {
@@ -147,22 +148,52 @@ func (n *exprNames) Visit(node *ast.Node) {
 		n.declared[v.Name] = true
 	case *ast.IdentifierNode:
 		n.used = append(n.used, v)
+		switch v.Value {
+		case "output", "previous_output", "last_error", "index":
+			n.start(&n.site.reads, v, n.reference(v.Value, v))
+		}
 	case *ast.BuiltinNode:
 		if v.Name == "now" {
 			n.site.needs |= NeedClock
 		}
 	case *ast.MemberNode:
-		base, named := v.Node.(*ast.IdentifierNode)
-		if key, literal := v.Property.(*ast.StringNode); named && literal && base.Value == "tasks" {
-			n.site.tasks = append(n.site.tasks, reference{key.Value, byteOffset(n.text, key.Location().From)})
-		} else if named && literal && base.Value == "vars" {
-			n.site.vars = append(n.site.vars, reference{key.Value, byteOffset(n.text, key.Location().From)})
-		}
+		n.member(v)
+	}
+}
+
+func (n *exprNames) reference(name string, node ast.Node) reference {
+	return reference{name, byteOffset(n.text, node.Location().From)}
+}
+
+// start begins a path, which the members around its node then extend.
+func (n *exprNames) start(list *[]*access, node ast.Node, name reference) {
+	n.paths[node] = &access{reference: name}
+	*list = append(*list, n.paths[node])
+}
+
+func (n *exprNames) member(m *ast.MemberNode) {
+	key, isKey := m.Property.(*ast.StringNode)
+	_, isItem := m.Property.(*ast.IntegerNode)
+	var name string
+	if isKey {
+		name = key.Value
+	}
+	base, named := m.Node.(*ast.IdentifierNode)
+	switch path := n.paths[m.Node]; {
+	case m.Method || !isKey && !isItem:
+	case named && isKey && base.Value == "tasks":
+		n.start(&n.site.tasks, m, n.reference(name, key))
+	case named && isKey && base.Value == "vars":
+		n.start(&n.site.vars, m, n.reference(name, key))
+	case path != nil:
+		path.needed = path.needed || path.fields == nil && !m.Optional
+		path.fields, n.paths[m] = append(path.fields, n.reference(name, m.Property)), path
 	}
 }
 
 func (n *exprNames) check(tree *parser.Tree) (ok bool) {
 	ast.Walk(&tree.Node, n)
+	n.site.reads = slices.DeleteFunc(n.site.reads, func(read *access) bool { return n.declared[read.name] })
 	before := len(n.site.problems)
 	for _, use := range n.used {
 		switch name := use.Value; {

@@ -9,12 +9,13 @@ type site struct {
 	chainVars *body
 	// instruction is set for a system_instruction, where {{now}} is the date.
 	instruction bool
+	isExpr      bool
 
 	needs    Needs
-	required []string    // run variables read with no fallback
-	reads    []reference // names that a template reads from its data
-	tasks    []reference // names read from "tasks"
-	vars     []reference // names read from "vars"
+	required []string  // run variables read with no fallback
+	reads    []*access // names read from the top of the scope
+	tasks    []*access // names read from "tasks"
+	vars     []*access // names read from "vars"
 	edges    []reference
 	keys     objectKeys // of the object that an expression gives
 	problems []problem
@@ -24,6 +25,14 @@ type site struct {
 type reference struct {
 	name   string
 	offset int
+}
+
+// An access is a read of a name, and of the fields within it, as in tasks.a.b[0].
+type access struct {
+	reference
+	fields []reference // a list's item has no name
+	// needed says that the read fails, and does not merely give nothing, if the name has no value.
+	needed bool
 }
 
 // objectKeys are the keys of an object that an expression spells out.

@@ -167,13 +167,18 @@ func (w *templateWalk) read(path []string, node parse.Node) {
 		return
 	}
 	w.uses.variables = append(w.uses.variables, path[0])
+	start := w.offset(node)
+	list := &w.site.reads
 	if path[0] == "tasks" && len(path) > 1 {
-		w.site.tasks = append(w.site.tasks, reference{path[1], w.offset(node)})
+		list, path = &w.site.tasks, path[1:]
 	} else if path[0] == "vars" && len(path) > 1 {
-		w.site.vars = append(w.site.vars, reference{path[1], w.offset(node)})
-	} else {
-		w.site.reads = append(w.site.reads, reference{path[0], w.offset(node)})
+		list, path = &w.site.vars, path[1:]
 	}
+	read := &access{reference: reference{path[0], start}}
+	for _, field := range path[1:] {
+		read.fields = append(read.fields, reference{field, start})
+	}
+	*list = append(*list, read)
 }
 
 func (w *templateWalk) offset(node parse.Node) int {

@@ -53,11 +53,19 @@ func taskWith(t testing.TB, field, text string) *Task {
 	if field == "expr" {
 		handler = Eval
 	}
-	tasks := []any{map[string]any{"id": "first", "handler": handler, "tools": map[string]any{"name": "echo"}, field: text}}
-	for id := range testScope().Tasks {
-		tasks = append(tasks, map[string]any{"id": id, "handler": Noop})
+	item := []any{map[string]any{"id": "first", "handler": handler, "tools": map[string]any{"name": "echo"}, field: text}}
+	var tasks []any
+	ids := []string{"a", "chat", "my-task", "shell", "long", "each"}
+	for i, next := range ids[1:] {
+		tasks = append(tasks, map[string]any{"id": ids[i], "handler": Noop, "next": next})
 	}
-	return mustCompile(t, Text(map[string]any{"id": "demo", "tasks": tasks})).Tasks[0]
+	tasks = append(tasks, map[string]any{"id": "each", "handler": Map, "over": "[1]", "run": item})
+	// These tests read what is unset on purpose, which is worth a warning.
+	graph, found := Compile(Source{"chain.json", Text(map[string]any{"id": "demo", "vars": map[string]any{"limit": struct{}{}}, "tasks": tasks})}, Options{})
+	if graph == nil {
+		t.Fatal(found)
+	}
+	return graph.Tasks[len(tasks)-1].Body.Tasks[0]
 }
 
 func render(t *testing.T, text string, scope *Scope) string {

@@ -121,7 +121,7 @@ func (e *explainer) unknownKeys(f fault) {
 			continue
 		}
 		var hint string
-		if meant, ok := nearest(member.key, unused); ok {
+		if meant, ok := Nearest(member.key, unused); ok {
 			hint, e.misspelt[objectKey{f.node, meant}] = didYouMean(meant), true
 		} else {
 			hint = cmp.Or(e.misplaced(f, member.key, keys), "the keys here are "+quotedList(keys, "and"))

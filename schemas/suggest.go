@@ -8,7 +8,7 @@ const maxSuggestedBytes = 64
 // Suggest returns `did you mean "x"?` for the candidate that word most likely
 // misspells, or "" if none is close.
 func Suggest(word string, candidates []string) string {
-	if meant, ok := nearest(word, candidates); ok {
+	if meant, ok := Nearest(word, candidates); ok {
 		return didYouMean(meant)
 	}
 	return ""
@@ -16,9 +16,10 @@ func Suggest(word string, candidates []string) string {
 
 func didYouMean(word string) string { return "did you mean " + quote(word) + "?" }
 
-// nearest prefers a few typing slips, and then the only candidate that word
-// begins, as "chat" begins "chat_completion".
-func nearest(word string, candidates []string) (meant string, ok bool) {
+// Nearest returns the candidate that [Suggest] names. It prefers a few typing
+// slips, and then the only candidate that word begins, as "chat" begins
+// "chat_completion".
+func Nearest(word string, candidates []string) (meant string, ok bool) {
 	if word == "" || len(word) > maxSuggestedBytes {
 		return "", false
 	}

@@ -133,7 +133,7 @@ func TestSuggest(t *testing.T) {
 		"ID": "id", "toolss": "tools", "otol": "tool", "promptTemplate": "prompt_template", "prompt": "prompt_template",
 		"transitoin": "transition", "if": "", "model": "", "": "",
 	} {
-		if got, _ := nearest(word, candidates); got != want {
+		if got, _ := Nearest(word, candidates); got != want {
 			t.Errorf("%q suggests %q, want %q", word, got, want)
 		}
 	}
