@@ -51,6 +51,8 @@ type Line struct {
 	// Substitutes means that it holds a command or process substitution, and
 	// Pipes that a command is fed by a pipe or a here-document.
 	Substitutes, Pipes bool
+	// Rebinds names a variable that it sets and that decides what code a name runs, such as PATH.
+	Rebinds string
 }
 
 // Parse reads a line that starts in dir, with stdin as its input.

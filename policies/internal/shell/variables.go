@@ -105,6 +105,9 @@ func (w *walker) assignment(a *syntax.Assign, forCommand bool) {
 // set notes that a variable gets a value.
 func (w *walker) set(name string, numeric, forCommand bool) {
 	const mostVariables = 256
+	if name == "PATH" || name == "EXECIGNORE" || strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "DYLD_") {
+		w.Rebinds = name
+	}
 	if !numeric && !slices.Contains(w.texts, name) {
 		w.texts = append(w.texts, name)
 	}

@@ -55,7 +55,7 @@ func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
 	if info, err := os.Stat(c.dir); !env.NoDisk && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("cwd %s is not a folder", c.dir)
 	}
-	return c, checkLimits(limits, env.Root, c.dir, c.line)
+	return c, c.checkLimits(limits, env.Root)
 }
 
 func parseTimeout(args *toolkit.Args) time.Duration {

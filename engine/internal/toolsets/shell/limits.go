@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -8,34 +9,36 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/policies"
 )
 
 // checkLimits holds every command in a line to the chain's lists.
-func checkLimits(limits *toolkit.Limits, root, dir, line string) error {
+func (c *command) checkLimits(limits *toolkit.Limits, root string) error {
 	denied, allowed, folders := limits.Union("_denied_commands"), limits.Lists("_allowed_commands"), limits.Values("_allowed_dir")
 	if len(denied)+len(allowed)+len(folders) == 0 {
 		return nil
 	}
-	var found survey
-	if err := found.line(line); err != nil {
-		return fmt.Errorf("the command cannot be checked against the chain's limits, because it does not parse: %w", err)
-	}
-	for _, program := range slices.Concat(found.programs, found.suspects) {
+	found := policies.ProgramsIn(c.line, c.stdin)
+	for _, program := range found.Names {
 		if slices.ContainsFunc(denied, func(name string) bool { return baseName(name) == baseName(program) }) {
 			return fmt.Errorf("%s is denied by _denied_commands", program)
 		}
 	}
-	if len(allowed)+len(folders) > 0 && found.unclear != "" {
-		return fmt.Errorf("the chain allows only certain commands, and %s hides what would run; write the command out plainly", found.unclear)
+	doubt := found.Hidden
+	if len(allowed)+len(folders) > 0 {
+		doubt = cmp.Or(doubt, found.Elsewhere)
 	}
-	for _, program := range found.programs {
+	if doubt != "" {
+		return fmt.Errorf("the chain limits which commands run, and this line cannot be checked: %s; write the command out plainly", doubt)
+	}
+	for _, program := range found.Names {
 		for _, list := range allowed {
-			if !slices.ContainsFunc(list, func(name string) bool { return sameProgram(root, name, dir, program) }) {
+			if !slices.ContainsFunc(list, func(name string) bool { return sameProgram(root, name, c.dir, program) }) {
 				return fmt.Errorf("%s is not in _allowed_commands (%s)", program, strings.Join(list, ", "))
 			}
 		}
 		for _, folder := range folders {
-			if inside, err := toolkit.Resolve(root, folder); err != nil || !toolkit.Within(inside, locate(dir, program)) {
+			if inside, err := toolkit.Resolve(root, folder); err != nil || !toolkit.Within(inside, locate(c.dir, program)) {
 				return fmt.Errorf("%s is not a program under _allowed_dir (%s)", program, folder)
 			}
 		}

@@ -75,12 +75,12 @@ func TestAFailedCommandIsAResult(t *testing.T) {
 
 func TestBadArgumentsAreExplained(t *testing.T) {
 	for args, want := range map[string]string{
-		`{"command":" "}`:                     "blank",
-		`{"command":"ls","timeout":"soon"}`:   "number of seconds",
-		`{"command":"ls","cwd":"gone"}`:       "not a folder",
-		`{"command":"ls","args":"'a"}`:        "not closed",
-		`{"command":"ls -l","args":["a"]}`:    "leave args out",
-		`{"command":"ls","background":false}`: "unknown argument",
+		`{"command":" "}`:                   "blank",
+		`{"command":"ls","timeout":"soon"}`: "number of seconds",
+		`{"command":"ls","cwd":"gone"}`:     "not a folder",
+		`{"command":"ls","args":"'a"}`:      "not closed",
+		`{"command":"ls -l","args":["a"]}`:  "leave args out",
+		`{"command":"ls","detached":false}`: "unknown argument",
 	} {
 		if _, err := (tool{}).Run(t.Context(), newEnv(t), byModel(args)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
