@@ -26,7 +26,8 @@ type Branch struct {
 }
 
 // Coverage counts the branches and on_failure edges of the reports' chains,
-// bodies included, and lists those that no case in any report took.
+// inline bodies included, and lists those that no case in any report took. A
+// named body counts only if it has a report of its own.
 func Coverage(reports []*Report) (total int, untaken []Branch) {
 	taken, seen := map[edge]bool{}, map[schemas.Pos]bool{}
 	for _, report := range reports {
@@ -44,7 +45,7 @@ func Coverage(reports []*Report) (total int, untaken []Branch) {
 	}
 	for _, report := range reports {
 		for _, task := range allTasks(report.graph) {
-			if seen[task.Pos] {
+			if seen[task.Pos] || task.Pos.File != report.graph.Tasks[0].Pos.File {
 				continue
 			}
 			seen[task.Pos] = true

@@ -14,6 +14,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/host"
+	"github.com/catena/catena/engine/internal/toolsets/agent"
 	"github.com/catena/catena/engine/internal/toolsets/basic"
 	"github.com/catena/catena/engine/internal/toolsets/files"
 	"github.com/catena/catena/engine/internal/toolsets/shell"
@@ -25,7 +26,7 @@ import (
 )
 
 var catalog = sync.OnceValue(func() *host.Catalog {
-	return host.NewCatalog(files.Tools(), shell.Tools(), web.Tools(), basic.Tools())
+	return host.NewCatalog(files.Tools(), shell.Tools(), web.Tools(), basic.Tools(), agent.Tools())
 })
 
 func (h *scriptedHost) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {

@@ -56,13 +56,13 @@ func unknownTasks(graph *chains.Graph, c *testCase) (found []finding) {
 	}
 	all := allTasks(graph)
 	for _, key := range slices.Sorted(maps.Keys(c.Script)) {
-		_, err := follow(key, all)
+		_, err := follow(graph, key, all)
 		note(member("/script", key), err)
 	}
 	notePath("/expect/path", c.Expect.Path, graph.Tasks, "the chain's top level")
 	for _, key := range slices.Sorted(maps.Keys(c.Expect.Paths)) {
 		pointer := member("/expect/paths", key)
-		body, err := follow(key, all)
+		body, err := follow(graph, key, all)
 		if err == nil && body == nil {
 			err = fmt.Errorf("%q runs no body", key)
 		}

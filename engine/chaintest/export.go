@@ -25,7 +25,7 @@ func Export(trace *session.Trace, dir string) ([]byte, error) {
 	if err != nil {
 		// Lanes that ran at once may all have started within a budget that they outrun in turn.
 		if c, _ = record(trace, false); c == nil {
-			return nil, fmt.Errorf("run %s cannot be repeated as a test: %w", trace.ID, err)
+			return nil, unrepeatable(trace, err)
 		}
 	}
 	for _, strip := range trimmings(trace.Graph) {

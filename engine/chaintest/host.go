@@ -56,6 +56,9 @@ type finding struct {
 type visit struct {
 	task *chains.Task
 	lane string
+	// agent is the chain of the sub-agents that it dispatched last, and fanOut where it ran several.
+	agent  *chains.Graph
+	fanOut engine.Address
 }
 
 type limit struct {
@@ -69,7 +72,7 @@ func runCase(graph *chains.Graph, c *testCase, policy *policies.Policy, from sup
 		graph: graph, c: c, policy: policy, supplier: from, observed: observed{taken: map[edge]bool{}},
 		byID: map[*chains.Task]map[string]*chains.Task{}, judged: map[engine.Address]engine.Verdict{},
 	}
-	input := engine.Input{Value: ""}
+	input := engine.Input{Value: "", Features: engine.Features{Questions: true}}
 	switch {
 	case c.History != nil:
 		input.Value = &engine.History{Messages: c.History}
@@ -143,13 +146,6 @@ func (h *scriptedHost) expire(e *entry) error {
 	return h.leaveScript(e.pointer, `give the task a "timeout" or the chain a budget of "time"`, "%q is under no such time limit", h.place())
 }
 
-func (h *scriptedHost) Load(name string) (*chains.Graph, error) {
-	if graph, ok := chains.CompileBuiltin(name); ok {
-		return graph, nil
-	}
-	return nil, h.leaveScript("/script", "dispatch a built-in chain", "%q asks for the chain %q, which is not built in", h.place(), name)
-}
-
 func (h *scriptedHost) Begin(at engine.Address, needs chains.Needs) (engine.Setting, error) {
 	h.supplier.surround(at, needs)
 	given := h.c.Surroundings
@@ -209,11 +205,11 @@ func (h *scriptedHost) Fork(at engine.Address, lanes, _ int, run func(engine.Hos
 
 func (h *scriptedHost) runLane(at engine.Address, i int, run func(engine.Host, int) error) error {
 	v := h.current()
-	switch v.task.Handler {
-	case chains.Map:
-		v.lane = strconv.Itoa(i)
-	case chains.Parallel:
+	switch {
+	case v.task.Handler == chains.Parallel:
 		v.lane = v.task.Lanes[i].Name
+	case v.task.Handler == chains.Map, v.fanOut == at:
+		v.lane = strconv.Itoa(i)
 	default: // the read-only calls of one reply
 		return run(h, i)
 	}
@@ -237,6 +233,8 @@ func (h *scriptedHost) Emit(event engine.Event) error {
 			h.taken[edge{task.Pos, onFailure}] = true
 		}
 		h.visits = h.visits[:len(h.visits)-1]
+	case engine.Forked:
+		h.current().fanOut = e.At
 	case engine.CallEnded:
 		h.callEnded(e.At, e.Outcome)
 	}
@@ -246,7 +244,9 @@ func (h *scriptedHost) Emit(event engine.Event) error {
 // task finds a task of the body that is running.
 func (h *scriptedHost) task(id string) *chains.Task {
 	tasks := h.graph.Tasks
-	if len(h.visits) > 0 {
+	if len(h.visits) > 0 && h.current().agent != nil {
+		tasks = h.current().agent.Tasks
+	} else if len(h.visits) > 0 {
 		tasks = inside(h.current().task, h.current().lane)
 	}
 	if h.byID[tasks[0]] == nil {

@@ -137,7 +137,7 @@ func allTasks(graph *chains.Graph) (all []*chains.Task) {
 }
 
 // follow returns the tasks of the body that a key leads into, or why the key names nothing.
-func follow(key string, among []*chains.Task) (body []*chains.Task, err error) {
+func follow(graph *chains.Graph, key string, among []*chains.Task) (body []*chains.Task, err error) {
 	owner := "the chain"
 	for _, s := range parseRoute(key) {
 		if err := findTask(s.task, among, owner); err != nil {
@@ -146,7 +146,7 @@ func follow(key string, among []*chains.Task) (body []*chains.Task, err error) {
 		body = nil
 		for _, task := range among {
 			if task.ID == s.task {
-				body = append(body, inside(task, s.lane)...)
+				body = slices.Concat(body, inside(task, s.lane), agentTasks(graph, task, s.lane))
 			}
 		}
 		if s.lane != "" && body == nil {

@@ -25,9 +25,13 @@ type Trace struct {
 	Passes []Span  `json:"passes"`
 	Steps  []*Step `json:"steps"`
 
-	past  *host.Past
-	clock time.Time
+	past   *host.Past
+	clock  time.Time
+	hooked bool
 }
+
+// HasHooks reports whether hooks were set when the run started.
+func (t *Trace) HasHooks() bool { return t.hooked }
 
 // Surroundings gives what the step at an address saw of the world outside the run.
 func (t *Trace) Surroundings(at engine.Address) (_ chains.Surroundings, found bool) {
@@ -100,7 +104,7 @@ func (h *Home) Trace(runID string) (*Trace, error) {
 	}
 	b.RunInfo = runInfoOf(run.store, run.row, run.plan.Options.Dir, false)
 	b.Policy, b.Error = run.plan.Options.Policy, run.ended.Error
-	b.past, b.clock = run.past, run.clock()
+	b.past, b.clock, b.hooked = run.past, run.clock(), len(run.plan.Features.Hooks) > 0
 
 	// A run that did not finish ends this replay with an error too.
 	output, _ := engine.Run(run.past.Replayer(run.clock(), b.takeValues), b.Graph, engine.Input{Value: b.Input, Vars: b.Vars, Features: run.plan.Features})
