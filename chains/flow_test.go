@@ -69,8 +69,8 @@ var flows = []struct{ tasks, words string }{
 	{`{'id': 'a', SHELL, 'transition': {'on_failure': §'a'}}`, "retry_on_failure"},
 	{`{'id': 'a', 'handler': 'ask', 'next': 'b'}, {'id': 'b', CHAT, 'next': 'a'}`, ""},
 
-	{`{'id': 'a', EVAL 'vars.§levle'}], 'vars': {'level': {}}, 'x-': [`, `did you mean "level"`},
-	{`{'id': 'a', NOOP, 'print': '§{{var:levle}}'}], 'vars': {'level': {}}, 'x-': [`, `did you mean "level"`},
+	{`{'id': 'a', EVAL 'vars.§lvel'}], 'vars': {'level': {}}, 'x-': [`, `did you mean "level"`},
+	{`{'id': 'a', NOOP, 'print': '§{{var:lvel}}'}], 'vars': {'level': {}}, 'x-': [`, `did you mean "level"`},
 	{`{'id': 'a', NOOP}], 'vars': {'n': {'type': 'integer', 'default': §'3'}}, 'x-': [`, "breaks its own schema"},
 	{`{'id': 'a', NOOP}], 'budget': {'time': §'soon'}, 'x-': [`, "not a duration"},
 	{`{'id': 'a', CHAT, 'output_schema': §{'type': 'text'}}`, "not a JSON Schema"},

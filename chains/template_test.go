@@ -62,8 +62,8 @@ func taskWith(t testing.TB, field, text string) *Task {
 	tasks = append(tasks, map[string]any{"id": "each", "handler": Map, "over": "[1]", "run": item})
 	// These tests read what is unset on purpose, which is worth a warning.
 	graph, found := Compile(Source{"chain.json", Text(map[string]any{"id": "demo", "vars": map[string]any{"limit": struct{}{}}, "tasks": tasks})}, Options{})
-	if graph == nil {
-		t.Fatal(found)
+	if err := found.Err(); err != nil {
+		t.Fatal(err)
 	}
 	return graph.Tasks[len(tasks)-1].Body.Tasks[0]
 }
