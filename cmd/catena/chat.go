@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +13,7 @@ import (
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
+	"github.com/catena/catena/frontends/report"
 )
 
 type chatCommand struct {
@@ -80,8 +80,9 @@ func (c *chatCommand) run(ctx context.Context, words []string) (err error) {
 		return err
 	}
 
-	c.console.HistoryFile = filepath.Join(home.Config().Dir, "history.jsonl")
+	c.console.Home = home.Config().Dir
 	c.console.NewSession = func(ctx context.Context) (*session.Session, error) { return home.NewActiveSession(ctx, opts) }
+	opts.Commands = append(opts.Commands, report.ShareCommand())
 	console := chat.New(c.console, &opts)
 	ctx, stop := cli.UntilTerminated(ctx)
 	defer stop()
@@ -121,14 +122,7 @@ func (c *chatCommand) open(ctx context.Context, home *session.Home, opts session
 	case c.fresh:
 		return home.NewActiveSession(ctx, opts)
 	case c.resume != "":
-		opts.Dir = ""
-		s, err := home.OpenSession(ctx, c.resume, opts)
-		if errors.Is(err, session.ErrNotFound) {
-			return nil, cli.Usagef("%w\nTo see the conversations: catena sessions list%s", err, c.console.HomeFlags)
-		} else if errors.Is(err, session.ErrLocked) {
-			return nil, fmt.Errorf("%w\nClose it there, or make a copy to go on in: catena sessions fork %s%s", err, c.resume, c.console.HomeFlags)
-		}
-		return s, err
+		return c.reopen(ctx, home, opts)
 	}
 	s, err := home.ActiveSession(ctx, opts)
 	if !errors.Is(err, session.ErrLocked) {
@@ -136,6 +130,19 @@ func (c *chatCommand) open(ctx context.Context, home *session.Home, opts session
 	}
 	if s, err = home.NewSession(opts); err == nil {
 		fmt.Fprintf(os.Stderr, "This folder's conversation is open in another process, so this is a new one.\nTo come back to it: catena chat --resume %s%s\n", s.ID(), c.console.HomeFlags)
+	}
+	return s, err
+}
+
+func (c *chatCommand) reopen(ctx context.Context, home *session.Home, opts session.Options) (*session.Session, error) {
+	info, err := home.FindSession(c.resume, opts.Dir)
+	if err != nil {
+		return nil, cli.Usagef("%w\nTo see the conversations: catena sessions list%s", err, c.console.HomeFlags)
+	}
+	opts.Dir = info.Dir
+	s, err := home.OpenSession(ctx, info.ID, opts)
+	if errors.Is(err, session.ErrLocked) {
+		return nil, fmt.Errorf("%w\nClose it there, or make a copy to go on in: catena sessions fork %s%s", err, info.ID, c.console.HomeFlags)
 	}
 	return s, err
 }

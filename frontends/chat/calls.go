@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -78,7 +79,7 @@ func (v *view) endCall(e engine.CallEnded) {
 		name = lane + ": " + name
 	}
 	v.log.line(plain, mark+" "+clip(PrintableLine(name), width-4))
-	if ok && !c.asked && c.Action.Change != nil && v.log.terminal {
+	if ok && !c.asked && c.Action.Change != nil && v.log.terminal && !v.isPlan(c.Action.Path) {
 		v.showChange(c.Action.Change)
 	}
 	if ok && (c.isOwn(engine.QuestionTool) || len(c.prompts()) > 1) {
@@ -91,10 +92,16 @@ func (v *view) endCall(e engine.CallEnded) {
 		case engine.Denied:
 			line = PrintableLine(line) // it names the rule
 		default:
-			line = glimpse(line, resultLines*width) // a reason is worth wrapping
+			line = v.log.fold(glimpse(line, resultLines*width), "  ") // a reason is worth wrapping
 		}
 		v.log.line(dim, "  "+line)
 	}
+}
+
+// isPlan reports whether a file is a plan, which its approval shows whole.
+func (v *view) isPlan(path string) bool {
+	plans, err := filepath.EvalSymlinks(filepath.Join(v.opts.Home, "plans"))
+	return err == nil && plans == filepath.Dir(path)
 }
 
 // showChange gives the start of the diff of an edit that nobody was asked about.

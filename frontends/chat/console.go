@@ -46,8 +46,8 @@ type Options struct {
 	Steps, Thinking bool
 	// HomeFlags ends each command that is printed for the user to run, so that it finds the same home.
 	HomeFlags string
-	// HistoryFile keeps what is typed at the prompt.
-	HistoryFile string
+	// Home is the folder that holds the history of prompts, and the plans.
+	Home string
 	// NewSession starts the conversation that /new goes on in.
 	NewSession func(context.Context) (*session.Session, error)
 }

@@ -52,7 +52,9 @@ func newLineEditor(screen *pane, historyFile string) *lineEditor {
 // bindKeys makes Alt-Enter, and Enter after a backslash, start a new line.
 func (e *lineEditor) bindKeys() {
 	e.shell.Keymap.Register(map[string]func(){"new-line": func() { e.shell.Cursor().InsertAt('\n') }})
-	_ = e.shell.Config.Bind("emacs", "\x1b\r", "new-line", false) // it cannot fail
+	for _, altEnter := range []string{"\x1b\r", "\u008d"} { // the library binds it in both spellings
+		_ = e.shell.Config.Bind("emacs", altEnter, "new-line", false) // it cannot fail
+	}
 	e.shell.AcceptMultiline = func(line []rune) bool {
 		end := e.shell.Cursor().Pos()
 		if end == 0 || end > len(line) || line[end-1] != '\\' {

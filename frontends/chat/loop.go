@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 
 	"github.com/catena/catena/engine"
@@ -47,7 +48,9 @@ func (c *Console) Loop(ctx context.Context, s *session.Session) error {
 			c.log.line(yellow, "Cancelled.")
 		case err != nil:
 			failed = true
-			c.log.line(red, Printable(err.Error()))
+			for _, line := range splitLines(Printable(err.Error())) {
+				c.log.line(red, c.log.fold(line, ""))
+			}
 		}
 		if c.next != nil {
 			if err := s.Close(); err != nil {
@@ -71,7 +74,7 @@ func (c *Console) promptReader() promptReader {
 	case c.lines != nil:
 		return interruptible(func(ctx context.Context, _ *session.Session) (string, error) { return c.lines.next(ctx) })
 	case c.out.live:
-		return newLineEditor(c.out, c.opts.HistoryFile).read
+		return newLineEditor(c.out, filepath.Join(c.opts.Home, "history.jsonl")).read
 	}
 	// The line editor draws on stdout, so without a terminal there the kernel's has to do.
 	return interruptible(func(ctx context.Context, s *session.Session) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 )
 
@@ -79,6 +80,28 @@ func (p *pane) paint(s style, text string) string {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+}
+
+// fold breaks a line that will follow indent between its words, on a terminal.
+func (p *pane) fold(line, indent string) string {
+	if !p.terminal {
+		return line
+	}
+	words, room := strings.Split(line, " "), p.width()-len(indent)
+	var b strings.Builder
+	for i, used := 0, 0; i < len(words); i++ {
+		columns := uniseg.StringWidth(words[i])
+		if i > 0 && used+1+columns > room {
+			b.WriteString("\n" + indent)
+			used = 0
+		} else if i > 0 {
+			b.WriteByte(' ')
+			used++
+		}
+		b.WriteString(words[i])
+		used += columns
+	}
+	return b.String()
 }
 
 // write adds text, which the caller has made safe, to the pane's current line.
