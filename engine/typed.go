@@ -102,8 +102,14 @@ func embeddedJSON(text string) (found []string) {
 // closingBracket returns the length of the bracketed part that a text starts with.
 func closingBracket(text string) int {
 	depth := 0
-	for i := range len(text) {
+	for i := 0; i < len(text); i++ {
 		switch text[i] {
+		case '"':
+			for i++; i < len(text) && text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
+			}
 		case '{', '[':
 			depth++
 		case '}', ']':
