@@ -218,3 +218,12 @@ func TestValuesAreIndentedJSON(t *testing.T) {
 		t.Errorf("got %q, cut from %q", text, whole)
 	}
 }
+
+func TestACommandsResultShowsAsWhatItPrinted(t *testing.T) {
+	trace := mapTrace(t, "work", 1, never)
+	result := tools.Result{Format: tools.CommandJSON, Text: `{"exit_code":3,"stdout":"one\n<b>two","stderr":"oops"}`}
+	trace.Steps[0].Steps[0].Steps[0].Effects = []*session.Effect{{Verdict: &engine.Verdict{}, Result: &engine.CallResult{Result: result}}}
+	doc := render(t, trace)
+	doc.has(t, "one\n<b>two", "oops", "exit code 3")
+	doc.lacks(t, "exit_code")
+}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/tools"
 )
 
 // fewLanes is the most that are simply listed.
@@ -184,9 +186,25 @@ func (r *runPage) call(effect *session.Effect) {
 	r.printf(`<div class="values">`)
 	r.value("Arguments", verdict.Call.Args, r.valueLimit())
 	if effect.Result != nil {
-		r.value("Result", effect.Result.Text, r.valueLimit())
+		r.result(effect.Result.Result)
 	}
 	r.printf("</div>")
+}
+
+// result shows a command's streams as they were printed, and any other result as it is.
+func (r *runPage) result(result tools.Result) {
+	var command tools.CommandResult
+	if result.Format != tools.CommandJSON || json.Unmarshal([]byte(result.Text), &command) != nil {
+		r.value("Result", result.Text, r.valueLimit())
+		return
+	}
+	r.value("Printed", command.Stdout, r.valueLimit())
+	r.value("Printed to stderr", command.Stderr, r.valueLimit())
+	ended := fmt.Sprintf("exit code %d", command.ExitCode)
+	if command.Running {
+		ended = fmt.Sprintf("running as job %d", command.Job)
+	}
+	r.value("Status", strings.Join(strings.Fields(ended+" "+command.Signal+" "+command.Error), " "), r.valueLimit())
 }
 
 func (r *runPage) question(effect *session.Effect) {
