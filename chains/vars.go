@@ -74,7 +74,7 @@ func (g *Graph) BindVars(given map[string]any) (map[string]any, error) {
 		switch {
 		case isGiven:
 			if err := v.Schema.Check(value); err != nil {
-				problems = append(problems, fmt.Sprintf("%q cannot be %.100s: %v", v.Name, Text(value), err))
+				problems = append(problems, fmt.Sprintf("%q cannot be %.100s: %v%s", v.Name, Text(value), err, v.aside()))
 			}
 		case v.Required:
 			problems = append(problems, strings.TrimSuffix(fmt.Sprintf("%q is required: %s", v.Name, v.Description), ": "))
@@ -92,6 +92,13 @@ func (g *Graph) BindVars(given map[string]any) (map[string]any, error) {
 		return nil, fmt.Errorf("%w for %s:\n  %s", ErrVars, g.Source.Name, strings.Join(problems, "\n  "))
 	}
 	return bound, nil
+}
+
+func (v Var) aside() string {
+	if v.Description == "" {
+		return ""
+	}
+	return " (" + v.Description + ")"
 }
 
 func hintAmong(name string, declared []string) string {

@@ -61,6 +61,8 @@ func (c *resumeCommand) resume(cmd *cobra.Command, args []string, home *session.
 		}
 		return fmt.Errorf("%s has finished, so there is nothing to resume\n"+
 			"`catena runs list` shows the others, and --from TASK does a part of this one again", name)
+	case errors.Is(err, session.ErrEditedEarlier):
+		return cli.Usagef("%w", err)
 	case errors.Is(err, session.ErrLocked):
 		return fmt.Errorf("run %s is open in another process: let that one end, or stop it", id)
 	}

@@ -13,6 +13,9 @@ import (
 	"github.com/catena/catena/engine/internal/journal"
 )
 
+// ErrEditedEarlier is wrapped by the error for an edit to a task whose records a rerun would reuse.
+var ErrEditedEarlier = errors.New("the chain changed before the task to start from")
+
 // Rerun makes a new run from the records of another, up to its first visit to a
 // top-level task, and returns its session for [Session.Resume]. Of the options
 // it takes Chain, an edited chain to go on with, and those that connect a frontend.
@@ -40,6 +43,10 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 		}
 		if _, err := graph.ReadVars(next.Options.Vars); err != nil {
 			return nil, err
+		}
+		if edited := editedAmong(cut.visited[:len(cut.visited)-1], old.plan.Bundle, graph); len(edited) > 0 {
+			return nil, fmt.Errorf("%w: it has edits in %s, whose results come from the old run when it starts at %s: use --from %s, or undo those edits",
+				ErrEditedEarlier, strings.Join(edited, ", "), fromTask, edited[0])
 		}
 		next.Chain, next.Links, name = graph.Source, graph.Links, chainName(graph)
 	}
@@ -71,8 +78,8 @@ func (c *recordsBefore) take(r journal.Record) {
 		e.ID = "" // it has its answer, and must not be opened again
 		r.Event = e
 	case engine.StepStarted:
-		if e.At.Parent() == "" && !slices.Contains(c.visited, e.Task) {
-			c.visited, c.reached = append(c.visited, e.Task), c.reached || e.Task == c.task
+		if !c.reached && e.At.Parent() == "" && !slices.Contains(c.visited, e.Task) {
+			c.visited, c.reached = append(c.visited, e.Task), e.Task == c.task
 		}
 	}
 	if !c.reached {

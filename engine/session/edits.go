@@ -1,0 +1,63 @@
+package session
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/host"
+	"github.com/catena/catena/schemas"
+)
+
+// editedAmong gives those of the named top-level tasks whose work, or whose named
+// bodies, differ between a run's chain and an edited one. An eval records nothing
+// and is computed again, so its edits do apply.
+func editedAmong(ids []string, old host.Bundle, edited *chains.Graph) []string {
+	before, after := workByTask(old.Chain), workByTask(edited.Source)
+	changed := map[string]bool{}
+	for _, task := range edited.Tasks {
+		changed[task.ID] = task.Handler != chains.Eval &&
+			(!reflect.DeepEqual(before[task.ID], after[task.ID]) || runsNewChain(task, old.Links, map[*chains.Graph]bool{}))
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !changed[id] })
+}
+
+// workByTask gives each top-level task as written, without the keys that shape no request.
+func workByTask(source chains.Source) map[string]map[string]any {
+	var file struct {
+		Tasks []map[string]any `json:"tasks"`
+	}
+	doc, _ := schemas.Parse(source.Name, []byte(source.Text))
+	if doc == nil || doc.Decode(&file) != nil {
+		return nil
+	}
+	work := make(map[string]map[string]any, len(file.Tasks))
+	for _, task := range file.Tasks {
+		for _, key := range []string{"description", "next", "transition", "print", "show"} {
+			delete(task, key)
+		}
+		id, _ := task["id"].(string)
+		work[id] = task
+	}
+	return work
+}
+
+func runsNewChain(task *chains.Task, known []chains.Link, seen map[*chains.Graph]bool) bool {
+	bodies := []*chains.Body{task.Body}
+	for _, lane := range task.Lanes {
+		bodies = append(bodies, lane.Body)
+	}
+	return slices.ContainsFunc(bodies, func(body *chains.Body) bool {
+		if body == nil || seen[body.Chain] {
+			return false
+		}
+		tasks := body.Tasks
+		if body.Chain != nil {
+			if !slices.ContainsFunc(known, func(l chains.Link) bool { return l.Source.Text == body.Chain.Source.Text }) {
+				return true
+			}
+			seen[body.Chain], tasks = true, body.Chain.Tasks
+		}
+		return slices.ContainsFunc(tasks, func(inner *chains.Task) bool { return runsNewChain(inner, known, seen) })
+	})
+}
