@@ -15,6 +15,8 @@ const (
 	say    = `{"id": "say", "handler": "chat_completion", "system_instruction": "Notes: {{project:notes}}", "prompt_template": "Tell {{.input}}"}`
 	shield = `{"id": "each", "handler": "map", "over": "['a', 'b']", "on_error": "collect", "transition": {"on_failure": "calm"}, "run": [` + say + `]}, {"id": "calm", "handler": "noop"}`
 	remove = `{"id": "sh", "handler": "tools", "tools": {"name": "local_shell", "args": {"command": "rm x", "cwd": "sub"}}}`
+	team   = `{"id": "team", "handler": "tools", "tools": {"name": "agent", "tool_name": "dispatch_agent", "args": {"prompt": "go"}}}`
+	crew   = `{"id": "crew", "handler": "chain", "run": "agent"}`
 	ask    = `{"id": "sure", "handler": "ask", "prompt_template": "Sure?", "choices": ["yes", "no"]}`
 )
 
@@ -66,8 +68,15 @@ func TestCasesPassOrSayWhyNot(t *testing.T) {
 		"a path outside the project":  {`{"id": "r", "handler": "tools", "tools": {"name": "local_fs", "tool_name": "read_file", "args": {"path": "../x"}}}`, `"expect": {"error": "leads outside"}`, ""},
 		"echo needs no script":        {`{"id": "e", "handler": "tools", "tools": {"name": "echo"}}`, `"input": "hi", "expect": {"output": "hi"}`, ""},
 		"an answer that is no choice": {ask, `"script": {"sure": [{"answer": "maybe"}]}`, "the choices are yes, no"},
-		"a timeout with no limit":     {say, `"script": {"say": [{"timeout": true}]}`, "no such time limit"},
-		"cancelled with no cause":     {shield, `"script": {"each[0]": [{"cancelled": true}], "say": [{"reply": "x"}]}`, "no other lane fails"},
+		"a sub-agent":                 {team, `"script": {"team/chat": [{"reply": "x", "sent": {"prompt": "go"}}]}, "expect": {"output": "x", "paths": {"team": ["chat"]}}`, ""},
+		"a misspelt sub-agent's task": {team, `"script": {"team/chta": []}`, `did you mean "chat"?`},
+		"sub-agents in lanes": {crew, `"input": "go", "script": {"crew/chat": [{"calls": [{"tool": "agent.dispatch_agent", "args": {"prompts": ["a", "b"]}}]},
+			{"reply": "z", "sent": {"contains": "2\ny"}}], "act[0]/chat": [{"reply": "x"}], "act[1]/chat": [{"reply": "y"}]}`, ""},
+		"a model's question": {crew, `"input": "go", "script": {"chat": [{"calls": [{"tool": "agent.ask_user_choice", "args": {"question": "Which?", "choices": ["a", "b"]}}]},
+			{"reply": "z", "sent": {"contains": "answered: b"}}], "act": [{"answer": "b"}]}`, ""},
+		"a sub-agent with another chain": {strings.Replace(team, `"go"`, `"go", "chain": "mine"`, 1), `"input": ""`, "only its own chain and the built-in ones"},
+		"a timeout with no limit":        {say, `"script": {"say": [{"timeout": true}]}`, "no such time limit"},
+		"cancelled with no cause":        {shield, `"script": {"each[0]": [{"cancelled": true}], "say": [{"reply": "x"}]}`, "no other lane fails"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report, err := runOne(t, c.tasks, c.fields)

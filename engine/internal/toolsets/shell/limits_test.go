@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/catena/catena/engine/tools"
@@ -55,5 +56,37 @@ func TestAllowedDirHoldsThePrograms(t *testing.T) {
 	}
 	limits := []tools.Limits{{"_allowed_dir": "bin"}}
 	judge(t, env, limits, true, "bin/tool | ./bin/tool")
-	judge(t, env, limits, false, "ls", "bin/tool; ls", "bin/link", "bin/gone")
+	judge(t, env, limits, false, "ls", "bin/tool; ls", "bin/link", "bin/gone", "env -C /tmp bin/tool")
+}
+
+// The policy's tests run these lines in Bash, where they start zap in roundabout ways.
+func TestNoRoundaboutLineGetsPastEitherList(t *testing.T) {
+	var lines []string
+	if data, err := os.ReadFile("../../../../policies/testdata/bash_lines.json"); err != nil || json.Unmarshal(data, &lines) != nil {
+		t.Fatalf("cannot read the lines: %v", err)
+	}
+	lines = slices.DeleteFunc(lines, func(line string) bool { return !startsZap(t, line) })
+	if len(lines) == 0 {
+		t.Skip("no Bash")
+	}
+	const allButZap = ":,.,[,alias,builtin,cat,command,compgen,declare,echo,env,eval,exec,find,jobs,l,let,mapfile,nice,printf,read,set,sh,shopt,test,time,trap,wait,xargs"
+	judge(t, newEnv(t), []tools.Limits{{"_denied_commands": "zap"}}, false, lines...)
+	judge(t, newEnv(t), []tools.Limits{{"_allowed_commands": allButZap}}, false, lines...)
+}
+
+func startsZap(t *testing.T, line string) bool {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "zap"), []byte("#!/bin/sh\n: > ran\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), "bash", "-c", "--", line)
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + dir + ":/usr/bin:/bin"}
+	_, _ = cmd.CombinedOutput() // many of them fail, after the program has run
+	return os.Remove(filepath.Join(dir, "ran")) == nil
+}
+
+func TestEverydayLinesPassTheLists(t *testing.T) {
+	judge(t, newEnv(t), []tools.Limits{{"_allowed_commands": "go,git,cd,tail,timeout,echo,[", "_denied_commands": "rm"}}, true,
+		"cd sub && GOFLAGS=-v go test ./... 2>&1 | tail -5", `git -C sub commit -m "rm $(echo it)"`, "timeout -k 1 5 go vet",
+		`for f in *.go; do [ -f "$f" ] && echo "$f"; done`, "git commit -F - <<'E'\nrm $(x)\nE")
 }
