@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
@@ -131,8 +132,9 @@ func (g *gate) fire(host Host, moment Moment, res CallResult) (hearing, error) {
 		return hearing{}, nil
 	}
 	toolset, tool := schemas.CanonicalTool(g.call.Toolset, g.call.Tool)
+	args, _ := chains.DecodeJSON(g.verdict.Call.Args) // a valid call's are JSON
 	return g.frame.fire(host, g.at, hookInput{
-		Event: moment, Tool: toolset + "." + tool, Args: g.verdict.Call.Args,
+		Event: moment, Tool: toolset + "." + tool, Args: args,
 		Path: g.verdict.Action.Path, Command: g.verdict.Action.Command, Outcome: res.Outcome, Result: res.Text,
 	})
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -23,16 +24,25 @@ const (
 
 // A hookInput is what a hook is told: a command on stdin, a chain as its input.
 type hookInput struct {
-	Event  Moment          `json:"event"`
-	Prompt string          `json:"prompt,omitempty"`
-	Tool   string          `json:"tool,omitempty"`
-	Args   json.RawMessage `json:"args,omitempty"`
+	Event  Moment `json:"event"`
+	Prompt string `json:"prompt,omitempty"`
+	Tool   string `json:"tool,omitempty"`
+	Args   any    `json:"args,omitempty"`
 	// Path and Command are the call's, as the policy judged them.
 	Path    string  `json:"path,omitempty"`
 	Command string  `json:"command,omitempty"`
 	Outcome Outcome `json:"outcome,omitempty"`
 	Result  string  `json:"result,omitempty"`
 	Answer  string  `json:"answer,omitempty"`
+}
+
+// encode gives one line, with "&&" and ">" as they are, so that grep finds them.
+func (in hookInput) encode() ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(in)
+	return line.Bytes(), err
 }
 
 // A hearing is what the hooks of one moment had to say.
@@ -113,7 +123,7 @@ func matches(pattern, name string) bool {
 }
 
 func (f *frame) runHook(host Host, at Address, hook Hook, in hookInput) (said string, err error) {
-	data, err := json.Marshal(in)
+	data, err := in.encode()
 	if err != nil {
 		return "", fmt.Errorf("%w: %w", errBrokenHook, err)
 	}

@@ -29,7 +29,8 @@ func (f *frame) runTurn(host Host) (value any, err error) {
 		if value, err = f.runChain(host); err != nil {
 			return nil, err
 		}
-		heard, err := f.fire(host, f.at, hookInput{Event: TurnEnd, Prompt: prompt, Answer: finalText(f.scope.Input, value)})
+		answer := finalText(f.scope.Input, value)
+		heard, err := f.fire(host, f.at, hookInput{Event: TurnEnd, Prompt: prompt, Answer: answer})
 		if err != nil || !heard.objected {
 			return value, err
 		}
@@ -42,8 +43,10 @@ func (f *frame) runTurn(host Host) (value any, err error) {
 		}
 		if history, ok := value.(*History); ok {
 			f.scope.Input = history
+		} else if err := f.addToInput(host, at.part("answer"), llm.Assistant, answer); err != nil {
+			return nil, err
 		}
-		if err := f.addToInput(host, at, "The work is not finished. A check reports:\n"+heard.said); err != nil {
+		if err := f.addToInput(host, at, llm.User, "The work is not finished. A check reports:\n"+heard.said); err != nil {
 			return nil, err
 		}
 		f.at, f.scope = at, chains.Scope{Input: f.scope.Input, Vars: f.scope.Vars, Tasks: map[string]any{}, Edges: map[chains.Edge]int{}}
@@ -56,7 +59,7 @@ func (f *frame) hearPrompt(host Host, in hookInput) error {
 	case err != nil || heard.said == "":
 		return err
 	case !heard.objected:
-		return f.addToInput(host, f.at.part(string(in.Event)), heard.said)
+		return f.addToInput(host, f.at.part(string(in.Event)), llm.User, heard.said)
 	}
 	if err := host.Emit(PromptRefused{}); err != nil {
 		return err
@@ -65,12 +68,15 @@ func (f *frame) hearPrompt(host Host, in hookInput) error {
 }
 
 // addToInput gives the chain more to read. An input that is data is left as it is.
-func (f *frame) addToInput(host Host, at Address, text string) error {
+func (f *frame) addToInput(host Host, at Address, role llm.Role, text string) error {
+	if text == "" {
+		return nil
+	}
 	switch input := f.scope.Input.(type) {
 	case string:
 		f.scope.Input = input + "\n\n" + text
 	case *History:
-		message := &llm.Message{Role: llm.User, Content: text}
+		message := &llm.Message{Role: role, Content: text}
 		f.scope.Input = input.with(message)
 		return host.Emit(MessageAdded{Place{at}, message})
 	}
