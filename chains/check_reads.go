@@ -119,7 +119,7 @@ func (b *body) inMap() bool { return b.outer != nil && (b.outer.Handler == Map |
 func (s *step) checkFields() {
 	for _, at := range s.sites {
 		var problems []problem
-		for _, read := range slices.Concat(at.scopeReads(), at.taskReads()) {
+		for _, read := range slices.Concat(at.scopeReads(), at.taskReads(), at.itemReads) {
 			source := s.source(read.name)
 			if at.isExpr && read.name == "output" {
 				source = s
@@ -166,8 +166,47 @@ func (s *step) missingField(fields []reference) []problem {
 		}
 		return []problem{{offset: first.offset, message: fmt.Sprintf("the task %q has no lane %q", s.ID, first.name),
 			word: first.name, candidates: lanes, hint: "its lanes are " + quoted(lanes)}}
+	case s.Lanes != nil:
+		lane := s.Lanes[slices.IndexFunc(s.Lanes, func(l Lane) bool { return l.Name == first.name })]
+		return s.missingFromBody(lane.Body, fields[1:])
+	case s.Handler == Map && first.name == "":
+		return s.missingFromBody(s.Body, fields[1:])
+	case s.Handler == Chain:
+		return s.missingFromBody(s.Body, fields)
 	}
 	return nil
+}
+
+// missingFromBody follows a path into a body's output, if only one of its tasks can give that.
+func (s *step) missingFromBody(b *Body, fields []reference) []problem {
+	if b == nil || len(fields) == 0 || s.Collect && fields[0].name == "error" {
+		return nil
+	}
+	tasks := b.Tasks
+	if b.Chain != nil {
+		tasks = b.Chain.Tasks
+	}
+	last, known := s.lastTasks[b]
+	if !known {
+		last = onlyLast(tasks)
+		s.lastTasks[b] = last
+	}
+	if last == nil || !last.typed() || last.mayCallTools() || last.composes() {
+		return nil
+	}
+	return missingField(last.OutputSchema.compiled, fmt.Sprintf("the output_schema of %q", last.ID), fields)
+}
+
+func onlyLast(tasks []*Task) (last *Task) {
+	for _, t := range tasks {
+		if len(t.Branches) == 0 || slices.ContainsFunc(t.Branches, func(b Branch) bool { return b.Goto == nil }) {
+			if last != nil {
+				return nil
+			}
+			last = t
+		}
+	}
+	return last
 }
 
 // missingField follows a path through a schema for as long as that spells out

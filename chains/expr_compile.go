@@ -140,6 +140,7 @@ type exprNames struct {
 	declared map[string]bool // by let
 	used     []*ast.IdentifierNode
 	paths    map[ast.Node]*access
+	items    []*access // reads of # that no predicate has claimed yet
 }
 
 func (n *exprNames) Visit(node *ast.Node) {
@@ -156,8 +157,40 @@ func (n *exprNames) Visit(node *ast.Node) {
 		if v.Name == "now" {
 			n.site.needs |= NeedClock
 		}
+		n.readItems(v)
+	case *ast.PointerNode:
+		if v.Name == "" {
+			n.start(&n.items, v, n.reference("#", v))
+		}
 	case *ast.MemberNode:
 		n.member(v)
+	}
+}
+
+// readItems turns what a predicate reads of # into reads of the list that it is
+// given. Nodes are visited inside out, so inner predicates have taken theirs.
+func (n *exprNames) readItems(call *ast.BuiltinNode) {
+	if len(call.Arguments) < 2 {
+		return
+	}
+	predicate, ok := call.Arguments[1].(*ast.PredicateNode)
+	if !ok {
+		return
+	}
+	var own []*access
+	ast.Find(predicate, func(node ast.Node) bool {
+		if i := slices.Index(n.items, n.paths[node]); i >= 0 {
+			own, n.items = append(own, n.items[i]), slices.Delete(n.items, i, i+1)
+		}
+		return false
+	})
+	list := n.paths[call.Arguments[0]]
+	if list == nil || !slices.Contains(n.site.tasks, list) {
+		return
+	}
+	for _, item := range own {
+		fields := slices.Concat(list.fields, []reference{{offset: item.offset}}, item.fields)
+		n.site.itemReads = append(n.site.itemReads, &access{reference: list.reference, fields: fields})
 	}
 }
 

@@ -14,11 +14,12 @@ type linker struct {
 	toolsets []string
 	validate bool
 
-	tasks    int // in all files so far
-	links    []Link
-	resolved map[linkKey]Source
-	files    map[string]*compiler // by name; nil if the file has errors
-	open     []string             // the files being compiled, outermost first
+	tasks     int // in all files so far
+	links     []Link
+	resolved  map[linkKey]Source
+	files     map[string]*compiler // by name; nil if the file has errors
+	lastTasks map[*Body]*Task      // the one task that ends a body, or nil
+	open      []string             // the files being compiled, outermost first
 	// inBodies are the findings in all files but the first.
 	inBodies schemas.Diagnostics
 }
@@ -28,7 +29,7 @@ type linkKey struct{ from, name string }
 func newLinker(opts Options, validate bool) *linker {
 	builtin := []string{schemas.FilesToolset, schemas.ShellToolset, schemas.WebToolset, schemas.EchoToolset, schemas.PrintToolset, schemas.AgentToolset}
 	l := &linker{resolve: opts.Resolve, toolsets: append(builtin, opts.Toolsets...), validate: validate,
-		resolved: map[linkKey]Source{}, files: map[string]*compiler{}}
+		resolved: map[linkKey]Source{}, files: map[string]*compiler{}, lastTasks: map[*Body]*Task{}}
 	if l.resolve == nil {
 		l.resolve = resolveBuiltin
 	}

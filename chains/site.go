@@ -16,9 +16,11 @@ type site struct {
 	reads    []*access // names read from the top of the scope
 	tasks    []*access // names read from "tasks"
 	vars     []*access // names read from "vars"
-	edges    []reference
-	keys     objectKeys // of the object that an expression gives
-	problems []problem
+	// itemReads are the reads inside predicates, as in map(tasks.a, .b), of the items of what "tasks" holds.
+	itemReads []*access
+	edges     []reference
+	keys      objectKeys // of the object that an expression gives
+	problems  []problem
 }
 
 // A reference is a name, and its offset in the string.
