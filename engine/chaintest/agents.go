@@ -68,5 +68,6 @@ func serviceIn(trace *session.Trace) string {
 }
 
 func compacts(step *session.Step) bool {
-	return strings.Contains(string(step.At), ":compact") || slices.ContainsFunc(step.Steps, compacts)
+	at := string(step.At)
+	return strings.Contains(at, ":compact") || strings.Contains(at, ":overflow") || slices.ContainsFunc(step.Steps, compacts)
 }
