@@ -127,7 +127,7 @@ func (c *Console) recapTurn(records []session.Record) {
 	}
 	v.finish(session.Result{Outcome: v.ended.Outcome, Text: v.ended.Text}, false)
 	if v.ended.Outcome != engine.Done {
-		v.note(yellow, joined("Not finished", string(v.ended.Outcome), v.ended.Error))
+		v.note(yellow, v.log.fold(joined("The turn did not finish: "+string(cmp.Or(v.ended.Outcome, session.Interrupted)), v.ended.Error), ""))
 	}
 	v.log.line(plain, "")
 }
