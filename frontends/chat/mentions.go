@@ -98,9 +98,10 @@ func complete(s *session.Session, line string) (word string, found []candidate) 
 		}
 	case before == "/model" || strings.HasPrefix(before, "/set"):
 		for _, selector := range s.Selectors() {
-			if before == "/set" {
+			switch before {
+			case "/set":
 				found = append(found, candidate{text: selector.ID})
-			} else if before == "/set "+selector.ID || before == "/"+selector.ID {
+			case "/set " + selector.ID, "/" + selector.ID:
 				for _, choice := range selector.Choices {
 					found = append(found, candidate{text: choice.Value})
 				}
