@@ -67,6 +67,8 @@ func (w *Writer) Add(r Record) error {
 		w.keep(e.Setting)
 	case Loaded:
 		w.keep(e.Bundle)
+	case FileChanging:
+		w.keep(e.Before)
 	case engine.RunResumed:
 		w.exec(setOutcome, "", 0, r.Run)
 	case engine.RunEnded:
