@@ -24,16 +24,22 @@ const (
 
 // A hookInput is what a hook is told: a command on stdin, a chain as its input.
 type hookInput struct {
-	Event  Moment `json:"event"`
-	Prompt string `json:"prompt,omitempty"`
-	Tool   string `json:"tool,omitempty"`
-	Args   any    `json:"args,omitempty"`
-	// Path and Command are the call's, as the policy judged them.
-	Path    string  `json:"path,omitempty"`
-	Command string  `json:"command,omitempty"`
-	Outcome Outcome `json:"outcome,omitempty"`
-	Result  string  `json:"result,omitempty"`
-	Answer  string  `json:"answer,omitempty"`
+	Event   Moment   `json:"event"`
+	Prompt  string   `json:"prompt,omitempty"`
+	Call    hookCall `json:"call,omitzero"`
+	Outcome Outcome  `json:"outcome,omitempty"`
+	Result  string   `json:"result,omitempty"`
+	Answer  string   `json:"answer,omitempty"`
+}
+
+// A hookCall lies one level down, because a "tools" task takes its input's
+// keys as arguments: it would write to this path, or run this command.
+type hookCall struct {
+	Tool string `json:"tool"`
+	Args any    `json:"args,omitempty"`
+	// Path and Command are as the policy judged them.
+	Path    string `json:"path,omitempty"`
+	Command string `json:"command,omitempty"`
 }
 
 // encode gives one line, with "&&" and ">" as they are, so that grep finds them.
@@ -60,7 +66,7 @@ func (f *frame) hasHooks() bool { return len(f.features.Hooks) > 0 && !f.serving
 func (f *frame) fire(host Host, at Address, in hookInput) (hearing, error) {
 	var heard []string
 	for i, hook := range f.features.Hooks {
-		if hook.On != in.Event || !hook.Covers(in.Tool) {
+		if hook.On != in.Event || !hook.Covers(in.Call.Tool) {
 			continue
 		}
 		if hook.Broken != "" {
