@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/catena/catena/engine/internal/providers/ollama"
-	"github.com/catena/catena/engine/internal/providers/openai"
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
 
@@ -18,43 +16,6 @@ import (
 type Backend struct {
 	Name, Type, URL string
 	APIKey          func() (string, error)
-}
-
-const (
-	ollamaType = "ollama"
-	openaiType = "openai"
-)
-
-// A kind is a type of backend. A new provider is one more row of kinds.
-type kind struct {
-	name        string
-	family      string // types of one family speak the same protocol
-	newProtocol func() wire.Protocol
-	defaultURL  func() string
-	implicit    bool // usable by its type's name with no backend configured
-}
-
-var kinds = []kind{
-	{name: ollamaType, family: ollamaType, newProtocol: ollama.New, defaultURL: ollama.DefaultURL, implicit: true},
-	{name: openaiType, family: openaiType, newProtocol: openai.New, defaultURL: func() string { return "https://api.openai.com/v1" }},
-	{name: "vllm", family: openaiType, newProtocol: openai.New, defaultURL: func() string { return "http://127.0.0.1:8000/v1" }},
-}
-
-// Types lists the types that a backend may have.
-func Types() []string {
-	names := make([]string, len(kinds))
-	for i, k := range kinds {
-		names[i] = k.name
-	}
-	return names
-}
-
-func kindOf(name string) (kind, bool) {
-	i := slices.IndexFunc(kinds, func(k kind) bool { return k.name == name })
-	if i < 0 {
-		return kind{}, false
-	}
-	return kinds[i], true
 }
 
 // A backend is a Backend ready for use.
@@ -83,7 +44,7 @@ func (p *Pool) open(b Backend) *backend {
 		return opened
 	}
 	opened.server = p.server(serverKey{b.Name, b.Type, b.URL}, k.newProtocol)
-	opened.endpoint = wire.Endpoint{URL: address, Transport: p.transport}
+	opened.endpoint = wire.Endpoint{URL: address, Transport: p.transport, KeyHeader: k.keyHeader}
 	opened.local = isLocal(address.Hostname())
 	if b.APIKey != nil {
 		opened.endpoint.APIKey = sync.OnceValues(b.APIKey)

@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"time"
@@ -15,6 +16,10 @@ type Endpoint struct {
 	URL       *url.URL
 	Transport http.RoundTripper
 	APIKey    func() (string, error) // may be nil
+	// KeyHeader names the header that takes the bare key. Empty means a bearer token.
+	KeyHeader string
+	// Header is added to every request.
+	Header http.Header
 }
 
 // Client returns an HTTP client that goes through the endpoint.
@@ -30,7 +35,12 @@ func (e Endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, &Error{Kind: Unauthorized, Reason: err.Error()}
 	}
-	if key != "" {
+	maps.Copy(req.Header, e.Header)
+	switch {
+	case key == "":
+	case e.KeyHeader != "":
+		req.Header.Set(e.KeyHeader, key)
+	default:
 		req.Header.Set("Authorization", "Bearer "+key)
 	}
 	resp, err := e.Transport.RoundTrip(req)
@@ -50,7 +60,7 @@ func (e Endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // keyFor keeps the key from following a redirect to another server.
 func (e Endpoint) keyFor(to *url.URL) (string, error) {
-	if e.APIKey == nil || to.Host != e.URL.Host {
+	if e.APIKey == nil || to.Host != e.URL.Host || to.Scheme != e.URL.Scheme {
 		return "", nil
 	}
 	return e.APIKey()

@@ -29,6 +29,7 @@ type Model struct {
 	Tools, Thinking, Vision bool
 	ThinkLevels             []string // the named levels it takes, if known
 	Cloud                   bool     // the server passes requests on to a paid service
+	Fast                    bool     // it has a faster tier; the router sets this from the backend's type
 }
 
 // A Request is ready to be encoded: there is at most one system message, and it
@@ -43,6 +44,7 @@ type Request struct {
 	Temperature  *float64
 	MaxTokens    int
 	Think        llm.Think
+	Fast         bool // ask for the faster tier; set only if the model has one
 }
 
 // A Sink takes a reply as it arrives.
