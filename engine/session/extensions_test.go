@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
@@ -55,6 +57,9 @@ func TestSkillsCanBeReadButNotWritten(t *testing.T) {
 		r.putFile(dir, "SKILL.md", skillText("d"))
 		r.putFile(dir, "references/more.md", "MORE")
 	}
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(skillText("d"))
+	r.check(err)
+	r.putFile(elsewhere, "linked/SKILL.md", wide)
 	r.putFile(elsewhere, "private", "PRIVATE")
 	if err := os.Symlink(filepath.Join(elsewhere, "linked"), filepath.Join(r.homeDir, "skills", "linked")); err != nil {
 		t.Skip(err)

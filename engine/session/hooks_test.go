@@ -13,11 +13,10 @@ import (
 	"github.com/catena/catena/engine/session"
 )
 
-func (r *rig) putFile(dir, name, text string) string {
+func (r *rig) putFile(dir, name, text string) {
 	path := filepath.Join(dir, name)
 	r.check(os.MkdirAll(filepath.Dir(path), 0o700))
 	r.check(os.WriteFile(path, []byte(text), 0o600))
-	return path
 }
 
 // setHooks writes each hook on a line of its own, from line 2.

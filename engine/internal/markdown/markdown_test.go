@@ -114,7 +114,9 @@ func BenchmarkFindSkills(b *testing.B) {
 		dirs := manySkills(b, n, 200)
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
-				FindSkills(dirs)
+				if skills, problems := FindSkills(dirs); len(skills) != n {
+					b.Fatal(problems)
+				}
 			}
 		})
 	}
