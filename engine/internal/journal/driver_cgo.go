@@ -8,5 +8,5 @@ import (
 )
 
 func dialector(uri string) gorm.Dialector {
-	return sqlite.Open(uri + "?_synchronous=NORMAL&_busy_timeout=30000&_txlock=immediate")
+	return sqlite.Open(uri + "?_synchronous=NORMAL&_busy_timeout=30000&_txlock=immediate&_secure_delete=on")
 }

@@ -42,10 +42,6 @@ func (j *Journal) Fork(from string, fork Session) error {
 
 // Delete removes a session, whose lock the caller holds, and the blobs that only it used.
 func (j *Journal) Delete(id string) error {
-	// Rows hold the contents of files, which SQLite would otherwise leave in its free pages and its log.
-	if err := j.db.Exec("PRAGMA secure_delete = ON").Error; err != nil {
-		return j.failed("write to", err)
-	}
 	err := j.db.Transaction(func(tx *gorm.DB) error {
 		return execAll(tx, []string{
 			`DELETE FROM blobs WHERE digest IN (SELECT digest FROM blob_uses mine WHERE session_id = ? AND NOT EXISTS
@@ -58,7 +54,7 @@ func (j *Journal) Delete(id string) error {
 			"DELETE FROM sessions WHERE id = ?",
 		}, id)
 	})
-	if err == nil {
+	if err == nil { // secure_delete wipes the rows, which hold files' contents, but the log has copies
 		err = j.db.Exec("PRAGMA wal_checkpoint(TRUNCATE)").Error
 	}
 	return j.failed("write to", err)
