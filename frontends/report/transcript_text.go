@@ -21,7 +21,7 @@ func writeText(out *bufio.Writer, entries []*Entry, indent string) {
 		case Thinking:
 			continue
 		case Prompt, Command:
-			out.WriteString("\n")
+			fmt.Fprintln(out)
 		}
 		head := indent + headings[e.Kind] + ":"
 		for _, part := range []string{line(oneLine(e.Title)), string(e.trouble()), oneLine(e.verdict())} {
@@ -29,7 +29,7 @@ func writeText(out *bufio.Writer, entries []*Entry, indent string) {
 				head += "  " + part
 			}
 		}
-		out.WriteString(head + "\n")
+		fmt.Fprintln(out, head)
 		body := []string{e.checklist()}
 		if e.Kind != Tool || e.trouble() != "" {
 			body = append(body, e.Text)
@@ -62,7 +62,7 @@ type markdown struct{ out *bufio.Writer }
 
 func (m markdown) block(text string) {
 	if text != "" {
-		m.out.WriteString(text + "\n\n")
+		fmt.Fprint(m.out, text, "\n\n")
 	}
 }
 
