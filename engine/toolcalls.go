@@ -94,7 +94,7 @@ func (r CallResult) Message(call llm.ToolCall) *llm.Message {
 	if r.Remark != "" {
 		r.Text += "\n\nA hook adds: " + r.Remark
 	}
-	return &llm.Message{Role: llm.ToolRole, ToolCallID: call.ID, Content: r.Text}
+	return &llm.Message{Role: llm.ToolRole, ToolCallID: call.ID, Content: r.Text, Images: r.Images}
 }
 
 // offeredTo returns the tools that the history's last reply could call. For a

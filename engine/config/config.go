@@ -22,6 +22,8 @@ type Config struct {
 	// Contexts holds context windows, by model name or "provider/model".
 	Contexts map[string]int `json:"contexts,omitempty"`
 	Hooks    []Hook         `json:"hooks,omitempty"`
+	// MCPServers are the user's, and after [Home.LoadFor] the project's too.
+	MCPServers []MCPServer `json:"mcp_servers,omitempty"`
 
 	ignored schemas.Diagnostics
 }
@@ -36,7 +38,14 @@ func (h Home) Load() (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(h.Path(), data)
+	config, err := parse(h.Path(), data)
+	if err != nil {
+		return nil, err
+	}
+	for i := range config.MCPServers {
+		config.MCPServers[i].ofUser = true
+	}
+	return config, nil
 }
 
 // Update lets change edit the settings and saves them, unless it fails or
@@ -127,7 +136,7 @@ func decodePlain(doc *schemas.Document) (*Config, bool) {
 	var config Config
 	var top map[string]json.RawMessage
 	if config.decode(doc) != nil || doc.Decode(&top) != nil || top == nil ||
-		!hasOnly(top, "settings", "projects", "backends", "contexts", "hooks") {
+		!hasOnly(top, "settings", "projects", "backends", "contexts", "hooks", "mcp_servers") {
 		return nil, false
 	}
 	if len(config.Backends) > 0 {
@@ -139,6 +148,14 @@ func decodePlain(doc *schemas.Document) (*Config, bool) {
 			if !hasOnly(backend, "name", "type", "url", "api_key_env") {
 				return nil, false
 			}
+		}
+	}
+	if len(config.MCPServers) > 0 {
+		var servers []map[string]json.RawMessage
+		if json.Unmarshal(top["mcp_servers"], &servers) != nil || slices.ContainsFunc(servers, func(server map[string]json.RawMessage) bool {
+			return !hasOnly(server, "name", "transport", "command", "args", "env", "url", "headers", "inject", "timeout", "auth_type", "auth_env")
+		}) {
+			return nil, false
 		}
 	}
 	maps.DeleteFunc(config.Contexts, func(model string, _ int) bool { return strings.HasPrefix(model, "//") })
@@ -198,7 +215,7 @@ func (c *Config) problems() []problem {
 			check(fmt.Errorf("the context window of %q must be from 1 to %d tokens", model, maxWindow), "contexts", model)
 		}
 	}
-	return found
+	return append(found, c.mcpProblems()...)
 }
 
 func pointerTo(tokens []string) string {

@@ -49,7 +49,7 @@ func merge(target *hujson.Value, before, after hujson.ValueTrimmed, indent strin
 			return
 		}
 	case *hujson.Array:
-		if after, ok := after.(*hujson.Array); ok {
+		if after, ok := after.(*hujson.Array); ok && allNamed(after.Elements) && allNamed(container.Elements) {
 			mergeBackends(container, elements(before), after.Elements, indent)
 			return
 		}
@@ -97,7 +97,11 @@ func mergeObject(target *hujson.Object, before, after []hujson.ObjectMember, ind
 	}
 }
 
-// mergeBackends pairs the items of the file's one list by their names.
+func allNamed(items []hujson.Value) bool {
+	return !slices.ContainsFunc(items, func(item hujson.Value) bool { return item.Find("/name") == nil })
+}
+
+// mergeBackends pairs the items of a list of backends or servers by their names.
 func mergeBackends(target *hujson.Array, before, after []hujson.Value, indent string) {
 	inner := indent + indentStep
 	if len(target.Elements) > 0 {

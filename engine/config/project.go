@@ -13,7 +13,7 @@ import (
 )
 
 // LoadFor is [Home.Load] with a trusted project's .catena/config.json laid over
-// it: its settings and contexts override, and its hooks follow the user's.
+// it: its settings and contexts override, and its hooks and MCP servers follow the user's.
 func (h Home) LoadFor(projectDir string) (*Config, error) {
 	config, err := h.Load()
 	root := projectRoot(projectDir)
@@ -41,6 +41,7 @@ func (h Home) LoadFor(projectDir string) (*Config, error) {
 	}
 	maps.Copy(config.Contexts, project.Contexts)
 	config.Hooks = append(config.Hooks, project.Hooks...)
+	config.AddMCPServers(project.MCPServers)
 	config.ignored = usersOwn(project, path, data)
 	return config, nil
 }

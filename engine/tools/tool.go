@@ -6,6 +6,8 @@ package tools
 import (
 	"context"
 	"encoding/json"
+
+	"github.com/catena/catena/engine/llm"
 )
 
 // A Tool is something a model or a task can call. Its methods may be called
@@ -118,6 +120,8 @@ const (
 type Result struct {
 	Text   string `json:"text"`
 	Format Format `json:"format,omitempty"`
+	// Images go to the model with the text.
+	Images []llm.Image `json:"images,omitempty"`
 	// Saw is the version of a file that the call read or left behind.
 	Saw *FileVersion `json:"saw,omitempty"`
 }
