@@ -6,6 +6,11 @@ tasks:
     cmds:
       - go build -trimpath -ldflags "-s -w" -o bin/catena{{exeExt}} ./cmd/catena
 
+  dist:
+    desc: Build archives for Linux, macOS and Windows in dist/; the last two are only compile-checked
+    cmds:
+      - bash .ci/dist
+
   test:
     desc: Run the tests, which need no model and no network
     cmds:

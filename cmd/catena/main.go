@@ -49,5 +49,6 @@ func newRootCommand() *cobra.Command {
 		newBackendCommand(),
 		newConfigCommand(),
 		newModelCommand(),
+		newVersionCommand(),
 	)
 }
