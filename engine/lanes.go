@@ -55,7 +55,16 @@ func (s *step) mapItems() (result, error) {
 	return result{outputs, executedTokens}, nil
 }
 
-func labelOf(item any) string { return fmt.Sprintf("%.60s", chains.Text(item)) }
+// labelOf gives an object by the field that names it, if it has one.
+func labelOf(item any) string {
+	object, _ := asObject(item)
+	for _, key := range [...]string{"name", "title", "file", "path", "id"} {
+		if name := chains.Text(object[key]); name != "" {
+			return fmt.Sprintf("%.60s", name)
+		}
+	}
+	return fmt.Sprintf("%.60s", chains.Text(item))
+}
 
 // fork runs lanes and gives their outputs in order.
 func (s *step) fork(count, limit int, describe func(int) lane) ([]any, error) {

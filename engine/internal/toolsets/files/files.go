@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
@@ -94,10 +95,13 @@ func (t tool) Describe(env *tools.Env, call tools.Call) (tools.Action, error) {
 		return tools.Action{}, err
 	}
 	toolset := schemas.FilesToolset
-	if j.readsText && env.Workspace.Reader != nil || j.rewrite != nil && env.Workspace.Writer != nil {
+	if editor := r.env.Workspace; j.readsText && editor.Reader != nil || j.rewrite != nil && editor.Writer != nil {
 		toolset = "acp_fs"
 	}
 	subject := relative(env.Root, r.path)
+	if strings.HasPrefix(subject, "../") {
+		subject = r.path
+	}
 	if j.detail != "" {
 		subject = j.detail + " in " + subject
 	}
