@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/acp"
+	"github.com/catena/catena/frontends/report"
 )
 
 type acpFlags struct {
@@ -84,6 +85,7 @@ func (f *acpFlags) options(cmd *cobra.Command) (acp.Options, error) {
 		level = slog.LevelDebug
 	}
 	shared, err := f.Options(config.ForEditor)
+	shared.Commands = []session.Command{report.ShareCommand()}
 	return acp.Options{
 		Session: shared,
 		Version: cmd.Root().Version,

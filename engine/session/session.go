@@ -34,6 +34,8 @@ type Session struct {
 
 	jobs shell.Jobs
 
+	outlines outlines
+
 	opened     time.Time
 	discovered chan struct{} // closed when the models have been listed; nil if they are not asked for
 

@@ -36,13 +36,6 @@ type agent struct {
 	closing bool
 }
 
-// capabilities is what the editor offers. What it does not mention, it lacks.
-type capabilities struct {
-	sdk.ClientCapabilities
-	// displayTerminal is Zed's extension: a terminal that shows output we send.
-	displayTerminal bool
-}
-
 // The error codes of JSON-RPC and ACP.
 const (
 	codeParse          = -32700
@@ -96,6 +89,10 @@ func (a *agent) dispatch(ctx context.Context, method string, params json.RawMess
 	switch method {
 	case sdk.AgentMethodInitialize:
 		return invoke(ctx, params, a.initialize)
+	case sdk.AgentMethodSessionSetConfigOption:
+		return invoke(ctx, params, a.setOption)
+	case sdk.AgentMethodSessionSetMode:
+		return invoke(ctx, params, a.setMode)
 	case sdk.AgentMethodSessionCancel:
 		return invoke(ctx, params, a.cancel)
 	case sdk.AgentMethodSessionPrompt:
@@ -149,6 +146,8 @@ func toRPCError(err error) *sdk.RequestError {
 		return known
 	case errors.Is(err, context.Canceled):
 		return rpcError(codeCancelled, "The request was cancelled.")
+	case errors.Is(err, session.ErrBadChoice):
+		return rpcError(codeInvalidParams, "%s", visible(err.Error()))
 	case errors.Is(err, session.ErrNotFound):
 		return rpcError(codeNotFound, "%s", visible(err.Error()))
 	}

@@ -10,6 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 )
@@ -26,8 +27,10 @@ type card struct {
 	id      string
 	verdict engine.Verdict
 	shown   bool
-	inquiry bool // it holds a question, and no call
 	output  commandOutput
+	// A card that is not a call holds a question or a compaction.
+	question   *engine.Question
+	compaction bool
 }
 
 // describe gives all that is known of a call before it runs.
@@ -39,6 +42,9 @@ func describe(id string, v engine.Verdict) toolCall {
 		Title:   oneLine(cmp.Or(action.Title, v.Call.Name(), "unnamed tool")),
 		Kind:    cmp.Or(sdk.ToolKind(action.Kind), sdk.ToolKindOther),
 		Content: diffOf(action),
+	}
+	if args, ok := dispatchOf(v.Call); ok {
+		call.Title = dispatchName(args)
 	}
 	if v.Decision.Action == policies.Deny { // some editors show nothing of a card but its title
 		call.Title += oneLine(fmt.Sprintf(" (denied by %s)", v.Decision.Rule))
@@ -66,21 +72,28 @@ func diffOf(action tools.Action) []content {
 }
 
 func (t *transcript) callDecided(id string, e engine.CallDecided) {
-	c := &card{id: id, verdict: e.Verdict}
-	t.cards[id] = c
-	if !e.Hidden {
+	c := t.cards[id]
+	if c == nil {
+		c = &card{id: id}
+		t.cards[id] = c
+	}
+	if c.verdict = e.Verdict; e.Hidden || c.shown {
+		return
+	}
+	t.noteWork(e.At, cmp.Or(e.Action.Title, e.Call.Name()), 1)
+	if !t.isQuiet(e.At) {
 		t.reveal(c)
 	}
 }
 
-func (t *transcript) asked(id string, e engine.Asked) {
+func (t *transcript) asked(record session.Record, e engine.Asked) {
 	if e.Verdict == nil {
-		if len(e.Choices) > 0 { // the dialog needs a card to stand on
-			t.callDecided(id, engine.CallDecided{Verdict: engine.Verdict{Action: tools.Action{Title: e.Text}}})
-			t.cards[id].inquiry = true
+		if t.root == "" { // the person is asked in the main thread
+			t.inquired(record, e.Question)
 		}
 		return
 	}
+	id := record.Card()
 	c := t.cards[id]
 	if c == nil { // a resumed run asks about a call of an earlier pass
 		c = &card{id: id}
@@ -92,22 +105,24 @@ func (t *transcript) asked(id string, e engine.Asked) {
 	}
 }
 
-func (t *transcript) answered(id string, answer engine.Answer) {
-	if c := t.cards[id]; c != nil && c.inquiry {
-		result := engine.CallResult{Outcome: engine.Done, Result: tools.Result{Text: cmp.Or(string(answer.Value), "Declined.")}}
-		t.callEnded(id, result)
-	}
-}
-
 func (t *transcript) reveal(c *card) {
 	call := describe(c.id, c.verdict)
 	call.Update = "tool_call"
-	if action := c.verdict.Action; action.Kind == tools.Execute && t.displayTerminal {
+	if action := c.verdict.Action; action.Kind == tools.Execute && t.offers.displayTerminal {
 		// Zed makes the terminal only with the card. It stays unseen until the card's content names it.
 		call.Meta.TerminalInfo = &terminalMeta{ID: c.id, Cwd: action.Path}
 	}
-	c.shown, t.promptLast = true, false
-	t.updates.send(call)
+	if args, ok := dispatchOf(c.verdict.Call); ok && len(args.Prompts) == 0 {
+		call.Meta = t.childMeta(c.id)
+	}
+	c.shown = true
+	t.open(call)
+}
+
+// open sends an update that adds an entry to the thread.
+func (t *transcript) open(update any) {
+	t.promptLast = false
+	t.updates.send(update)
 }
 
 // shownCard returns nil for a hidden call and for one that has ended.
@@ -122,13 +137,29 @@ func (t *transcript) change(c *card, status sdk.ToolCallStatus, body ...content)
 	t.updates.send(toolCall{Update: "tool_call_update", ID: c.id, Status: status, Content: body})
 }
 
-func (t *transcript) callStarted(id string) {
-	if c := t.shownCard(id); c != nil {
+func (t *transcript) callStarted(record session.Record) {
+	c := t.cards[record.Card()]
+	if c == nil {
+		return
+	}
+	if c.shown {
 		t.change(c, sdk.ToolCallStatusInProgress)
+	}
+	if args, ok := dispatchOf(c.verdict.Call); ok {
+		t.dispatched(record, c, args)
 	}
 }
 
-func (t *transcript) callEnded(id string, result engine.CallResult) {
+func (t *transcript) callEnded(id string, e engine.CallEnded) {
+	if j := t.jobs[e.At]; j != nil && j.id == id {
+		delete(t.cards, id)
+		t.endJob(e.At, e.Outcome, e.Text)
+		return
+	}
+	t.endCard(id, e.CallResult)
+}
+
+func (t *transcript) endCard(id string, result engine.CallResult) {
 	c := t.shownCard(id)
 	delete(t.cards, id)
 	if c == nil {
@@ -154,13 +185,29 @@ func resultContent(result tools.Result) content {
 	return textContent(fenced(string(result.Format), tools.Truncate(result.Text, maxCardText)))
 }
 
+func plainContent(text string) content { return resultContent(tools.Result{Text: text}) }
+
 // abandonCards fails the calls whose run ended, or died, without their results.
 func (t *transcript) abandonCards() {
+	t.waiting = false
+	clear(t.awaited)
+	for _, j := range t.jobs {
+		delete(t.cards, j.id)
+	}
+	t.endJobs(session.Interrupted)
 	if len(t.cards) == 0 {
 		return
 	}
 	lost := engine.CallResult{Outcome: engine.Failed, Result: tools.Result{Text: "The call was interrupted and has no result."}}
 	for _, id := range slices.Sorted(maps.Keys(t.cards)) {
-		t.callEnded(id, lost)
+		switch c := t.cards[id]; {
+		case c.compaction:
+			t.compacted(id, engine.Compacted{Outcome: engine.Cancelled})
+		case c.question != nil:
+			delete(t.cards, id)
+			t.change(c, sdk.ToolCallStatusFailed)
+		default:
+			t.endCard(id, lost)
+		}
 	}
 }

@@ -46,7 +46,7 @@ func (t *transcript) attachTerminal(cardID, terminalID string) {
 func (t *transcript) callOutput(id, text string) {
 	switch c := t.shownCard(id); {
 	case c == nil || c.output.inEditor:
-	case t.displayTerminal && c.verdict.Action.Kind == tools.Execute:
+	case t.offers.displayTerminal && c.verdict.Action.Kind == tools.Execute:
 		text, c.output.unfinished = cutUnfinishedEscape(c.output.unfinished + text)
 		t.display(c, text)
 	default:
@@ -89,7 +89,7 @@ func (t *transcript) commandEnded(c *card, result engine.CallResult) {
 		call.Status = sdk.ToolCallStatusFailed
 	}
 	switch {
-	case !t.displayTerminal:
+	case !t.offers.displayTerminal:
 		call.Content = []content{textContent(fenced("", withoutColour(end.text())))}
 	case c.output.inEditor: // its terminal stays on the card
 	default:

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,11 +20,19 @@ type permissionRequest struct {
 	Options   []sdk.PermissionOption `json:"options"`
 }
 
-// ask puts a question in the editor's permission dialog.
+// ask puts a question to the person in the best way that the editor has.
 func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
-	if q.Kind == engine.Inquiry && len(q.Choices) == 0 {
-		return engine.Answer{}, engine.ErrSuspended // the dialog has only buttons
+	switch t.offers.mediumFor(q) {
+	case byForm:
+		return t.askByForm(ctx, q)
+	case byMessage:
+		return engine.Answer{}, engine.ErrSuspended
+	default:
+		return t.askByDialog(ctx, cardID, q)
 	}
+}
+
+func (t *thread) askByDialog(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
 	options := permissionOptions(q)
 	reply, err := request[sdk.RequestPermissionResponse](ctx, t, sdk.ClientMethodSessionRequestPermission, permissionRequest{
 		SessionID: t.id,
@@ -59,20 +66,14 @@ func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (eng
 	}, nil
 }
 
-// waitingOn says how to answer the questions that the dialog cannot ask.
-func waitingOn(open []session.Approval) error {
-	var ways strings.Builder
-	for _, a := range open {
-		fmt.Fprintf(&ways, "\n%s\ncatena approvals respond %s --answer VALUE", a.Question.Text, a.ID)
-	}
-	return fmt.Errorf("the editor cannot ask this; close the thread, and answer in a terminal:%s", ways.String())
-}
-
 func permissionOptions(q engine.Question) []sdk.PermissionOption {
 	if q.Kind == engine.Inquiry {
 		options := make([]sdk.PermissionOption, len(q.Choices))
 		for i, choice := range q.Choices {
 			options[i] = sdk.PermissionOption{OptionId: sdk.PermissionOptionId(choice), Kind: sdk.PermissionOptionKindAllowOnce, Name: oneLine(choice)}
+			if q.Plan != "" && choice == session.DiscussPlan {
+				options[i].Kind = sdk.PermissionOptionKindRejectOnce
+			}
 		}
 		return options
 	}
@@ -111,7 +112,11 @@ func savedRules(q engine.Question) (rules []string) {
 // questionCall describes the call in full, since some editors show the request and not the card.
 func questionCall(cardID string, q engine.Question) toolCall {
 	if q.Verdict == nil {
-		return toolCall{ID: cardID, Status: sdk.ToolCallStatusPending, Title: escapeMarkdown(oneLine(q.Text)), Content: []content{textContent(fenced("", q.Text))}}
+		call := toolCall{ID: cardID, Status: sdk.ToolCallStatusPending, Title: escapeMarkdown(oneLine(q.Text))}
+		if call.Content = []content{plainContent(q.Text)}; q.Plan != "" {
+			call.Kind, call.Content = sdk.ToolKindSwitchMode, []content{textContent(visible(q.Plan))}
+		}
+		return call
 	}
 	call := describe(cardID, *q.Verdict)
 	switch action := q.Verdict.Action; {

@@ -18,7 +18,7 @@ import (
 
 // Options configure [Serve].
 type Options struct {
-	// Session holds what all sessions share. Serve sets Dir, Show, Ask and Workspace.
+	// Session holds what all sessions share. Serve sets Dir, Show, Ask, Questions, Changed and Workspace.
 	Session session.Options
 	// Version is the agent's version, as the editor is told.
 	Version string

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -16,25 +17,36 @@ import (
 
 const sessionsPerPage = 100
 
-func (a *agent) newSession(_ context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
+func (a *agent) newSession(ctx context.Context, req sdk.NewSessionRequest) (settings, error) {
 	t, err := a.openThread(req.Cwd, a.home.NewSession)
 	if err != nil {
-		return sdk.NewSessionResponse{}, err
+		return settings{}, err
 	}
-	return sdk.NewSessionResponse{SessionId: t.id}, nil
+	reply := t.introduce(ctx)
+	reply.SessionID = t.id
+	return reply, nil
 }
 
-func (a *agent) loadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
+func (a *agent) loadSession(ctx context.Context, req sdk.LoadSessionRequest) (settings, error) {
+	if strings.Contains(string(req.SessionId), "/") {
+		return settings{Options: []configOption{}}, a.loadChild(ctx, req.SessionId)
+	}
 	t, err := a.reopen(ctx, req.SessionId, req.Cwd)
 	if err == nil {
 		err = t.replay(ctx)
 	}
-	return sdk.LoadSessionResponse{}, err
+	if err != nil {
+		return settings{}, err
+	}
+	return t.introduce(ctx), nil
 }
 
-func (a *agent) resumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
-	_, err := a.reopen(ctx, req.SessionId, req.Cwd)
-	return sdk.ResumeSessionResponse{}, err
+func (a *agent) resumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (settings, error) {
+	t, err := a.reopen(ctx, req.SessionId, req.Cwd)
+	if err != nil {
+		return settings{}, err
+	}
+	return t.introduce(ctx), nil
 }
 
 // reopen gives the thread of a stored session, which may be open here already.
@@ -55,7 +67,7 @@ func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string) (*thre
 func (a *agent) openThread(cwd string, open func(session.Options) (*session.Session, error)) (*thread, error) {
 	offers := a.offers.Load()
 	if offers == nil {
-		return nil, rpcError(codeInvalidRequest, "Send initialize before opening a session.")
+		return nil, errNotInitialized()
 	}
 	if info, err := os.Stat(cwd); err != nil || !info.IsDir() || !filepath.IsAbs(cwd) {
 		return nil, rpcError(codeInvalidParams, "cwd must be the absolute path of an existing folder, and %q is not.", cwd)
@@ -63,12 +75,14 @@ func (a *agent) openThread(cwd string, open func(session.Options) (*session.Sess
 	t := &thread{agent: a, offers: offers}
 	opts := a.opts.Session
 	opts.Dir, opts.Show, opts.Ask, opts.Workspace = cwd, t.show, t.ask, t.workspace
+	opts.Questions, opts.Changed = offers.forms(), t.settingsChanged
 	s, err := open(opts)
 	if err != nil {
 		return nil, err
 	}
 	t.id, t.session = sdk.SessionId(s.ID()), s
-	t.transcript = newTranscript(newUpdates(a.out, t.id), offers.displayTerminal)
+	t.transcript = newTranscript(a.out, t.id, offers)
+	t.transcript.outline = s.Outline
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.threads[t.id] = t
@@ -82,6 +96,10 @@ func (a *agent) thread(id sdk.SessionId) (*thread, error) {
 		return t, nil
 	}
 	return nil, errNotOpen(id)
+}
+
+func errNotInitialized() error {
+	return rpcError(codeInvalidRequest, "Send initialize before opening a session.")
 }
 
 func errNotOpen(id sdk.SessionId) error {

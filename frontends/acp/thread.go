@@ -21,7 +21,7 @@ type thread struct {
 	id         sdk.SessionId
 	session    *session.Session
 	transcript *transcript
-	titled     bool
+	told       announced
 
 	mu     sync.Mutex
 	busy   *activity
@@ -106,7 +106,13 @@ func (t *thread) replay(ctx context.Context) error {
 			t.show(record)
 		}
 	})
-	return errors.Join(err, ctx.Err())
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return err
+	}
+	usage, err := t.session.Usage()
+	t.announceUsage(usage)
+	t.announceTitle()
+	return err
 }
 
 // prompt runs a turn. It calls started once a cancel would reach that turn.
@@ -130,42 +136,36 @@ func (a *agent) prompt(ctx context.Context, req promptRequest, started func()) (
 }
 
 func (t *thread) turn(ctx context.Context, prompt engine.Prompt) (sdk.StopReason, error) {
+	t.repeatCommands()
 	t.transcript.begin(live)
 	var result session.Result
 	_, err := t.agent.guard(func() (_ any, err error) {
 		result, err = t.session.Prompt(ctx, prompt)
 		return nil, err
 	})
+	t.announceTitle()
+	t.announceUsage(result.Usage)
+	t.reviewSoon()
 	if ctx.Err() != nil {
 		t.transcript.end(nil)
 		return sdk.StopReasonCancelled, nil //nolint:nilerr // the protocol wants a stop reason, never an error
 	}
 	if result.Outcome == engine.Waiting {
-		err = waitingOn(result.Waiting)
+		err = nil // the question is in the thread, and the next prompt answers it
 	}
 	t.transcript.end(err)
-	t.announceTitle()
 	switch {
-	case result.Outcome == engine.Waiting: // the turn ends well
 	case result.Stop == llm.StopLength:
 		return sdk.StopReasonMaxTokens, nil
 	case result.Stop == llm.StopRefusal:
 		return sdk.StopReasonRefusal, nil
 	case errors.Is(err, engine.ErrStuck):
 		return sdk.StopReasonMaxTurnRequests, nil
+	case errors.Is(err, session.ErrBadCommand), errors.Is(err, session.ErrBadChoice):
+		return "", rpcError(codeInvalidParams, "%s", prose(err.Error()))
+	case errors.Is(err, engine.ErrBadAnswer): // the thread says so, and the question is still open
 	case err != nil:
 		return "", rpcError(codeInternal, "%s", prose(err.Error()))
 	}
 	return sdk.StopReasonEndTurn, nil
-}
-
-// announceTitle makes the editor refresh its list of threads.
-func (t *thread) announceTitle() {
-	if t.titled {
-		return
-	}
-	if title := t.session.Info().Title; title != "" {
-		t.titled = true
-		t.transcript.updates.send(infoUpdate{Update: "session_info_update", Title: oneLine(title)})
-	}
 }

@@ -2,8 +2,11 @@ package acp
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
@@ -20,13 +23,23 @@ const (
 // A transcript turns a session's events into what the editor shows. Live and
 // replayed events differ in one thing: the editor has already shown a live prompt.
 type transcript struct {
-	updates         *updates
-	displayTerminal bool
+	updates *updates
+	offers  *capabilities
+	// id is session's own, except in a sub-agent's transcript, where root is its address.
+	id, session sdk.SessionId
+	root        engine.Address
+	outline     func(run string) []session.Stage
 
 	mu              sync.Mutex
 	origin          origin
 	answer, thought voice
 	cards           map[string]*card // the open ones
+	jobs            map[engine.Address]*job
+	stepCards       int
+	plan            planView
+	// waiting keeps the cards open between turns, for the prompt that answers one of awaited.
+	waiting bool
+	awaited map[string]bool
 	// promptLast says that nothing has been shown since a replayed prompt.
 	promptLast bool
 	explained  bool // the run's failure has been shown
@@ -42,8 +55,12 @@ type voice struct {
 	midMessage bool
 }
 
-func newTranscript(u *updates, displayTerminal bool) *transcript {
-	return &transcript{updates: u, displayTerminal: displayTerminal, cards: map[string]*card{}}
+func newTranscript(out *outbox, id sdk.SessionId, offers *capabilities) *transcript {
+	parent, _, _ := strings.Cut(string(id), "/")
+	return &transcript{
+		updates: newUpdates(out, id), offers: offers, id: id, session: sdk.SessionId(parent),
+		cards: map[string]*card{}, jobs: map[engine.Address]*job{}, awaited: map[string]bool{},
+	}
 }
 
 func (t *transcript) begin(from origin) {
@@ -57,14 +74,16 @@ func (t *transcript) begin(from origin) {
 func (t *transcript) end(failure error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.abandonCards()
+	if !t.waiting {
+		t.abandonCards()
+	}
+	t.sendPlan()
 	if failure != nil && !t.explained {
 		t.explain(failure.Error())
 	}
 }
 
 func (t *transcript) newTurn() {
-	t.abandonCards()
 	t.answer, t.thought = voice{stream: t.updates.message}, voice{stream: t.updates.thought}
 	t.explained = false
 }
@@ -72,13 +91,19 @@ func (t *transcript) newTurn() {
 func (t *transcript) show(record session.Record) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.passToChild(record)
+	t.showWords(record)
+	t.showWork(record)
+}
+
+func (t *transcript) showWords(record session.Record) {
 	switch e := record.Event.(type) {
 	case engine.TextDelta:
 		t.speak(&t.answer, e.At, e.Text)
 	case engine.ThoughtDelta:
 		t.speak(&t.thought, e.At, e.Text)
 	case engine.Replied:
-		t.answer.midMessage, t.thought.midMessage = false, false
+		t.replied(e)
 	case engine.Printed:
 		if e.Thought {
 			t.say(&t.thought, e.Text)
@@ -90,22 +115,61 @@ func (t *transcript) show(record session.Record) {
 	case engine.Retrying:
 		t.say(&t.answer, quoted(retryNotice(e)))
 		t.thought.midMessage = false
+	case engine.CallRemarked:
+		t.say(&t.answer, quoted("**Hook:**\n"+prose(e.Text)))
+	case engine.Commanded:
+		t.showPrompt(engine.Prompt{{Text: e.Text}})
+	}
+}
+
+func (t *transcript) showWork(record session.Record) {
+	switch e := record.Event.(type) {
 	case engine.RunStarted:
-		t.runStarted(e)
+		t.abandonCards()
+		t.showPrompt(asTyped(e))
+		if !e.Aside {
+			t.planRun(record.Run)
+		}
+	case engine.RunResumed:
+		t.waiting = false
+		t.planRun(record.Run)
 	case engine.RunEnded:
 		t.runEnded(e)
+	case engine.Cleared:
+		t.abandonCards()
+		if len(t.plan.tasks) > 0 {
+			t.plan.tasks = nil
+			t.planChanged()
+		}
+	case engine.StepStarted:
+		t.stepStarted(record, e)
+	case engine.StepEnded:
+		t.stepEnded(e)
+	case engine.Forked:
+		t.forked(e)
+	case engine.LaneStarted:
+		t.laneStarted(record, e)
+	case engine.LaneEnded:
+		t.laneEnded(e)
+	case engine.TasksUpdated:
+		t.plan.tasks = e.Tasks
+		t.planChanged()
+	case engine.CompactionStarted:
+		t.compactionStarted(record.Card(), e.At)
+	case engine.Compacted:
+		t.compacted(record.Card(), e)
 	case engine.CallDecided:
 		t.callDecided(record.Card(), e)
 	case engine.Asked:
-		t.asked(record.Card(), e)
+		t.asked(record, e)
 	case engine.Answered:
 		t.answered(record.Card(), e.Answer)
 	case engine.CallStarted:
-		t.callStarted(record.Card())
+		t.callStarted(record)
 	case engine.OutputDelta:
 		t.callOutput(record.Card(), e.Text)
 	case engine.CallEnded:
-		t.callEnded(record.Card(), e.CallResult)
+		t.callEnded(record.Card(), e)
 	}
 }
 
@@ -131,15 +195,28 @@ func (t *transcript) say(v *voice, text string) {
 	}
 }
 
-func (t *transcript) runStarted(e engine.RunStarted) {
+// asTyped gives a run's prompt as the person sent it.
+func asTyped(e engine.RunStarted) (prompt engine.Prompt) {
+	for i, part := range e.Prompt {
+		if part.Note == "" && (i > 0 || e.Typed == "") {
+			prompt = append(prompt, part)
+		}
+	}
+	if e.Typed != "" {
+		return append(engine.Prompt{{Text: e.Typed}}, prompt...)
+	}
+	return prompt
+}
+
+func (t *transcript) showPrompt(prompt engine.Prompt) {
 	if t.origin == live {
 		return
 	}
 	t.newTurn()
-	if t.promptLast && len(e.Prompt) > 0 {
+	if t.promptLast && len(prompt) > 0 {
 		t.showPart(engine.Part{Text: "\n\n"})
 	}
-	for _, part := range e.Prompt {
+	for _, part := range prompt {
 		t.showPart(part)
 	}
 }
@@ -150,7 +227,12 @@ func (t *transcript) showPart(part engine.Part) {
 }
 
 func (t *transcript) runEnded(e engine.RunEnded) {
-	t.abandonCards()
+	if t.waiting = e.Outcome == engine.Waiting && len(t.awaited) > 0; t.waiting {
+		t.endJobs(engine.Waiting)
+	} else {
+		t.abandonCards()
+	}
+	t.planEnded(e.Outcome)
 	output := e.Unshown()
 	if output != "" && len(e.JSON) > 0 {
 		output = fenced("json", output)

@@ -38,7 +38,9 @@ func (u *updates) terminalStream(cardID string) *stream {
 		`,"status":"in_progress","_meta":{"terminal_output":{"terminal_id":`+id+`,"data":`, `}}}`)
 }
 
-func (u *updates) send(update any) { u.out.frame(u.head, encode(update), updateTail) }
+func (u *updates) send(update any) { u.sendEncoded(encode(update)) }
+
+func (u *updates) sendEncoded(update []byte) { u.out.frame(u.head, update, updateTail) }
 
 // encode is for this package's own wire types, which always have a JSON form.
 func encode(v any) []byte {
@@ -98,8 +100,9 @@ func textContent(markdown string) content {
 
 func terminalContent(id string) content { return content{Type: "terminal", TerminalID: id} }
 
-// cardMeta drives Zed's display terminal.
+// cardMeta drives Zed's display terminal and its nested cards.
 type cardMeta struct {
+	Child        *childInfo    `json:"subagent_session_info,omitempty"`
 	TerminalInfo *terminalMeta `json:"terminal_info,omitempty"`
 	TerminalExit *terminalMeta `json:"terminal_exit,omitempty"`
 }

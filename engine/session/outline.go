@@ -1,0 +1,91 @@
+package session
+
+import (
+	"encoding/json"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/journal"
+)
+
+// A Stage is a top-level task of a workflow.
+type Stage struct {
+	Task, Description string
+}
+
+// outlines saves reading a run's chain back from the journal.
+type outlines struct {
+	latest atomic.Pointer[pass]
+	byPlan sync.Map
+}
+
+// Outline lists the steps of a run that a person would follow, in file order.
+// It is empty for a plain agent loop, whose calls say all there is to say, and
+// for a run whose chain cannot be read. It may be called from [Options.Show].
+func (s *Session) Outline(run string) []Stage {
+	if p := s.outlines.latest.Load(); p != nil && p.run.ID == run {
+		return outlineOf(p.graph)
+	}
+	store, err := s.home.store()
+	if err != nil {
+		return nil
+	}
+	row, err := store.Run(run)
+	if err != nil {
+		return nil
+	}
+	if known, ok := s.outlines.byPlan.Load(row.Plan); ok {
+		return slices.Clone(known.([]Stage))
+	}
+	var stored plan
+	if data, err := store.Blob(row.Plan); err != nil || json.Unmarshal(data, &stored) != nil {
+		return nil
+	}
+	graph, _, err := s.home.storedChain(stored)
+	if err != nil {
+		return nil
+	}
+	steps := outlineOf(graph)
+	s.outlines.byPlan.Store(row.Plan, steps)
+	return slices.Clone(steps)
+}
+
+func outlineOf(graph *chains.Graph) (steps []Stage) {
+	var loops, works, nests bool
+	for _, task := range graph.Tasks {
+		switch task.Handler {
+		case chains.RaiseError:
+			continue
+		case chains.ExecuteToolCalls:
+			loops = true
+		case chains.ChatCompletion, chains.Route, chains.Noop:
+		case chains.Chain, chains.Map, chains.Parallel:
+			works, nests = true, true
+		default:
+			works = true
+		}
+		if task.Show != chains.ShowNone {
+			steps = append(steps, Stage{task.ID, task.Description})
+		}
+	}
+	if loops && !works || len(steps) == 1 && !nests {
+		return nil
+	}
+	return steps
+}
+
+// ReplayRun shows the stored events of one of a session's runs, with no deltas.
+// It takes no lock, so the session may be open elsewhere.
+func (h *Home) ReplayRun(session, run string, show func(Record)) error {
+	store, err := h.store()
+	if err != nil {
+		return err
+	}
+	return store.Read(journal.Selection{Session: session, Run: run}, func(r journal.Record) {
+		if !journal.IsInternal(r.Event) {
+			show(recordOf(r))
+		}
+	})
+}

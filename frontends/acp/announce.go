@@ -1,0 +1,182 @@
+package acp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/catena/catena/engine/session"
+)
+
+const (
+	// repeatDelay outlasts the time in which Zed drops the updates of a thread that it has just opened.
+	repeatDelay = 2 * time.Second
+	// reviewDelay keeps the search for new commands and chains out of the way of a next turn.
+	reviewDelay = 250 * time.Millisecond
+)
+
+// announced is what the editor has been told about a thread, apart from its transcript.
+type announced struct {
+	commands atomic.Pointer[json.RawMessage]
+
+	// Only a turn or a replay touches these.
+	title  string
+	window int
+	review *time.Timer
+
+	mu sync.Mutex
+	// open says that the editor has the response that opened the thread.
+	open bool
+	// stale says that the options have changed since that response was made.
+	stale   bool
+	options []byte
+	mode    string
+}
+
+type optionsUpdate struct {
+	Update  string          `json:"sessionUpdate"`
+	Options json.RawMessage `json:"configOptions"`
+}
+
+type modeUpdate struct {
+	Update string `json:"sessionUpdate"`
+	Mode   string `json:"currentModeId"`
+}
+
+type commandsUpdate struct {
+	Update   string         `json:"sessionUpdate"`
+	Commands []slashCommand `json:"availableCommands"`
+}
+
+type slashCommand struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Input       struct {
+		Hint string `json:"hint"`
+	} `json:"input,omitzero"`
+}
+
+type usageUpdate struct {
+	Update string `json:"sessionUpdate"`
+	Used   int    `json:"used"`
+	Size   int    `json:"size"`
+}
+
+// introduce gives the settings for the response to a request, and has the commands follow that response.
+func (t *thread) introduce(request context.Context) settings {
+	t.told.mu.Lock()
+	defer t.told.mu.Unlock()
+	now := t.settings()
+	t.told.options, t.told.mode = encode(now.Options), now.Modes.Current
+	context.AfterFunc(request, t.whileOpen(func() {
+		t.told.mu.Lock()
+		t.told.open = true
+		t.told.mu.Unlock()
+		t.repeatSettings()
+		t.announceCommands(true)
+		time.AfterFunc(repeatDelay, t.whileOpen(func() {
+			t.repeatSettings()
+			t.repeatCommands()
+		}))
+	}))
+	return now
+}
+
+// whileOpen wraps work that is put off, and so may find the thread closed.
+func (t *thread) whileOpen(work func()) func() {
+	return func() {
+		if open, _ := t.agent.thread(t.id); open == t && t.agent.life.Err() == nil {
+			_, _ = t.agent.guard(func() (any, error) { work(); return nil, nil }) // it logs a panic
+		}
+	}
+}
+
+// settingsChanged may be called before the thread has its session.
+func (t *thread) settingsChanged() {
+	t.told.mu.Lock()
+	t.told.stale = true
+	open := t.told.open || t.activity() != nil
+	t.told.mu.Unlock()
+	if open {
+		t.announceSettings()
+	}
+}
+
+func (t *thread) repeatSettings() {
+	t.told.mu.Lock()
+	stale := t.told.stale
+	if stale {
+		t.told.options = nil
+	}
+	t.told.mu.Unlock()
+	if stale {
+		t.announceSettings()
+	}
+}
+
+// announceSettings sends the mode and the complete list of options, each if it has changed.
+func (t *thread) announceSettings() settings {
+	t.told.mu.Lock()
+	defer t.told.mu.Unlock()
+	now := t.settings()
+	if now.Modes.Current != t.told.mode {
+		t.told.mode = now.Modes.Current
+		t.transcript.updates.send(modeUpdate{"current_mode_update", t.told.mode})
+	}
+	if options := encode(now.Options); !bytes.Equal(options, t.told.options) {
+		t.told.options = options
+		t.transcript.updates.send(optionsUpdate{"config_option_update", options})
+	}
+	return now
+}
+
+func (t *thread) announceCommands(evenIfSame bool) {
+	list := commandsUpdate{Update: "available_commands_update"}
+	for _, c := range t.session.Commands() {
+		command := slashCommand{Name: c.Name, Description: oneLine(c.Description)}
+		command.Input.Hint = oneLine(c.Hint)
+		list.Commands = append(list.Commands, command)
+	}
+	now := json.RawMessage(encode(list))
+	if old := t.told.commands.Swap(&now); evenIfSame || old == nil || !bytes.Equal(*old, now) {
+		t.repeatCommands()
+	}
+}
+
+// repeatCommands sends the last list that was found, and reads no file.
+func (t *thread) repeatCommands() {
+	if list := t.told.commands.Load(); list != nil {
+		t.transcript.updates.sendEncoded(*list)
+	}
+}
+
+// reviewSoon announces the commands and chains that a turn, or the person, has added or removed.
+func (t *thread) reviewSoon() {
+	if t.told.review != nil {
+		t.told.review.Reset(reviewDelay)
+		return
+	}
+	t.told.review = time.AfterFunc(reviewDelay, t.whileOpen(func() {
+		t.announceCommands(false)
+		t.announceSettings()
+	}))
+}
+
+// announceTitle also makes the editor refresh its list of threads.
+func (t *thread) announceTitle() {
+	if title := t.session.Info().Title; title != t.told.title {
+		t.told.title = title
+		t.transcript.updates.send(infoUpdate{Update: "session_info_update", Title: oneLine(title)})
+	}
+}
+
+// announceUsage keeps the last window for a history that has been emptied.
+func (t *thread) announceUsage(usage session.Usage) {
+	if t.told.window = cmp.Or(usage.Window, t.told.window); t.told.window > 0 {
+		t.transcript.updates.send(usageUpdate{"usage_update", usage.Used, t.told.window})
+	}
+}

@@ -1,0 +1,156 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/schemas"
+)
+
+// childInfo is Zed's extension: it names the session whose replay belongs inside a card.
+type childInfo struct {
+	SessionID  sdk.SessionId `json:"session_id"`
+	FirstIndex int           `json:"message_start_index"`
+}
+
+type subagentUpdate struct {
+	Update    string        `json:"sessionUpdate"`
+	SessionID sdk.SessionId `json:"sessionId"`
+	Title     string        `json:"title,omitempty"`
+	State     struct {
+		State string `json:"state"`
+	} `json:"state,omitzero"`
+}
+
+func dispatchOf(call tools.Call) (args engine.DispatchArgs, ok bool) {
+	ok = call.Toolset == schemas.AgentToolset && call.Tool == engine.DispatchTool && json.Unmarshal(call.Args, &args) == nil
+	return args, ok
+}
+
+func dispatchName(args engine.DispatchArgs) string {
+	if len(args.Prompts) > 0 {
+		return "Sub-agents"
+	}
+	return "Sub-agent: " + headline(args.Prompt)
+}
+
+// lanePrompt finds the prompt of the sub-agent in the lane at an address.
+func lanePrompt(prompts []string, at engine.Address) (string, bool) {
+	i, err := strconv.Atoi(strings.Trim(string(at[len(at.Parent()):]), "[]"))
+	if err != nil || i < 0 || i >= len(prompts) {
+		return "", false
+	}
+	return prompts[i], true
+}
+
+// childID says where a sub-agent's events are: "session/run/address".
+func (t *transcript) childID(card string) sdk.SessionId { return t.session + "/" + sdk.SessionId(card) }
+
+func (t *transcript) childMeta(card string) cardMeta {
+	return cardMeta{Child: &childInfo{SessionID: t.childID(card)}}
+}
+
+// dispatched turns a call's card into that of a job.
+func (t *transcript) dispatched(record session.Record, c *card, args engine.DispatchArgs) {
+	at := record.Event.Address()
+	if t.jobs[at] != nil {
+		return
+	}
+	j := t.addJob(at, c.id, dispatchName(args))
+	j.shown, j.inLane, j.prompts = c.shown, true, args.Prompts
+	if j.shown && len(args.Prompts) == 0 {
+		t.startChild(j, record, args.Prompt)
+	}
+}
+
+// startChild gives a sub-agent a session of its own, if the editor takes those.
+func (t *transcript) startChild(j *job, record session.Record, prompt string) {
+	if !t.offers.childSessions() {
+		return
+	}
+	id := t.childID(record.Card())
+	update := subagentUpdate{Update: "subagent_update", SessionID: id, Title: headline(prompt)}
+	update.State.State = "running"
+	t.updates.send(update)
+	j.quiet, j.child = true, newTranscript(t.updates.out, id, t.offers)
+	j.child.beginChild(t.origin, record.Event.Address(), prompt)
+}
+
+func (t *transcript) endChild(j *job) {
+	if j.child != nil {
+		j.child.end(nil)
+		update := subagentUpdate{Update: "subagent_update", SessionID: j.child.id}
+		update.State.State = "idle"
+		t.updates.send(update)
+	}
+}
+
+func (t *transcript) beginChild(from origin, root engine.Address, prompt string) {
+	t.begin(from)
+	t.root = root
+	t.showPart(engine.Part{Text: prompt})
+}
+
+// passToChild hands an event to the transcript of the sub-agent that it comes from.
+func (t *transcript) passToChild(record session.Record) {
+	for j := t.jobAt(record.Event.Address().Parent()); j != nil; j = j.around {
+		if j.child != nil {
+			j.child.show(record)
+		}
+	}
+}
+
+// replied keeps a sub-agent's words, which are not streamed: for its card, and in its own transcript.
+func (t *transcript) replied(e engine.Replied) {
+	t.answer.midMessage, t.thought.midMessage = false, false
+	if e.Show != "" || e.Message == nil {
+		return
+	}
+	j := t.jobAt(e.At)
+	if j != nil {
+		j.report = e.Message.Content
+	}
+	if t.root != "" && j == nil {
+		t.say(&t.thought, e.Message.Thinking)
+		t.say(&t.answer, e.Message.Content)
+	}
+}
+
+// loadChild replays a sub-agent's transcript. It opens no thread: a sub-agent takes no prompts.
+func (a *agent) loadChild(ctx context.Context, id sdk.SessionId) error {
+	offers := a.offers.Load()
+	if offers == nil {
+		return errNotInitialized()
+	}
+	parent, card, _ := strings.Cut(string(id), "/")
+	run, address, _ := strings.Cut(card, "/")
+	root := engine.Address(address)
+	child := newTranscript(a.out, id, offers)
+	err := a.home.ReplayRun(parent, run, func(record session.Record) {
+		at := record.Event.Address()
+		if child.root != "" && at != root && root.Contains(at) && ctx.Err() == nil {
+			a.out.waitForRoom(ctx)
+			child.show(record)
+		}
+		if e, ok := record.Event.(engine.CallDecided); ok && child.root == "" {
+			args, isDispatch := dispatchOf(e.Call)
+			if prompt, inLane := lanePrompt(args.Prompts, root); inLane && at == root.Parent() {
+				child.beginChild(replayed, root, prompt)
+			} else if isDispatch && at == root {
+				child.beginChild(replayed, root, args.Prompt)
+			}
+		}
+	})
+	child.end(nil)
+	if err == nil && child.root == "" {
+		return rpcError(codeNotFound, "There is no sub-agent %q.", id)
+	}
+	return err
+}
