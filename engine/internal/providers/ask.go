@@ -27,8 +27,9 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	}
 	model, err := t.describe(ctx, t.model)
 	if err != nil {
-		return llm.Reply{}, &failure{t, wire.AsError(err)}
+		return llm.Reply{}, &failure{t, t.asError(err)}
 	}
+	model.Fast = t.kind.hasFast(t.model)
 	p := j.newPrompt(model, j.router.window(t.backend, model))
 	if err := p.fit(j.req.Shift); err != nil {
 		return llm.Reply{}, fmt.Errorf("%w for %s\n%s", err, t, overflowFix(t.model))
@@ -65,7 +66,7 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt) (reply llm.Repl
 	sink := newReplySink(j, watch, req.Tools)
 	result, err := t.protocol.Chat(ctx, t.endpoint, req, sink)
 	if err != nil {
-		return reply, false, wire.AsError(cmp.Or(context.Cause(ctx), err))
+		return reply, false, t.asError(cmp.Or(context.Cause(ctx), err))
 	}
 	message, calling := sink.finish(result)
 	empty := strings.TrimSpace(message.Content) == "" && len(message.CallTools) == 0

@@ -68,34 +68,39 @@ func (r *Router) defaults() (provider, model string) {
 
 // split reads "provider/model", given the provider that was named beside it.
 // Model names hold slashes too, so the first part must be a backend's name or
-// a type. A gateway of type openai keeps its "openai/gpt-4o" whole.
+// a type. A gateway keeps its "openai/gpt-4o" whole.
 func (r *Router) split(beside, name string) (provider, model string) {
 	prefix, rest, _ := strings.Cut(name, "/")
-	if rest == "" {
-		return beside, name
-	}
-	_, known := kindOf(prefix)
-	for _, b := range r.opts.Backends {
-		if k, _ := kindOf(b.Type); b.Name == beside && b.Name != prefix && k.family == prefix {
-			return beside, name
-		}
-		known = known || b.Name == prefix
-	}
-	if !known {
+	k, isType := kindOf(prefix)
+	isBackend := slices.ContainsFunc(r.opts.Backends, func(b Backend) bool { return b.Name == prefix })
+	if rest == "" || !isType && !isBackend || k.hosted() && beside != prefix && r.isGateway(beside) {
 		return beside, name
 	}
 	return prefix, rest
+}
+
+func (r *Router) isGateway(provider string) bool {
+	found := r.backendsFor(provider)
+	if len(found) == 0 { // one with no key must be reported, not passed over
+		k, _ := kindOf(provider)
+		return k.gateway && k.name != openaiType
+	}
+	return found[0].kind.gateway && (found[0].kind.name != openaiType || !found[0].endpoint.Usual)
 }
 
 func (r *Router) named(providers, models []string, defaultProvider string) ([]target, error) {
 	if len(providers) == 0 {
 		providers = []string{""}
 	}
+	chosenProvider, chosenModel := r.defaults()
 	var candidates []target
 	var firstErr error
 	for _, name := range models {
 		for _, beside := range providers {
 			provider, model := r.split(beside, name)
+			if beside == chosenProvider && name == chosenModel { // from macros, so it is split already
+				provider, model = beside, name
+			}
 			found, err := r.targets(nonEmpty(cmp.Or(provider, defaultProvider)), model)
 			candidates, firstErr = append(candidates, found...), cmp.Or(firstErr, err)
 		}
@@ -152,14 +157,14 @@ func (r *Router) discover(ctx context.Context, providers []string) ([]target, st
 			t.model = model.Name
 			return []target{t}, fmt.Sprintf("Using %s. Choose another with `catena config set default-model NAME`.", t), nil
 		}
-		firstErr = cmp.Or(firstErr, fmt.Errorf("%s at %s: %w", t.name, t.address(), wire.AsError(err)))
+		firstErr = cmp.Or(firstErr, fmt.Errorf("%s at %s: %w", t.name, t.address(), t.asError(err)))
 	}
 	return nil, "", fmt.Errorf("no model is set, and none was found (%w).\n%s", firstErr, noModelFix)
 }
 
 // pick prefers a model that can call tools. Ollama lists the newest first.
 func (b *backend) pick(ctx context.Context) (wire.Model, error) {
-	if !b.local && (b.kind.name != ollamaType || b.endpoint.URL.Hostname() == "ollama.com") {
+	if b.kind.hosted() && b.endpoint.Usual || !b.local && (b.kind.name != ollamaType || b.endpoint.URL.Hostname() == "ollama.com") {
 		return wire.Model{}, errors.New("a hosted model is never picked unasked")
 	}
 	models, err := b.protocol.Models(ctx, b.endpoint)

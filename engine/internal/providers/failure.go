@@ -48,12 +48,18 @@ func (f *failure) fix() string {
 		if onOllama {
 			return fmt.Sprintf("Start it with `ollama serve`, or give its address: `catena backend add %s --replace --type ollama --url URL`.", at.name)
 		}
+		if !at.local {
+			return "Check the network, or correct the address. " + at.redo("--type "+at.kind.name+" --url URL")
+		}
 		return fmt.Sprintf("Start the server, or correct its address. %s", at.redo("--type "+at.kind.name+" --url URL"))
 	case wire.Unauthorized:
-		return "Check the key. " + at.redo(fmt.Sprintf("--type %s --url %s --api-key-env VARIABLE", at.kind.name, at.address()))
+		return at.keyFix()
 	case wire.NotFound:
 		if onOllama && at.model != "" {
 			return fmt.Sprintf("Install it with `ollama pull %s`. %s", at.model, another)
+		}
+		if at.endpoint.Usual && at.model != "" {
+			return another
 		}
 		return fmt.Sprintf("%s `catena backend show %s` shows the URL.", another, at.name)
 	case wire.Overflow:
@@ -63,6 +69,9 @@ func (f *failure) fix() string {
 	}
 	if wait := f.cause.RetryAfter; wait > 0 {
 		return fmt.Sprintf("Try again in %v, at %s, or use another model with -m.", wait.Round(time.Second), time.Now().Add(wait).Format("15:04 MST"))
+	}
+	if f.cause.Kind == wire.RateLimited || f.cause.Kind == wire.Transient && at.endpoint.Usual && at.kind.hosted() {
+		return "Try again shortly, or use another model with -m."
 	}
 	if f.cause.Kind == wire.Transient {
 		return fmt.Sprintf("Check that the server is well, or restart it. `catena backend show %s` shows its URL.", at.name)
@@ -87,6 +96,9 @@ func (b *backend) redo(flags string) string {
 }
 
 func (r *Router) unknownProvider(provider string) error {
+	if k, _ := kindOf(provider); k.hosted() {
+		return fmt.Errorf("%s: %w.\nSet it where Catena starts, or store the key: `catena backend add %[1]s --api-key -`", provider, k.noKey())
+	}
 	kind := provider
 	if _, known := kindOf(provider); !known {
 		kind = openaiType

@@ -19,10 +19,11 @@ const (
 // A kind is a type of backend. A new provider is one more row of kinds.
 type kind struct {
 	name         string
-	family       string // types of one family speak the same protocol
+	family       string // a local backend may stand in for another type of its family
 	newProtocol  func() wire.Protocol
 	defaultURL   func() string
-	implicit     bool     // usable by its type's name with no backend configured
+	implicit     bool     // usable by its name with neither a backend nor a key
+	gateway      bool     // its models have names such as "openai/gpt-4o"
 	keyVariables []string // where its key usually is, the first that is set
 	keyHeader    string   // see [wire.Endpoint]
 	// fast reports whether a model has a faster tier. Nil means that none has.
@@ -37,8 +38,23 @@ func usualURL(variable, address string) func() string {
 var kinds = []kind{
 	{name: ollamaType, family: ollamaType, newProtocol: ollama.New, defaultURL: ollama.DefaultURL, implicit: true},
 	{name: openaiType, family: openaiType, newProtocol: openai.New, defaultURL: usualURL("OPENAI_BASE_URL", "https://api.openai.com/v1"),
-		keyVariables: []string{"OPENAI_API_KEY"}},
-	{name: "vllm", family: openaiType, newProtocol: openai.New, defaultURL: func() string { return "http://127.0.0.1:8000/v1" }},
+		keyVariables: []string{"OPENAI_API_KEY"}, fast: openai.HasFastTier, gateway: true},
+	{name: "openai-responses", newProtocol: openai.NewResponses, defaultURL: usualURL("OPENAI_BASE_URL", "https://api.openai.com/v1"),
+		keyVariables: []string{"OPENAI_API_KEY"}, fast: openai.HasFastTier, gateway: true},
+	{name: "openrouter", newProtocol: openai.OpenRouter.New, defaultURL: usualURL("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"),
+		keyVariables: []string{"OPENROUTER_API_KEY"}, fast: func(string) bool { return true }, gateway: true},
+	{name: "deepseek", newProtocol: openai.DeepSeek.New, defaultURL: usualURL("DEEPSEEK_BASE_URL", "https://api.deepseek.com/v1"),
+		keyVariables: []string{"DEEPSEEK_API_KEY"}},
+	{name: "mistral", newProtocol: openai.Mistral.New, defaultURL: usualURL("MISTRAL_BASE_URL", "https://api.mistral.ai/v1"),
+		keyVariables: []string{"MISTRAL_API_KEY"}},
+	{name: "groq", newProtocol: openai.Groq.New, defaultURL: usualURL("GROQ_BASE_URL", "https://api.groq.com/openai/v1"),
+		keyVariables: []string{"GROQ_API_KEY"}, gateway: true},
+	{name: "vllm", family: openaiType, newProtocol: openai.Plain.New, defaultURL: usualURL("VLLM_BASE_URL", "http://127.0.0.1:8000/v1"),
+		keyVariables: []string{"VLLM_API_KEY"}, implicit: true, gateway: true},
+	{name: "llama.cpp", family: openaiType, newProtocol: openai.Plain.New, defaultURL: usualURL("LLAMA_CPP_BASE_URL", "http://127.0.0.1:8080/v1"),
+		keyVariables: []string{"LLAMA_API_KEY"}, implicit: true, gateway: true},
+	{name: "lmstudio", family: openaiType, newProtocol: openai.Plain.New, defaultURL: usualURL("LMSTUDIO_BASE_URL", "http://127.0.0.1:1234/v1"),
+		keyVariables: []string{"LM_API_TOKEN"}, implicit: true, gateway: true},
 }
 
 // Types lists the types that a backend may have.

@@ -41,7 +41,7 @@ func (j *job) newPrompt(model wire.Model, window int) *prompt {
 	req := j.req
 	p := &prompt{limit: min(window, cmp.Or(max(req.TokenLimit, 0), window)), base: wire.Request{
 		Model: model, Window: window, Tools: req.Tools, OutputSchema: req.OutputSchema,
-		Temperature: req.Temperature, MaxTokens: req.MaxTokens, Think: req.Think,
+		Temperature: req.Temperature, MaxTokens: req.MaxTokens, Think: req.Think, Fast: j.router.opts.Fast && model.Fast,
 	}}
 	p.system = systemText(req)
 	p.history, p.ids = pairCalls(req.Messages)

@@ -3,6 +3,7 @@ package providers
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -23,6 +24,8 @@ type Options struct {
 	// Context is every model's window; Contexts has it by "model" or "provider/model".
 	Context  int
 	Contexts map[string]int
+	// Fast asks for the faster tier of each model that has one.
+	Fast bool
 	// These limit a server's silence before and after its first token. Zero is the default.
 	FirstTokenTimeout, IdleTimeout time.Duration
 }
@@ -102,15 +105,20 @@ type ModelInfo struct {
 	Tools, Thinking, Vision bool
 }
 
-// Models asks all backends at once, and a running Ollama if none is of that
-// type. The list holds what could be had, even with an error.
+// Models asks all backends at once, and the providers that need none: a running
+// Ollama, and those whose keys are found. The list holds what could be had, even with an error.
 func (r *Router) Models(ctx context.Context) ([]ModelInfo, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	backends := r.backends()
+	backends := slices.Clone(r.backends())
+	for _, found := range FoundKeys() {
+		if b := r.backendsFor(found.Provider)[0]; !r.configured(b) {
+			backends = append(backends, b)
+		}
+	}
 	configured := len(backends)
-	if ollamas := r.backendsFor(ollamaType); !r.configured(ollamas[0]) {
-		backends = append(backends[:configured:configured], ollamas[0])
+	if ollama := r.backendsFor(ollamaType)[0]; !r.configured(ollama) {
+		backends = append(backends, ollama)
 	}
 	lists, failures := make([][]wire.Model, len(backends)), make([]error, len(backends))
 	var group sync.WaitGroup
@@ -134,7 +142,7 @@ func (b *backend) list(ctx context.Context) ([]wire.Model, error) {
 	}
 	models, err := b.protocol.Models(ctx, b.endpoint)
 	if err != nil {
-		return nil, &failure{target{backend: b}, wire.AsError(err)}
+		return nil, &failure{target{backend: b}, b.asError(err)}
 	}
 	return models, nil
 }

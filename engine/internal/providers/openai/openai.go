@@ -1,12 +1,12 @@
-// Package openai speaks the Chat Completions API, to OpenAI and to the many
-// servers that imitate it.
+// Package openai speaks the Chat Completions and Responses APIs, to OpenAI and
+// to the many servers that imitate it.
 package openai
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,12 +21,28 @@ import (
 const maxBody = 32 << 20
 
 type protocol struct {
+	dialect       Dialect // if empty, the host decides
+	onlyResponses bool
+
 	mu      sync.Mutex
 	learned map[string]quirks // by model
 }
 
 // New returns the protocol for one server.
 func New() wire.Protocol { return &protocol{learned: map[string]quirks{}} }
+
+// New returns the protocol for one server of this dialect.
+func (d Dialect) New() wire.Protocol { return &protocol{dialect: d, learned: map[string]quirks{}} }
+
+var errWebPage = &wire.Error{Kind: wire.NotFound, Reason: "the server answered with a web page"}
+
+func post(ctx context.Context, at wire.Endpoint, path string, body any) (*http.Response, error) {
+	encoded, err := json.Marshal(body)
+	if err != nil {
+		return nil, &wire.Error{Reason: fmt.Sprintf("the request cannot be encoded: %v", err)}
+	}
+	return send(ctx, at, http.MethodPost, path, encoded)
+}
 
 func send(ctx context.Context, at wire.Endpoint, method, path string, body []byte) (*http.Response, error) {
 	if strings.Trim(at.URL.Path, "/") == "" {
@@ -40,33 +56,25 @@ func send(ctx context.Context, at wire.Endpoint, method, path string, body []byt
 	return at.Client().Do(req)
 }
 
-// listedModel has the window under each name that a server gives it.
-type listedModel struct {
-	ID               string `json:"id"`
-	ContextLength    int    `json:"context_length"`
-	ContextWindow    int    `json:"context_window"`
-	MaxContextLength int    `json:"max_context_length"`
-	MaxModelLen      int    `json:"max_model_len"`
-	Meta             struct {
-		Context int `json:"n_ctx"`
-	} `json:"meta"`
-}
-
-func (*protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, error) {
+func (p *protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, error) {
 	resp, err := send(ctx, at, http.MethodGet, "models", nil)
 	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
 	var list struct{ Data []listedModel }
-	if err := json.NewDecoder(io.LimitReader(resp.Body, maxBody)).Decode(&list); err != nil {
+	err = json.NewDecoder(io.LimitReader(resp.Body, maxBody)).Decode(&list)
+	// One server's field has another type elsewhere, and is then just not known.
+	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!odd || len(list.Data) == 0) {
 		return nil, &wire.Error{Reason: fmt.Sprintf("the list of models cannot be read: %v", err)}
 	}
 	wire.Drain(resp.Body)
-	models := make([]wire.Model, len(list.Data))
-	for i, m := range list.Data {
-		models[i] = assumed(m.ID)
-		models[i].Window = cmp.Or(m.MaxModelLen, m.Meta.Context, m.ContextLength, m.ContextWindow, m.MaxContextLength)
+	dialect := p.dialectAt(at)
+	models := make([]wire.Model, 0, len(list.Data))
+	for _, m := range list.Data {
+		if m.ID != "" && m.chats(dialect) {
+			models = append(models, m.model(dialect))
+		}
 	}
 	return models, nil
 }
@@ -84,10 +92,8 @@ func (p *protocol) Describe(ctx context.Context, at wire.Endpoint, name string) 
 	if i := slices.IndexFunc(models, func(m wire.Model) bool { return m.Name == name }); i >= 0 {
 		return models[i], nil
 	}
-	return assumed(name), nil
+	return assumed(name, p.dialectAt(at)), nil
 }
-
-func assumed(name string) wire.Model { return wire.Model{Name: name, Tools: true, Vision: true} }
 
 // Chat sends the request again, changed, for as long as the server names
 // something in it that can be left out or spelt another way.
@@ -96,15 +102,18 @@ func (p *protocol) Chat(ctx context.Context, at wire.Endpoint, req *wire.Request
 	q, known := p.learned[req.Model.Name]
 	p.mu.Unlock()
 	if !known {
-		q = quirksOf(at.URL.Hostname(), req.Model.Name)
+		q = quirksOf(p.dialectAt(at), req.Model.Name)
 	}
+	if q.responses || p.onlyResponses {
+		return p.respond(ctx, at, req, q, sink)
+	}
+	return p.complete(ctx, at, req, q, sink)
+}
+
+func (p *protocol) complete(ctx context.Context, at wire.Endpoint, req *wire.Request, q quirks, sink wire.Sink) (wire.Result, error) {
 	for {
 		body := newRequest(req, q, at.URL.Host)
-		encoded, err := json.Marshal(body)
-		if err != nil {
-			return wire.Result{}, &wire.Error{Reason: fmt.Sprintf("the request cannot be encoded: %v", err)}
-		}
-		resp, err := send(ctx, at, http.MethodPost, "chat/completions", encoded)
+		resp, err := post(ctx, at, "chat/completions", body)
 		if err != nil {
 			adapted := q.adapt(body, wire.AsError(err))
 			if adapted == q {
@@ -113,13 +122,17 @@ func (p *protocol) Chat(ctx context.Context, at wire.Endpoint, req *wire.Request
 			q = adapted
 			continue
 		}
-		// Only changes that led to an answer are kept.
-		p.mu.Lock()
-		p.learned[req.Model.Name] = q
-		p.mu.Unlock()
-		q.announce(req, sink)
+		p.learn(req, q, sink)
 		result, err := readReply(resp, at.URL.Host, sink)
 		_ = resp.Body.Close()
 		return result, err
 	}
+}
+
+// learn keeps the changes that led to an answer.
+func (p *protocol) learn(req *wire.Request, q quirks, sink wire.Sink) {
+	p.mu.Lock()
+	p.learned[req.Model.Name] = q
+	p.mu.Unlock()
+	q.announce(req, sink)
 }

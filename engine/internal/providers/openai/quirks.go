@@ -19,21 +19,66 @@ type quirks struct {
 	noTemperature, noEffort, noUsage, noSchema bool
 	noTools, noImages, noReasoning             bool
 
-	schemaWithTools bool // elsewhere a schema keeps the model from calling tools
-	needsReasoning  bool // each call needs reasoning_content, even another model's
-	mistral         bool // ids of nine characters; no user message straight after a result
+	noFast, noSummary, noEncrypted bool
+
+	dialect              Dialect
+	responses            bool // the model is asked through the Responses API
+	cacheKey, cacheMarks bool // the two ways to ask for prompt caching
+	schemaWithTools      bool // elsewhere a schema keeps the model from calling tools
+	needsReasoning       bool // each call needs reasoning_content, even another model's
+	mistral              bool // ids of nine characters; no user message straight after a result
 }
 
-func quirksOf(host, model string) quirks {
+// A Dialect is one provider's variant of the API.
+type Dialect string
+
+// The dialects.
+const (
+	official   Dialect = "openai"
+	azure      Dialect = "azure"
+	OpenRouter Dialect = "openrouter"
+	DeepSeek   Dialect = "deepseek"
+	Mistral    Dialect = "mistral"
+	Groq       Dialect = "groq"
+	Plain      Dialect = "plain"
+)
+
+func (p *protocol) dialectAt(at wire.Endpoint) Dialect {
+	host := at.URL.Hostname()
 	under := func(domain string) bool { return host == domain || strings.HasSuffix(host, "."+domain) }
-	var q quirks
 	switch {
-	case under("openai.com"), under("openai.azure.com"):
-		q.preferCompletionTokens, q.schemaWithTools = true, true
-	case under("mistral.ai"):
-		q.mistral, q.noUsage = true, true // it reports usage unasked
+	case p.dialect != "":
+		return p.dialect
+	case under("openai.azure.com"):
+		return azure
+	case under("openrouter.ai"):
+		return OpenRouter
 	case under("deepseek.com"):
-		q.needsReasoning = true
+		return DeepSeek
+	case under("mistral.ai"):
+		return Mistral
+	case under("groq.com"):
+		return Groq
+	case under("openai.com"), at.Usual:
+		return official
+	}
+	return Plain
+}
+
+func quirksOf(dialect Dialect, model string) quirks {
+	q := quirks{dialect: dialect}
+	switch dialect {
+	case official, azure:
+		q.preferCompletionTokens, q.schemaWithTools, q.cacheKey = true, true, dialect == official
+		q.responses = dialect == official && reasons(model)
+	case OpenRouter:
+		q.cacheMarks = strings.Contains(model, "anthropic/") // most others cache unasked
+	case DeepSeek:
+		q.needsReasoning, q.noSchema = true, true
+	case Mistral:
+		q.mistral, q.cacheKey, q.noUsage = true, true, true // it reports usage unasked
+	case Groq:
+		q.preferCompletionTokens = true
 	}
 	// These rules come with the models' chat template, wherever it is served.
 	q.mistral = q.mistral || wire.ContainsAny(strings.ToLower(model), "mistral", "mixtral", "ministral", "codestral", "devstral", "magistral")
@@ -50,7 +95,7 @@ func (q quirks) adapt(sent *request, failure *wire.Error) quirks {
 	switch {
 	case len(sent.Tools) > 0 && names("not support tools", "support tool use", "enable-auto-tool-choice", "requires --jinja"):
 		q.noTools = true
-	case sent.hasImages && (names("image") && unsupported || names("not a multimodal", "unknown variant `image_url`")):
+	case sent.hasImages && (names("image") && unsupported || names("not a multimodal", "unknown variant `image_url`", "content must be a string")):
 		q.noImages = true
 	case failure.Status != http.StatusBadRequest && failure.Status != http.StatusUnprocessableEntity:
 	case limit > 0 && names("max_tokens", "max_completion_tokens") && names("too large", "at most", "less than", "range"):
@@ -62,6 +107,14 @@ func (q quirks) adapt(sent *request, failure *wire.Error) quirks {
 		q.noCompletionTokens = true
 	case sent.Temperature != nil && names("temperature"):
 		q.noTemperature = true
+	case sent.ServiceTier != "" && names("service_tier"):
+		q.noFast = true
+	case sent.PromptCacheKey != "" && names("prompt_cache_key"):
+		q.cacheKey = false
+	case q.cacheMarks && names("cache_control"):
+		q.cacheMarks = false
+	case sent.Reasoning.Effort != "" && names("reasoning is mandatory", "effort"):
+		q.noEffort = true
 	case sent.ReasoningEffort != "" && names("reasoning_effort", "reasoning effort", "think"):
 		q.noEffort = true
 	case sent.StreamOptions != nil && names("stream_options"):
@@ -85,6 +138,9 @@ func (q quirks) announce(req *wire.Request, sink wire.Sink) {
 	}
 	if q.noImages && slices.ContainsFunc(req.Messages, func(m *llm.Message) bool { return len(m.Images) > 0 }) {
 		sink.Notice(wire.NoVisionNotice(req.Model.Name))
+	}
+	if q.noFast && req.Fast {
+		sink.Notice(req.Model.Name + " refused the faster tier, so it runs at its usual speed.")
 	}
 	if q.noTemperature && req.Temperature != nil {
 		sink.Notice(req.Model.Name + " refused the temperature, so it uses its own.")

@@ -40,7 +40,7 @@ func (r *reasoning) take(d *delta) string {
 	} else if d.Reasoning != "" {
 		r.Field = "reasoning"
 	}
-	return cmp.Or(d.ReasoningContent, d.Reasoning, detailed)
+	return cmp.Or(d.ReasoningContent, d.Reasoning, detailed, d.Content.thought)
 }
 
 // addDetail joins the pieces of one block, since a signature covers all of it.

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,11 +17,37 @@ import (
 
 type chunk struct {
 	Choices []choice `json:"choices"`
-	Usage   *struct {
-		Prompt     int `json:"prompt_tokens"`
-		Completion int `json:"completion_tokens"`
-	} `json:"usage"`
+	Usage   *usage   `json:"usage"`
+	Groq    struct {
+		Usage *usage `json:"usage"`
+	} `json:"x_groq"`
 	Error any `json:"error"`
+}
+
+type usage struct {
+	Prompt     int         `json:"prompt_tokens"`
+	Completion int         `json:"completion_tokens"`
+	Details    cacheCounts `json:"prompt_tokens_details"`
+	CacheHit   int         `json:"prompt_cache_hit_tokens"` // DeepSeek's
+}
+
+// content is text, or from Mistral a list of text and thinking.
+type content struct{ text, thought string }
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, &c.text)
+	}
+	var parts []struct {
+		Text     string  `json:"text"`
+		Thinking content `json:"thinking"`
+	}
+	err := json.Unmarshal(data, &parts)
+	for _, p := range parts {
+		c.text += p.Text
+		c.thought += p.Thinking.text
+	}
+	return err
 }
 
 type choice struct {
@@ -30,7 +57,7 @@ type choice struct {
 }
 
 type delta struct {
-	Content          string            `json:"content"`
+	Content          content           `json:"content"`
 	Refusal          string            `json:"refusal"`
 	ReasoningContent string            `json:"reasoning_content"`
 	Reasoning        string            `json:"reasoning"`
@@ -60,7 +87,7 @@ func readReply(resp *http.Response, host string, sink wire.Sink) (wire.Result, e
 	case strings.HasPrefix(kind, "application/json"):
 		read = r.readWhole
 	case strings.HasPrefix(kind, "text/html"):
-		return wire.Result{}, &wire.Error{Kind: wire.NotFound, Reason: "the server answered with a web page"}
+		return wire.Result{}, errWebPage
 	}
 	if err := read(resp); err != nil {
 		return wire.Result{}, err
@@ -115,15 +142,16 @@ func (r *replyReader) take(data []byte) error {
 	if r.chunk.Error != nil {
 		return wire.ParseError(0, data)
 	}
-	if usage := r.chunk.Usage; usage != nil {
-		r.result.Usage = llm.Usage{Input: usage.Prompt, Output: usage.Completion}
+	if used := cmp.Or(r.chunk.Usage, r.chunk.Groq.Usage); used != nil {
+		used.Details.Read = cmp.Or(used.Details.Read, used.CacheHit)
+		r.result.Usage = used.Details.usage(used.Prompt, used.Completion)
 	}
 	if len(r.chunk.Choices) == 0 {
 		return nil
 	}
 	first := &r.chunk.Choices[0]
 	d := &first.Delta
-	if first.Message != nil && !r.finished && d.Content == "" {
+	if first.Message != nil && !r.finished && d.Content.text == "" {
 		d = first.Message
 	}
 	r.takeDelta(d)
@@ -138,7 +166,7 @@ func (r *replyReader) takeDelta(d *delta) {
 		r.result.Stop = llm.StopRefusal
 	}
 	// An opening chunk that holds only the role is not yet a first token.
-	if thought, text := r.reasoning.take(d), d.Content+d.Refusal; thought != "" || text != "" || len(d.ToolCalls) > 0 {
+	if thought, text := r.reasoning.take(d), d.Content.text+d.Refusal; thought != "" || text != "" || len(d.ToolCalls) > 0 {
 		r.sink.Chunk(thought, text)
 	}
 }

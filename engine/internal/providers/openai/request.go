@@ -22,8 +22,24 @@ type request struct {
 	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
 	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
 	ResponseFormat      *responseFormat `json:"response_format,omitempty"`
+	PromptCacheKey      string          `json:"prompt_cache_key,omitempty"`
+	ServiceTier         string          `json:"service_tier,omitempty"`
+
+	// OpenRouter's.
+	Reasoning struct {
+		Effort string `json:"effort"`
+	} `json:"reasoning,omitzero"`
+	Provider struct {
+		Sort string `json:"sort"`
+	} `json:"provider,omitzero"`
+	// DeepSeek's.
+	Thinking tagged `json:"thinking,omitzero"`
 
 	hasImages bool
+}
+
+type tagged struct {
+	Type string `json:"type"`
 }
 
 type streamOptions struct {
@@ -59,6 +75,7 @@ type part struct {
 	Image struct {
 		URL string `json:"url"`
 	} `json:"image_url,omitzero"`
+	CacheControl tagged `json:"cache_control,omitzero"`
 }
 
 type call struct {
@@ -70,26 +87,26 @@ type call struct {
 func newRequest(req *wire.Request, q quirks, host string) *request {
 	out := &request{Model: req.Model.Name, Stream: true}
 	out.addMessages(req.Messages, q, host)
-	if !q.noTools {
-		for _, t := range req.Tools {
-			t.Name = wire.ToolName(t.Name)
-			if len(t.Parameters) == 0 {
-				t.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
-			}
-			out.Tools = append(out.Tools, tool{Type: "function", Function: t})
-		}
+	for _, t := range q.tools(req) {
+		out.Tools = append(out.Tools, tool{Type: "function", Function: t})
 	}
+	out.askForCaching(req, q)
+	out.askForSpeed(req, q)
 	if !q.noUsage {
 		out.StreamOptions = &streamOptions{IncludeUsage: true}
 	}
 	if !q.noTemperature {
 		out.Temperature = req.Temperature
 	}
-	if !q.noEffort {
-		out.ReasoningEffort = string(req.Think)
-		if req.Think == "off" {
-			out.ReasoningEffort = "none"
-		}
+	switch effort := q.effort(req.Think); {
+	case q.dialect == OpenRouter:
+		out.Reasoning.Effort = effort
+	case q.dialect == DeepSeek && effort == "none":
+		out.Thinking.Type = "disabled"
+	case q.dialect == Mistral && effort != "" && effort != "none":
+		out.ReasoningEffort = "high" // its only other level
+	default:
+		out.ReasoningEffort = effort
 	}
 	switch {
 	case q.tooManyTokens > 0 && req.MaxTokens >= q.tooManyTokens: // the server's own limit is the tighter
@@ -103,6 +120,48 @@ func newRequest(req *wire.Request, q quirks, host string) *request {
 		out.ResponseFormat.JSONSchema.Name, out.ResponseFormat.JSONSchema.Schema = "output", req.OutputSchema
 	}
 	return out
+}
+
+// tools returns the request's tools as the server must see them.
+func (q quirks) tools(req *wire.Request) []llm.Tool {
+	if q.noTools {
+		return nil
+	}
+	offered := make([]llm.Tool, len(req.Tools))
+	for i, t := range req.Tools {
+		t.Name = wire.ToolName(t.Name)
+		if len(t.Parameters) == 0 {
+			t.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
+		}
+		offered[i] = t
+	}
+	return offered
+}
+
+func (q quirks) effort(think llm.Think) string {
+	switch {
+	case q.noEffort:
+		return ""
+	case think == "off":
+		return "none"
+	}
+	return string(think)
+}
+
+const fastTier = "priority"
+
+func (r *request) askForSpeed(req *wire.Request, q quirks) {
+	switch {
+	case !req.Fast || q.noFast:
+	case q.dialect == OpenRouter:
+		r.Provider.Sort = "throughput"
+	default:
+		r.ServiceTier = fastTier
+	}
+}
+
+func dataURL(image llm.Image) string {
+	return "data:" + image.MIMEType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
 
 func (r *request) addMessages(history []*llm.Message, q quirks, host string) {
@@ -145,7 +204,7 @@ func (r *request) parts(text string, images []llm.Image) []part {
 	}
 	for _, image := range images {
 		p := part{Type: "image_url"}
-		p.Image.URL = "data:" + image.MIMEType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+		p.Image.URL = dataURL(image)
 		parts = append(parts, p)
 	}
 	return parts

@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// ShortestKey is the length below which a key is a placeholder, such as "ollama".
+const ShortestKey = 8
+
 // An Endpoint is a server's address and the means to reach it. As a transport
 // it adds the key and turns an error status into an [*Error], which keeps the
 // Retry-After header that client libraries drop.
@@ -16,6 +19,8 @@ type Endpoint struct {
 	URL       *url.URL
 	Transport http.RoundTripper
 	APIKey    func() (string, error) // may be nil
+	// Usual says that URL is the one that the backend's type has by default.
+	Usual bool
 	// KeyHeader names the header that takes the bare key. Empty means a bearer token.
 	KeyHeader string
 	// Header is added to every request.
@@ -49,8 +54,8 @@ func (e Endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status is the news, even if the body is cut
-	// Some servers quote the key. A short one is a placeholder such as "ollama".
-	if len(key) >= 8 {
+	// Some servers quote the key.
+	if len(key) >= ShortestKey {
 		body = bytes.ReplaceAll(body, []byte(key), []byte("[key]"))
 	}
 	failure := ParseError(resp.StatusCode, body)

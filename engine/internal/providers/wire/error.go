@@ -99,7 +99,7 @@ func classify(status int, text string) Kind {
 	case ContainsAny(text, "context_length_exceeded", "maximum context length", "exceeds the context", "exceed_context_size",
 		"available context size", "prompt is too long", "prompt too long", "maximum model length", "longer than the context"):
 		return Overflow
-	case status == http.StatusNotFound, ContainsAny(text, "model_not_found", "invalid_model", "model not exist", "not a valid model"):
+	case status == http.StatusNotFound, ContainsAny(text, "model_not_found", "invalid_model", "model not exist", "not a valid model", "model_decommissioned"):
 		return NotFound
 	case status == 0, status == http.StatusRequestTimeout, status >= 500 && status != http.StatusNotImplemented:
 		return Transient

@@ -1,0 +1,155 @@
+package openai
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
+
+	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/llm"
+)
+
+type responseEvent struct {
+	Type     string     `json:"type"`
+	Delta    string     `json:"delta"`
+	Item     outputItem `json:"item"`
+	Response struct {
+		Error      json.RawMessage `json:"error"`
+		Incomplete struct {
+			Reason string `json:"reason"`
+		} `json:"incomplete_details"`
+		Usage struct {
+			Input   int         `json:"input_tokens"`
+			Output  int         `json:"output_tokens"`
+			Details cacheCounts `json:"input_tokens_details"`
+		} `json:"usage"`
+	} `json:"response"`
+	Error any `json:"error"` // from a gateway
+}
+
+type outputItem struct {
+	Type      string `json:"type"`
+	Phase     string `json:"phase"`
+	CallID    string `json:"call_id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+	reasoningItem
+}
+
+// A responseReader gathers one reply of the Responses API.
+type responseReader struct {
+	sink    wire.Sink
+	result  wire.Result
+	carried carried
+	// Summaries and messages come in parts, with nothing between them.
+	thought, text paragraphs
+	callOpen      bool
+}
+
+// paragraphs puts a blank line between parts.
+type paragraphs struct{ started, ended bool }
+
+func (p *paragraphs) next(text string) string {
+	if text == "" {
+		return ""
+	}
+	if p.started && p.ended {
+		text = "\n\n" + text
+	}
+	*p = paragraphs{started: true}
+	return text
+}
+
+func readResponse(resp *http.Response, from origin, sink wire.Sink) (wire.Result, error) {
+	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
+		return wire.Result{}, errWebPage
+	}
+	r := &responseReader{sink: sink, carried: carried{origin: from}}
+	events := ssestream.NewDecoder(resp)
+	for events.Next() {
+		raw := events.Event()
+		data := bytes.TrimSpace(raw.Data)
+		if len(data) == 0 || string(data) == "[DONE]" || raw.Type == "ping" {
+			continue
+		}
+		var event responseEvent
+		if err := json.Unmarshal(data, &event); err != nil {
+			return wire.Result{}, fmt.Errorf("the reply cannot be read: %w", err)
+		}
+		switch event.Type = cmp.Or(event.Type, raw.Type); {
+		case event.Type == "error" || event.Error != nil:
+			return wire.Result{}, wire.ParseError(0, data)
+		case event.Type == "response.failed":
+			return wire.Result{}, wire.ParseError(0, event.Response.Error)
+		case event.Type == "response.completed" || event.Type == "response.incomplete":
+			wire.Drain(resp.Body)
+			return r.finish(&event), nil
+		}
+		r.take(&event)
+	}
+	if err := events.Err(); err != nil {
+		return wire.Result{}, fmt.Errorf("%s: %w", wire.ErrCutOff.Reason, err)
+	}
+	return wire.Result{}, wire.ErrCutOff
+}
+
+func (r *responseReader) take(event *responseEvent) {
+	switch event.Type {
+	case "response.output_text.delta":
+		r.sink.Chunk("", r.text.next(event.Delta))
+	case "response.refusal.delta":
+		r.result.Stop = llm.StopRefusal
+		r.sink.Chunk("", r.text.next(event.Delta))
+	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
+		r.sink.Chunk(r.thought.next(event.Delta), "")
+	case "response.reasoning_summary_part.added":
+		r.thought.ended = true
+	case "response.function_call_arguments.delta":
+		r.sink.Chunk("", "")
+	case "response.output_item.added":
+		r.callOpen = event.Item.Type == "function_call"
+	case "response.output_item.done":
+		r.takeItem(&event.Item)
+	}
+}
+
+func (r *responseReader) takeItem(item *outputItem) {
+	switch item.Type {
+	case "message":
+		r.text.ended, r.carried.Phase = true, item.Phase
+	case "function_call":
+		r.callOpen = false
+		r.result.Calls = append(r.result.Calls, llm.ToolCall{ID: item.CallID, Function: llm.Function{Name: item.Name, Arguments: item.Arguments}})
+	case "reasoning":
+		// The server stores nothing, so an id alone would refer to nothing.
+		if r.thought.ended = true; item.Encrypted == "" {
+			return
+		}
+		if !bytes.HasPrefix(item.Summary, []byte("[")) {
+			item.Summary = json.RawMessage("[]")
+		}
+		r.carried.Reasoning = append(r.carried.Reasoning, placedReasoning{item.reasoningItem, len(r.result.Calls)})
+	}
+}
+
+func (r *responseReader) finish(event *responseEvent) wire.Result {
+	usage := event.Response.Usage
+	r.result.Usage = usage.Details.usage(usage.Input, usage.Output)
+	switch {
+	case event.Response.Incomplete.Reason == "content_filter":
+		r.result.Stop = llm.StopRefusal
+	case event.Type == "response.incomplete":
+		if r.result.Stop = llm.StopLength; r.callOpen { // none will run, but the model is told that one was cut
+			r.result.Calls = append(r.result.Calls, llm.ToolCall{})
+		}
+	case len(r.carried.Reasoning) > 0 || r.carried.Phase != "":
+		data, _ := json.Marshal(r.carried) // it was decoded from JSON
+		r.result.Native = &llm.Native{Protocol: responsesName, Data: data}
+	}
+	return r.result
+}
