@@ -47,6 +47,7 @@ func newRootCommand() *cobra.Command {
 		newApprovalsCommand(),
 		newTrustCommand(),
 		newBackendCommand(),
+		newMCPCommand(),
 		newConfigCommand(),
 		newModelCommand(),
 		newVersionCommand(),

@@ -43,9 +43,9 @@ func (c typedCommand) prompt(text string) engine.Prompt {
 }
 
 // Commands lists the slash commands as they are now. Where names collide, the
-// first wins: built in, the frontend's own, a Markdown file, a chain.
+// first wins: built in, the frontend's own, a Markdown file, a chain, an MCP server's prompt.
 func (s *Session) Commands() []Command {
-	all := slices.Concat(s.builtinCommands(), s.opts.Commands, s.markdownCommands(), s.chainCommands())
+	all := slices.Concat(s.builtinCommands(), s.opts.Commands, s.markdownCommands(), s.chainCommands(), s.promptCommands())
 	taken := map[string]bool{}
 	return slices.DeleteFunc(all, func(c Command) bool {
 		lost := taken[c.Name] || !markdown.IsCommandName(c.Name)
@@ -81,6 +81,9 @@ func readCommand(prompt engine.Prompt) (c typedCommand, text engine.Prompt) {
 }
 
 func (s *Session) runCommand(ctx context.Context, typed typedCommand) (Result, error) {
+	if err := s.awaitPrompts(ctx, typed.name); err != nil {
+		return notStarted(err)
+	}
 	commands := s.Commands()
 	i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == typed.name })
 	if i < 0 {

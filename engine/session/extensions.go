@@ -40,7 +40,7 @@ func (s *setup) problemOf(hook config.Hook) *schemas.Diagnostic {
 	covers := func(spec tools.Spec) bool {
 		return engine.Hook{Match: hook.Match}.Covers(spec.Toolset + "." + spec.Name)
 	}
-	if slices.ContainsFunc(s.catalog.Specs, covers) {
+	if slices.ContainsFunc(s.catalog.Specs, covers) || s.mayMatchServed(hook.Match) {
 		return nil
 	}
 	var names []string

@@ -48,15 +48,15 @@ func (c *cache[T]) get(name, text string, fresh func(T) bool, compile func() (T,
 
 type resolver = func(name string, from chains.Source) (chains.Source, error)
 
-func (f *compiledFiles) chain(source chains.Source, resolve resolver) (*chains.Graph, schemas.Diagnostics, error) {
+func (f *compiledFiles) chain(source chains.Source, resolve resolver, toolsets ...string) (*chains.Graph, schemas.Diagnostics, error) {
 	linksHold := func(graph *chains.Graph) bool {
 		return !slices.ContainsFunc(graph.Links, func(link chains.Link) bool {
 			now, err := resolve(link.Name, chains.Source{Name: link.From})
 			return err != nil || now != link.Source
 		})
 	}
-	graph, findings := f.chains.get(source.Name, source.Text, linksHold, func() (*chains.Graph, schemas.Diagnostics) {
-		return chains.Compile(source, chains.Options{Resolve: resolve})
+	graph, findings := f.chains.get(source.Name+"\x00"+strings.Join(toolsets, " "), source.Text, linksHold, func() (*chains.Graph, schemas.Diagnostics) {
+		return chains.Compile(source, chains.Options{Resolve: resolve, Toolsets: toolsets})
 	})
 	return graph, findings, findings.Err()
 }
@@ -65,6 +65,19 @@ func (f *compiledFiles) chain(source chains.Source, resolve resolver) (*chains.G
 // and compiles it with its named bodies. The findings include the warnings;
 // the error is the errors among them, or why the chain was not found.
 func (h *Home) LoadChain(nameOrPath string, purpose config.Purpose, dir string) (*chains.Graph, schemas.Diagnostics, error) {
+	return h.loadChain(nameOrPath, purpose, dir, func() []string { return h.configuredToolsets(dir) })
+}
+
+// configuredToolsets leaves it to whoever needs the settings to report what is wrong with them.
+func (h *Home) configuredToolsets(dir string) []string {
+	settings, err := h.config.LoadFor(canonical(dir))
+	if err != nil {
+		return nil
+	}
+	return addedToolsets(settings, nil)
+}
+
+func (h *Home) loadChain(nameOrPath string, purpose config.Purpose, dir string, toolsets func() []string) (*chains.Graph, schemas.Diagnostics, error) {
 	dir = canonical(dir)
 	file, err := h.config.FindChain(nameOrPath, purpose, dir)
 	if err != nil {
@@ -75,11 +88,15 @@ func (h *Home) LoadChain(nameOrPath string, purpose config.Purpose, dir string) 
 			return graph, nil, nil
 		}
 	}
-	return h.CompileChain(sourceOf(file), dir)
+	return h.compileChain(sourceOf(file), dir, toolsets())
 }
 
 // CompileChain is [Home.LoadChain] for a chain that has been read.
 func (h *Home) CompileChain(source chains.Source, dir string) (*chains.Graph, schemas.Diagnostics, error) {
+	return h.compileChain(source, dir, h.configuredToolsets(dir))
+}
+
+func (h *Home) compileChain(source chains.Source, dir string, toolsets []string) (*chains.Graph, schemas.Diagnostics, error) {
 	return h.files.chain(source, func(name string, from chains.Source) (chains.Source, error) {
 		isPath := strings.ContainsAny(name, `/\`) || strings.HasPrefix(strings.ToLower(filepath.Ext(name)), ".json")
 		if isPath && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~") {
@@ -87,7 +104,7 @@ func (h *Home) CompileChain(source chains.Source, dir string) (*chains.Graph, sc
 		}
 		file, err := h.config.FindChain(name, config.ForRun, dir)
 		return sourceOf(file), err
-	})
+	}, toolsets...)
 }
 
 func sourceOf(file config.File) chains.Source {

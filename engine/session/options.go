@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"path/filepath"
 	"time"
 
@@ -22,6 +23,8 @@ type Options struct {
 	Policy string `json:"policy,omitempty"`
 	// Vars are the chain's variables, each as text or as JSON.
 	Vars map[string]string `json:"vars,omitempty"`
+	// JSONVars are variables whose types are exact: 5 is never read as "5". Vars outranks it.
+	JSONVars map[string]json.RawMessage `json:"json_vars,omitempty"`
 	// Model is a name or "provider/model". Context is its window in tokens.
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"`
@@ -43,8 +46,12 @@ type Options struct {
 	Ask func(ctx context.Context, card string, q engine.Question) (engine.Answer, error) `json:"-"`
 	// Questions says that Ask can take a model's own questions, and not just approvals.
 	Questions bool `json:"-"`
-	// Changed is called, from any goroutine, when [Session.Selectors] has changed other than by [Session.Select].
+	// Changed is called, from any goroutine, when [Session.Commands] or [Session.Selectors] has changed other than by [Session.Select].
 	Changed func() `json:"-"`
+	// Tools are a Go program's own, offered beside the built-in ones.
+	Tools []tools.Tool `json:"-"`
+	// MCPServers are the frontend's, used beside those of the settings. They are never stored.
+	MCPServers []config.MCPServer `json:"-"`
 	// Commands are the frontend's own slash commands.
 	Commands []Command `json:"-"`
 	// Workspace gives what an editor does in Catena's place.

@@ -132,7 +132,7 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 		env.Workspace = s.opts.Workspace(s.id)
 	}
 	env.Changing, env.Jobs = log.KeepChanges(), &s.jobs
-	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, Readable: p.skills.Places()}}
+	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, Readable: p.skills.Places(), Served: p.served}}
 	run := &host.Run{
 		Journal: store, Log: log, Past: p.past, Started: p.clock,
 		Model: p.router, Toolbox: toolbox.get, Remember: toolbox.remember, Ask: s.opts.Ask,
@@ -141,7 +141,7 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 			return graph, err
 		},
 		Setting: func(ctx context.Context, need chains.Needs) (engine.Setting, error) {
-			return p.setting(ctx, need, func(text string) error { return log.Add(engine.Noticed{Text: text}) })
+			return s.settingOf(ctx, p.setup, need, func(text string) error { return log.Add(engine.Noticed{Text: text}) })
 		},
 	}
 	input := engine.Input{Value: s.state.Input(), Vars: p.vars, Features: p.features}

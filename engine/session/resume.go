@@ -60,7 +60,7 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	if run.ended.Outcome == engine.Done {
 		return notStarted(fmt.Errorf("run %s: %w", id, ErrFinished))
 	}
-	setup, err := s.home.setUp(run.plan.Options, &run.plan)
+	setup, err := s.setUp(run.plan.Options, &run.plan)
 	if err == nil {
 		err = setup.bindVars()
 	}

@@ -90,7 +90,7 @@ func (s *Session) Run(ctx context.Context, input any) (Result, error) {
 
 // start begins a run, with vars laid over the session's.
 func (s *Session) start(ctx context.Context, opts Options, vars map[string]string, started engine.RunStarted) (Result, error) {
-	setup, err := s.home.setUp(opts, nil)
+	setup, err := s.setUp(opts, nil)
 	if err != nil {
 		return notStarted(err)
 	}

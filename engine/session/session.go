@@ -11,6 +11,7 @@ import (
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/internal/toolsets/shell"
 )
 
@@ -32,7 +33,8 @@ type Session struct {
 	state  *conversation.State // nil until it is read from the journal
 	warned map[string]bool
 
-	jobs shell.Jobs
+	jobs    shell.Jobs
+	servers *mcpclient.Group
 
 	outlines outlines
 
@@ -94,6 +96,9 @@ func (h *Home) OpenSession(ctx context.Context, id string, opts Options) (*Sessi
 	}
 	s.choices = restoredChoices(s.row.Choices, opts)
 	h.register(s)
+	if opts.Purpose == config.ForEditor {
+		go func() { _, _ = s.setUp(s.current(), nil) }() // starts its MCP servers
+	}
 	return s, nil
 }
 
@@ -137,6 +142,7 @@ func (h *Home) NewActiveSession(ctx context.Context, opts Options) (*Session, er
 func (h *Home) newSession(row journal.Session, opts Options) *Session {
 	s := &Session{home: h, id: row.ID, row: row, opts: opts, running: make(chan struct{}, 1), warned: map[string]bool{}}
 	s.opened, s.choices = time.Now(), restoredChoices(row.Choices, opts)
+	s.servers = h.mcpGroup(opts)
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
@@ -189,7 +195,7 @@ func (s *Session) Info() Info {
 }
 
 // Close cancels the run that is going on, waits for it, stops the background
-// commands, and frees the session for other processes.
+// commands and MCP servers, and frees the session for other processes.
 func (s *Session) Close() (err error) {
 	if s.opts.isConversation() {
 		_ = s.attach(s.life) // its id has been handed out, so it must be there to open again
@@ -198,6 +204,7 @@ func (s *Session) Close() (err error) {
 	s.running <- struct{}{}
 	defer func() { <-s.running }()
 	s.jobs.Close()
+	s.servers.Close()
 
 	s.home.mu.Lock()
 	if s.home.open[s.id] == s {

@@ -16,18 +16,22 @@ import (
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/markdown"
+	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/internal/toolsets/agent"
 	"github.com/catena/catena/engine/internal/toolsets/basic"
 	"github.com/catena/catena/engine/internal/toolsets/files"
 	"github.com/catena/catena/engine/internal/toolsets/shell"
 	"github.com/catena/catena/engine/internal/toolsets/web"
+	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/schemas"
 )
 
-var builtinTools = sync.OnceValue(func() *host.Catalog {
-	return host.NewCatalog(files.Tools(), shell.Tools(), web.Tools(), basic.Tools(), agent.Tools())
-})
+var builtinTools = sync.OnceValue(func() *host.Catalog { return catalogWith(nil) })
+
+func catalogWith(own []tools.Tool) *host.Catalog {
+	return host.NewCatalog(files.Tools(), shell.Tools(), web.Tools(), basic.Tools(), agent.Tools(), own)
+}
 
 // A setup is the files and settings of one pass over a run, read once at its start.
 type setup struct {
@@ -38,6 +42,7 @@ type setup struct {
 	guard    guard
 	router   *providers.Router
 	catalog  *host.Catalog
+	servers  []*mcpclient.Server
 	warnings schemas.Diagnostics
 	skills   markdown.Skills
 	broken   schemas.Diagnostics // skills, commands and hooks
@@ -49,9 +54,13 @@ func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
 	if s.settings, err = h.config.LoadFor(opts.Dir); err != nil {
 		return nil, err
 	}
+	s.settings.AddMCPServers(opts.MCPServers)
+	if len(opts.Tools) > 0 {
+		s.catalog = catalogWith(opts.Tools)
+	}
 	var ofChain, ofPolicy schemas.Diagnostics
 	if stored == nil {
-		s.graph, ofChain, err = h.LoadChain(opts.Chain, opts.purpose(), opts.Dir)
+		s.graph, ofChain, err = h.loadChain(opts.Chain, opts.purpose(), opts.Dir, func() []string { return addedToolsets(s.settings, opts.Tools) })
 	} else {
 		s.graph, ofChain, err = h.storedChain(*stored)
 	}
@@ -67,13 +76,13 @@ func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
 }
 
 func (s *setup) bindVars() (err error) {
-	s.vars, err = s.graph.ReadVars(s.opts.Vars)
+	s.vars, err = s.opts.readVars(s.graph)
 	return err
 }
 
 // warm does the first turn's one-time work while the person is still typing.
 func (s *Session) warm() {
-	if setup, err := s.home.setUp(s.current(), nil); err == nil {
+	if setup, err := s.setUp(s.current(), nil); err == nil {
 		setup.router.Warm(s.life)
 	}
 }

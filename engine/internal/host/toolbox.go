@@ -24,6 +24,8 @@ import (
 type Catalog struct {
 	Specs []tools.Spec
 	tools map[[2]string]tools.Tool
+	// unavailable says why a server's catalog is empty.
+	unavailable error
 }
 
 // NewCatalog lists tools in the order in which models are offered them.
@@ -41,6 +43,9 @@ func (c *Catalog) find(call tools.Call) (tools.Tool, error) {
 	toolset, name := schemas.CanonicalTool(call.Toolset, call.Tool)
 	if tool := c.tools[[2]string{toolset, name}]; tool != nil {
 		return tool, nil
+	}
+	if c.unavailable != nil {
+		return nil, c.unavailable
 	}
 	var siblings []string
 	for _, spec := range c.Specs {
@@ -64,6 +69,8 @@ type Toolbox struct {
 	Env tools.Env
 	// Readable lists the places beyond the root that only tools that read may reach.
 	Readable []string
+	// Served gives the tools of a toolset that is a server, which it may wait for. It may be nil.
+	Served func(ctx context.Context, toolset string) ([]tools.Tool, error)
 }
 
 func (t *Toolbox) env(card string) *tools.Env {
@@ -108,6 +115,7 @@ func sameServer(first, second string) bool {
 
 // Verdict gives a call's verdict, with the change that it would make.
 func (t *Toolbox) Verdict(ctx context.Context, card string, call tools.Call) engine.Verdict {
+	t = t.reaching(ctx, call)
 	env := t.env(card)
 	var always []policies.Rule
 	var judgeable bool
@@ -217,6 +225,7 @@ func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 // Run makes a call that has passed the gate. Time may have gone by since then,
 // so it looks again for a denial, and for a path that now leads elsewhere.
 func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approved tools.Action, output func(string)) engine.CallResult {
+	t = t.reaching(ctx, call)
 	env := t.env(card)
 	env.Output = output
 	ended := func(outcome engine.Outcome, text string) engine.CallResult {

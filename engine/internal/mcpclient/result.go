@@ -1,0 +1,137 @@
+package mcpclient
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/tools"
+)
+
+const (
+	// maxResultBytes is the room for a result that no model's window limits.
+	maxResultBytes = 8 << 20
+	maxImages      = 8
+	maxImageBytes  = 5 << 20
+)
+
+func (s *Server) resultOf(answer *mcp.CallToolResult, call tools.Call) (tools.Result, error) {
+	text, images := flatten(answer.Content)
+	if data := answer.StructuredContent; data != nil {
+		encoded, err := encode(s.redacted(data))
+		forTask := call.ID == "" && !answer.IsError
+		switch {
+		case err != nil:
+			return tools.Result{}, s.failure(err)
+		case forTask && len(encoded) > maxResultBytes:
+			return tools.Result{}, s.failure(fmt.Errorf("its result is larger than %d MiB", maxResultBytes>>20))
+		case forTask:
+			return tools.Result{Text: encoded, Format: tools.JSON, Images: images}, nil
+		case !repeats(text, data):
+			text = strings.TrimPrefix(text+"\n"+encoded, "\n")
+		}
+	}
+	text = s.clean(text, cmp.Or(call.MaxBytes, maxResultBytes))
+	if answer.IsError {
+		return tools.Result{}, errors.New(cmp.Or(text, "the tool failed, and gave no reason"))
+	}
+	return tools.Result{Text: text, Images: images}, nil
+}
+
+// repeats reports whether a result's text already says what its structured data does.
+func repeats(text string, data any) bool {
+	if object, ok := data.(map[string]any); ok && len(object) == 1 {
+		for _, only := range object {
+			if only == any(text) {
+				return true
+			}
+		}
+	}
+	var decoded any
+	return json.Unmarshal([]byte(text), &decoded) == nil && reflect.DeepEqual(decoded, data)
+}
+
+// flatten returns content as text and images. The text names whatever is left out.
+func flatten(content []mcp.Content) (string, []llm.Image) {
+	var lines []string
+	var images []llm.Image
+	binary := func(kind string, data []byte) string {
+		// A provider would refuse every later request over an image that is not what it claims.
+		actual := http.DetectContentType(data)
+		isImage := slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, actual)
+		if !isImage || len(data) > maxImageBytes || len(images) == maxImages {
+			return fmt.Sprintf("[left out: %d bytes of %.80s]", len(data), cmp.Or(kind, actual))
+		}
+		images = append(images, llm.Image{MIMEType: actual, Data: data})
+		return fmt.Sprintf("[image %d: %s]", len(images), actual)
+	}
+	for _, block := range content {
+		switch b := block.(type) {
+		case *mcp.TextContent:
+			lines = append(lines, b.Text)
+		case *mcp.ImageContent:
+			lines = append(lines, binary(b.MIMEType, b.Data))
+		case *mcp.AudioContent:
+			lines = append(lines, binary(b.MIMEType, b.Data))
+		case *mcp.ResourceLink:
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("[%s](%s) %s", b.Name, b.URI, b.Description)))
+		case *mcp.EmbeddedResource:
+			if r := b.Resource; r != nil && len(r.Blob) > 0 {
+				lines = append(lines, r.URI+": "+binary(r.MIMEType, r.Blob))
+			} else if r != nil {
+				lines = append(lines, r.URI+":\n"+r.Text)
+			}
+		}
+	}
+	return strings.Join(lines, "\n"), images
+}
+
+func encode(value any) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return strings.TrimSuffix(text.String(), "\n"), err
+}
+
+// redactor hides secrets that a server echoes. A very short one would match ordinary text.
+func redactor(secrets []string) *strings.Replacer {
+	const shortest = 6
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, secret := range secrets {
+		if quoted, _ := encode(secret); len(secret) >= shortest {
+			pairs = append(pairs, secret, "[redacted]", quoted[1:len(quoted)-1], "[redacted]")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// redacted returns a copy of JSON data with no secret in its strings.
+func (s *Server) redacted(data any) any {
+	switch v := data.(type) {
+	case string:
+		return s.secrets.Replace(v)
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = s.redacted(item)
+		}
+		return items
+	case map[string]any:
+		members := make(map[string]any, len(v))
+		for key, member := range v {
+			members[s.secrets.Replace(key)] = s.redacted(member)
+		}
+		return members
+	}
+	return data
+}

@@ -1,0 +1,112 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/mcpclient"
+)
+
+// promptCommands offers each prompt of a running server as /server:prompt.
+func (s *Session) promptCommands() (commands []Command) {
+	for _, server := range s.servers.Servers() {
+		for _, prompt := range server.Prompts() {
+			commands = append(commands, Command{
+				Name:        server.Toolset + ":" + strings.Join(strings.Fields(strings.ReplaceAll(prompt.Name, "/", " ")), "-"),
+				Description: cmp.Or(prompt.Description, "A prompt of "+server.Name()),
+				Hint:        promptHint(prompt),
+				turn: func(ctx context.Context, s *Session, c typedCommand) (Result, error) {
+					return s.runPrompt(ctx, server, prompt, c)
+				},
+			})
+		}
+	}
+	return commands
+}
+
+// awaitPrompts starts the server that a command names, which may be the first to need it.
+func (s *Session) awaitPrompts(ctx context.Context, command string) error {
+	toolset, _, qualified := strings.Cut(command, ":")
+	if !qualified || slices.ContainsFunc(s.Commands(), func(c Command) bool { return c.Name == command }) {
+		return nil
+	}
+	settings, err := s.home.config.LoadFor(s.opts.Dir)
+	if err != nil {
+		return err
+	}
+	settings.AddMCPServers(s.opts.MCPServers)
+	named := setup{servers: s.servers.Configure(settings.MCPServers)}
+	_, err = named.served(ctx, toolset)
+	return err
+}
+
+func (s *Session) runPrompt(ctx context.Context, server *mcpclient.Server, prompt mcpclient.Prompt, c typedCommand) (Result, error) {
+	args, err := promptArgs(prompt.Arguments, c.args)
+	if err != nil {
+		return notStarted(fmt.Errorf("%w: /%s %w: write /%[2]s %[4]s", ErrBadCommand, c.name, err, promptHint(prompt)))
+	}
+	text, images, err := server.Expand(ctx, prompt.Name, args)
+	if ctx.Err() != nil {
+		return Result{Outcome: engine.Cancelled}, ctx.Err()
+	} else if err != nil {
+		return notStarted(err)
+	}
+	if len(prompt.Arguments) == 0 && c.args != "" {
+		text += "\n\n" + c.args
+	}
+	parts := c.prompt(text)
+	for _, image := range images {
+		parts = append(parts, engine.Part{Image: &image})
+	}
+	return s.start(ctx, s.current(), nil, engine.RunStarted{Typed: c.String(), Prompt: parts})
+}
+
+func promptHint(prompt mcpclient.Prompt) string {
+	var words []string
+	for _, argument := range prompt.Arguments {
+		if argument.Required {
+			words = append(words, "<"+argument.Name+">")
+		} else {
+			words = append(words, "["+argument.Name+"]")
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// promptArgs reads values by name=value or in order. The last one that is open takes the rest of the text.
+func promptArgs(open []mcpclient.Argument, text string) (map[string]string, error) {
+	args, open := map[string]string{}, slices.Clone(open)
+	for text != "" && len(open) > 0 {
+		name, value, assigns := strings.Cut(text, "=")
+		i := slices.IndexFunc(open, func(a mcpclient.Argument) bool { return assigns && a.Name == name })
+		if i < 0 {
+			i, value = 0, text
+		}
+		word, rest := firstWord(value)
+		if len(open) == 1 && rest != "" {
+			word, rest = value, ""
+		}
+		args[open[i].Name], text = word, rest
+		open = slices.Delete(open, i, i+1)
+	}
+	if i := slices.IndexFunc(open, func(a mcpclient.Argument) bool { return a.Required }); i >= 0 {
+		return nil, fmt.Errorf("needs %s", open[i].Name)
+	}
+	return args, nil
+}
+
+// firstWord splits off a word, or words in quotes.
+func firstWord(text string) (word, rest string) {
+	if text != "" && (text[0] == '"' || text[0] == '\'') {
+		if word, rest, closed := strings.Cut(text[1:], text[:1]); closed {
+			return word, strings.TrimSpace(rest)
+		}
+	}
+	end := strings.IndexFunc(text+" ", unicode.IsSpace)
+	return text[:end], strings.TrimSpace(text[end:])
+}
