@@ -24,14 +24,14 @@ func TestEditorOffersAQuestionsChoices(t *testing.T) {
 	wantEqual(t, "the question's card", e.card(th.view()).Status, "completed")
 }
 
-func TestEditorLeavesAnOpenQuestionToTheCommandLine(t *testing.T) {
+func TestEditorWithoutFormsAnswersWithTheNextPrompt(t *testing.T) {
 	t.Parallel()
 	s := newEmptySandbox(t)
 	e := s.openEditor(offersNothing, "--chain", s.write("ask.json", `{"tasks": [{"id": "why", "handler": "ask", "prompt_template": "Why?"}]}`))
-	shown := e.newThread().say("go").Answer
-	id := s.ids("approvals", "list")[0]
-	wantIn(t, shown, "Why?", "catena approvals respond "+id+" --answer VALUE")
-	wantEqual(t, "dialogs", len(e.received("session/request_permission")), 0)
+	th := e.newThread()
+	wantEqual(t, "the question", th.say("go").Answer, "Why?")
+	wantEqual(t, "the result", th.say("because").Answer, "because")
 	e.hangUp()
-	s.run("", "approvals", "respond", id, "--answer", "because").gives(t, "because")
+	_, replay := s.openEditor(offersNothing).load(th.id)
+	wantIn(t, replay.Prompts, "go", "because")
 }

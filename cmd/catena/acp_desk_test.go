@@ -54,6 +54,7 @@ func (e *editor) serve(f frame) {
 				e.reply(f, object{"outcome": object{"outcome": "selected", "optionId": option.OptionID}})
 			}
 		}
+	case "elicitation/create": // the test fills in the form
 	case "fs/read_text_file":
 		if text, ok := e.buffers.Load(f.Params.Path); ok {
 			e.reply(f, object{"content": text})
