@@ -30,7 +30,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 		return llm.Reply{}, &failure{t, t.asError(err)}
 	}
 	model.Fast = t.kind.hasFast(t.model)
-	p := j.newPrompt(model, j.router.window(t.backend, model))
+	p := j.newPrompt(model, j.router.window(t.backend, model), j.offer(t, j.req.Tools))
 	if err := p.fit(j.req.Shift); err != nil {
 		return llm.Reply{}, fmt.Errorf("%w for %s\n%s", err, t, overflowFix(t.model))
 	}
@@ -39,6 +39,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 		switch {
 		case cause != nil && cause.Kind == wire.Overflow && j.req.Shift && squeezes < maxReasks && p.squeeze():
 			squeezes++
+		case cause != nil && j.withdraw(t, p, cause):
 		case cause != nil:
 			if cause.Kind == wire.NotFound { // removed since it was described
 				t.models.known.Delete(t.model)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/catena/catena/engine/internal/providers/anthropic"
+	"github.com/catena/catena/engine/internal/providers/gemini"
 	"github.com/catena/catena/engine/internal/providers/ollama"
 	"github.com/catena/catena/engine/internal/providers/openai"
 	"github.com/catena/catena/engine/internal/providers/wire"
@@ -41,6 +43,10 @@ var kinds = []kind{
 		keyVariables: []string{"OPENAI_API_KEY"}, fast: openai.HasFastTier, gateway: true},
 	{name: "openai-responses", newProtocol: openai.NewResponses, defaultURL: usualURL("OPENAI_BASE_URL", "https://api.openai.com/v1"),
 		keyVariables: []string{"OPENAI_API_KEY"}, fast: openai.HasFastTier, gateway: true},
+	{name: "anthropic", newProtocol: anthropic.New, defaultURL: usualURL("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
+		keyVariables: []string{"ANTHROPIC_API_KEY"}, keyHeader: "X-Api-Key", fast: anthropic.HasFastTier},
+	{name: "gemini", newProtocol: gemini.New, defaultURL: usualURL("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"),
+		keyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, keyHeader: "X-Goog-Api-Key", fast: gemini.HasFastTier},
 	{name: "openrouter", newProtocol: openai.OpenRouter.New, defaultURL: usualURL("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"),
 		keyVariables: []string{"OPENROUTER_API_KEY"}, fast: func(string) bool { return true }, gateway: true},
 	{name: "deepseek", newProtocol: openai.DeepSeek.New, defaultURL: usualURL("DEEPSEEK_BASE_URL", "https://api.deepseek.com/v1"),

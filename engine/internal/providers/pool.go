@@ -66,7 +66,8 @@ func (p *Pool) server(key serverKey, newProtocol func() wire.Protocol) *server {
 type server struct {
 	protocol wire.Protocol
 	models   memo[wire.Model] // by name; under "" the one picked unasked
-	missing  sync.Map         // model name -> when it was last not found or not reached
+	tools    toolMemory
+	missing  sync.Map // model name -> when it was last not found or not reached
 }
 
 // A memo keeps the answers of lookups that succeeded.

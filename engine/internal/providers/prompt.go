@@ -37,10 +37,10 @@ type prompt struct {
 	limit   int
 }
 
-func (j *job) newPrompt(model wire.Model, window int) *prompt {
+func (j *job) newPrompt(model wire.Model, window int, tools []llm.Tool) *prompt {
 	req := j.req
 	p := &prompt{limit: min(window, cmp.Or(max(req.TokenLimit, 0), window)), base: wire.Request{
-		Model: model, Window: window, Tools: req.Tools, OutputSchema: req.OutputSchema,
+		Model: model, Window: window, Tools: tools, OutputSchema: req.OutputSchema,
 		Temperature: req.Temperature, MaxTokens: req.MaxTokens, Think: req.Think, Fast: j.router.opts.Fast && model.Fast,
 	}}
 	p.system = systemText(req)

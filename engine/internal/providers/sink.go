@@ -173,6 +173,9 @@ func (s *replySink) finish(result wire.Result) (message *llm.Message, calling bo
 	case s.calls.committed && !inCode(s.answer.String()):
 		message.CallTools, held = parseTextCalls(held, s.calls.tools)
 	}
+	if !calling { // a signed thought that is left out voids those after it
+		message.Native = result.Native
+	}
 	s.show(held)
 	message.Content, message.Thinking = s.answer.String(), s.thought.String()
 	return message, calling

@@ -59,7 +59,7 @@ func (e Endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 		body = bytes.ReplaceAll(body, []byte(key), []byte("[key]"))
 	}
 	failure := ParseError(resp.StatusCode, body)
-	failure.RetryAfter = retryAfter(resp.Header)
+	failure.RetryAfter = max(failure.RetryAfter, retryAfter(resp.Header))
 	return nil, failure
 }
 

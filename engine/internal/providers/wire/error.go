@@ -66,7 +66,8 @@ func AsError(err error) *Error {
 func ParseError(status int, body []byte) *Error {
 	type detail struct {
 		Message string
-		Code    json.RawMessage // a name or a status
+		Code    json.RawMessage               // a name or a status
+		Details []struct{ RetryDelay string } // Gemini's Retry-After
 	}
 	var envelope struct {
 		detail
@@ -84,20 +85,28 @@ func ParseError(status int, body []byte) *Error {
 		}
 	}
 	reason := cmp.Or(tidy(found.Message), tidy(string(body)), http.StatusText(status), "no reason given")
-	return &Error{Kind: classify(status, string(body)), Status: status, Reason: reason}
+	failure := &Error{Kind: classify(status, string(body)), Status: status, Reason: reason}
+	for _, d := range found.Details {
+		if wait, err := time.ParseDuration(d.RetryDelay); err == nil {
+			failure.RetryAfter = wait
+		}
+	}
+	return failure
 }
 
 func classify(status int, text string) Kind {
 	text = strings.ToLower(text)
 	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, ContainsAny(text, "api_key_invalid"):
 		return Unauthorized
-	case status == http.StatusPaymentRequired, ContainsAny(text, "insufficient_quota", "credit balance"):
+	case status == http.StatusPaymentRequired, ContainsAny(text, "insufficient_quota", "credit balance",
+		"api usage limits", "spend_limit", "credits are depleted", "perdayperproject"):
 		return Quota
 	case status == http.StatusTooManyRequests, status == 529, status == 0 && ContainsAny(text, "rate limit", "rate_limit", "overloaded"):
 		return RateLimited
 	case ContainsAny(text, "context_length_exceeded", "maximum context length", "exceeds the context", "exceed_context_size",
-		"available context size", "prompt is too long", "prompt too long", "maximum model length", "longer than the context"):
+		"available context size", "prompt is too long", "prompt too long", "maximum model length", "longer than the context",
+		"exceed context limit", "request_too_large", "exceeds the maximum number of tokens"):
 		return Overflow
 	case status == http.StatusNotFound, ContainsAny(text, "model_not_found", "invalid_model", "model not exist", "not a valid model", "model_decommissioned"):
 		return NotFound
