@@ -3,12 +3,15 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
@@ -34,10 +37,17 @@ func newBackendAddCommand() *cobra.Command {
 		Short: "Add a model server",
 		Example: `  catena backend add gpu --type ollama --url http://gpu-box:11434
   catena backend add llama --type openai --url http://localhost:8080/v1
-  catena backend add openai --api-key-env OPENAI_API_KEY`,
+  catena backend add work --type openai --api-key-env WORK_OPENAI_KEY
+  catena backend add groq --api-key -`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			backend.Name = args[0]
+			if key == "-" {
+				var err error
+				if key, err = readAPIKey(cmd); err != nil {
+					return err
+				}
+			}
 			if err := addBackend(backend, key, replace); err != nil {
 				return err
 			}
@@ -49,9 +59,28 @@ func newBackendAddCommand() *cobra.Command {
 	flags.StringVar(&backend.Type, "type", "", "one of "+strings.Join(session.BackendTypes(), ", ")+" (default: NAME if that is one, else ollama)")
 	flags.StringVar(&backend.URL, "url", "", "the server's address (default: the type's usual one)")
 	flags.StringVar(&backend.APIKeyEnv, "api-key-env", "", "the environment `variable` that holds the API key")
-	flags.StringVar(&key, "api-key", "", "the API `key`, kept in a file that only you can read")
+	flags.StringVar(&key, "api-key", "", "the API `key`, kept in a file that only you can read; - reads it from stdin")
 	flags.BoolVar(&replace, "replace", false, "replace a backend of this name, and its stored key")
 	return cmd
+}
+
+// readAPIKey keeps a key out of the shell's history and off the screen.
+func readAPIKey(cmd *cobra.Command) (string, error) {
+	const longestKey = 16 << 10
+	var data []byte
+	var err error
+	if stdin, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(stdin.Fd())) {
+		cmd.PrintErr("API key: ")
+		data, err = term.ReadPassword(int(stdin.Fd()))
+		cmd.PrintErrln()
+	} else {
+		data, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), longestKey+1))
+	}
+	key := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	if err == nil && (key == "" || len(data) > longestKey) {
+		err = cli.Usagef("--api-key - needs one key on stdin, of at most 16 KiB")
+	}
+	return key, err
 }
 
 func addBackend(backend config.Backend, key string, replace bool) error {
@@ -184,7 +213,7 @@ func newBackendListCommand() *cobra.Command {
 	listing := cli.Listing[backendView]{
 		Columns: []string{"NAME", "TYPE", "URL", "KEY"},
 		Row:     backendView.row,
-		Empty:   "No backends. An Ollama on this machine needs none; for other servers see `catena backend add --help`.",
+		Empty:   "No backends. An Ollama on this machine needs none, nor does a provider whose usual key variable is set; for other servers see `catena backend add --help`.",
 	}
 	cmd := &cobra.Command{
 		Use:     "list",

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/providers"
 )
 
 const (
@@ -72,7 +73,8 @@ func (s *Session) modelSelector(opts Options) Selector {
 	selector := Selector{ID: SelectModel, Name: "Model", Value: byDefault}
 	settings, err := s.home.config.LoadFor(opts.Dir)
 	if err == nil {
-		names = slices.DeleteFunc(names, func(name string) bool { return checkModel(settings, name) != nil })
+		router := s.home.router(settings, opts)
+		names = slices.DeleteFunc(names, func(name string) bool { return checkModel(router, name) != nil })
 		selector.Value = s.home.modelName(settings, opts, names)
 	}
 	if !slices.Contains(names, selector.Value) {
@@ -107,17 +109,14 @@ func (h *Home) checkModel(name string) error {
 	if err != nil {
 		return err
 	}
-	return checkModel(settings, name)
+	return checkModel(h.router(settings, Options{}), name)
 }
 
-// checkModel accepts any name on a configured backend, since a list may be stale or incomplete.
-func checkModel(settings *config.Config, name string) error {
+// checkModel accepts any name on a usable provider, since a list may be stale or incomplete.
+func checkModel(router *providers.Router, name string) error {
 	provider, model, _ := strings.Cut(name, "/")
 	if strings.TrimSpace(model) == "" {
 		return errors.New("write a model as provider/model; `catena model list` shows them")
 	}
-	if provider == "ollama" || slices.ContainsFunc(settings.Backends, func(b config.Backend) bool { return b.Name == provider }) {
-		return nil
-	}
-	return fmt.Errorf("there is no backend %q: see `catena backend list`, or add it with `catena backend add`", provider)
+	return router.CheckProvider(provider)
 }

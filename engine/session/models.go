@@ -20,7 +20,8 @@ type Model struct {
 // BackendTypes lists the types that a backend may have.
 func BackendTypes() []string { return providers.Types() }
 
-// Models asks every backend for its models. With an error, the list holds those of the others.
+// Models asks every backend, and each provider of [FoundKeys], for its models.
+// With an error, the list holds those of the others.
 func (h *Home) Models(ctx context.Context, opts Options) ([]Model, error) {
 	models, _, err := h.findModels(ctx, opts)
 	return models, err
@@ -43,7 +44,7 @@ func (h *Home) findModels(ctx context.Context, opts Options) (_ []Model, changed
 func (h *Home) router(settings *config.Config, opts Options) *providers.Router {
 	backends := make([]providers.Backend, len(settings.Backends))
 	for i, b := range settings.Backends {
-		backends[i] = providers.Backend{Name: b.Name, Type: b.Type, URL: b.URL, APIKey: func() (string, error) { return h.config.APIKey(b) }}
+		backends[i] = providers.Backend{Name: b.Name, Type: b.Type, URL: b.URL, KeyVariable: b.APIKeyEnv, APIKey: func() (string, error) { return h.config.APIKey(b) }}
 	}
 	return h.models.Router(providers.Options{
 		Backends:          backends,
@@ -53,6 +54,7 @@ func (h *Home) router(settings *config.Config, opts Options) *providers.Router {
 		Model:             opts.Model,
 		OverrideTasks:     opts.Purpose == config.ForRun,
 		Context:           opts.Context,
+		Fast:              opts.Fast,
 		Contexts:          settings.Contexts,
 		FirstTokenTimeout: settings.Duration(config.FirstTokenTimeout),
 		IdleTimeout:       settings.Duration(config.IdleTimeout),

@@ -29,6 +29,8 @@ type Options struct {
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"`
 	Context  int    `json:"context,omitempty"`
+	// Fast asks for the faster tier of each model that has one.
+	Fast bool `json:"fast,omitempty"`
 	// Auto approves the tool calls that the policy would ask about.
 	Auto bool `json:"auto,omitempty"`
 	// Plan allows only reading and writing a plan. Judge lets a chain approve harmless commands.

@@ -127,12 +127,12 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	if err != nil {
 		return output, err
 	}
-	env := tools.Env{Root: p.opts.Dir, Dir: p.opts.workDir(), LastSeen: s.state.LastSeen}
+	env := tools.Env{Root: p.opts.Dir, Dir: p.opts.workDir(), LastSeen: s.state.LastSeen, SecretNames: secretNames(p.settings)}
 	if s.opts.Workspace != nil {
 		env.Workspace = s.opts.Workspace(s.id)
 	}
 	env.Changing, env.Jobs = log.KeepChanges(), &s.jobs
-	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, Readable: p.skills.Places(), Served: p.served}}
+	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, HideKeys: s.home.keyHider(p.settings), Readable: p.skills.Places(), Served: p.served}}
 	run := &host.Run{
 		Journal: store, Log: log, Past: p.past, Started: p.clock,
 		Model: p.router, Toolbox: toolbox.get, Remember: toolbox.remember, Ask: s.opts.Ask,
@@ -152,7 +152,9 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 		if p.started.Aside && p.started.Prompt == nil {
 			return engine.Compact(h, s.state.Input())
 		}
-		if output, err = engine.Run(h, p.graph, input); err == nil && p.features.Conversation && s.withMode(p.opts).Plan {
+		// A chain that runs as a command is not told to plan, so any plan is another turn's.
+		plans := p.features.Conversation && !p.started.Arguments
+		if output, err = engine.Run(h, p.graph, input); err == nil && plans && s.withMode(p.opts).Plan {
 			p.planChoice, err = s.offerPlan(h)
 		}
 		return err

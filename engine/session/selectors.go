@@ -24,6 +24,7 @@ const (
 	SelectPermissions = "permissions"
 	SelectChain       = "chain"
 	SelectShell       = "shell"
+	SelectFast        = "fast"
 )
 
 const (
@@ -77,6 +78,7 @@ func (s *Session) Selectors() []Selector {
 		{ID: SelectShell, Name: "Shell judge", Value: pick(opts.Judge, "on", "off"), Switch: true, Choices: []Choice{
 			{"off", "Judge off", "Ask about commands"}, {"on", "Judge on", "Let a model approve harmless commands"},
 		}},
+		s.fastSelector(opts),
 	}, varSelectors(graph, s.varsFor(graph, opts))...)
 }
 
@@ -111,7 +113,7 @@ func varSelectors(graph *chains.Graph, given map[string]string) (selectors []Sel
 		}
 		_ = json.Unmarshal(v.Schema.JSON, &shape) // a schema that is just true has no shape
 		selector := Selector{ID: v.Name, Name: v.Name, Description: v.Description, Switch: shape.Type == "boolean" && shape.Enum == nil}
-		if slices.Contains([]string{SelectModel, SelectMode, SelectPermissions, SelectChain, SelectShell}, v.Name) {
+		if slices.Contains([]string{SelectModel, SelectMode, SelectPermissions, SelectChain, SelectShell, SelectFast}, v.Name) {
 			selector.ID = varPrefix + v.Name
 		}
 		if selector.Switch {
@@ -149,10 +151,14 @@ func (s *Session) Select(id, value string) error {
 	if err := s.checkChoice(selectors[i], value); err != nil {
 		return fmt.Errorf("%w: %w", ErrBadChoice, err)
 	}
-	if i > slices.IndexFunc(selectors, func(selector Selector) bool { return selector.ID == SelectShell }) {
+	if i > slices.IndexFunc(selectors, func(selector Selector) bool { return selector.ID == SelectFast }) {
 		id = varPrefix + strings.TrimPrefix(id, varPrefix)
 	}
-	return s.choose(map[string]string{id: value})
+	changes, err := s.withFast(id, value)
+	if err != nil {
+		return err
+	}
+	return s.choose(changes)
 }
 
 func (s *Session) checkChoice(selector Selector, value string) error {
@@ -213,6 +219,9 @@ func (s *Session) current() Options {
 		if opts.Chain = chain; chain == byDefault {
 			opts.Chain = ""
 		}
+	}
+	if fast, ok := choices[SelectFast]; ok {
+		opts.Fast = fast == "on"
 	}
 	opts.WorkDir = choices[workDirKey]
 	return opts

@@ -30,6 +30,8 @@ type Env struct {
 	Output func(text string)
 	// Changing is told of each write to a file before it is made. An error stops the write.
 	Changing func(FileChange) error
+	// SecretNames are the environment variables that a child process must not inherit.
+	SecretNames []string
 	// Jobs is nil where there is no session.
 	Jobs Jobs
 }
@@ -65,6 +67,8 @@ type Command struct {
 	Line   string
 	Dir    string
 	Output io.Writer
+	// Without lists the environment variables that it must not get.
+	Without []string
 	// MaxBytes is the most output worth keeping.
 	MaxBytes int
 }

@@ -57,7 +57,7 @@ func optionOf(s session.Selector, booleans bool) configOption {
 	switch s.ID {
 	case session.SelectModel, session.SelectMode: // the protocol's categories have these names
 		option.Category = s.ID
-	case session.SelectPermissions, session.SelectChain, session.SelectShell:
+	case session.SelectPermissions, session.SelectChain, session.SelectShell, session.SelectFast:
 		option.Category = "_" + s.ID
 	}
 	if s.Switch && booleans {

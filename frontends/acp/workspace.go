@@ -128,6 +128,9 @@ func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (termina
 		// Output goes to a terminal, where a pager would wait for a key.
 		Env: []sdk.EnvVariable{{Name: "PAGER", Value: "cat"}, {Name: "GIT_PAGER", Value: "cat"}},
 	}
+	for _, name := range cmd.Without { // the protocol can empty a variable, but not remove it
+		params.Env = append(params.Env, sdk.EnvVariable{Name: name})
+	}
 	type creation struct {
 		terminal terminalRef
 		err      error

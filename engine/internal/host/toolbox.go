@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/catena/catena/engine"
@@ -67,6 +68,8 @@ type Toolbox struct {
 	Mode
 	// Env is what all calls share of their setting.
 	Env tools.Env
+	// HideKeys, unless it is nil, is applied to all that a call gives.
+	HideKeys *strings.Replacer
 	// Readable lists the places beyond the root that only tools that read may reach.
 	Readable []string
 	// Served gives the tools of a toolset that is a server, which it may wait for. It may be nil.
@@ -227,9 +230,12 @@ func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approved tools.Action, output func(string)) engine.CallResult {
 	t = t.reaching(ctx, call)
 	env := t.env(card)
-	env.Output = output
+	env.Output = func(text string) { output(t.withoutKeys(text)) }
+	if output == nil {
+		env.Output = nil
+	}
 	ended := func(outcome engine.Outcome, text string) engine.CallResult {
-		return engine.CallResult{Result: tools.Result{Text: tools.Truncate(text, call.MaxBytes)}, Outcome: outcome}
+		return engine.CallResult{Result: tools.Result{Text: tools.Truncate(t.withoutKeys(text), call.MaxBytes)}, Outcome: outcome}
 	}
 	verdict, tool := t.judge(env, call, func(judged policies.Call) policies.Decision {
 		env.Reach = t.reach(judged, approved)
@@ -244,6 +250,7 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 		return ended(engine.Failed, fmt.Sprintf("the call was allowed for %s, but its path now leads to %s", approved.Path, verdict.Action.Path))
 	}
 	result, err := tool.Run(ctx, env, verdict.Call)
+	result.Text = t.withoutKeys(result.Text)
 	switch {
 	case err == nil:
 		return engine.CallResult{Result: result, Outcome: engine.Done}
@@ -253,4 +260,11 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 		return ended(engine.Cancelled, "The call was cancelled before it finished.")
 	}
 	return engine.CallResult{Result: result, Outcome: engine.Cancelled}
+}
+
+func (t *Toolbox) withoutKeys(text string) string {
+	if t.HideKeys == nil {
+		return text
+	}
+	return t.HideKeys.Replace(text)
 }

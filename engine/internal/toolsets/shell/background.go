@@ -17,7 +17,7 @@ func (c *command) startInBackground(ctx context.Context, env *tools.Env) (tools.
 		return tools.Result{}, errors.New("a background command needs a session; run it without background")
 	}
 	started := time.Now()
-	id, err := env.Jobs.Start(c.program(), c.dir, c.stdin, c.timeout)
+	id, err := env.Jobs.Start(c.program(), env.SecretNames, c.dir, c.stdin, c.timeout)
 	if err != nil {
 		return tools.Result{}, c.notStarted(err)
 	}

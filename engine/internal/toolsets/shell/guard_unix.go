@@ -41,7 +41,7 @@ var guardInput = sync.OnceValue(func() *os.File {
 	}
 	defer func() { _ = r.Close() }()
 	guard := exec.Command("/bin/sh", "-c", guardScript, "catena-guard")
-	guard.Stdin, guard.Dir = r, "/"
+	guard.Stdin, guard.Dir, guard.Env = r, "/", []string{"PATH=" + os.Getenv("PATH")}
 	guard.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // an editor kills Catena's whole group
 	if guard.Start() != nil {
 		_ = w.Close()

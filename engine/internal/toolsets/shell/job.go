@@ -32,7 +32,7 @@ type job struct {
 	unread capture
 }
 
-func startJob(id int, words []string, dir, stdin string, limit time.Duration) (*job, error) {
+func startJob(id int, words, without []string, dir, stdin string, limit time.Duration) (*job, error) {
 	// With a pipe of our own, Wait leaves the output open for the command's children.
 	r, w, err := os.Pipe()
 	if err != nil {
@@ -40,7 +40,7 @@ func startJob(id int, words []string, dir, stdin string, limit time.Duration) (*
 	}
 	defer func() { _ = w.Close() }()
 	ctx, stop := jobContext(limit)
-	cmd := newProcess(ctx, words, dir, stdin)
+	cmd := newProcess(ctx, words, without, dir, stdin)
 	cmd.Stdout, cmd.Stderr = w, w
 	release, err := startGuarded(cmd)
 	if err != nil {

@@ -25,7 +25,7 @@ type Jobs struct {
 }
 
 // Start implements [tools.Jobs].
-func (js *Jobs) Start(words []string, dir, stdin string, limit time.Duration) (int, error) {
+func (js *Jobs) Start(words, without []string, dir, stdin string, limit time.Duration) (int, error) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
 	if js.closed {
@@ -34,7 +34,7 @@ func (js *Jobs) Start(words []string, dir, stdin string, limit time.Duration) (i
 	if running := js.running(); len(running) >= maxRunningJobs {
 		return 0, fmt.Errorf("the limit of %d background jobs is reached; stop one of %v first", maxRunningJobs, running)
 	}
-	j, err := startJob(js.lastID+1, words, dir, stdin, limit)
+	j, err := startJob(js.lastID+1, words, without, dir, stdin, limit)
 	if err != nil {
 		return 0, err
 	}

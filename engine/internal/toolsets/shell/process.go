@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,9 +24,13 @@ func (c *command) program() []string {
 	return []string{findShell(), "-c", "--", c.line}
 }
 
-func newProcess(ctx context.Context, words []string, dir, stdin string) *exec.Cmd {
+func newProcess(ctx context.Context, words, without []string, dir, stdin string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Dir, cmd.WaitDelay = dir, grace
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.ContainsFunc(without, func(secret string) bool { return strings.EqualFold(secret, name) }) // as Windows does
+	})
 	if stdin != "" {
 		cmd.Stdin = strings.NewReader(stdin)
 	}
@@ -40,8 +45,8 @@ func (c *command) notStarted(err error) error {
 	return fmt.Errorf("the command did not start: %w", err)
 }
 
-func (c *command) runProcess(ctx context.Context, out *output) (tools.Exit, error) {
-	cmd := newProcess(ctx, c.program(), c.dir, c.stdin)
+func (c *command) runProcess(ctx context.Context, env *tools.Env, out *output) (tools.Exit, error) {
+	cmd := newProcess(ctx, c.program(), env.SecretNames, c.dir, c.stdin)
 	cmd.Stdout, cmd.Stderr = &out.stdout, &out.stderr
 	release, err := startGuarded(cmd)
 	if err != nil {

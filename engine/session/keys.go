@@ -1,0 +1,71 @@
+package session
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/providers"
+)
+
+// A FoundKey is a hosted provider whose usual key variable is set.
+type FoundKey struct {
+	Provider string `json:"provider"`
+	Variable string `json:"variable"`
+}
+
+// FoundKeys lists the providers that the environment has a key for. None is used unless it is named.
+func FoundKeys() (found []FoundKey) {
+	for _, key := range providers.FoundKeys() {
+		found = append(found, FoundKey(key))
+	}
+	return found
+}
+
+// SecretNames lists the environment variables that hold keys, which no child process may inherit.
+func (h *Home) SecretNames() []string {
+	settings, err := h.config.Load()
+	if err != nil {
+		settings = &config.Config{} // nothing runs until it is mended
+	}
+	return secretNames(settings)
+}
+
+// secretNames leaves out the variables that are not set.
+func secretNames(settings *config.Config) []string {
+	names := providers.KeyVariables()
+	for _, backend := range settings.Backends {
+		names = append(names, backend.APIKeyEnv)
+	}
+	for _, server := range settings.MCPServers {
+		names = append(names, server.AuthEnv)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return os.Getenv(name) == "" })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// shortestHiddenKey spares placeholders, such as "sk-no-key-required", which files hold as plain words.
+const shortestHiddenKey = 20
+
+// keyHider takes keys out of what a tool has read, be it from a file or another process.
+func (h *Home) keyHider(settings *config.Config) *strings.Replacer {
+	var keys []string
+	for _, name := range secretNames(settings) {
+		keys = append(keys, strings.TrimSpace(os.Getenv(name)))
+	}
+	keys = append(keys, h.config.StoredKeys()...)
+	slices.SortFunc(keys, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one may start with another
+	var pairs []string
+	for _, key := range keys {
+		if len(key) >= shortestHiddenKey {
+			pairs = append(pairs, key, "[key]")
+		}
+	}
+	if pairs == nil {
+		return nil
+	}
+	return strings.NewReplacer(pairs...)
+}
