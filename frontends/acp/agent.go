@@ -102,6 +102,8 @@ func (a *agent) dispatch(ctx context.Context, method string, params json.RawMess
 	}
 	proceed()
 	switch method {
+	case sdk.AgentMethodAuthenticate:
+		return invoke(ctx, params, a.authenticate)
 	case sdk.AgentMethodSessionNew:
 		return invoke(ctx, params, a.newSession)
 	case sdk.AgentMethodSessionLoad:
@@ -154,16 +156,17 @@ func toRPCError(err error) *sdk.RequestError {
 	return rpcError(codeInternal, "%s", visible(err.Error()))
 }
 
-func (a *agent) initialize(_ context.Context, req sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+func (a *agent) initialize(_ context.Context, req sdk.InitializeRequest) (initializeResponse, error) {
 	offers := &capabilities{ClientCapabilities: req.ClientCapabilities}
 	_ = offers.Meta.Get("terminal_output", &offers.displayTerminal) // absent means no
 	a.offers.Store(offers)
-	return sdk.InitializeResponse{
+	return initializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "catena", Title: new("Catena"), Version: a.opts.Version},
-		AuthMethods:     []sdk.AuthMethod{},
+		AuthMethods:     a.authMethods(offers),
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
+			McpCapabilities:    sdk.McpCapabilities{Http: true, Sse: true},
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
 			SessionCapabilities: sdk.SessionCapabilities{
 				List:   &sdk.SessionListCapabilities{},

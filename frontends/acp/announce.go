@@ -22,6 +22,7 @@ const (
 // announced is what the editor has been told about a thread, apart from its transcript.
 type announced struct {
 	commands atomic.Pointer[json.RawMessage]
+	listing  sync.Mutex // keeps an older list of commands from following a newer one
 
 	// Only a turn or a replay touches these.
 	title  string
@@ -103,6 +104,7 @@ func (t *thread) settingsChanged() {
 	t.told.mu.Unlock()
 	if open {
 		t.announceSettings()
+		t.announceCommands(false)
 	}
 }
 
@@ -135,6 +137,8 @@ func (t *thread) announceSettings() settings {
 }
 
 func (t *thread) announceCommands(evenIfSame bool) {
+	t.told.listing.Lock()
+	defer t.told.listing.Unlock()
 	list := commandsUpdate{Update: "available_commands_update"}
 	for _, c := range t.session.Commands() {
 		command := slashCommand{Name: c.Name, Description: oneLine(c.Description)}

@@ -177,7 +177,11 @@ func (t *transcript) endCard(id string, result engine.CallResult) {
 	case action.Change != nil:
 		t.change(c, sdk.ToolCallStatusCompleted, diffOf(action)...)
 	default:
-		t.change(c, sdk.ToolCallStatusCompleted, resultContent(result.Result))
+		body := []content{resultContent(result.Result)}
+		for _, image := range result.Images {
+			body = append(body, content{Type: "content", Content: &block{Type: "image", MIMEType: image.MIMEType, Data: image.Data}})
+		}
+		t.change(c, sdk.ToolCallStatusCompleted, body...)
 	}
 }
 

@@ -18,7 +18,10 @@ import (
 const sessionsPerPage = 100
 
 func (a *agent) newSession(ctx context.Context, req sdk.NewSessionRequest) (settings, error) {
-	t, err := a.openThread(req.Cwd, a.home.NewSession)
+	if err := a.requireSetup(ctx, req.Cwd); err != nil {
+		return settings{}, err
+	}
+	t, err := a.openThread(req.Cwd, req.McpServers, a.home.NewSession)
 	if err != nil {
 		return settings{}, err
 	}
@@ -31,7 +34,7 @@ func (a *agent) loadSession(ctx context.Context, req sdk.LoadSessionRequest) (se
 	if strings.Contains(string(req.SessionId), "/") {
 		return settings{Options: []configOption{}}, a.loadChild(ctx, req.SessionId)
 	}
-	t, err := a.reopen(ctx, req.SessionId, req.Cwd)
+	t, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
 	if err == nil {
 		err = t.replay(ctx)
 	}
@@ -42,7 +45,7 @@ func (a *agent) loadSession(ctx context.Context, req sdk.LoadSessionRequest) (se
 }
 
 func (a *agent) resumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (settings, error) {
-	t, err := a.reopen(ctx, req.SessionId, req.Cwd)
+	t, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
 	if err != nil {
 		return settings{}, err
 	}
@@ -50,11 +53,11 @@ func (a *agent) resumeSession(ctx context.Context, req sdk.ResumeSessionRequest)
 }
 
 // reopen gives the thread of a stored session, which may be open here already.
-func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string) (*thread, error) {
+func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string, servers []sdk.McpServer) (*thread, error) {
 	if t, err := a.thread(id); err == nil {
 		return t, nil
 	}
-	return a.openThread(cwd, func(opts session.Options) (*session.Session, error) {
+	return a.openThread(cwd, servers, func(opts session.Options) (*session.Session, error) {
 		s, err := a.home.OpenSession(ctx, string(id), opts)
 		if errors.Is(err, session.ErrLocked) {
 			// Zed keeps a thread's process until another thread has opened.
@@ -64,7 +67,7 @@ func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string) (*thre
 	})
 }
 
-func (a *agent) openThread(cwd string, open func(session.Options) (*session.Session, error)) (*thread, error) {
+func (a *agent) openThread(cwd string, servers []sdk.McpServer, open func(session.Options) (*session.Session, error)) (*thread, error) {
 	offers := a.offers.Load()
 	if offers == nil {
 		return nil, errNotInitialized()
@@ -76,6 +79,7 @@ func (a *agent) openThread(cwd string, open func(session.Options) (*session.Sess
 	opts := a.opts.Session
 	opts.Dir, opts.Show, opts.Ask, opts.Workspace = cwd, t.show, t.ask, t.workspace
 	opts.Questions, opts.Changed = offers.forms(), t.settingsChanged
+	opts.MCPServers = slices.Concat(opts.MCPServers, mcpServers(servers))
 	s, err := open(opts)
 	if err != nil {
 		return nil, err
