@@ -80,6 +80,9 @@ const (
 type Usage struct {
 	Input  int `json:"input"`
 	Output int `json:"output"`
+	// These are the parts of Input that came from the provider's cache, and went into it.
+	CacheRead  int `json:"cache_read,omitempty"`
+	CacheWrite int `json:"cache_write,omitempty"`
 }
 
 // A Delta is news from a request under way. One field is set.
@@ -99,4 +102,6 @@ type Retry struct {
 }
 
 // Plus adds two counts.
-func (u Usage) Plus(other Usage) Usage { return Usage{u.Input + other.Input, u.Output + other.Output} }
+func (u Usage) Plus(other Usage) Usage {
+	return Usage{u.Input + other.Input, u.Output + other.Output, u.CacheRead + other.CacheRead, u.CacheWrite + other.CacheWrite}
+}

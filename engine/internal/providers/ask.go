@@ -78,6 +78,8 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt) (reply llm.Repl
 	usage := llm.Usage{
 		Input:  cmp.Or(result.Usage.Input, p.tokens()),
 		Output: cmp.Or(result.Usage.Output, message.Tokens()+len(message.Thinking)/llm.BytesPerToken),
+
+		CacheRead: result.Usage.CacheRead, CacheWrite: result.Usage.CacheWrite,
 	}
 	cutOff = result.Stop == llm.StopLength && (calling || empty && len(req.Tools) > 0)
 	return llm.Reply{Message: message, Stop: result.Stop, Model: t.String(), Usage: usage, Window: p.limit}, cutOff, nil

@@ -89,7 +89,7 @@ func (r *replyReader) finish(host string) (wire.Result, error) {
 		return wire.Result{}, wire.ErrCutOff
 	}
 	u := r.usage
-	result := wire.Result{Usage: llm.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, Output: u.Output}}
+	result := wire.Result{Usage: llm.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite}}
 	switch r.stop {
 	case "max_tokens", "model_context_window_exceeded":
 		result.Stop = llm.StopLength

@@ -22,7 +22,7 @@ type chunk struct {
 }
 
 type usage struct {
-	PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount int
+	PromptTokenCount, CandidatesTokenCount, CachedContentTokenCount, ThoughtsTokenCount int
 }
 
 // A replyReader gathers one reply.
@@ -98,7 +98,8 @@ func (r *replyReader) finish() (wire.Result, error) {
 	if !r.ended {
 		return wire.Result{}, wire.ErrCutOff
 	}
-	r.result.Usage = llm.Usage{Input: r.usage.PromptTokenCount, Output: r.usage.CandidatesTokenCount + r.usage.ThoughtsTokenCount}
+	u := r.usage
+	r.result.Usage = llm.Usage{Input: u.PromptTokenCount, Output: u.CandidatesTokenCount + u.ThoughtsTokenCount, CacheRead: u.CachedContentTokenCount}
 	if r.kept.Text != "" || slices.ContainsFunc(r.kept.Calls, func(signature string) bool { return signature != "" }) {
 		data, _ := json.Marshal(r.kept) // strings always encode
 		r.result.Native = &llm.Native{Protocol: protocolName, Data: data}
