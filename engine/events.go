@@ -134,6 +134,8 @@ type Replied struct {
 	Keep bool        `json:"keep,omitempty"`
 	// Interrupted marks the part of a reply that had come when it was stopped.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// Took is the time from the request to the end of the reply, retries included.
+	Took time.Duration `json:"took_ns,omitempty"`
 }
 
 // Retrying says that a model request or a task failed and is tried again after Wait.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,10 +14,12 @@ import (
 	"github.com/catena/catena/engine/chaintest"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
+	"github.com/catena/catena/frontends/otlp"
 )
 
 type exportCommand struct {
 	test   bool
+	otlp   bool
 	which  runArgument
 	output string
 }
@@ -24,23 +27,27 @@ type exportCommand struct {
 func runsExportCommand() *cobra.Command {
 	var c exportCommand
 	cmd := &cobra.Command{
-		Use:   "export ID|--last --test",
-		Short: "Turn a run into a chain test",
-		Long: `Write a test file that repeats a run with no model and no tools. It holds the
-run's input, prompts and tool results, so read it before you commit it.`,
-		Example: `  catena runs export --last --test -o review.test.json`,
+		Use:   "export ID|--last --test|--otlp",
+		Short: "Turn a run into a chain test or an OpenTelemetry trace",
+		Long: `With --test, write a test file that repeats a run with no model and no tools. It
+holds the run's input, prompts and tool results, so read it before you commit it.
+
+With --otlp, write the run as an OTLP JSON trace: names, token counts and times.`,
+		Example: `  catena runs export --last --test -o review.test.json
+  catena runs export --last --otlp -o trace.json`,
 		Args:    c.which.check,
 		RunE:    cli.WithHome(c.run),
 	}
 	cmd.Flags().BoolVar(&c.test, "test", false, "export as a file for catena test")
+	cmd.Flags().BoolVar(&c.otlp, "otlp", false, "export as an OTLP JSON trace")
 	c.which.register(cmd)
 	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write a new `file`, in place of stdout")
 	return cmd
 }
 
 func (c *exportCommand) run(cmd *cobra.Command, args []string, home *session.Home) error {
-	if !c.test {
-		return cli.Usagef("say what to export the run as: --test")
+	if c.test == c.otlp {
+		return cli.Usagef("say what to export the run as: --test or --otlp")
 	}
 	id, err := c.which.id(home, args)
 	if err != nil {
@@ -49,6 +56,13 @@ func (c *exportCommand) run(cmd *cobra.Command, args []string, home *session.Hom
 	trace, err := home.Trace(id)
 	if err != nil {
 		return explainUnknownRun(err)
+	}
+	if c.otlp {
+		text, err := json.Marshal(otlp.Export(trace, cmd.Root().Version))
+		if err != nil {
+			return err
+		}
+		return c.write(cmd.OutOrStdout(), chat.PrintableJSON(string(text))+"\n")
 	}
 	dir, err := filepath.Abs(filepath.Dir(c.output))
 	if err == nil {

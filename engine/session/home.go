@@ -8,11 +8,13 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/providers"
+	"github.com/catena/catena/engine/internal/telemetry"
 )
 
 var (
@@ -31,6 +33,9 @@ type Home struct {
 	config config.Home
 	models *providers.Pool
 	files  compiledFiles
+
+	telemetry   *telemetry.File
+	telemetryOn atomic.Bool
 
 	opening sync.Mutex
 	journal *journal.Journal
@@ -51,7 +56,7 @@ func Open() (*Home, error) {
 
 // OpenAt returns the home in a folder, which is made when something is first stored.
 func OpenAt(dir string) *Home {
-	return &Home{config: config.Home{Dir: dir}, models: providers.NewPool(), open: map[string]*Session{}}
+	return &Home{config: config.Home{Dir: dir}, telemetry: telemetry.In(dir), models: providers.NewPool(), open: map[string]*Session{}}
 }
 
 // Config returns the home's settings and files.

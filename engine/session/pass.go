@@ -62,6 +62,7 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 			delete(open, e.At)
 		}
 	})
+	log.Watch = s.watch(p)
 	var output engine.Output
 	err := host.Guard(func() (err error) {
 		if err := errors.Join(log.Add(opening), s.warn(log, p)); err != nil {

@@ -41,7 +41,7 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 		if graph, _, err = h.LoadChain(opts.Chain, config.ForRun, opts.Dir); err != nil {
 			return nil, err
 		}
-		if _, err := graph.ReadVars(next.Options.Vars); err != nil {
+		if _, err := next.Options.readVars(graph); err != nil {
 			return nil, err
 		}
 		if edited := editedAmong(cut.visited[:len(cut.visited)-1], old.plan.Bundle, graph); len(edited) > 0 {

@@ -58,6 +58,7 @@ func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
 	if len(opts.Tools) > 0 {
 		s.catalog = catalogWith(opts.Tools)
 	}
+	h.telemetryOn.Store(s.wantsTelemetry())
 	var ofChain, ofPolicy schemas.Diagnostics
 	if stored == nil {
 		s.graph, ofChain, err = h.loadChain(opts.Chain, opts.purpose(), opts.Dir, func() []string { return addedToolsets(s.settings, opts.Tools) })

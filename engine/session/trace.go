@@ -75,6 +75,8 @@ type Step struct {
 // tried one again, only the last try is here.
 type Effect struct {
 	At engine.Address `json:"at"`
+	// Span starts, for a call that ran, when its tool did: the wait for an approval is outside it.
+	Span
 	// A model request has a Reply or an Error.
 	Reply *llm.Reply `json:"reply,omitempty"`
 	Error string     `json:"error,omitempty"`
@@ -96,7 +98,7 @@ func (h *Home) Trace(runID string) (*Trace, error) {
 	if b.Graph, _, err = h.storedChain(run.plan); err != nil {
 		return nil, err
 	}
-	if b.Vars, err = b.Graph.ReadVars(run.plan.Options.Vars); err != nil {
+	if b.Vars, err = run.plan.Options.readVars(b.Graph); err != nil {
 		return nil, err
 	}
 	if b.Input, err = run.input(); err != nil {
@@ -131,32 +133,38 @@ func (b *traceBuilder) take(r journal.Record) {
 	case engine.LaneEnded:
 		b.close(e.At, r.Time, e.Outcome, e.Error)
 	default:
-		b.takeEffect(e)
+		b.takeEffect(e, r.Time)
 	}
 	if n := len(b.Passes); n > 0 {
 		b.Passes[n-1].Ended = r.Time
 	}
 }
 
-func (b *traceBuilder) takeEffect(event engine.Event) {
+func (b *traceBuilder) takeEffect(event engine.Event, now time.Time) {
 	switch e := event.(type) {
 	case engine.Replied:
 		if !e.Interrupted {
-			*b.effect(e.At) = Effect{At: e.At, Reply: &e.Reply}
+			*b.effect(e.At) = Effect{At: e.At, Span: Span{now.Add(-e.Took), now}, Reply: &e.Reply}
 			b.spend(e.At, e.Usage)
 		}
 	case journal.GenerateFailed:
-		*b.effect(e.At) = Effect{At: e.At, Error: e.Error}
+		*b.effect(e.At) = Effect{At: e.At, Span: Span{now.Add(-e.Took), now}, Error: e.Error}
 	case engine.CallDecided:
-		*b.effect(e.At) = Effect{At: e.At, Verdict: &e.Verdict}
+		*b.effect(e.At) = Effect{At: e.At, Span: Span{Started: now}, Verdict: &e.Verdict}
+	case engine.CallStarted:
+		b.effect(e.At).Started = now
 	case engine.CallEnded:
-		b.effect(e.At).Result = &e.CallResult
+		call := b.effect(e.At)
+		call.Result, call.Ended = &e.CallResult, now
 	case engine.Asked:
 		if e.Kind == engine.Inquiry {
-			*b.effect(e.At) = Effect{At: e.At, Question: &e.Question}
+			*b.effect(e.At) = Effect{At: e.At, Span: Span{Started: now}, Question: &e.Question}
 		}
 	case engine.Answered:
-		b.effect(e.At).Answer = &e.Answer
+		asked := b.effect(e.At)
+		if asked.Answer = &e.Answer; asked.Question != nil {
+			asked.Ended = now
+		}
 	}
 }
 

@@ -20,6 +20,11 @@ func CheckFiles(home *session.Home, opts session.Options) error {
 	if _, err := LoadChain(home, opts); err != nil {
 		return err
 	}
+	return CheckPolicy(home, opts)
+}
+
+// CheckPolicy is [CheckFiles] for the policy alone.
+func CheckPolicy(home *session.Home, opts session.Options) error {
 	file, err := home.Config().FindPolicy(opts.Policy, opts.Dir)
 	if err != nil || file.Builtin {
 		return err

@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
@@ -35,9 +36,11 @@ func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, er
 	}
 
 	s := stream{log: l.Log, place: engine.Place{At: at}, show: req.Show}
+	started := time.Now()
 	reply, err := l.Model.Generate(l.ctx, req.Request, s.take)
+	took := time.Since(started)
 	if err == nil {
-		return reply, l.Log.record(engine.Replied{Place: s.place, Reply: reply, Show: req.Show, Keep: req.Keep}, request)
+		return reply, l.Log.record(engine.Replied{Place: s.place, Reply: reply, Show: req.Show, Keep: req.Keep, Took: took}, request)
 	}
 	// What the person cut short stays in the conversation. What failed only stays on show.
 	if err := s.keepPart(req.Keep && l.Run.ctx.Err() != nil); err != nil {
@@ -46,7 +49,7 @@ func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, er
 	if stopped := l.stopped(); stopped != nil {
 		return llm.Reply{}, stopped
 	}
-	failed := journal.GenerateFailed{Place: s.place, Error: err.Error(), Overflow: errors.Is(err, llm.ErrOverflow)}
+	failed := journal.GenerateFailed{Place: s.place, Error: err.Error(), Overflow: errors.Is(err, llm.ErrOverflow), Took: took}
 	if err := l.Log.record(failed, request); err != nil {
 		return llm.Reply{}, err
 	}

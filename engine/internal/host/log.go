@@ -19,6 +19,8 @@ type Log struct {
 	Writer *journal.Writer
 	// Apply sees each new record at once, and Show when it is safe in the journal.
 	Apply, Show func(journal.Record)
+	// Watch, if set, sees each commit whole, internal records included.
+	Watch func([]journal.Record)
 
 	mu      sync.Mutex
 	pending []journal.Record
@@ -74,6 +76,9 @@ func (l *Log) flush() error {
 	pending := l.pending
 	l.pending = l.pending[:0]
 	defer clear(pending)
+	if l.Watch != nil {
+		l.Watch(pending)
+	}
 	for _, r := range pending {
 		if !journal.IsInternal(r.Event) {
 			l.Show(r)

@@ -44,8 +44,9 @@ type Began struct {
 type GenerateFailed struct {
 	engine.Place
 	bookkeeping
-	Error    string `json:"error"`
-	Overflow bool   `json:"overflow,omitempty"`
+	Error    string        `json:"error"`
+	Overflow bool          `json:"overflow,omitempty"`
+	Took     time.Duration `json:"took_ns,omitempty"`
 }
 
 // Loaded holds the digest of a chain that the run asked for by name, or why there was none.

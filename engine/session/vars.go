@@ -1,0 +1,26 @@
+package session
+
+import (
+	"fmt"
+
+	"github.com/catena/catena/chains"
+)
+
+// readVars gives every variable of a chain its value.
+func (o Options) readVars(graph *chains.Graph) (map[string]any, error) {
+	given := make(map[string]any, len(o.Vars)+len(o.JSONVars))
+	for name, text := range o.JSONVars {
+		value, err := chains.DecodeJSON(text)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %q: %w", chains.ErrVars, name, err)
+		}
+		given[name] = value
+	}
+	for name, text := range o.Vars {
+		given[name] = text
+		if v, ok := graph.Var(name); ok {
+			given[name], _ = v.Schema.Read(text) // BindVars reports what is wrong
+		}
+	}
+	return graph.BindVars(given)
+}
