@@ -29,11 +29,13 @@ type rig struct {
 }
 
 type request struct {
+	Model    string
 	Messages []struct{ Role, Content string }
 	Tools    []json.RawMessage
 	Raw      struct {
 		Messages []json.RawMessage
 		Format   json.RawMessage `json:"response_format"`
+		Tier     string          `json:"service_tier"`
 	}
 }
 

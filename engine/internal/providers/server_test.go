@@ -23,6 +23,9 @@ func TestMain(m *testing.M) {
 	if err := os.Setenv("OLLAMA_HOST", deadURL); err != nil {
 		panic(err)
 	}
+	for _, name := range KeyVariables() {
+		_ = os.Unsetenv(name) // nor a hosted provider
+	}
 	os.Exit(m.Run())
 }
 

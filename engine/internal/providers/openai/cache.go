@@ -15,7 +15,7 @@ type cacheCounts struct {
 }
 
 func (c cacheCounts) usage(input, output int) llm.Usage {
-	return llm.Usage{Input: input, Output: output}
+	return llm.Usage{Input: input, Output: output, CacheRead: c.Read, CacheWrite: c.Written}
 }
 
 // cacheKey steers the requests of one conversation to the machine that has its

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/catena/catena/cmd/internal/mockmodel"
+)
+
+func TestNoKeyIsWrittenShownOrInherited(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the commands are for a POSIX shell")
+	}
+	// The short keys are never blanked in output, so only a clean environment keeps them out.
+	const mark, usual, named, stored = "s3cr3t", "s3cr3t-usual", "s3cr3t-named", "s3cr3t-stored-0123456789abcdef"
+	s := newEmptySandbox(t,
+		mockmodel.Use("shell", `{"command":"env; cat copy.txt"}`),
+		mockmodel.Use("shell", `{"command":"env","background":true}`),
+		mockmodel.Say("done"),
+		mockmodel.Reply{Status: 401, Error: "no such key: " + usual},
+		mockmodel.Reply{Status: 401, Error: "no such key: " + stored})
+	s.Env = append(s.Env, "GROQ_BASE_URL="+s.Model.URL, "GROQ_API_KEY="+usual, "MY_KEY="+named, "MY_TOKEN=s3cr3t-mcp", "PLAIN=inherited")
+	s.write("copy.txt", "copied "+stored)
+	if err := os.Mkdir(s.Home, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	settings := `{"hooks": [{"on": "session_start", "command": "env > hook.env"}],
+		"mcp_servers": [{"name": "web", "url": "` + s.Model.URL + `/mcp", "auth_env": "MY_TOKEN"},
+			{"name": "local", "command": "sh", "args": ["-c", "env > '` + s.Project + `/server.env'"]}]}`
+	if err := os.WriteFile(filepath.Join(s.Home, "config.json"), []byte(settings), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	seen := map[string]string{}
+	run := func(stdin, want string, args ...string) {
+		t.Helper()
+		got := s.run(stdin, args...)
+		output := got.Stdout + got.Stderr
+		if seen[strings.Join(args, " ")] = output; !strings.Contains(output, want) {
+			t.Errorf("catena %v lacks %q:\n%s", args, want, output)
+		}
+	}
+	run("", "Added", "backend", "add", "named", "--type", "openai", "--url", s.Model.URL, "--api-key-env", "MY_KEY")
+	run(stored+"\r\n", "Added", "backend", "add", "kept", "--type", "openai", "--url", s.Model.URL, "--api-key", "-")
+	run("", "needs one key on stdin", "backend", "add", "empty", "--api-key", "-")
+	run("", "done", "chat", "--auto", "-m", "groq/"+mockmodel.Model, "look around")
+	run("", "copied [key]", "sessions", "export")
+	run("", "Check the key in GROQ_API_KEY", "chat", "-m", "groq/"+mockmodel.Model, "again")
+	run("", "no such key: [key]", "chat", "-m", "kept/"+mockmodel.Model, "once more")
+	run("", "", "runs", "show", "--last")
+	run("", "stored", "backend", "list")
+
+	requests := s.Model.Requests()
+	for _, afterEnv := range requests[1:3] {
+		if got := afterEnv.Last().Content; !strings.Contains(got, "PLAIN=inherited") || strings.Contains(string(afterEnv.Body), mark) {
+			t.Errorf("the command should have got all but the keys: %s", got)
+		}
+	}
+	for _, name := range []string{"hook.env", "server.env"} {
+		data, err := os.ReadFile(filepath.Join(s.Project, name))
+		if seen[name] = string(data); !strings.Contains(seen[name], "PATH=") {
+			t.Errorf("%s holds no environment (%v)", name, err)
+		}
+	}
+	err := filepath.WalkDir(filepath.Dir(s.Home), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || entry.Name() == "credentials.json" {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		seen[path] = string(data)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for where, text := range seen {
+		if at := strings.Index(text, mark); at >= 0 {
+			t.Errorf("%s holds the key %.14q", where, text[at:])
+		}
+	}
+	if info, err := os.Stat(filepath.Join(s.Home, "credentials.json")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the stored key is not private: %v, %v", info, err)
+	}
+}
