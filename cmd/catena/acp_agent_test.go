@@ -3,39 +3,13 @@
 package main
 
 import (
-	"encoding/json"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"github.com/catena/catena/cmd/internal/mockmodel"
 )
 
 const offersNewest = `{"elicitation": {"form": {}}, "subagents": {}, "session": {"compaction": {}, "configOptions": {"boolean": {}}}}`
-
-// checkSchema holds the updates, the questions and the opening responses to the protocol's JSON Schema.
-func (e *editor) checkSchema() {
-	dir, err := exec.CommandContext(e.t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/coder/acp-go-sdk").Output()
-	must(e.t, err)
-	compiler, file := jsonschema.NewCompiler(), filepath.Join(strings.TrimSpace(string(dir)), "schema", "schema.unstable.json")
-	for _, f := range e.seen() {
-		var body struct{ Params, Result any }
-		must(e.t, json.Unmarshal([]byte(f.raw), &body))
-		name := map[string]string{"session/update": "SessionNotification", "elicitation/create": "CreateElicitationRequest",
-			"session/request_permission": "RequestPermissionRequest"}[f.Method]
-		if f.Result.SessionID != "" {
-			name, body.Params = "NewSessionResponse", body.Result
-		}
-		if name != "" {
-			schema, err := compiler.Compile(file + "#/$defs/" + name)
-			must(e.t, err)
-			must(e.t, schema.Validate(body.Params))
-		}
-	}
-}
 
 func TestEditorGetsFormsChildSessionsTheCompactionBlockAndTheMeter(t *testing.T) {
 	t.Parallel()

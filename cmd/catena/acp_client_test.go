@@ -68,6 +68,8 @@ type editor struct {
 	mu     sync.Mutex
 	frames []frame
 	lastID int
+	// methods holds the method of each request, by its id.
+	methods sync.Map
 	// choice is the kind of option that answers a permission request. "" leaves it open.
 	choice string
 }
@@ -191,6 +193,7 @@ func (e *editor) draft(method string, params object) (id int, line string) {
 	e.lastID++
 	id = e.lastID
 	e.mu.Unlock()
+	e.methods.Store(jsonOf(id), method)
 	return id, jsonOf(object{"jsonrpc": "2.0", "id": id, "method": method, "params": params})
 }
 

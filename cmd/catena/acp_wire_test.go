@@ -35,7 +35,7 @@ func TestEditorsBadFrameGetsAnErrorAndTheConnectionGoesOn(t *testing.T) {
 	} {
 		next := len(th.seen())
 		th.sendRaw("", notification("no/such", object{}), c.line+"\r")
-		f := th.await("an error", func(f frame) bool { return f.index == next })
+		f := th.await("an error", func(f frame) bool { return f.index >= next && f.Method == "" })
 		if f.Error == nil || f.Error.Code != c.code || string(f.ID) != c.id {
 			t.Errorf("%.100s\ngot %swant error %d for id %s", c.line, f.raw, c.code, c.id)
 		}

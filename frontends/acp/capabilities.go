@@ -1,6 +1,8 @@
 package acp
 
 import (
+	"sync/atomic"
+
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/catena/catena/engine"
@@ -11,9 +13,13 @@ type capabilities struct {
 	sdk.ClientCapabilities
 	// displayTerminal is Zed's extension: a terminal that shows output we send.
 	displayTerminal bool
+	// formsRefused withdraws the offer of an editor that has answered a form with an error.
+	formsRefused atomic.Bool
 }
 
-func (c *capabilities) forms() bool { return c.Elicitation != nil && c.Elicitation.Form != nil }
+func (c *capabilities) forms() bool {
+	return c.Elicitation != nil && c.Elicitation.Form != nil && !c.formsRefused.Load()
+}
 
 func (c *capabilities) booleans() bool {
 	return c.Session != nil && c.Session.ConfigOptions != nil && c.Session.ConfigOptions.Boolean != nil

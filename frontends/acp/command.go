@@ -94,7 +94,9 @@ func (t *transcript) commandEnded(c *card, result engine.CallResult) {
 	case c.output.inEditor: // its terminal stays on the card
 	default:
 		t.displayEnd(c, end)
-		call.Meta.TerminalExit = &terminalMeta{ID: c.id, ExitCode: new(end.code)}
+		if !end.running {
+			call.Meta.TerminalExit = &terminalMeta{ID: c.id, ExitCode: new(end.code)}
+		}
 	}
 	t.updates.send(call)
 }
@@ -117,6 +119,8 @@ func (t *transcript) displayEnd(c *card, end commandEnd) {
 type commandEnd struct {
 	output, remark string
 	code           int
+	// running says that the call has ended, but its command goes on in the background.
+	running bool
 }
 
 func (e commandEnd) text() string {
@@ -133,6 +137,8 @@ func readCommandEnd(result engine.CallResult) commandEnd {
 	}
 	end := commandEnd{output: tools.Truncate(joinLines(ran.Stdout, ran.Stderr), maxCardText), code: ran.ExitCode}
 	switch {
+	case ran.Running:
+		end.remark, end.code, end.running = fmt.Sprintf("[running in the background as job %d]", ran.Job), 0, true
 	case ran.ExitCode > 0:
 		end.remark = fmt.Sprintf("[exit code %d]", ran.ExitCode)
 	case ran.Error != "":

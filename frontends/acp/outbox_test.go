@@ -89,7 +89,7 @@ func TestPanicBecomesAnError(t *testing.T) {
 func BenchmarkTextDelta(b *testing.B) {
 	out := newOutbox(io.Discard, nil, func(err error) { b.Error(err) })
 	defer out.close(time.Second)
-	shown := newTranscript(newUpdates(out, "s"), false)
+	shown := newTranscript(out, "s", &capabilities{})
 	shown.begin(live)
 	record := session.Record{Event: engine.TextDelta{Text: "token "}}
 	for b.Loop() {

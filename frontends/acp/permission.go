@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -22,14 +23,21 @@ type permissionRequest struct {
 
 // ask puts a question to the person in the best way that the editor has.
 func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
-	switch t.offers.mediumFor(q) {
-	case byForm:
-		return t.askByForm(ctx, q)
-	case byMessage:
-		return engine.Answer{}, engine.ErrSuspended
-	default:
-		return t.askByDialog(ctx, cardID, q)
+	if t.offers.mediumFor(q) == byForm {
+		answer, err := t.askByForm(ctx, q)
+		if err == nil || ctx.Err() != nil {
+			return answer, err
+		}
+		t.agent.log.Warn("asking without forms from now on", "error", err)
+		t.offers.formsRefused.Store(true)
 	}
+	if q.Kind == engine.Inquiry && t.offers.formsRefused.Load() {
+		t.transcript.showWithoutForm(cardID, q)
+	}
+	if t.offers.mediumFor(q) == byMessage {
+		return engine.Answer{}, engine.ErrSuspended
+	}
+	return t.askByDialog(ctx, cardID, q)
 }
 
 func (t *thread) askByDialog(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
@@ -112,9 +120,13 @@ func savedRules(q engine.Question) (rules []string) {
 // questionCall describes the call in full, since some editors show the request and not the card.
 func questionCall(cardID string, q engine.Question) toolCall {
 	if q.Verdict == nil {
-		call := toolCall{ID: cardID, Status: sdk.ToolCallStatusPending, Title: escapeMarkdown(oneLine(q.Text))}
-		if call.Content = []content{plainContent(q.Text)}; q.Plan != "" {
+		text := strings.TrimSpace(q.Text)
+		call := toolCall{ID: cardID, Status: sdk.ToolCallStatusPending, Title: escapeMarkdown(oneLine(cmp.Or(text, "Question")))}
+		switch {
+		case q.Plan != "":
 			call.Kind, call.Content = sdk.ToolKindSwitchMode, []content{textContent(visible(q.Plan))}
+		case strings.Contains(text, "\n"): // the title says all of a single line
+			call.Content = []content{plainContent(text)}
 		}
 		return call
 	}

@@ -11,8 +11,23 @@ import (
 
 // inquired shows a question that is not about a call: as a card for its answer to go on, or as a message.
 func (t *transcript) inquired(record session.Record, q engine.Question) {
-	id, medium := record.Card(), t.offers.mediumFor(q)
-	if medium == byMessage {
+	call := t.shownCard(cardAt(record.Run, record.Event.Address().Parent()))
+	if t.offers.mediumFor(q) != byForm || call == nil || call.verdict.Call.Tool != engine.QuestionTool {
+		t.showQuestion(record.Card(), q)
+	}
+}
+
+// showWithoutForm adds what the thread lacks of a question that was meant for a form.
+func (t *transcript) showWithoutForm(id string, q engine.Question) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.awaited[id] {
+		t.showQuestion(id, q)
+	}
+}
+
+func (t *transcript) showQuestion(id string, q engine.Question) {
+	if t.offers.mediumFor(q) == byMessage {
 		text := visible(q.Text)
 		if q.Schema != nil {
 			text += "\n\n" + quoted("Your next message is the answer. It must fit:\n"+fenced("json", compactJSON(q.Schema)))
@@ -21,8 +36,7 @@ func (t *transcript) inquired(record session.Record, q engine.Question) {
 		t.awaited[id] = true
 		return
 	}
-	call := t.shownCard(cardAt(record.Run, record.Event.Address().Parent()))
-	if t.cards[id] != nil || medium == byForm && call != nil && call.verdict.Call.Tool == engine.QuestionTool {
+	if t.cards[id] != nil {
 		return
 	}
 	if q.Plan != "" && !t.offers.dialogShowsContent() {
@@ -34,17 +48,28 @@ func (t *transcript) inquired(record session.Record, q engine.Question) {
 	t.open(opening)
 }
 
+// awaitsAnswer says that the thread shows a question which the next prompt would answer.
+func (t *transcript) awaitsAnswer() bool {
+	for _, c := range t.cards {
+		if c.question != nil && c.question.Plan == "" {
+			return true
+		}
+	}
+	return len(t.awaited) > 0
+}
+
 func (t *transcript) answered(id string, answer engine.Answer) {
 	text := "Declined"
 	if answer.Approved && json.Unmarshal(answer.Value, &text) != nil {
 		text = string(answer.Value)
 	}
-	switch c := t.shownCard(id); {
-	case t.awaited[id]:
+	if t.awaited[id] {
 		delete(t.awaited, id)
 		if answer.Approved {
 			t.showPrompt(engine.Prompt{{Text: text}})
 		}
+	}
+	switch c := t.shownCard(id); {
 	case c == nil:
 	case c.question != nil:
 		delete(t.cards, id)

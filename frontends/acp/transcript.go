@@ -227,7 +227,7 @@ func (t *transcript) showPart(part engine.Part) {
 }
 
 func (t *transcript) runEnded(e engine.RunEnded) {
-	if t.waiting = e.Outcome == engine.Waiting && len(t.awaited) > 0; t.waiting {
+	if t.waiting = e.Outcome == engine.Waiting && t.awaitsAnswer(); t.waiting {
 		t.endJobs(engine.Waiting)
 	} else {
 		t.abandonCards()
