@@ -120,6 +120,10 @@ func (b *builder) request(parent *span, effect *session.Effect) {
 	s.text("gen_ai.request.model", model)
 	s.number("gen_ai.usage.input_tokens", reply.Usage.Input)
 	s.number("gen_ai.usage.output_tokens", reply.Usage.Output)
+	if reply.Usage.CacheRead+reply.Usage.CacheWrite > 0 {
+		s.number("gen_ai.usage.cache_read.input_tokens", reply.Usage.CacheRead)
+		s.number("gen_ai.usage.cache_creation.input_tokens", reply.Usage.CacheWrite)
+	}
 	s.listOfOne("gen_ai.response.finish_reasons", finishReason(reply))
 	s.end(engine.Done)
 }
