@@ -64,7 +64,7 @@ func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser
 		})
 	}
 	err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out})
-	if ctx.Err() != nil || errors.Is(err, io.EOF) {
+	if errors.Is(err, ctx.Err()) || errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
