@@ -25,7 +25,10 @@ const (
 )
 
 // A Home is the folder that holds a user's settings, sessions, chains and policies.
-type Home struct{ Dir string }
+type Home struct {
+	Dir string
+	at  *snapshot
+}
 
 // FindHome returns $CATENA_HOME, or else ~/.catena. It creates nothing.
 func FindHome() (Home, error) {

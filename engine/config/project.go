@@ -15,14 +15,21 @@ import (
 // LoadFor is [Home.Load] with a trusted project's .catena/config.json laid over
 // it: its settings and contexts override, and its hooks and MCP servers follow the user's.
 func (h Home) LoadFor(projectDir string) (*Config, error) {
+	if h.at != nil && h.at.dir == projectDir {
+		return h.at.settings()
+	}
+	return h.loadFor(projectDir)
+}
+
+func (h Home) loadFor(projectDir string) (*Config, error) {
 	config, err := h.Load()
-	root := projectRoot(projectDir)
-	if err != nil || root == "" {
+	root, trusted := h.project(projectDir)
+	if err != nil || !trusted {
 		return config, err
 	}
 	path := filepath.Join(root, ".catena", "config.json")
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
-		!h.trusts(realPath(root)) || realPath(path) == realPath(h.Path()) {
+		realPath(path) == realPath(h.Path()) {
 		return config, nil
 	}
 	data, err := readOptional(path)
@@ -78,7 +85,7 @@ func hasSharedSkills(dir string) bool {
 // MarkdownDirs lists the folders that may hold skills and Markdown commands,
 // a trusted project's before the home's. They need not exist.
 func (h Home) MarkdownDirs(projectDir string) (skills, commands []string) {
-	if root := projectRoot(projectDir); root != "" && h.trusts(realPath(root)) {
+	if root, trusted := h.project(projectDir); trusted {
 		skills, commands = []string{filepath.Join(root, ".catena", "skills")}, []string{filepath.Join(root, ".catena", "commands")}
 		for _, name := range sharedSkillDirs() {
 			skills = append(skills, filepath.Join(root, name))
@@ -89,8 +96,8 @@ func (h Home) MarkdownDirs(projectDir string) (skills, commands []string) {
 
 // skippedExtensions lists an untrusted project's settings, commands and skills.
 func (h Home) skippedExtensions(dir string) (skipped []string) {
-	root := projectRoot(dir)
-	if root == "" || h.trusts(realPath(root)) {
+	root, trusted := h.project(dir)
+	if root == "" || trusted {
 		return nil
 	}
 	var patterns []string

@@ -32,12 +32,12 @@ func (h Home) places(projectDir string) (places, untrusted []string) {
 	if user, err := os.UserHomeDir(); err == nil {
 		places = append(places, filepath.Join(user, ".contenox"))
 	}
-	root := projectRoot(projectDir)
+	root, trusted := h.project(projectDir)
 	if root == "" {
 		return places, nil
 	}
 	own := []string{filepath.Join(root, ".catena"), filepath.Join(root, ".contenox")}
-	if h.trusts(realPath(root)) {
+	if trusted {
 		return append(own, places...), nil
 	}
 	return places, slices.DeleteFunc(own, func(folder string) bool {

@@ -65,7 +65,7 @@ func (f *compiledFiles) chain(source chains.Source, resolve resolver, toolsets .
 // and compiles it with its named bodies. The findings include the warnings;
 // the error is the errors among them, or why the chain was not found.
 func (h *Home) LoadChain(nameOrPath string, purpose config.Purpose, dir string) (*chains.Graph, schemas.Diagnostics, error) {
-	return h.loadChain(nameOrPath, purpose, dir, func() []string { return h.configuredToolsets(dir) })
+	return h.loadChain(h.config, nameOrPath, purpose, canonical(dir), func() []string { return h.configuredToolsets(dir) })
 }
 
 // configuredToolsets leaves it to whoever needs the settings to report what is wrong with them.
@@ -77,9 +77,8 @@ func (h *Home) configuredToolsets(dir string) []string {
 	return addedToolsets(settings, nil)
 }
 
-func (h *Home) loadChain(nameOrPath string, purpose config.Purpose, dir string, toolsets func() []string) (*chains.Graph, schemas.Diagnostics, error) {
-	dir = canonical(dir)
-	file, err := h.config.FindChain(nameOrPath, purpose, dir)
+func (h *Home) loadChain(files config.Home, nameOrPath string, purpose config.Purpose, dir string, toolsets func() []string) (*chains.Graph, schemas.Diagnostics, error) {
+	file, err := files.FindChain(nameOrPath, purpose, dir)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -120,8 +119,8 @@ func (h *Home) storedChain(p plan) (*chains.Graph, schemas.Diagnostics, error) {
 }
 
 // findPolicy returns a policy and its warnings.
-func (h *Home) findPolicy(name, dir string) (g guard, findings schemas.Diagnostics, _ error) {
-	file, err := h.config.FindPolicy(name, dir)
+func (h *Home) findPolicy(files config.Home, name, dir string) (g guard, findings schemas.Diagnostics, _ error) {
+	file, err := files.FindPolicy(name, dir)
 	if err != nil {
 		return g, nil, err
 	}

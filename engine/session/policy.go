@@ -89,7 +89,7 @@ type Explanation struct {
 // Explain judges a call without making it. The tool is "toolset.tool", or a bare name that only one tool has.
 func (h *Home) Explain(_ context.Context, opts Options, tool string, args []byte) (e Explanation, err error) {
 	opts.Dir = canonical(opts.Dir)
-	g, warnings, err := h.findPolicy(opts.Policy, opts.Dir)
+	g, warnings, err := h.findPolicy(h.config, opts.Policy, opts.Dir)
 	if err != nil {
 		return e, err
 	}

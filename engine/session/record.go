@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
@@ -49,15 +50,38 @@ func (r Record) MarshalJSON() ([]byte, error) {
 
 // Replay shows the session's stored events. Each reply comes after deltas that
 // hold its text, so the code that shows live events shows these too.
-func (s *Session) Replay(show func(Record)) error { return s.home.Replay(s.id, show) }
+func (s *Session) Replay(show func(Record)) error {
+	select {
+	case s.running <- struct{}{}:
+		defer func() { <-s.running }()
+	default:
+		return s.home.Replay(s.id, show)
+	}
+	if s.state != nil {
+		return s.home.Replay(s.id, show)
+	}
+	// The next turn needs the conversation, which is in the same records.
+	state := &conversation.State{}
+	err := s.home.replay(s.id, show, state.Apply)
+	if err == nil {
+		s.state = state
+	}
+	return err
+}
 
 // Replay is [Session.Replay] for a session that is closed, or open elsewhere.
 func (h *Home) Replay(id string, show func(Record)) error {
+	return h.replay(id, show, func(journal.Record) {})
+}
+
+func (h *Home) replay(id string, show func(Record), apply func(journal.Record)) error {
 	store, err := h.store()
 	if err != nil {
 		return err
 	}
-	return store.Read(journal.Selection{Session: id}, func(r journal.Record) {
+	wanted := func(eventType string) bool { return eventType != journal.Began{}.Type() }
+	return store.Read(journal.Selection{Session: id, Wanted: wanted}, func(r journal.Record) {
+		apply(r)
 		if e, ok := r.Event.(engine.Replied); ok {
 			for _, part := range []llm.Delta{{Thought: e.Message.Thinking}, {Text: e.Message.Content}} {
 				if delta := host.Delta(e.Place, e.Show, part); delta != nil {

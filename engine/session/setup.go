@@ -51,7 +51,8 @@ type setup struct {
 // setUp reads what a run needs. A resumed run brings its own chain.
 func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
 	s := &setup{opts: opts, catalog: builtinTools()}
-	if s.settings, err = h.config.LoadFor(opts.Dir); err != nil {
+	found := h.config.At(opts.Dir)
+	if s.settings, err = found.LoadFor(opts.Dir); err != nil {
 		return nil, err
 	}
 	s.settings.AddMCPServers(opts.MCPServers)
@@ -61,18 +62,18 @@ func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
 	h.telemetryOn.Store(s.wantsTelemetry())
 	var ofChain, ofPolicy schemas.Diagnostics
 	if stored == nil {
-		s.graph, ofChain, err = h.loadChain(opts.Chain, opts.purpose(), opts.Dir, func() []string { return addedToolsets(s.settings, opts.Tools) })
+		s.graph, ofChain, err = h.loadChain(found, opts.Chain, opts.purpose(), opts.Dir, func() []string { return addedToolsets(s.settings, opts.Tools) })
 	} else {
 		s.graph, ofChain, err = h.storedChain(*stored)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if s.guard, ofPolicy, err = h.findPolicy(opts.Policy, opts.Dir); err != nil {
+	if s.guard, ofPolicy, err = h.findPolicy(found, opts.Policy, opts.Dir); err != nil {
 		return nil, err
 	}
 	s.warnings, s.router = slices.Concat(ofChain, ofPolicy), h.router(s.settings, opts)
-	s.extend(h.config)
+	s.extend(found)
 	return s, nil
 }
 

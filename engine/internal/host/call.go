@@ -62,7 +62,9 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 	if err := l.Emit(engine.CallStarted{Place: place}); err != nil {
 		return engine.CallResult{}, err
 	}
-	if err := l.Log.Flush(); err != nil {
+	if toolbox.isReadOnly(call.Call) {
+		defer l.Log.flushSoon()()
+	} else if err := l.Log.Flush(); err != nil {
 		return engine.CallResult{}, err
 	}
 	result := toolbox.Run(l.ctx, Card(l.Log.Run, at), call.Call, call.Action, func(text string) {

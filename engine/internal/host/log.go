@@ -8,6 +8,9 @@ import (
 	"github.com/catena/catena/engine/internal/journal"
 )
 
+// graceBeforeCommit is how long a read may run before what led to it is committed.
+const graceBeforeCommit = time.Millisecond
+
 // maxPending bounds how far the journal and the frontend lag behind steps that have no effect.
 const maxPending = 512
 
@@ -87,6 +90,18 @@ func (l *Log) flush() error {
 	return nil
 }
 
+// flushSoon lets the run go on without waiting for the commit. It is for effects
+// that are harmless to repeat, so that nothing is lost if the process dies first.
+func (l *Log) flushSoon() (stop func() bool) {
+	return time.AfterFunc(graceBeforeCommit, func() {
+		if err := Guard(l.Flush); err != nil {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.err = err
+		}
+	}).Stop
+}
+
 // announce commits and shows an event now. A failure stops the run at its next event.
 func (l *Log) announce(e engine.Event) {
 	if l.Add(e) == nil {
@@ -94,11 +109,11 @@ func (l *Log) announce(e engine.Event) {
 	}
 }
 
-// delta shows an event that is never stored.
+// delta shows an event that is never stored, after those that came before it.
 func (l *Log) delta(e engine.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.err == nil {
+	if l.flush() == nil {
 		l.Show(journal.Record{Run: l.Run, Time: time.Now(), Event: e})
 	}
 }
