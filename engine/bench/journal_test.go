@@ -47,7 +47,7 @@ func openSession(b *testing.B, chain string, own ...tools.Tool) *session.Session
 }
 
 type row struct {
-	ID   int64 `gorm:"primaryKey;autoIncrement:false"`
+	ID   int64
 	Text string
 }
 
@@ -81,7 +81,7 @@ func insertRows(b *testing.B, insert func(*gorm.DB, string) error) {
 	dsn := filepath.Join(b.TempDir(), "bare.db") + "?_journal_mode=WAL&_synchronous=NORMAL&_txlock=immediate"
 	db, err := gorm.Open(sqlite.Open(dsn), &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true, PrepareStmt: true})
 	check(b, err)
-	check(b, db.AutoMigrate(&row{}))
+	check(b, db.Exec("CREATE TABLE rows (id INTEGER PRIMARY KEY, text TEXT)").Error)
 	pool, err := db.DB()
 	check(b, err)
 	defer pool.Close()

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Normalize returns a call's arguments in the one form that both the policy
@@ -51,9 +52,16 @@ func (l *typeList) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*[]string)(l))
 }
 
+// shapes holds the schemas that have been read, by their text. There are as many as tools have.
+var shapes sync.Map
+
 func readShape(schema json.RawMessage) shape {
+	if known, ok := shapes.Load(string(schema)); ok {
+		return known.(shape)
+	}
 	var s shape
 	_ = json.Unmarshal(schema, &s) // what cannot be read constrains nothing
+	shapes.Store(string(schema), s)
 	return s
 }
 
