@@ -55,7 +55,7 @@ func eventsOf[E engine.Event](r *rig) (found []E) {
 	return found
 }
 
-func wantText(t testing.TB, got string, parts ...string) {
+func wantText(t *testing.T, got string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(got, part) {

@@ -117,7 +117,7 @@ func TestAHookRefusesACallBeforeThePersonIsAsked(t *testing.T) {
 		r.setHooks(hook("before_tool", "NO", true), commandHook("after_tool", "echo after >> log"))
 		var asked []engine.Question
 		s, _ := r.open("", session.Options{Ask: answering(true, &asked)})
-		wantText(r.TB, r.say(s, touch).Text, "A hook refused", "NO")
+		wantText(r.T, r.say(s, touch).Text, "A hook refused", "NO")
 		if r.wantFile("log", ""); len(asked) > 0 {
 			r.Error("the person was asked")
 		}
@@ -132,7 +132,7 @@ func TestAHookSendsTheAgentBackThreeTimesAtMost(t *testing.T) {
 		if result, requests := r.say(s, "go"), r.taken(); result.Text != "try4" || len(requests) != 4 || !strings.Contains(requests[3].last(), "RED") {
 			r.Errorf("got %q after %v", result.Text, requests)
 		}
-		wantText(r.TB, r.noticesGiven(), "still objects after 3")
+		wantText(r.T, r.noticesGiven(), "still objects after 3")
 		if r.say(s, "on"); len(r.taken()[0].Messages) != 10 {
 			r.Error("the next turn lacks the rounds")
 		}

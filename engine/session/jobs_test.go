@@ -98,7 +98,7 @@ func TestAJobIsJudgedLikeAnyCommandAndTheirNumberIsLimited(t *testing.T) {
 
 func TestAJobsWholeFamilyEnds(t *testing.T) {
 	stop := func(r *rig, s *session.Session) {
-		wantText(r.TB, r.say(s, checkJob(`{"job":1,"stop":true}`)).Text, "has ended: stopped")
+		wantText(r.T, r.say(s, checkJob(`{"job":1,"stop":true}`)).Text, "has ended: stopped")
 	}
 	closeSession := func(r *rig, s *session.Session) { r.check(s.Close()) }
 	for name, c := range map[string]struct {
@@ -133,7 +133,7 @@ func withGroups(line string) string {
 
 func TestCommandsEndWhenCatenaIsKilled(t *testing.T) {
 	if prompt := os.Getenv("VICTIM_PROMPT"); prompt != "" {
-		r := &rig{TB: t, homeDir: os.Getenv("VICTIM_HOME"), dir: os.Getenv("VICTIM_DIR")}
+		r := &rig{T: t, homeDir: os.Getenv("VICTIM_HOME"), dir: os.Getenv("VICTIM_DIR")}
 		s, _ := r.open("", session.Options{Auto: true, Show: func(record session.Record) {
 			if output, ok := record.Event.(engine.OutputDelta); ok {
 				fmt.Print(output.Text)

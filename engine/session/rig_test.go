@@ -19,7 +19,7 @@ import (
 
 // A rig is a home, a project and a model server of one test's own.
 type rig struct {
-	testing.TB
+	*testing.T
 	homeDir, dir string
 
 	mu       sync.Mutex
@@ -50,8 +50,8 @@ type reply struct {
 
 func use(tool, args string) reply { return reply{calls: [][2]string{{tool, args}}} }
 
-func newRig(t testing.TB, answer func(request) reply) *rig {
-	r := &rig{TB: t, homeDir: t.TempDir(), dir: t.TempDir(), answer: answer}
+func newRig(t *testing.T, answer func(request) reply) *rig {
+	r := &rig{T: t, homeDir: t.TempDir(), dir: t.TempDir(), answer: answer}
 	server := httptest.NewServer(http.HandlerFunc(r.serve))
 	t.Cleanup(server.Close)
 	r.check(config.Home{Dir: r.homeDir}.Update(func(c *config.Config) error {
