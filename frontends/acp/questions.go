@@ -30,7 +30,7 @@ func (t *transcript) showQuestion(id string, q engine.Question) {
 	if t.offers.mediumFor(q) == byMessage {
 		text := visible(q.Text)
 		if q.Schema != nil {
-			text += "\n\n" + quoted("Your next message is the answer. It must fit:\n"+fenced("json", compactJSON(q.Schema)))
+			text += "\n\n" + quoted("Your next message is the answer. It must fit:\n"+fenced("json", string(q.Schema)))
 		}
 		t.say(&t.answer, text)
 		t.awaited[id] = true
