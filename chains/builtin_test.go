@@ -37,7 +37,7 @@ func TestAgentPromptIsTheSameOnEveryTurn(t *testing.T) {
 		t.Errorf("needs = %b: the clock or the tool list would spoil the server's prompt cache", chat.Needs)
 	}
 	prompt, err := chat.Instruction.Render(&Scope{Surroundings: Surroundings{ProjectDir: "/src/app", ProjectNotes: "Use {{tabs}}."}})
-	if err != nil || !strings.Contains(prompt, "/src/app") || !strings.HasSuffix(prompt, "Use {{tabs}}.") || len(prompt) > 1200 {
+	if err != nil || !strings.Contains(prompt, "/src/app") || !strings.HasSuffix(strings.TrimSpace(prompt), "Use {{tabs}}.") || len(prompt) > 1200 {
 		t.Errorf("prompt = %q, %v", prompt, err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/tools"
 )
 
 // A Prompt is what a person sends to start a turn, kept in its parts so that an
@@ -29,6 +30,8 @@ type Attachment struct {
 	Text string `json:"text,omitempty"`
 	// Link marks one that came without its text. A session reads it if it is a local file.
 	Link bool `json:"link,omitempty"`
+	// Saw is set by a session when Text is the whole of a local file, which then counts as read.
+	Saw *tools.FileVersion `json:"saw,omitempty"`
 }
 
 // Message returns the prompt as the model reads it: the words, with each

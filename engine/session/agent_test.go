@@ -131,6 +131,10 @@ func TestTheNextPromptAnswersAnOpenQuestion(t *testing.T) {
 	}
 	_, err := s.Prompt(t.Context(), engine.Prompt{{Text: "many"}})
 	r.wantError(err, "expected integer", "still open")
+	for _, aside := range []string{"/btw why?", "/compact"} {
+		_, err = s.Prompt(t.Context(), engine.Prompt{{Text: aside}})
+		r.wantError(err, "still open")
+	}
 	r.say(s, "/help")
 	if got := r.say(s, "21").Text; got != "42" {
 		t.Errorf("the output is %q", got)

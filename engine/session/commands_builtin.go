@@ -50,7 +50,7 @@ func compact(ctx context.Context, s *Session, c typedCommand) (Result, error) {
 	}
 	opts := s.current()
 	opts.Chain = s.home.serviceChain(engine.CompactChain, opts.Dir)
-	return s.start(ctx, opts, nil, engine.RunStarted{Typed: c.String(), Aside: true})
+	return s.startAside(ctx, opts, c, nil)
 }
 
 func byTheWay(ctx context.Context, s *Session, c typedCommand) (Result, error) {
@@ -59,7 +59,18 @@ func byTheWay(ctx context.Context, s *Session, c typedCommand) (Result, error) {
 	}
 	opts := s.current()
 	opts.Chain = asideChain
-	return s.start(ctx, opts, nil, engine.RunStarted{Typed: c.String(), Prompt: c.prompt(c.args), Aside: true})
+	return s.startAside(ctx, opts, c, c.prompt(c.args))
+}
+
+// startAside refuses while a turn waits for an answer, since only the latest run can go on.
+func (s *Session) startAside(ctx context.Context, opts Options, c typedCommand, prompt engine.Prompt) (Result, error) {
+	switch open, err := s.openInquiry(); {
+	case err != nil:
+		return notStarted(err)
+	case open != nil && open.Question.Plan == "":
+		return notStarted(fmt.Errorf("%w: a question is still open: answer it before /%s, or drop it with /clear", ErrBadCommand, c.name))
+	}
+	return s.start(ctx, opts, nil, engine.RunStarted{Typed: c.String(), Prompt: prompt, Aside: true})
 }
 
 func clearHistory(_ context.Context, s *Session, _ string) (string, error) {

@@ -75,7 +75,8 @@ func (s *Session) offerPlan(host engine.Host) (choice string, err error) {
 	if err != nil || !answer.Approved {
 		return "", err
 	}
-	return choice, json.Unmarshal(answer.Value, &choice)
+	err = json.Unmarshal(answer.Value, &choice)
+	return choice, err
 }
 
 // implement switches to build and starts the work, if that is what the person chose.
@@ -93,6 +94,9 @@ func (s *Session) implement(ctx context.Context, planned Result, base Options) (
 		if err := s.note(engine.Cleared{}); err != nil {
 			return notStarted(err)
 		}
+	}
+	if s.resumes == "" { // a session opened for a run has only that run's options
+		base = s.current()
 	}
 	return s.start(ctx, s.withMode(base), nil, engine.RunStarted{
 		Typed: planned.planChoice, Prompt: engine.Prompt{{Text: "The plan is approved. Implement it now.\n\n" + text}},

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -62,14 +61,11 @@ func (s *Session) Prompt(ctx context.Context, prompt engine.Prompt) (Result, err
 
 // answerWith gives a prompt to the question that the last turn waits on, if there is one.
 func (s *Session) answerWith(prompt engine.Prompt) (answered bool, _ error) {
-	if !s.state.Waiting() {
-		return false, nil
-	}
-	open, err := s.home.openApprovals(s.id)
-	if err != nil || len(open) == 0 || open[0].Question.Kind != engine.Inquiry {
+	open, err := s.openInquiry()
+	if open == nil {
 		return false, err
 	}
-	question := open[0].Question
+	question := open.Question
 	answer, err := question.Read(withLinkedFiles(prompt).Message().Content)
 	if err != nil && question.Plan != "" {
 		return false, nil // anything else is further discussion
@@ -77,8 +73,20 @@ func (s *Session) answerWith(prompt engine.Prompt) (answered bool, _ error) {
 	if err != nil {
 		return false, fmt.Errorf("%w\nThe question is still open: answer it, or drop it with /clear", err)
 	}
-	_, err = s.home.Answer(open[0].ID, answer)
+	_, err = s.home.Answer(open.ID, answer)
 	return err == nil, err
+}
+
+// openInquiry returns the question that the next prompt would answer, or nil.
+func (s *Session) openInquiry() (*Approval, error) {
+	if !s.state.Waiting() {
+		return nil, nil
+	}
+	open, err := s.home.openApprovals(s.id)
+	if err != nil || len(open) == 0 || open[0].Question.Kind != engine.Inquiry {
+		return nil, err
+	}
+	return &open[0], nil
 }
 
 // Run runs the chain on an input: a string, an [*engine.History], or anything that [chains.DecodeJSON] gives.
@@ -190,19 +198,4 @@ func titleOf(started engine.RunStarted) string {
 		return string(title[:maxRunes-1]) + "…"
 	}
 	return string(title)
-}
-
-const maxLinkedBytes = 48 << 10
-
-// withLinkedFiles reads the local files that the person linked to.
-func withLinkedFiles(prompt engine.Prompt) engine.Prompt {
-	prompt = slices.Clone(prompt)
-	for i, part := range prompt {
-		if part.File != nil && part.File.Link && part.File.Path() != "" {
-			file := *part.File
-			file.Text, _ = readText(file.Path(), maxLinkedBytes)
-			prompt[i].File = &file
-		}
-	}
-	return prompt
 }

@@ -143,7 +143,10 @@ func summarizeCommand(command tools.CommandResult) []string {
 	if skipped := len(lines) - resultLines + 1; skipped > 1 {
 		lines = append([]string{fmt.Sprintf("… %d earlier lines", skipped)}, lines[skipped:]...)
 	}
-	if !command.Success {
+	switch {
+	case command.Running:
+		lines = append(lines, fmt.Sprintf("still running as job %d", command.Job))
+	case !command.Success:
 		lines = append(lines, cmp.Or(command.Error, fmt.Sprintf("exit code %d", command.ExitCode)))
 	}
 	return lines

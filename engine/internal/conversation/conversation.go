@@ -10,6 +10,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/tools"
 )
 
 // A State is a session's history and the file versions it has seen. It is safe for concurrent use.
@@ -32,6 +33,7 @@ type turn struct {
 	aside     bool
 	input     *engine.History
 	prompt    *llm.Message
+	attached  []string // the files that came whole with the prompt
 	lastReply *engine.Replied
 	overflow  bool
 	waiting   bool
@@ -73,6 +75,7 @@ func (s *State) Apply(r journal.Record) {
 func (s *State) start(run string, e engine.RunStarted) {
 	if s.turn.overflow && s.endsWithPrompt() { // too large to answer, so it would fail every later turn too
 		s.dropLast()
+		s.forgetAttached()
 	}
 	s.runs++
 	s.turn = turn{run: run, aside: e.Aside}
@@ -85,8 +88,9 @@ func (s *State) start(run string, e engine.RunStarted) {
 		s.turn.prompt = e.Prompt.Message()
 		if e.Arguments { // the chain gets the words after its name, and later turns the whole command
 			s.turn.input = s.history(e.Prompt.Message())
-			s.turn.prompt.Content = e.Typed
+			s.turn.prompt = slices.Concat(engine.Prompt{{Text: e.Typed}}, e.Prompt[min(1, len(e.Prompt)):]).Message()
 		}
+		s.seeAttached(e.Prompt)
 		if s.add(s.turn.prompt); !e.Arguments {
 			s.turn.input = s.history()
 		}
@@ -101,6 +105,7 @@ func (s *State) applyToTurn(event engine.Event) {
 			s.dropLast()
 		}
 	case engine.PromptRefused:
+		s.forgetAttached()
 		if i := slices.Index(s.messages, s.turn.prompt); i >= 0 {
 			s.messages = slices.Clip(s.messages[:i])
 		}
@@ -111,7 +116,7 @@ func (s *State) applyToTurn(event engine.Event) {
 	case journal.GenerateFailed:
 		s.turn.overflow = e.Overflow
 	case engine.CallEnded:
-		s.see(e)
+		s.see(e.Saw)
 		if result := s.resultOf(e.CallID); result != nil && e.Keep {
 			*result = e.CallResult
 		}
@@ -137,14 +142,30 @@ func (s *State) applyReply(e engine.Replied) {
 	}
 }
 
-func (s *State) see(e engine.CallEnded) {
-	if e.Saw == nil {
+func (s *State) seeAttached(prompt engine.Prompt) {
+	for _, part := range prompt {
+		if part.File != nil && part.File.Saw != nil {
+			s.turn.attached = append(s.turn.attached, part.File.Saw.Path)
+			s.see(part.File.Saw)
+		}
+	}
+}
+
+// forgetAttached is for a prompt that is taken back, whose files the model has not seen after all.
+func (s *State) forgetAttached() {
+	for _, path := range s.turn.attached {
+		delete(s.seen, path)
+	}
+}
+
+func (s *State) see(file *tools.FileVersion) {
+	if file == nil {
 		return
 	}
 	if s.seen == nil {
 		s.seen = map[string]string{}
 	}
-	s.seen[e.Saw.Path] = e.Saw.Digest
+	s.seen[file.Path] = file.Digest
 }
 
 func (s *State) endsWithPrompt() bool {

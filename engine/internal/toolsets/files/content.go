@@ -37,6 +37,9 @@ func (c content) digest() string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// Digest identifies the version of a file that holds text, as a read of it would.
+func Digest(text string) string { return content{raw: text, exists: true}.digest() }
+
 // restyle gives text the content's byte order mark and line endings.
 func (c content) restyle(text string) string {
 	text = c.withEndings(strings.TrimPrefix(text, bom))
