@@ -18,7 +18,7 @@ import (
 
 // TestMain puts the real program on PATH as "catena", for every test here.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"catena": main})
+	testscript.Main(m, map[string]func(){"catena": main, "mcp-peer": mcpPeer})
 }
 
 // patience bounds a wait that only a fault makes long.

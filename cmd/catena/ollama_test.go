@@ -28,10 +28,10 @@ func TestRealModel(t *testing.T) {
 	if host == "" {
 		t.Fatal("OLLAMA_HOST is not set; run .ci/ollama")
 	}
-	for kind, url := range map[string]string{"ollama": "http://" + host, "openai": "http://" + host + "/v1"} {
+	for kind, path := range map[string]string{"ollama": "", "openai": "/v1", "openai-responses": "/v1", "anthropic": ""} {
 		t.Run(kind, func(t *testing.T) {
 			s := newEmptySandbox(t)
-			s.mustRun("backend", "add", "real", "--type", kind, "--url", url)
+			s.mustRun("backend", "add", "real", "--type", kind, "--url", "http://"+host+path)
 			s.mustRun("config", "set", "default-model", "real/catena-test")
 
 			answer := s.mustRun("run", "--chain", s.write("plain.json", plainChain), "What is the capital of France?")

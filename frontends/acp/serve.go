@@ -22,6 +22,8 @@ type Options struct {
 	Session session.Options
 	// Version is the agent's version, as the editor is told.
 	Version string
+	// SignIn, if set, is offered to an editor that can run it.
+	SignIn *SignIn
 	// Logger takes diagnostics. Nil discards them.
 	Logger *slog.Logger
 	// FrameLog, if set, takes every frame as a line of JSON, with credentials redacted.
@@ -50,7 +52,7 @@ func Serve(ctx context.Context, home *session.Home, in io.Reader, out io.Writer,
 		opts:    opts,
 		log:     cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		life:    ctx,
-		out:     newOutbox(out, frames, hangUp),
+		out:     newOutbox(meteredWriter{out, home}, frames, hangUp),
 		threads: map[sdk.SessionId]*thread{},
 	}
 	a.in = newInbox(in, a.out, frames, hangUp)
