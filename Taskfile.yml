@@ -28,6 +28,16 @@ tasks:
     cmds:
       - go test -p 1 -run '^$' -bench . -benchmem {{.CLI_ARGS}} ./...
 
+  fuzz:
+    desc: Run each fuzz target for two minutes, or as long as TIME=10s says
+    cmds:
+      - |
+        go list ./... | while read -r package; do
+          for target in $(go test -list '^Fuzz' "$package" | grep '^Fuzz' || true); do
+            go test -run '^$' -fuzz "^$target\$" -fuzztime {{.TIME | default "2m"}} -fuzzminimizetime 5s "$package" || exit 1
+          done
+        done
+
   test:ollama:
     desc: Run Catena against a real Ollama server and a small model
     cmds:
