@@ -2,7 +2,10 @@ package schemas
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -20,6 +23,16 @@ const (
 	maxNumberBytes    = 400
 	maxExponentDigits = 3
 )
+
+// ReadFile stops one byte past [MaxFileBytes], which is enough for [Parse] to refuse the file.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	return data, errors.Join(err, file.Close())
+}
 
 // DecodeText drops a byte order mark, and turns UTF-16 that has one into UTF-8.
 func DecodeText(data []byte) ([]byte, error) {

@@ -19,7 +19,7 @@ import (
 type acpFlags struct {
 	cli.RunFlags
 	permissionMode string
-	debug          bool
+	debug, setup   bool
 	logPath        string
 }
 
@@ -32,6 +32,9 @@ func newACPCommand() *cobra.Command {
 The editor starts this command. In Zed's settings:
 
   "agent_servers": {"Catena": {"type": "custom", "command": "catena", "args": ["acp"]}}`,
+		Example: `  catena acp
+  catena acp --chain review.json --policy dev
+  catena acp --setup`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.serve(cmd) },
 	}
@@ -39,12 +42,16 @@ The editor starts this command. In Zed's settings:
 	flags := cmd.Flags()
 	flags.BoolVar(&f.Auto, "yolo", false, "the same as --auto")
 	flags.StringVar(&f.permissionMode, "permission-mode", "ask", "`mode` ask, or auto: the same as --auto")
+	flags.BoolVar(&f.setup, "setup", false, "run catena setup instead, as an editor does to sign in")
 	flags.BoolVar(&f.debug, "debug", false, "log each request and event on stderr")
 	flags.StringVar(&f.logPath, "acp-log", "", "append every frame to this `file`, with credentials redacted")
 	return cmd
 }
 
 func (f *acpFlags) serve(cmd *cobra.Command) error {
+	if f.setup {
+		return runSetup(cmd, "")
+	}
 	opts, err := f.options(cmd)
 	if err != nil {
 		return err
@@ -89,6 +96,7 @@ func (f *acpFlags) options(cmd *cobra.Command) (acp.Options, error) {
 	return acp.Options{
 		Session: shared,
 		Version: cmd.Root().Version,
+		SignIn:  signIn(),
 		Logger:  slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})),
 	}, err
 }

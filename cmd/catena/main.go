@@ -14,7 +14,9 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	os.Exit(cli.Execute(newRootCommand()))
+	root := newRootCommand()
+	addCompletions(root, os.Args[1:])
+	os.Exit(cli.Execute(root))
 }
 
 // gcPercent lets a short run end before its first collection.
@@ -26,11 +28,13 @@ func newRootCommand() *cobra.Command {
 		Version: version(),
 		Short:   "Run LLM agents and workflows that are written as JSON chain files",
 		Example: `  catena run --chain repo-report          # needs no model
+  catena setup                            # chooses a model
   git diff | catena run "Review this"
   catena chat
   catena check my-chain.json`,
 	}
 	cli.RegisterPlaces(root)
+	explainCompletion(root)
 	return cli.Group(root,
 		newRunCommand(),
 		newResumeCommand(),
@@ -50,6 +54,10 @@ func newRootCommand() *cobra.Command {
 		newMCPCommand(),
 		newConfigCommand(),
 		newModelCommand(),
+		newSetupCommand(),
+		newInitCommand(),
+		newImportCommand(),
+		newDoctorCommand(),
 		newVersionCommand(),
 	)
 }

@@ -15,10 +15,11 @@ import (
 func newModelCommand() *cobra.Command {
 	return cli.Group(&cobra.Command{
 		Use:   "model",
-		Short: "List models and set their context windows",
+		Short: "List and download models, and set their context windows",
 		Example: `  catena model list
+  catena model pull qwen3:8b
   catena model set-context qwen3:8b --context 64k`,
-	}, newModelListCommand(), newModelSetContextCommand())
+	}, newModelListCommand(), newModelPullCommand(), newModelSetContextCommand())
 }
 
 type modelView struct {
@@ -39,7 +40,7 @@ func newModelListCommand() *cobra.Command {
 	listing := cli.Listing[modelView]{
 		Columns: []string{"MODEL", "CONTEXT", "TOOLS", "THINKING", "VISION"},
 		Row:     modelView.row,
-		Empty:   "No models. Install one with `ollama pull NAME`, or add a server with `catena backend add`.",
+		Empty:   "No models. Run `catena setup`, download one with `catena model pull NAME`, or add a server with `catena backend add`.",
 	}
 	cmd := &cobra.Command{
 		Use:     "list",

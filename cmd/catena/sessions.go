@@ -70,6 +70,7 @@ func newSessionsListCommand() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use:     "list",
+		Example: "  catena sessions list --all",
 		Aliases: []string{"ls"},
 		Short:   "List this folder's sessions, newest first; * marks the active one",
 		Args:    cobra.NoArgs,
@@ -147,6 +148,7 @@ func isHere(dir string) bool {
 
 func newSessionsNewCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "new [TITLE]", Short: "Start an empty session and make it the active one", Args: cobra.ArbitraryArgs}
+	cmd.Example = `  catena sessions new "Parser rewrite"`
 	return activating(cmd, func(home *session.Home, args []string) (session.Info, error) {
 		return home.CreateSession(".", strings.Join(args, " "))
 	})
@@ -154,6 +156,7 @@ func newSessionsNewCommand() *cobra.Command {
 
 func newSessionsSwitchCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "switch SESSION", Short: "Make a session the active one", Args: cobra.ExactArgs(1)}
+	cmd.Example = `  catena sessions switch "Parser rewrite"`
 	return activating(cmd, func(home *session.Home, args []string) (session.Info, error) {
 		info, err := findSession(home, args)
 		if err == nil && !isHere(info.Dir) {
@@ -165,6 +168,7 @@ func newSessionsSwitchCommand() *cobra.Command {
 
 func newSessionsForkCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "fork [SESSION]", Short: "Copy a session, and make the copy the active one", Args: cobra.MaximumNArgs(1)}
+	cmd.Example = `  catena sessions fork --title "Another way"`
 	title := cmd.Flags().String("title", "", "the copy's `title`")
 	return activating(cmd, func(home *session.Home, args []string) (session.Info, error) {
 		from, err := findSession(home, args)
@@ -178,6 +182,7 @@ func newSessionsForkCommand() *cobra.Command {
 func newSessionsDeleteCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "delete [SESSION...]",
+		Example: "  catena sessions delete k3f",
 		Aliases: []string{"rm"},
 		Short:   "Delete sessions, with their runs, questions and plans",
 		Args:    cobra.ArbitraryArgs,

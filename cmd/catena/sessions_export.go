@@ -27,9 +27,10 @@ func newSessionsShowCommand() *cobra.Command {
 	var head, tail uint
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "show [SESSION]",
-		Short: "Print a session's prompts and answers, and a line for each call",
-		Args:  cobra.MaximumNArgs(1),
+		Use:     "show [SESSION]",
+		Example: "  catena sessions show --tail 5",
+		Short:   "Print a session's prompts and answers, and a line for each call",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: cli.WithHome(func(cmd *cobra.Command, args []string, home *session.Home) error {
 			t, err := readTranscript(home, args)
 			if err != nil {

@@ -157,7 +157,7 @@ func holdsNoChains(folder string) bool {
 func readTest(name string) ([]byte, error) {
 	chain, isBuiltin := strings.CutPrefix(strings.TrimSuffix(name, chaintest.Suffix), "builtin:")
 	if !isBuiltin {
-		return os.ReadFile(name)
+		return schemas.ReadFile(name)
 	}
 	if data, ok := chains.BuiltinTest(chain); ok {
 		return data, nil

@@ -122,9 +122,9 @@ func loadPolicy(name, testName string) (*policies.Policy, error) {
 	if preset, ok := policies.Preset(strings.TrimPrefix(name, builtinPrefix)); ok || name == "" {
 		return preset, nil
 	}
-	data, err := os.ReadFile(beside(testName, name))
+	data, err := schemas.ReadFile(beside(testName, name))
 	if errors.Is(err, fs.ErrNotExist) {
-		if named, namedErr := os.ReadFile(beside(testName, "hitl-policy-"+name+".json")); namedErr == nil {
+		if named, namedErr := schemas.ReadFile(beside(testName, "hitl-policy-"+name+".json")); namedErr == nil {
 			name, data, err = "hitl-policy-"+name+".json", named, nil
 		}
 	}

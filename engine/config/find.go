@@ -77,6 +77,13 @@ func (h Home) ChainNames(projectDir string) []string {
 	return slices.Compact(names)
 }
 
+// PolicyNames lists the policies that [Home.FindPolicy] finds by name, in alphabetical order.
+func (h Home) PolicyNames(projectDir string) []string {
+	s := search{patterns: []string{"hitl-policy-*.json"}, builtinNames: policies.PresetNames}
+	s.places, _ = h.places(projectDir)
+	return slices.Compact(slices.Sorted(slices.Values(s.names())))
+}
+
 // ChainDir is where a new chain is found by name: in the project if that is trusted, else in the home.
 func (h Home) ChainDir(projectDir string) string {
 	places, _ := h.places(projectDir)

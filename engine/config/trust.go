@@ -111,3 +111,6 @@ func (h Home) readTrust() (list trustList, err error) {
 	}
 	return list, nil
 }
+
+// ProjectDir returns the folder whose .catena and .contenox apply in dir, or "" in the user's own folder.
+func ProjectDir(dir string) string { return projectOf(dir) }

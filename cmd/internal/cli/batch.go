@@ -37,7 +37,7 @@ func readBatch(text string, read func(line string) (any, error)) ([]any, error) 
 	}
 	items := make([]any, 0, count)
 	for number, line := range filledLines(text) {
-		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+		if !isText(line) {
 			return nil, fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", number)
 		}
 		item, err := read(line)
@@ -48,6 +48,8 @@ func readBatch(text string, read func(line string) (any, error)) ([]any, error) 
 	}
 	return items, nil
 }
+
+func isText(text string) bool { return utf8.ValidString(text) && !strings.ContainsRune(text, 0) }
 
 func filledLines(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {

@@ -43,6 +43,9 @@ func toHistory(text string) (any, error) {
 }
 
 func toJSON(text string) (any, error) {
+	if !isText(text) {
+		return nil, Usagef("--input-type json: the input is not UTF-8 text: save the file as UTF-8")
+	}
 	value, err := chains.DecodeJSON([]byte(text))
 	if err != nil {
 		return nil, Usagef("--input-type json: the input is not JSON: %w", err)

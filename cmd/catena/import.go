@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/cmd/internal/contenox"
+	"github.com/catena/catena/engine/config"
+)
+
+func newImportCommand() *cobra.Command {
+	return cli.Group(&cobra.Command{
+		Use:     "import",
+		Short:   "Copy your settings from another program",
+		Example: "  catena import contenox",
+	}, newImportContenoxCommand())
+}
+
+func newImportContenoxCommand() *cobra.Command {
+	var path string
+	listing := cli.Listing[contenox.Item]{
+		Columns: []string{"RESULT", "KIND", "NAME", "WHY"},
+		Empty:   "The database holds nothing to copy.",
+		Row: func(item contenox.Item) []string {
+			return []string{map[bool]string{true: "copied", false: "left"}[item.Copied], item.Kind, item.Name, item.Reason}
+		},
+	}
+	cmd := &cobra.Command{
+		Use:   "contenox",
+		Short: "Copy settings, backends and MCP servers from Contenox",
+		Long: `Copy settings, backends and MCP servers from Contenox's database, and list what
+was left. The database is not changed, and nothing of Catena's is overwritten.
+Chains and policies need no import: they are found in the .contenox folders.`,
+		Example: `  catena import contenox
+  catena import contenox --db backup/local.db --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			items, err := importContenox(path)
+			if err != nil && items == nil {
+				return err
+			}
+			return errors.Join(err, listing.Print(cmd, items))
+		},
+	}
+	cmd.Flags().StringVar(&path, "db", "", "Contenox's database `file` (default ~/.contenox/local.db)")
+	listing.Register(cmd)
+	return cmd
+}
+
+func importContenox(path string) ([]contenox.Item, error) {
+	home, dir, err := cli.Here()
+	if err != nil {
+		return nil, err
+	}
+	if path == "" {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return nil, cli.Usagef("%w: give the database with --db FILE", err)
+		}
+		path = filepath.Join(user, ".contenox", "local.db")
+	}
+	database, err := contenox.Read(path)
+	if err != nil {
+		return nil, cli.Usagef("cannot read %s: %w\nGive Contenox's local.db with --db FILE", path, err)
+	}
+	return database.Import(home, config.ProjectDir(dir))
+}

@@ -1,0 +1,173 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/internal/markdown"
+	"github.com/catena/catena/schemas"
+)
+
+// A Health is how a [Finding] bears on a turn.
+type Health string
+
+// Only Broken stops a turn.
+const (
+	Healthy  Health = "ok"
+	Doubtful Health = "warning"
+	Broken   Health = "error"
+)
+
+// A Finding is the state of one thing that turns depend on. Unless it is [Healthy] it has a Fix.
+type Finding struct {
+	Check   string `json:"check"`
+	Status  Health `json:"status"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+type diagnosis struct {
+	home     *Home
+	setup    setup
+	findings []Finding
+}
+
+// Diagnose checks what a turn with these options would use, for each purpose, and stores nothing.
+// It starts the MCP servers. A model is asked for a few tokens only if no server lists it.
+func (h *Home) Diagnose(ctx context.Context, opts Options) []Finding {
+	opts.Dir = canonical(opts.Dir)
+	d := &diagnosis{home: h, setup: setup{opts: opts, catalog: builtinTools()}}
+	if d.config() {
+		servers := make(chan []MCPStatus, 1)
+		go func() { servers <- h.CheckMCP(ctx, opts.Dir) }()
+		graphs := d.chains()
+		d.policies()
+		d.extensions()
+		d.models(ctx, graphs)
+		d.servers(<-servers)
+	}
+	d.database()
+	return d.findings
+}
+
+func (d *diagnosis) add(finding Finding) {
+	if !slices.Contains(d.findings, finding) {
+		d.findings = append(d.findings, finding)
+	}
+}
+
+func (d *diagnosis) ok(check, format string, args ...any) {
+	d.add(Finding{Check: check, Status: Healthy, Message: fmt.Sprintf(format, args...)})
+}
+
+// fault takes the fix from the error's hint or later lines, if it has any.
+func (d *diagnosis) fault(check string, status Health, err error, fix string) {
+	if placed, ok := errors.AsType[schemas.Diagnostics](err); ok {
+		d.placed(check, status, placed, fix)
+		return
+	}
+	message, hint, _ := strings.Cut(err.Error(), "\n")
+	d.add(Finding{check, status, message, cmp.Or(strings.TrimSpace(hint), fix)})
+}
+
+func (d *diagnosis) placed(check string, status Health, found schemas.Diagnostics, fix string) {
+	for _, f := range found {
+		finding := Finding{check, status, fmt.Sprintf("%s: %s", f.Pos, f.Message), cmp.Or(f.Hint, fix)}
+		if f.Severity != schemas.Error {
+			finding.Status = Doubtful
+		}
+		d.add(finding)
+	}
+}
+
+func (d *diagnosis) config() (usable bool) {
+	home, dir := d.home.config, d.setup.opts.Dir
+	settings, err := home.LoadFor(dir)
+	if err != nil {
+		d.fault("config", Broken, err, "Mend the file, or move it aside and run `catena setup`.")
+		return false
+	}
+	d.setup.settings, d.setup.router = settings, d.home.router(settings, d.setup.opts)
+	d.ok("config", "%s", home.Path())
+	d.placed("config", Doubtful, settings.Ignored(), "Remove it from the project's file.")
+	if skipped := home.Skipped(dir); len(skipped) > 0 {
+		message, _, _ := strings.Cut(home.SkippedNotice(dir), " Read them")
+		d.add(Finding{"trust", Doubtful, message, "Read them, then run `catena trust`."})
+	}
+	return true
+}
+
+func (d *diagnosis) policies() {
+	opts := d.setup.opts
+	const fix = "Mend the policy, or choose another: `catena config set hitl-policy-name builtin:default`."
+	inUse, warnings, err := d.home.findPolicy(d.home.config, opts.Policy, opts.Dir)
+	if err != nil {
+		d.fault("policy", Broken, err, fix)
+	} else {
+		d.ok("policy", "%s", cmp.Or(inUse.file, opts.Policy, d.setup.settings.Get(config.PolicyName, opts.Dir), "default"))
+		d.placed("policy", Doubtful, warnings, fix)
+	}
+	for _, name := range d.home.config.PolicyNames(opts.Dir) {
+		if _, _, other := d.home.findPolicy(d.home.config, name, opts.Dir); other != nil && (err == nil || other.Error() != err.Error()) {
+			d.add(Finding{"policy", Doubtful, fmt.Sprintf("the policy %q has errors", name), "`catena check --policy " + name + "` shows them."})
+		}
+	}
+}
+
+func (d *diagnosis) extensions() {
+	var ofHooks schemas.Diagnostics
+	for _, hook := range d.setup.settings.Hooks {
+		if problem := d.setup.problemOf(hook); problem != nil {
+			ofHooks = append(ofHooks, *problem)
+		} else if hook.Chain != "" {
+			if _, _, err := d.home.LoadChain(hook.Chain, config.ForRun, d.setup.opts.Dir); err != nil {
+				ofHooks = append(ofHooks, schemas.Diagnostic{Pos: hook.Pos, Message: fmt.Sprintf("this hook's chain %q is missing or has errors", hook.Chain),
+					Hint: "`catena check " + hook.Chain + "` says why."})
+			}
+		}
+	}
+	skillDirs, commandDirs := d.home.config.MarkdownDirs(d.setup.opts.Dir)
+	_, ofSkills := markdown.FindSkills(skillDirs)
+	_, ofCommands := markdown.FindCommands(commandDirs)
+	d.placed("hooks", Doubtful, ofHooks, "Mend the hook, or remove it.")
+	d.placed("skills", Doubtful, ofSkills, "Mend the file, or remove it.")
+	d.placed("commands", Doubtful, ofCommands, "Mend the file, or remove it.")
+	if len(ofHooks)+len(ofSkills)+len(ofCommands) == 0 {
+		d.ok("extensions", "no hook, skill or command has a mistake")
+	}
+}
+
+func (d *diagnosis) servers(statuses []MCPStatus) {
+	for _, server := range statuses {
+		if server.Err == nil {
+			d.ok("mcp", "%s: %s", server.Name, counted(server.Tools, "tool"))
+			continue
+		}
+		d.add(Finding{"mcp", Doubtful, fmt.Sprintf("%s: %v", server.Name, server.Err),
+			fmt.Sprintf("`catena mcp show %s` shows its settings; change them with `catena mcp update`, or remove it.", server.Name)})
+	}
+}
+
+func (d *diagnosis) database() {
+	switch unusable, damage := journal.Check(d.home.config.Dir); {
+	case unusable != nil:
+		d.fault("database", Broken, unusable, "Mend that, or set CATENA_HOME to another folder.")
+	case damage != nil:
+		d.fault("database", Broken, damage, "Restore local.db from a backup, or move it aside.")
+	default:
+		d.ok("database", "runs can be stored in %s", d.home.config.Dir)
+	}
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,84 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// Func makes a tool of a function. In is a struct, from which the spec's
+// Parameters are derived: a field is required unless its json tag has omitempty,
+// and its jsonschema tag describes it. A string result is text and any other is JSON.
+// Func panics if In cannot be written as a JSON object.
+func Func[In, Out any](spec Spec, run func(context.Context, In) (Out, error)) Tool {
+	tool := &funcTool[In, Out]{spec: spec, run: run}
+	schema, err := jsonschema.For[In](nil)
+	if err == nil && schema.Type != "object" {
+		err = fmt.Errorf("its arguments must be a struct, not %T", *new(In))
+	}
+	if err == nil {
+		tool.spec.Parameters, err = json.Marshal(schema)
+	}
+	if err == nil {
+		tool.schema, err = schema.Resolve(nil)
+	}
+	if err != nil {
+		panic(fmt.Sprintf("tools.Func: %s: %v", fullName(spec.Toolset, spec.Name), err))
+	}
+	return tool
+}
+
+type funcTool[In, Out any] struct {
+	spec   Spec
+	schema *jsonschema.Resolved
+	run    func(context.Context, In) (Out, error)
+}
+
+func (t *funcTool[In, Out]) Spec() Spec { return t.spec }
+
+func (t *funcTool[In, Out]) Describe(_ *Env, call Call) (Action, error) {
+	_, err := t.arguments(call)
+	return Action{Title: fullName(t.spec.Toolset, t.spec.Name) + ": " + string(call.Args), Kind: Other}, err
+}
+
+func (t *funcTool[In, Out]) Run(ctx context.Context, _ *Env, call Call) (Result, error) {
+	in, err := t.arguments(call)
+	if err != nil {
+		return Result{}, err
+	}
+	out, err := t.run(ctx, in)
+	if err != nil {
+		return Result{}, err
+	}
+	if text, ok := any(out).(string); ok {
+		return Result{Text: text}, nil
+	}
+	data, err := json.Marshal(out)
+	return Result{Text: string(data), Format: JSON}, err
+}
+
+func (t *funcTool[In, Out]) arguments(call Call) (in In, err error) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(call.Args, &members); err != nil {
+		return in, err
+	}
+	// A task's input is mixed into its arguments. Left in, "Path" would fill the field that a policy judges as "path".
+	if known := t.schema.Schema().Properties; call.ID == "" && known != nil {
+		maps.DeleteFunc(members, func(name string, _ json.RawMessage) bool { return known[name] == nil })
+	}
+	data, _ := json.Marshal(members) // they were just decoded
+	var value any
+	if err = json.Unmarshal(data, &value); err == nil {
+		err = t.schema.Validate(value)
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &in)
+	}
+	if err != nil {
+		err = fmt.Errorf("the arguments do not fit the tool: %w", err)
+	}
+	return in, err
+}
