@@ -8,8 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/cmd/internal/cli"
-	"github.com/catena/catena/cmd/internal/contenox"
-	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/session"
 )
 
 func newImportCommand() *cobra.Command {
@@ -22,10 +21,10 @@ func newImportCommand() *cobra.Command {
 
 func newImportContenoxCommand() *cobra.Command {
 	var path string
-	listing := cli.Listing[contenox.Item]{
+	listing := cli.Listing[session.Imported]{
 		Columns: []string{"RESULT", "KIND", "NAME", "WHY"},
 		Empty:   "The database holds nothing to copy.",
-		Row: func(item contenox.Item) []string {
+		Row: func(item session.Imported) []string {
 			return []string{map[bool]string{true: "copied", false: "left"}[item.Copied], item.Kind, item.Name, item.Reason}
 		},
 	}
@@ -38,21 +37,27 @@ Chains and policies need no import: they are found in the .contenox folders.`,
 		Example: `  catena import contenox
   catena import contenox --db backup/local.db --json`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			items, err := importContenox(path)
+		RunE: cli.WithHome(func(cmd *cobra.Command, _ []string, home *session.Home) error {
+			items, err := importContenox(home, path)
 			if err != nil && items == nil {
 				return err
 			}
-			return errors.Join(err, listing.Print(cmd, items))
-		},
+			if err = errors.Join(err, listing.Print(cmd, items)); err == nil && len(items) > 0 {
+				cmd.PrintErrln("\n`catena doctor` checks that these settings work here.")
+			}
+			return err
+		}),
 	}
 	cmd.Flags().StringVar(&path, "db", "", "Contenox's database `file` (default ~/.contenox/local.db)")
 	listing.Register(cmd)
 	return cmd
 }
 
-func importContenox(path string) ([]contenox.Item, error) {
-	home, dir, err := cli.Here()
+func importContenox(home *session.Home, path string) ([]session.Imported, error) {
+	if _, err := home.Config().Load(); err != nil {
+		return nil, err
+	}
+	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
@@ -63,9 +68,9 @@ func importContenox(path string) ([]contenox.Item, error) {
 		}
 		path = filepath.Join(user, ".contenox", "local.db")
 	}
-	database, err := contenox.Read(path)
-	if err != nil {
-		return nil, cli.Usagef("cannot read %s: %w\nGive Contenox's local.db with --db FILE", path, err)
+	items, err := home.ImportContenox(path, dir)
+	if err != nil && items == nil {
+		return nil, cli.Usagef("%w\nGive Contenox's local.db with --db FILE", err)
 	}
-	return database.Import(home, config.ProjectDir(dir))
+	return items, err
 }

@@ -105,11 +105,11 @@ func (d *dialogue) choose(menu []choice) (model string, err error) {
 	}
 	for {
 		answer, err := d.ask(question, byDefault)
-		n, notNumber := strconv.Atoi(answer)
+		n, _ := strconv.Atoi(answer) // 0 is on no menu
 		switch {
 		case err != nil:
 			return "", err
-		case answer != "" && notNumber != nil:
+		case strings.Trim(answer, "0123456789") != "":
 			return answer, nil
 		case 1 <= n && n <= len(menu):
 			return menu[n-1].pick()

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/catena/catena/internal/dbcopy"
+	"github.com/catena/catena/engine/internal/dbcopy"
 )
 
 // Check returns what would stop [Open] or a write, and apart from that any

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	_ "github.com/catena/catena/engine/session" // links the SQLite driver that suits the build
-	"github.com/catena/catena/internal/dbcopy"
+	"github.com/catena/catena/engine/internal/dbcopy"
+	_ "github.com/catena/catena/engine/internal/journal" // links the SQLite driver that suits the build
 )
 
 // A row is read by its columns' names, since they differ between Contenox's versions. NULL is "".
@@ -52,7 +52,7 @@ func (d *Database) read(db *sql.DB) error {
 		rows          *[]row
 		table, clause string
 	}{
-		{&d.kv, "kv", "WHERE key LIKE 'cli.%' OR key LIKE 'cloud-provider:%' ORDER BY key"},
+		{&d.kv, "kv", "WHERE key LIKE 'cli.%' OR key LIKE 'cloud-provider:%' ORDER BY key, workspace_id"},
 		{&d.backends, "llm_backends", "ORDER BY name"},
 		{&d.models, "ollama_models", "ORDER BY model"},
 		{&d.servers, "mcp_servers", "ORDER BY name"},

@@ -7,23 +7,18 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/catena/catena/engine/config"
-	"github.com/catena/catena/engine/session"
 )
 
 // An Item is one thing in the database, and what became of it.
 type Item struct {
-	Kind   string `json:"kind"`
-	Name   string `json:"name"`
-	Copied bool   `json:"copied"`
-	// Reason says why it was left.
-	Reason string `json:"reason,omitempty"`
+	Kind, Name string
+	Copied     bool
+	Reason     string
 }
 
 var errOurs = errors.New("Catena has its own, which stays") //nolint:staticcheck // a name
@@ -33,17 +28,18 @@ type importer struct {
 	home    config.Home
 	ours    *config.Config // as it was before
 	project string
+	types   []string // of backends
 	items   []Item
 	failure error
 }
 
-// Import copies what the home does not have yet. The project's own settings are those of its workspace.id.
-func (d *Database) Import(home config.Home, project string) ([]Item, error) {
+// Import copies what the home does not have yet, for the project and the backend types that Catena has.
+func (d *Database) Import(home config.Home, project string, types []string) ([]Item, error) {
 	ours, err := home.Load()
 	if err != nil {
 		return nil, err
 	}
-	im := &importer{Database: d, home: home, ours: ours, project: project}
+	im := &importer{Database: d, home: home, ours: ours, project: project, types: types}
 	for _, r := range d.backends {
 		im.note("backend", r["name"], im.backend(r))
 	}
@@ -111,7 +107,7 @@ func (im *importer) backend(r row) error {
 	if slices.ContainsFunc(im.ours.Backends, func(b config.Backend) bool { return b.Name == backend.Name }) {
 		return errOurs
 	}
-	if !slices.Contains(session.BackendTypes(), backend.Type) {
+	if !slices.Contains(im.types, backend.Type) {
 		return fmt.Errorf("Catena has no backend of type %q", backend.Type) //nolint:staticcheck // a name
 	}
 	var key struct{ APIKey, APIKeyEnv string }
@@ -160,12 +156,9 @@ func (im *importer) setting(key, value, workspace string) error {
 	if err != nil {
 		return errors.New("there is no such setting in Catena")
 	}
-	project := ""
-	if workspace != "" {
-		id, _ := os.ReadFile(filepath.Join(im.project, ".contenox", "workspace.id")) // without one, it is another project's
-		if project = im.project; !setting.PerProject || project == "" || strings.TrimSpace(string(id)) != workspace {
-			return errors.New("it belongs to another workspace; run the import in that project too")
-		}
+	project, known := scopeOf(workspace, im.project)
+	if !known || project != "" && !setting.PerProject {
+		return errors.New("it belongs to another workspace; run the import in that project too")
 	}
 	if im.ours.Get(key, project) != "" {
 		return errOurs
@@ -189,7 +182,7 @@ func (im *importer) checkPair(cfg *config.Config, key string) error {
 			return errOurs
 		}
 		serves := func(b config.Backend) bool { return b.Name == name || b.Type == name }
-		if name != "" && !slices.Contains(session.BackendTypes(), name) && !slices.ContainsFunc(cfg.Backends, serves) {
+		if name != "" && !slices.Contains(im.types, name) && !slices.ContainsFunc(cfg.Backends, serves) {
 			return fmt.Errorf("there is no provider %q in Catena; `catena setup` chooses another", name)
 		}
 	}
