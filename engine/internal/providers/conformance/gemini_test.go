@@ -132,6 +132,57 @@ func TestGeminiGetsEachSignatureBackOnItsPart(t *testing.T) {
 	holds(t, s.body, "skip_thought_signature_validator")
 }
 
+// compatibleGemini is Gemini behind its Chat Completions endpoint.
+func compatibleGemini() dialect {
+	d := completions()
+	plain := d.stream
+	d.refuse = func(reason string) string { return "[" + geminiFailure(400, reason, "").body + "]" }
+	d.stream = func(s *server, req node, r reply) []string {
+		events := plain(s, req, r)
+		for i, event := range events {
+			if before, after, ok := strings.Cut(event, `"index":0,"id"`); ok {
+				events[i] = fmt.Sprintf(`%s"extra_content":{"google":{"thought_signature":%q}},"index":0,"id"%s`, before, s.sign("0"), after)
+			}
+		}
+		return events
+	}
+	d.check = func(s *server, req node) string {
+		for _, m := range req.at("messages").items() {
+			for i, call := range m.at("tool_calls").items() {
+				switch signature := call.at("extra_content", "google", "thought_signature").text(); {
+				case signature == "" && i == 0:
+					return "Function call is missing a thought_signature in functionCall parts."
+				case signature != "" && signature != "skip_thought_signature_validator" && s.signed[signature] != fmt.Sprint(i):
+					return "Corrupted thought signature."
+				}
+			}
+		}
+		return chatFault(req)
+	}
+	return d
+}
+
+func TestGeminisCompatibleEndpointGetsItsSignaturesBack(t *testing.T) {
+	s, other := newServer(t, compatibleGemini()), newServer(t, anthropic())
+	req := llm.Request{Messages: []*llm.Message{user("go")}, Tools: readTool()}
+	twoCalls := reply{calls: []string{"fs__read", "fs__read"}}
+	req.Messages = answered(t, req.Messages, s.ask(twoCalls, req).Message)
+	s.ask(says("ok"), req)
+	holds(t, s.body, "openai-signed-0")
+
+	plain := newServer(t, completions())
+	plain.ask(says("ok"), req)
+	equal(t, "another server gets the signature", strings.Contains(plain.body, "extra_content"), false)
+
+	req.Messages = answered(t, req.Messages, other.ask(twoCalls, req).Message)
+	s.mend(says("ok"), req)
+	holds(t, s.body, "openai-signed-0", "skip_thought_signature_validator")
+
+	clear(s.signed)
+	s.mend(says("ok"), req)
+	equal(t, "a signature that the server disowns is sent", strings.Contains(s.body, "openai-signed-0"), false)
+}
+
 func TestEachGeminiGetsTheThinkingSettingsThatItTakes(t *testing.T) {
 	for _, c := range [][3]string{
 		{"gemini-2.5-flash", "off", `{"thinkingBudget":0}`},

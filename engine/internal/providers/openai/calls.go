@@ -17,12 +17,21 @@ type callPiece struct {
 		Name      string          `json:"name"`
 		Arguments json.RawMessage `json:"arguments"` // a string, or from some servers the object
 	} `json:"function"`
+	Extra extraContent `json:"extra_content"`
+}
+
+// extraContent is where Gemini's compatible endpoint signs a call.
+type extraContent struct {
+	Google struct {
+		Signature string `json:"thought_signature"`
+	} `json:"google"`
 }
 
 type partialCall struct {
 	index     *int
 	id, name  string
 	arguments []byte
+	signature string
 }
 
 // A callJoiner puts streamed calls together.
@@ -39,6 +48,7 @@ func (j *callJoiner) add(piece callPiece) {
 		j.calls = append(j.calls, c)
 	}
 	c.name = cmp.Or(c.name, piece.Function.Name)
+	c.signature = cmp.Or(c.signature, piece.Extra.Google.Signature)
 	c.arguments = append(c.arguments, arguments...)
 }
 
@@ -55,14 +65,20 @@ func (j *callJoiner) find(piece callPiece) *partialCall {
 	return nil
 }
 
-func (j *callJoiner) joined() []llm.ToolCall {
-	var calls []llm.ToolCall
+// joined returns the calls, and the signatures of those that have one, by position.
+func (j *callJoiner) joined() (calls []llm.ToolCall, signatures map[int]string) {
 	for _, c := range j.calls {
+		if c.signature != "" {
+			if signatures == nil {
+				signatures = map[int]string{}
+			}
+			signatures[len(calls)] = c.signature
+		}
 		for _, arguments := range splitObjects(c.arguments) {
 			calls = append(calls, llm.ToolCall{ID: c.id, Function: llm.Function{Name: c.name, Arguments: arguments}})
 		}
 	}
-	return calls
+	return calls, signatures
 }
 
 // splitObjects parts the arguments of calls that nothing else told apart.

@@ -26,6 +26,7 @@ type quirks struct {
 	cacheKey, cacheMarks bool // the two ways to ask for prompt caching
 	schemaWithTools      bool // elsewhere a schema keeps the model from calling tools
 	needsReasoning       bool // each call needs reasoning_content, even another model's
+	needsSignature       bool // a reply's first call needs a thought signature, even another model's
 	mistral              bool // ids of nine characters; no user message straight after a result
 }
 
@@ -121,6 +122,10 @@ func (q quirks) adapt(sent *request, failure *wire.Error) quirks {
 		q.noUsage = true
 	case sent.ResponseFormat != nil && names("response_format", "json_schema"):
 		q.noSchema = true
+	case names("missing a thought_signature"):
+		q.needsSignature = true
+	case names("thought signature"): // one that the server disowns
+		q.noReasoning = true
 	case names("reasoning_content") && names("missing", "must be passed"):
 		q.needsReasoning = true
 	case names("reasoning"):

@@ -7,7 +7,11 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-const protocolName = "openai"
+const (
+	protocolName = "openai"
+	// unsigned is what Gemini takes as the signature of another model's call.
+	unsigned = "skip_thought_signature_validator"
+)
 
 // reasoning records how a server sent its thoughts. It wants them back the same
 // way with the calls they led to, and another server may refuse that field.
@@ -15,6 +19,8 @@ type reasoning struct {
 	Host    string            `json:"host"`
 	Field   string            `json:"field,omitempty"`
 	Details []reasoningDetail `json:"details,omitempty"`
+	// Signatures are by the position of their calls.
+	Signatures map[int]string `json:"signatures,omitempty"`
 }
 
 type reasoningDetail struct {
@@ -59,7 +65,7 @@ func (r *reasoning) addDetail(next reasoningDetail) {
 }
 
 func (r *reasoning) native() *llm.Native {
-	if r.Field == "" && len(r.Details) == 0 {
+	if r.Field == "" && len(r.Details) == 0 && len(r.Signatures) == 0 {
 		return nil
 	}
 	data, _ := json.Marshal(r) // strings and numbers always encode
@@ -71,9 +77,16 @@ func (out *message) returnReasoning(m *llm.Message, q quirks, host string) {
 		out.ReasoningContent = &m.Thinking
 		return
 	}
+	if q.needsSignature {
+		out.ToolCalls[0].Extra.Google.Signature = unsigned
+	}
 	var came reasoning
 	if q.noReasoning || m.Native == nil || m.Native.Protocol != protocolName || json.Unmarshal(m.Native.Data, &came) != nil || came.Host != host {
 		return
+	}
+	for i := range out.ToolCalls {
+		extra := &out.ToolCalls[i].Extra.Google
+		extra.Signature = cmp.Or(came.Signatures[i], extra.Signature)
 	}
 	out.ReasoningDetails = came.Details
 	switch came.Field {

@@ -92,7 +92,7 @@ func readReply(resp *http.Response, host string, sink wire.Sink) (wire.Result, e
 	if err := read(resp); err != nil {
 		return wire.Result{}, err
 	}
-	if r.result.Calls = r.calls.joined(); len(r.result.Calls) > 0 {
+	if r.result.Calls, r.reasoning.Signatures = r.calls.joined(); len(r.result.Calls) > 0 {
 		r.result.Native = r.reasoning.native()
 	}
 	return r.result, nil

@@ -82,6 +82,7 @@ type call struct {
 	ID       string       `json:"id"`
 	Type     string       `json:"type"`
 	Function llm.Function `json:"function"`
+	Extra    extraContent `json:"extra_content,omitzero"`
 }
 
 func newRequest(req *wire.Request, q quirks, host string) *request {
@@ -219,7 +220,7 @@ func (q quirks) calls(made []llm.ToolCall) []call {
 		if !strings.HasPrefix(strings.TrimSpace(arguments), "{") || !json.Valid([]byte(arguments)) {
 			arguments = "{}"
 		}
-		out[i] = call{q.callID(c.ID), "function", llm.Function{Name: wire.ToolName(c.Function.Name), Arguments: arguments}}
+		out[i] = call{ID: q.callID(c.ID), Type: "function", Function: llm.Function{Name: wire.ToolName(c.Function.Name), Arguments: arguments}}
 	}
 	return out
 }
