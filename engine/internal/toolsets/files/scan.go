@@ -26,7 +26,7 @@ type hit struct {
 
 // A scanner searches one file after another, a chunk of whole lines at a time.
 type scanner struct {
-	pattern           *pattern
+	*matcher
 	lines             lineRange
 	maxHits, maxBytes int
 	buffer, lowered   []byte
@@ -97,7 +97,7 @@ func (s *scanner) search(chunk []byte, line int) {
 		text, _, _ := bytes.Cut(chunk[start:], []byte("\n"))
 		from = start + len(text) + 1
 		text = bytes.TrimSuffix(text, []byte("\r"))
-		if !s.pattern.regexp.Match(text) {
+		if !s.matches(text) {
 			continue
 		}
 		line += bytes.Count(chunk[counted:start], []byte("\n"))
