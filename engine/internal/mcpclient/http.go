@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -49,7 +50,24 @@ func (g gateway) RoundTrip(req *http.Request) (*http.Response, error) {
 		_ = resp.Body.Close()
 		return nil, g.refuse(fmt.Errorf("it answered %s; give it a valid token with `catena mcp update %s --auth-token TOKEN` (OAuth is not supported)", resp.Status, settings.Name))
 	}
+	if req.Header.Get("Mcp-Session-Id") != "" {
+		markLostSession(resp)
+	}
 	return resp, nil
+}
+
+// markLostSession turns each way of disowning a session into the bare 404 that the SDK
+// knows. Servers add a JSON-RPC error to it, and many answer 400 in its place.
+func markLostSession(resp *http.Response) {
+	if resp.StatusCode != http.StatusNotFound && resp.StatusCode != http.StatusBadRequest {
+		return
+	}
+	body, _ := io.ReadAll(resp.Body) // what has come is judged
+	_ = resp.Body.Close()
+	if resp.StatusCode == http.StatusNotFound || bytes.Contains(bytes.ToLower(body), []byte("session")) {
+		resp.StatusCode, body = http.StatusNotFound, nil
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
 }
 
 // refuse ends the link, so that the reason is shown without the layers around it.

@@ -67,15 +67,33 @@ func TestBothWebTransportsSendTheTokenAndHeaders(t *testing.T) {
 }
 
 func TestCallIsSentOnceMoreToAServerThatHasRestarted(t *testing.T) {
-	var calls atomic.Int32
-	var running atomic.Pointer[mcp.StreamableHTTPHandler]
-	running.Store(mcp.NewStreamableHTTPHandler(counting(&calls), nil))
-	listed, err := reach(t, config.MCPServer{}, func(w http.ResponseWriter, r *http.Request) { running.Load().ServeHTTP(w, r) })
-	wantCounted(t, listed, err)
-	running.Store(mcp.NewStreamableHTTPHandler(counting(&calls), nil))
-	wantCounted(t, listed, nil)
-	if calls.Load() != 2 {
-		t.Errorf("two calls ran %d times", calls.Load())
+	for name, refusal := range map[string]struct {
+		status int
+		body   string
+	}{
+		"plain":               {http.StatusNotFound, "session not found"},
+		"with a JSON-RPC id":  {http.StatusNotFound, `{"jsonrpc":"2.0","id":"server-error","error":{"code":-32600,"message":"Session not found"}}`},
+		"as a faulty request": {http.StatusBadRequest, `{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var calls atomic.Int32
+			var latest, forgotten atomic.Value
+			running := mcp.NewStreamableHTTPHandler(counting(&calls), nil)
+			listed, err := reach(t, config.MCPServer{}, func(w http.ResponseWriter, r *http.Request) {
+				id := r.Header.Get("Mcp-Session-Id")
+				if latest.Store(id); forgotten.Load() == id {
+					http.Error(w, refusal.body, refusal.status)
+					return
+				}
+				running.ServeHTTP(w, r)
+			})
+			wantCounted(t, listed, err)
+			forgotten.Store(latest.Load())
+			wantCounted(t, listed, nil)
+			if calls.Load() != 2 {
+				t.Errorf("two calls ran %d times", calls.Load())
+			}
+		})
 	}
 }
 
