@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
-	"github.com/catena/catena/frontends/acp"
 	"github.com/catena/catena/frontends/chat"
 )
 
@@ -77,6 +75,7 @@ func (w *wizard) converse(ctx context.Context) error {
 		if err == nil {
 			return nil
 		}
+		typedIn := w.added != ""
 		if undoErr := w.dropAdded(); undoErr != nil {
 			return errors.Join(err, undoErr)
 		}
@@ -87,9 +86,19 @@ func (w *wizard) converse(ctx context.Context) error {
 			return errors.New("no model was set up, and your settings are as they were")
 		case errors.Is(err, io.EOF):
 			return cli.Usagef("no model was chosen: answer on stdin, or give one with -m provider/model")
+		case !errors.Is(err, errWentBack):
+			w.say("\n%s\n", reason(err, typedIn))
 		}
-		w.say("\n%v\n", err)
 	}
+}
+
+// reason drops the advice about a server that was typed in here: it would mend a backend that is not kept.
+func reason(err error, typedIn bool) string {
+	lines := strings.Split(err.Error(), "\n")
+	if typedIn {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "--replace") })
+	}
+	return strings.Join(lines, "\n")
 }
 
 // survey looks for models, and makes the menu.
@@ -120,7 +129,7 @@ func (w *wizard) survey(ctx context.Context) (menu []choice) {
 		}
 	}
 	return append(menu,
-		choice{label: "Download a model with Ollama", pick: func() (string, error) { return w.download(ctx) }},
+		choice{label: "Download a model with Ollama (which is at https://ollama.com/download)", pick: func() (string, error) { return w.download(ctx) }},
 		choice{label: "Another server, or a hosted provider with a key", pick: func() (string, error) { return w.addServer(ctx) }})
 }
 
@@ -186,7 +195,7 @@ func (w *wizard) addServer(ctx context.Context) (_ string, err error) {
 	}
 	w.added = backend.Name
 	if w.models, err = w.home.Models(ctx, session.Options{}); err != nil && len(w.modelChoices(backend.Name)) == 0 {
-		w.say("%v", err) // a server may answer though it lists nothing
+		w.say("%s", reason(err, true)) // a server may answer though it lists nothing
 	}
 	return w.chooseModel(backend.Name)
 }
@@ -221,43 +230,4 @@ func (w *wizard) adopt(ctx context.Context, model string) error {
 		}
 	}
 	return nil
-}
-
-// signIn names the places, since an editor's terminal need not have the agent's environment.
-func signIn() *acp.SignIn {
-	program, err := os.Executable()
-	if err != nil {
-		return nil
-	}
-	args := []string{"acp", "--setup"}
-	if home, err := config.FindHome(); err == nil && os.Getenv("CATENA_HOME") != "" {
-		args = append(args, "--data-dir", home.Dir)
-	}
-	if host := os.Getenv("OLLAMA_HOST"); host != "" {
-		args = append(args, "--ollama", host)
-	}
-	return &acp.SignIn{Command: program, Args: args, Flag: "--setup"}
-}
-
-type agentServer struct {
-	Type    string            `json:"type"`
-	Command string            `json:"command"`
-	Args    []string          `json:"args"`
-	Env     map[string]string `json:"env,omitempty"`
-}
-
-// printEditorSettings spells out what an editor started from a desktop would not get from the shell.
-func printEditorSettings(out io.Writer, home config.Home) error {
-	program, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	server := agentServer{Type: "custom", Command: program, Args: []string{"acp"}, Env: map[string]string{}}
-	if os.Getenv("CATENA_HOME") != "" {
-		server.Env["CATENA_HOME"] = home.Dir
-	}
-	if host := os.Getenv("OLLAMA_HOST"); host != "" {
-		server.Env["OLLAMA_HOST"] = host
-	}
-	return cli.PrintJSON(out, map[string]map[string]agentServer{"agent_servers": {"Catena": server}})
 }

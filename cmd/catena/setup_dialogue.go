@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,10 +15,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/frontends/chat"
 )
 
-// A dialogue asks on stderr and reads a line of stdin for each answer. Ctrl-C ends its context.
+// A dialogue asks on stderr and reads a line of stdin for each answer. Ctrl-C, or the closing of its terminal, ends its context.
 type dialogue struct {
 	ctx   context.Context
 	close context.CancelFunc
@@ -26,8 +28,9 @@ type dialogue struct {
 }
 
 func newDialogue(cmd *cobra.Command) *dialogue {
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-	return &dialogue{ctx, stop, bufio.NewScanner(os.Stdin), cmd.ErrOrStderr()}
+	ctx, stop := cli.UntilTerminated(cmd.Context())
+	ctx, stopInterrupt := signal.NotifyContext(ctx, os.Interrupt)
+	return &dialogue{ctx, func() { stopInterrupt(); stop() }, bufio.NewScanner(os.Stdin), cmd.ErrOrStderr()}
 }
 
 func (d *dialogue) say(format string, args ...any) {
@@ -90,9 +93,11 @@ type choice struct {
 	pick func() (model string, err error)
 }
 
+var errWentBack = errors.New("no model was named")
+
 // choose takes a line's number, or else the name of a model.
 func (d *dialogue) choose(menu []choice) (model string, err error) {
-	question, byDefault := "Model's name", ""
+	question, byDefault := "Model's name (Enter to go back)", ""
 	if len(menu) > 0 {
 		question = "Number, or a model's name"
 		fmt.Fprintln(d.out)
@@ -113,8 +118,9 @@ func (d *dialogue) choose(menu []choice) (model string, err error) {
 			return answer, nil
 		case 1 <= n && n <= len(menu):
 			return menu[n-1].pick()
-		case len(menu) > 0:
-			d.say("Give a number from 1 to %d.", len(menu))
+		case len(menu) == 0:
+			return "", errWentBack
 		}
+		d.say("Give a number from 1 to %d.", len(menu))
 	}
 }

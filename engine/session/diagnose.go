@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -94,7 +95,11 @@ func (d *diagnosis) config() (usable bool) {
 		return false
 	}
 	d.setup.settings, d.setup.router = settings, d.home.router(settings, d.setup.opts)
-	d.ok("config", "%s", home.Path())
+	if _, err := os.Stat(home.Path()); err == nil {
+		d.ok("config", "%s", home.Path())
+	} else {
+		d.ok("config", "the defaults, since there is no %s", home.Path())
+	}
 	d.placed("config", Doubtful, settings.Ignored(), "Remove it from the project's file.")
 	if skipped := home.Skipped(dir); len(skipped) > 0 {
 		message, _, _ := strings.Cut(home.SkippedNotice(dir), " Read them")
@@ -149,7 +154,7 @@ func (d *diagnosis) servers(statuses []MCPStatus) {
 			d.ok("mcp", "%s: %s", server.Name, counted(server.Tools, "tool"))
 			continue
 		}
-		d.add(Finding{"mcp", Doubtful, fmt.Sprintf("%s: %v", server.Name, server.Err),
+		d.add(Finding{"mcp", Doubtful, server.Err.Error(),
 			fmt.Sprintf("`catena mcp show %s` shows its settings; change them with `catena mcp update`, or remove it.", server.Name)})
 	}
 }
@@ -157,7 +162,7 @@ func (d *diagnosis) servers(statuses []MCPStatus) {
 func (d *diagnosis) database() {
 	switch unusable, damage := journal.Check(d.home.config.Dir); {
 	case unusable != nil:
-		d.fault("database", Broken, unusable, "Mend that, or set CATENA_HOME to another folder.")
+		d.fault("database", Broken, unusable, "Mend local.db or move it aside, or set CATENA_HOME to another folder.")
 	case damage != nil:
 		d.fault("database", Broken, damage, "Restore local.db from a backup, or move it aside.")
 	default:

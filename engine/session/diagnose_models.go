@@ -54,16 +54,22 @@ func (d *diagnosis) models(ctx context.Context, graphs []*chains.Graph) {
 			d.fault("backends", Doubtful, err, "`catena backend list` shows the backends; mend this one with `catena backend add --replace`, or remove it.")
 		}
 	}
-	checked := map[string]bool{}
+	checked := map[string]error{}
 	for _, graph := range graphs {
 		for _, task := range modelTasks(graph.Tasks) {
 			req, err := d.setup.candidates(ctx, task)
-			if key := fmt.Sprint(req.Providers, req.Models); err == nil && !checked[key] {
-				checked[key], err = true, d.model(ctx, req, listed)
+			if key := fmt.Sprint(req.Providers, req.Models); err == nil {
+				if _, done := checked[key]; !done {
+					checked[key] = d.model(ctx, req, listed)
+				}
+				err = checked[key]
 			}
 			if err != nil {
-				d.fault("model", Broken, err, "Run `catena setup`.")
-				break
+				status := Doubtful
+				if isEssential(task) {
+					status = Broken
+				}
+				d.fault("model", status, err, "Run `catena setup`.")
 			}
 		}
 	}
@@ -85,6 +91,11 @@ func modelTasks(tasks []*chains.Task) (found []*chains.Task) {
 		}
 	}
 	return found
+}
+
+// isEssential is false for a task whose failure leads where its success does.
+func isEssential(task *chains.Task) bool {
+	return task.OnFailure == nil || len(task.Branches) != 1 || task.Branches[0].Goto != task.OnFailure
 }
 
 // candidates gives a trial request for the models that a task would ask.
@@ -129,6 +140,6 @@ func (d *diagnosis) abilities(name string, callsTools bool, window int) {
 	}
 	if window < smallWindow {
 		d.add(Finding{"model", Doubtful, fmt.Sprintf("a window of %d tokens is small for the agent", window),
-			"Run `catena model set-context " + name + " --context 32k`, or choose a model with a larger one."})
+			"Choose a model with a larger one, or if this one can take more, run `catena model set-context " + name + " --context 32k`."})
 	}
 }

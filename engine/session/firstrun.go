@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
@@ -20,7 +21,10 @@ func (h *Home) PullModel(ctx context.Context, opts Options, name string, progres
 	if err != nil {
 		return "", err
 	}
-	return h.router(settings, opts).Pull(ctx, name, progress)
+	if name, err = h.router(settings, opts).Pull(ctx, name, progress); err == nil {
+		_, _ = h.Models(ctx, opts) // brings the known models up to date
+	}
+	return name, err
 }
 
 // TryModel asks the options' model for a few tokens, and stores nothing. It returns the model as "provider/model".
@@ -50,7 +54,7 @@ func (h *Home) NeedsSetup(ctx context.Context, opts Options) bool {
 		return false
 	}
 	graph, _, err := h.LoadChain(opts.Chain, opts.purpose(), opts.Dir)
-	if err != nil || len(modelTasks(graph.Tasks)) == 0 {
+	if err != nil || !slices.ContainsFunc(modelTasks(graph.Tasks), isEssential) {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, firstListWait)

@@ -62,6 +62,7 @@ func (s *Server) serveOllama(mux *http.ServeMux) {
 		"capabilities": []string{"completion", "tools", "thinking", "vision"},
 		"model_info":   object{"general.architecture": "mock", "mock.context_length": Window},
 	}))
+	mux.HandleFunc("POST /api/pull", pull)
 	mux.HandleFunc("POST /api/chat", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/x-ndjson")
 		s.chat(r, ollama{w})

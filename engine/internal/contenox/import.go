@@ -160,7 +160,11 @@ func (im *importer) setting(key, value, workspace string) error {
 	if !known || project != "" && !setting.PerProject {
 		return errors.New("it belongs to another workspace; run the import in that project too")
 	}
-	if im.ours.Get(key, project) != "" {
+	mine := im.ours.Settings
+	if project != "" { // a general value, perhaps of an earlier import, is no reason to leave a project's
+		mine = im.ours.Projects[project]
+	}
+	if mine[key] != "" {
 		return errOurs
 	}
 	return im.home.Update(func(cfg *config.Config) error {

@@ -10,7 +10,8 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-const noModelFix = "For a local model, start Ollama (`ollama serve`) and run `ollama pull qwen3:8b`.\n" +
+const noModelFix = "Run `catena setup` to choose one, or do it by hand:\n" +
+	"For a local model, start Ollama (`ollama serve`) and run `ollama pull qwen3:8b`.\n" +
 	"For another server, run `catena backend add NAME --type openai --url URL --api-key-env VARIABLE`,\n" +
 	"then `catena config set default-model NAME/MODEL`."
 
