@@ -47,6 +47,7 @@ func (h *Home) rememberModels(models []Model, partial bool) (changed bool) {
 	data, _ := json.Marshal(names)
 	path := h.modelListPath()
 	temporary := fmt.Sprintf("%s.%d", path, time.Now().UnixNano())
+	defer os.Remove(temporary) // a full disk leaves an empty one
 	// The list only saves a wait, so one that cannot be stored is no error.
 	return os.MkdirAll(filepath.Dir(path), 0o700) == nil && os.WriteFile(temporary, data, 0o600) == nil && os.Rename(temporary, path) == nil
 }

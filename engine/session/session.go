@@ -12,6 +12,7 @@ import (
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/mcpclient"
+	"github.com/catena/catena/engine/internal/panics"
 	"github.com/catena/catena/engine/internal/toolsets/shell"
 )
 
@@ -64,8 +65,8 @@ func (h *Home) NewSession(opts Options) (*Session, error) {
 	s.state = &conversation.State{}
 	h.register(s)
 	if opts.isConversation() {
-		go func() { _ = s.attach(s.life) }()
-		go s.warm()
+		prepare(func() { _ = s.attach(s.life) })
+		prepare(s.warm)
 	}
 	return s, nil
 }
@@ -97,7 +98,7 @@ func (h *Home) OpenSession(ctx context.Context, id string, opts Options) (*Sessi
 	s.choices = restoredChoices(s.row.Choices, opts)
 	h.register(s)
 	if opts.Purpose == config.ForEditor {
-		go func() { _, _ = s.setUp(s.current(), nil) }() // starts its MCP servers
+		prepare(func() { _, _ = s.setUp(s.current(), nil) }) // starts its MCP servers
 	}
 	return s, nil
 }
@@ -153,8 +154,13 @@ func (h *Home) register(s *Session) {
 	h.open[s.id] = s
 	if s.opts.Purpose == config.ForEditor {
 		s.discovered = make(chan struct{})
-		go s.discover()
+		prepare(s.discover)
 	}
+}
+
+// prepare does work ahead of need. What goes wrong, a panic included, is left for whoever needs it to meet.
+func prepare(work func()) {
+	go func() { _ = panics.Catch(func() error { work(); return nil }) }()
 }
 
 // attach makes this process the session's writer, and stores the session if it is new.
@@ -231,7 +237,12 @@ func (s *Session) exclusively(ctx context.Context, work func(context.Context) (R
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	result, err := work(ctx)
+	var result Result
+	var err error
+	if bug := panics.Catch(func() error { result, err = work(ctx); return nil }); bug != nil {
+		s.state = nil // it may be half changed
+		return notStarted(bug)
+	}
 	if s.state != nil {
 		result.Usage = s.usage()
 	}

@@ -72,9 +72,7 @@ func (t *transcript) extendTail(c *card, text string) {
 	if out.refresh != nil {
 		return
 	}
-	out.refresh = time.AfterFunc(tailInterval, func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
+	out.refresh = t.later(tailInterval, func() {
 		if out.refresh = nil; t.cards[c.id] == c {
 			text := strings.ToValidUTF8(string(out.tail), "")
 			t.change(c, sdk.ToolCallStatusInProgress, textContent(fenced("", withoutColour(text))))

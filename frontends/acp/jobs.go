@@ -111,9 +111,7 @@ func (t *transcript) progress(j *job) {
 	}
 	j.sent = j.title()
 	t.updates.send(toolCall{Update: "tool_call_update", ID: j.id, Status: sdk.ToolCallStatusInProgress, Title: j.sent})
-	j.pause = time.AfterFunc(progressInterval, func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
+	j.pause = t.later(progressInterval, func() {
 		j.pause = nil
 		t.progress(j)
 	})

@@ -2,6 +2,8 @@ package acp
 
 import (
 	"fmt"
+	"log/slog"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -258,4 +260,18 @@ func retryNotice(e engine.Retrying) string {
 		notice += "; the unfinished reply is discarded"
 	}
 	return notice + ":**\n" + prose(e.Reason)
+}
+
+// later refreshes a card after a pause. A panic there costs only that refresh.
+func (t *transcript) later(pause time.Duration, refresh func()) *time.Timer {
+	return time.AfterFunc(pause, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		defer func() {
+			if cause := recover(); cause != nil {
+				slog.Error("panic", "cause", cause, "stack", string(debug.Stack()))
+			}
+		}()
+		refresh()
+	})
 }

@@ -3,12 +3,11 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/internal/panics"
 )
 
 var errSiblingFailed = errors.New("another lane failed")
@@ -68,7 +67,7 @@ func (f *fork) next() (int, bool) {
 
 func (f *fork) ended(lane int, err error) {
 	// This lane's last result must not wait in memory for a slower one.
-	if flushErr := f.host.Log.Flush(); flushErr != nil {
+	if flushErr := Guard(f.host.Log.Flush); flushErr != nil {
 		err = flushErr
 	}
 	f.mu.Lock()
@@ -95,10 +94,8 @@ func isHalt(err error) bool {
 
 // Guard turns a panic into the failure of one run, so that the process and its other sessions live on.
 func Guard(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = &engine.Halt{Err: &engine.Failure{Err: fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack())}}
-		}
-	}()
-	return work()
+	if bug := panics.Catch(func() error { err = work(); return nil }); bug != nil {
+		return &engine.Halt{Err: &engine.Failure{Err: bug}}
+	}
+	return err
 }

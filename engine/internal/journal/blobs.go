@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 
 	"gorm.io/gorm"
 )
@@ -45,5 +46,9 @@ func digestOf(data []byte) string {
 func (j *Journal) Blob(digest string) ([]byte, error) {
 	var b blob
 	err := j.db.Take(&b, "digest = ?", digest).Error
-	return []byte(b.Data), j.failed("read", err)
+	data := []byte(b.Data)
+	if err == nil && digestOf(data) != digest {
+		err = fmt.Errorf("malformed blob %s", digest)
+	}
+	return data, j.failed("read", err)
 }

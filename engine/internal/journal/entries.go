@@ -2,8 +2,10 @@ package journal
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // pageSize is how many entries are read at once.
@@ -66,6 +68,10 @@ func (j *Journal) entriesAfter(s Selection, after int64) (page []entry, err erro
 }
 
 func (e entry) visit(wanted func(string) bool, visit func(Record)) error {
+	// Zeros from a lost sector could hide records inside a line that is passed over.
+	if strings.IndexByte(e.Records, 0) >= 0 {
+		return fmt.Errorf("malformed entry %d", e.ID)
+	}
 	for line := range bytes.Lines([]byte(e.Records)) {
 		record, err := parseRecord(line, wanted)
 		if err != nil {

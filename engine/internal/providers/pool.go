@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/catena/catena/engine/internal/panics"
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
 
@@ -22,6 +23,9 @@ const lookupTimeout = 15 * time.Second
 type Pool struct {
 	transport *http.Transport
 	told      sync.Map // notices already given
+	// life ends when the pool closes, and takes the lookups with it.
+	life context.Context
+	end  context.CancelFunc
 
 	mu      sync.Mutex
 	servers map[serverKey]*server
@@ -31,7 +35,9 @@ type serverKey struct{ name, kind, url string }
 
 // NewPool returns an empty pool. A process needs one.
 func NewPool() *Pool {
+	life, end := context.WithCancel(context.Background())
 	return &Pool{
+		life: life, end: end,
 		servers: map[serverKey]*server{},
 		transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
@@ -44,8 +50,11 @@ func NewPool() *Pool {
 	}
 }
 
-// Close drops the connections that are not in use.
-func (p *Pool) Close() { p.transport.CloseIdleConnections() }
+// Close ends the lookups, and drops the connections that are not in use.
+func (p *Pool) Close() {
+	p.end()
+	p.transport.CloseIdleConnections()
+}
 
 // firstTime reports whether a notice is new to this process.
 func (p *Pool) firstTime(notice string) bool {
@@ -57,7 +66,7 @@ func (p *Pool) server(key serverKey, newProtocol func() wire.Protocol) *server {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.servers[key] == nil {
-		p.servers[key] = &server{protocol: newProtocol()}
+		p.servers[key] = &server{protocol: newProtocol(), models: memo[wire.Model]{life: p.life}}
 	}
 	return p.servers[key]
 }
@@ -72,6 +81,7 @@ type server struct {
 
 // A memo keeps the answers of lookups that succeeded.
 type memo[T any] struct {
+	life    context.Context
 	known   sync.Map
 	flights singleflight.Group
 }
@@ -85,9 +95,10 @@ func (m *memo[T]) get(ctx context.Context, key string, lookup func(context.Conte
 		if value, ok := m.known.Load(key); ok {
 			return value, nil
 		}
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookupTimeout)
+		ctx, cancel := context.WithTimeout(m.life, lookupTimeout)
 		defer cancel()
-		value, err := lookup(ctx)
+		var value T
+		err := panics.Catch(func() (err error) { value, err = lookup(ctx); return err })
 		if err == nil {
 			m.known.Store(key, value)
 		} else if ctx.Err() != nil {

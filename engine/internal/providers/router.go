@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/catena/catena/engine/internal/panics"
 	"github.com/catena/catena/engine/internal/providers/wire"
 	"github.com/catena/catena/engine/llm"
 )
@@ -123,7 +124,9 @@ func (r *Router) Models(ctx context.Context) ([]ModelInfo, error) {
 	lists, failures := make([][]wire.Model, len(backends)), make([]error, len(backends))
 	var group sync.WaitGroup
 	for i, b := range backends {
-		group.Go(func() { lists[i], failures[i] = b.list(ctx) })
+		group.Go(func() {
+			failures[i] = panics.Catch(func() (err error) { lists[i], err = b.list(ctx); return err })
+		})
 	}
 	group.Wait()
 	var models []ModelInfo

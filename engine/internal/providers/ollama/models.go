@@ -11,6 +11,7 @@ import (
 	"github.com/ollama/ollama/types/model"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/catena/catena/engine/internal/panics"
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
 
@@ -33,7 +34,7 @@ func (protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, err
 	var group errgroup.Group
 	group.SetLimit(8)
 	for i, entry := range list.Models {
-		group.Go(func() error {
+		show := func() error {
 			shown, err := client(at).Show(ctx, &api.ShowRequest{Model: entry.Name})
 			if err != nil {
 				return ctx.Err() // one damaged model does not hide the others
@@ -43,7 +44,8 @@ func (protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, err
 				models[i].Cloud = models[i].Cloud || entry.RemoteHost != ""
 			}
 			return nil
-		})
+		}
+		group.Go(func() error { return panics.Catch(show) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/catena/catena/engine/internal/panics"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
 )
@@ -79,6 +80,7 @@ func addHits(out *listing, prefix string, hits []hit) (more bool) {
 type batch struct {
 	paths []string
 	hits  [batchFiles][]hit
+	bug   error // a panic in the search
 	done  chan struct{}
 }
 
@@ -94,17 +96,18 @@ func (s search) folder(ctx context.Context, r *request, out *listing) error {
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	todo, ordered := make(chan *batch, 4*workers), make(chan *batch, 4*workers)
 	var group sync.WaitGroup
-	var walkErr error
+	var walkErr, bug error
 	group.Go(func() {
 		defer close(todo)
 		defer close(ordered)
-		walkErr = s.batches(running, r, func(b *batch) { todo <- b; ordered <- b })
+		walkErr = panics.Catch(func() error { return s.batches(running, r, func(b *batch) { todo <- b; ordered <- b }) })
 	})
 	for range workers {
 		group.Go(func() { s.newScanner(r).work(running, todo) })
 	}
 	for b := range ordered {
 		<-b.done
+		bug = cmp.Or(bug, b.bug)
 		for i, path := range b.paths {
 			if len(b.hits[i]) > 0 && !out.cut && r.mayReveal(path) && !addHits(out, oneLine(relative(r.dir, path))+":", b.hits[i]) {
 				stop()
@@ -115,7 +118,7 @@ func (s search) folder(ctx context.Context, r *request, out *listing) error {
 	if out.cut {
 		return ctx.Err()
 	}
-	return cmp.Or(ctx.Err(), walkErr)
+	return cmp.Or(ctx.Err(), walkErr, bug)
 }
 
 func (s search) batches(ctx context.Context, r *request, send func(*batch)) error {
@@ -137,11 +140,14 @@ func (s search) batches(ctx context.Context, r *request, send func(*batch)) erro
 
 func (s *scanner) work(ctx context.Context, todo <-chan *batch) {
 	for b := range todo {
-		for i, path := range b.paths {
-			if ctx.Err() == nil {
-				b.hits[i], _ = s.file(ctx, path) // one closed file must not fail the search
+		b.bug = panics.Catch(func() error {
+			for i, path := range b.paths {
+				if ctx.Err() == nil {
+					b.hits[i], _ = s.file(ctx, path) // one closed file must not fail the search
+				}
 			}
-		}
+			return nil
+		})
 		close(b.done)
 	}
 }

@@ -47,9 +47,12 @@ var guardInput = sync.OnceValue(func() *os.File {
 		_ = w.Close()
 		return nil
 	}
-	go func() { _ = guard.Wait() }()
+	go awaitGuard(guard)
 	return w
 })
+
+// awaitGuard lasts as long as the process, unless someone kills the guard.
+func awaitGuard(guard *exec.Cmd) { _ = guard.Wait() }
 
 // startGuarded starts a command that dies with Catena, until it is released.
 func startGuarded(cmd *exec.Cmd) (release func(), err error) {

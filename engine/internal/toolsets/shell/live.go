@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 	"unicode/utf8"
+
+	"github.com/catena/catena/engine/internal/panics"
 )
 
 const (
@@ -17,6 +19,7 @@ const (
 type live struct {
 	show       func(string)
 	stop, done chan struct{}
+	bug        error // a panic of show, set before done is closed
 
 	mu      sync.Mutex
 	pending []byte
@@ -27,19 +30,23 @@ func startLive(show func(string)) *live {
 	l := &live{show: show, stop: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(l.done)
-		ticker := time.NewTicker(liveInterval)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ticker.C:
-				l.flush(false)
-			case <-l.stop:
-				l.flush(true)
-				return
-			}
-		}
+		l.bug = panics.Catch(l.run)
 	}()
 	return l
+}
+
+func (l *live) run() error {
+	ticker := time.NewTicker(liveInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			l.flush(false)
+		case <-l.stop:
+			l.flush(true)
+			return nil
+		}
+	}
 }
 
 func (l *live) add(p []byte) {
@@ -70,7 +77,9 @@ func (l *live) flush(last bool) {
 
 func (l *live) finish() {
 	close(l.stop)
-	<-l.done
+	if <-l.done; l.bug != nil {
+		panic(l.bug) // here it fails the run, and not the process
+	}
 }
 
 // wholeRunes returns the length of p without a character that is still arriving.
