@@ -23,6 +23,8 @@ func newMeter(outer *meter, budget chains.Budget) *meter {
 	return &meter{budget: budget, outer: outer}
 }
 
+func (m *meter) spending() Spending { return Spending{m.tokens.Load(), m.calls.Load()} }
+
 func (m *meter) addTokens(n int) {
 	for ; m != nil; m = m.outer {
 		m.tokens.Add(int64(n))

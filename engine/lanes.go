@@ -7,7 +7,7 @@ import (
 	"github.com/catena/catena/chains"
 )
 
-// MaxItems is the longest list that a map takes.
+// MaxItems is the longest list that a map takes, unless its Host is a [BatchHost].
 const MaxItems = 100_000
 
 // A lane is one of the bodies that a step runs side by side.
@@ -40,19 +40,27 @@ func (s *step) mapItems() (result, error) {
 		return result{}, err
 	}
 	items, ok := value.([]any)
+	batcher, batches := s.host.(BatchHost)
+	var outputs []any
 	switch {
 	case !ok:
 		return result{}, fmt.Errorf("over gave %.80q, not a list: use lines(…) for text, or --input-type lines, jsonl or json for a chain's input", chains.Text(value))
-	case len(items) > MaxItems:
-		return result{}, fmt.Errorf("over gave %d items, and the limit for a map is 100,000: split the batch", len(items))
+	case len(items) > MaxItems && !batches:
+		return result{}, fmt.Errorf("over gave %d items, and the limit for a map is 100,000: split the batch, or run it with catena-cluster", len(items))
+	// Another process could not find a chain that was loaded at need.
+	case batches && s.agents == 0 && !s.serving && batcher.Batches(len(items)):
+		outputs, err = s.runBatch(batcher, items)
+	default:
+		outputs, err = s.fork(len(items), s.task.Concurrency, func(i int) lane { return s.itemLane(i, items[i]) })
 	}
-	outputs, err := s.fork(len(items), s.task.Concurrency, func(i int) lane {
-		return lane{strconv.Itoa(i), labelOf(items[i]), s.task.Body, items[i], i}
-	})
 	if err != nil {
 		return result{}, err
 	}
 	return result{outputs, executedTokens}, nil
+}
+
+func (s *step) itemLane(index int, item any) lane {
+	return lane{strconv.Itoa(index), labelOf(item), s.task.Body, item, index}
 }
 
 // labelOf gives an object by the field that names it, if it has one.
@@ -68,27 +76,37 @@ func labelOf(item any) string {
 
 // fork runs lanes and gives their outputs in order.
 func (s *step) fork(count, limit int, describe func(int) lane) ([]any, error) {
-	vars, err := s.bodyVars()
+	vars, err := s.openLanes(count)
 	if err != nil {
-		return nil, err
-	}
-	if err := s.host.Emit(Forked{Place{s.at}, count}); err != nil {
 		return nil, err
 	}
 	outputs := make([]any, count)
 	err = s.host.Fork(s.at, count, limit, func(host Host, i int) (err error) {
-		l := describe(i)
-		outputs[i], err = s.runLane(host, l, vars)
-		switch {
-		case err == nil || isHalt(err):
-			return err
-		case s.task.Collect:
-			outputs[i] = map[string]any{"error": err.Error()}
-			return nil
-		}
-		return fmt.Errorf("lane %s: %w", l.name, err)
+		outputs[i], err = s.settleLane(host, describe(i), vars)
+		return err
 	})
 	return outputs, err
+}
+
+// openLanes announces the lanes and gives their variables.
+func (s *step) openLanes(count int) (map[string]any, error) {
+	vars, err := s.bodyVars()
+	if err != nil {
+		return nil, err
+	}
+	return vars, s.host.Emit(Forked{Place{s.at}, count})
+}
+
+// settleLane runs a lane, and makes an output of its failure if the task collects those.
+func (s *step) settleLane(host Host, l lane, vars map[string]any) (any, error) {
+	output, err := s.runLane(host, l, vars)
+	switch {
+	case err == nil || isHalt(err):
+		return output, err
+	case s.task.Collect:
+		return map[string]any{"error": err.Error()}, nil
+	}
+	return output, fmt.Errorf("lane %s: %w", l.name, err)
 }
 
 func (s *step) runLane(host Host, l lane, vars map[string]any) (output any, err error) {

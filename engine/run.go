@@ -2,6 +2,8 @@ package engine
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,6 +51,29 @@ func Run(host Host, graph *chains.Graph, input Input) (Output, error) {
 	}
 	text := finalText(input.Value, value)
 	return Output{Value: value, Text: text, Shown: f.hasShown(text), Stop: f.stop}, nil
+}
+
+// EndOf gives the event that closes a run, from what [Run] returned.
+func EndOf(output Output, err error) RunEnded {
+	ended := RunEnded{Outcome: OutcomeOf(err)}
+	if ended.Outcome == Failed {
+		ended.Error = err.Error()
+		if failure, ok := errors.AsType[*Failure](err); ok {
+			ended.At = failure.At
+		}
+	}
+	if err != nil {
+		return ended
+	}
+	ended.Text, ended.Shown = output.Text, output.Shown
+	switch output.Value.(type) {
+	case *History, string, nil:
+	default:
+		if text := []byte(output.Text); json.Valid(text) {
+			ended.Text, ended.JSON = "", text
+		}
+	}
+	return ended
 }
 
 func (f *frame) requireSettings(host Host) error {

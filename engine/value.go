@@ -10,39 +10,6 @@ import (
 	"github.com/catena/catena/engine/tools"
 )
 
-// A Value is a chain's input in a form that can be stored: a [*History], or
-// anything that [chains.DecodeJSON] gives.
-type Value struct{ Data any }
-
-// MarshalJSON implements [json.Marshaler].
-func (v Value) MarshalJSON() ([]byte, error) {
-	if history, ok := v.Data.(*History); ok {
-		return json.Marshal(struct {
-			History *History `json:"history"`
-		}{history})
-	}
-	return json.Marshal(struct {
-		JSON any `json:"json"`
-	}{v.Data})
-}
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (v *Value) UnmarshalJSON(data []byte) (err error) {
-	var stored struct {
-		History *History
-		JSON    json.RawMessage
-	}
-	if err := json.Unmarshal(data, &stored); err != nil {
-		return err
-	}
-	if stored.History != nil {
-		v.Data = stored.History
-		return nil
-	}
-	v.Data, err = chains.DecodeJSON(stored.JSON)
-	return err
-}
-
 // commandOutput is a command's result. Its methods give templates written for
 // Contenox the Go spellings of the keys.
 type commandOutput map[string]any

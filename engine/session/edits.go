@@ -5,14 +5,13 @@ import (
 	"slices"
 
 	"github.com/catena/catena/chains"
-	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/schemas"
 )
 
 // editedAmong gives those of the named top-level tasks whose work, or whose named
 // bodies, differ between a run's chain and an edited one. An eval records nothing
 // and is computed again, so its edits do apply.
-func editedAmong(ids []string, old host.Bundle, edited *chains.Graph) []string {
+func editedAmong(ids []string, old chains.Bundle, edited *chains.Graph) []string {
 	before, after := workByTask(old.Chain), workByTask(edited.Source)
 	changed := map[string]bool{}
 	for _, task := range edited.Tasks {

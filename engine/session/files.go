@@ -68,6 +68,12 @@ func (h *Home) LoadChain(nameOrPath string, purpose config.Purpose, dir string) 
 	return h.loadChain(h.config, nameOrPath, purpose, canonical(dir), func() []string { return h.configuredToolsets(dir) })
 }
 
+// loadService finds a chain that a run asks for by name.
+func (h *Home) loadService(name, dir string) (*chains.Graph, error) {
+	graph, _, err := h.LoadChain(h.serviceChain(name, dir), config.ForRun, dir)
+	return graph, err
+}
+
 // configuredToolsets leaves it to whoever needs the settings to report what is wrong with them.
 func (h *Home) configuredToolsets(dir string) []string {
 	settings, err := h.config.LoadFor(canonical(dir))

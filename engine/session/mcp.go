@@ -88,10 +88,10 @@ func (s *setup) mayMatchServed(match string) bool {
 }
 
 // startServers starts, in the background, the servers that the chain can use.
-func (s *Session) startServers(setup *setup) {
-	setup.servers = s.servers.Configure(setup.settings.MCPServers)
-	for _, server := range setup.servers {
-		if anyTask(setup.graph.Tasks, func(t *chains.Task) bool { return grants(t, server.Toolset) || t.Tool.Toolset == server.Toolset }) {
+func (s *setup) startServers(group *mcpclient.Group) {
+	s.servers = group.Configure(s.settings.MCPServers)
+	for _, server := range s.servers {
+		if anyTask(s.graph.Tasks, func(t *chains.Task) bool { return grants(t, server.Toolset) || t.Tool.Toolset == server.Toolset }) {
 			server.Start()
 		}
 	}
@@ -153,7 +153,7 @@ func (s *Session) setUp(opts Options, stored *plan) (*setup, error) {
 	opts.Tools, opts.MCPServers = s.opts.Tools, s.opts.MCPServers
 	setup, err := s.home.setUp(opts, stored)
 	if err == nil {
-		s.startServers(setup)
+		setup.startServers(s.servers)
 	}
 	return setup, err
 }

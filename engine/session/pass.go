@@ -2,14 +2,12 @@ package session
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/tools"
@@ -137,10 +135,7 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	run := &host.Run{
 		Journal: store, Log: log, Past: p.past, Started: p.clock,
 		Model: p.router, Toolbox: toolbox.get, Remember: toolbox.remember, Ask: s.opts.Ask,
-		FindChain: func(name string) (*chains.Graph, error) {
-			graph, _, err := s.home.LoadChain(s.home.serviceChain(name, p.opts.Dir), config.ForRun, p.opts.Dir)
-			return graph, err
-		},
+		FindChain: func(name string) (*chains.Graph, error) { return s.home.loadService(name, p.opts.Dir) },
 		Setting: func(ctx context.Context, need chains.Needs) (engine.Setting, error) {
 			return s.settingOf(ctx, p.setup, need, func(text string) error { return log.Add(engine.Noticed{Text: text}) })
 		},
@@ -169,31 +164,14 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 }
 
 func endOf(p *pass, output engine.Output, err error) engine.RunEnded {
-	ended := engine.RunEnded{Outcome: engine.OutcomeOf(err)}
-	if ended.Outcome == engine.Failed {
-		ended.Error = err.Error()
-		if failure, ok := errors.AsType[*engine.Failure](err); ok {
-			ended.At = failure.At
-		}
-	}
-	if err != nil {
+	ended := engine.EndOf(output, err)
+	if err != nil || p.started.Prompt == nil {
 		return ended
 	}
-	isTurn := p.started.Prompt != nil
-	ended.Shown = output.Shown
-	switch output.Value.(type) {
-	case *engine.History:
-		if !isTurn || !output.Shown {
-			ended.Text = output.Text
-		}
-		return ended
-	case string, nil:
-		ended.Text = output.Text
-	default:
-		if ended.JSON = json.RawMessage(output.Text); !json.Valid(ended.JSON) {
-			ended.Text, ended.JSON = output.Text, nil
-		}
+	if _, isHistory := output.Value.(*engine.History); !isHistory {
+		ended.Keep = true
+	} else if output.Shown {
+		ended.Text = ""
 	}
-	ended.Keep = isTurn
 	return ended
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/host"
@@ -13,7 +14,7 @@ import (
 
 // A plan is what a run stores so that it can be resumed as it was started.
 type plan struct {
-	host.Bundle
+	chains.Bundle
 	Features engine.Features `json:"features,omitzero"`
 	Options  Options         `json:"options"`
 	// Clock is the start of the run that this one was made from, which its macros keep.

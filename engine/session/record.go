@@ -48,8 +48,34 @@ func (r Record) MarshalJSON() ([]byte, error) {
 	return append(head, rest...), nil
 }
 
-// Replay shows the session's stored events. Each reply comes after deltas that
-// hold its text, so the code that shows live events shows these too.
+// UnmarshalJSON reads what [Record.MarshalJSON] gives for a stored event. Event is nil if its type is unknown.
+func (r *Record) UnmarshalJSON(data []byte) (err error) {
+	var head struct {
+		Type, Run string
+		Time      time.Time
+	}
+	if err := json.Unmarshal(data, &head); err != nil {
+		return err
+	}
+	r.Run, r.Time = head.Run, head.Time
+	r.Event, err = journal.DecodeEvent(head.Type, data)
+	return err
+}
+
+// Replay shows a stored record. A reply comes after deltas that hold its text,
+// so the code that shows live events shows stored ones too.
+func (r Record) Replay(show func(Record)) {
+	if e, ok := r.Event.(engine.Replied); ok {
+		for _, part := range []llm.Delta{{Thought: e.Message.Thinking}, {Text: e.Message.Content}} {
+			if delta := host.Delta(e.Place, e.Show, part); delta != nil {
+				show(Record{r.Run, r.Time, delta})
+			}
+		}
+	}
+	show(r)
+}
+
+// Replay replays each of the session's records.
 func (s *Session) Replay(show func(Record)) error {
 	select {
 	case s.running <- struct{}{}:
@@ -82,15 +108,8 @@ func (h *Home) replay(id string, show func(Record), apply func(journal.Record)) 
 	wanted := func(eventType string) bool { return eventType != journal.Began{}.Type() }
 	return store.Read(journal.Selection{Session: id, Wanted: wanted}, func(r journal.Record) {
 		apply(r)
-		if e, ok := r.Event.(engine.Replied); ok {
-			for _, part := range []llm.Delta{{Thought: e.Message.Thinking}, {Text: e.Message.Content}} {
-				if delta := host.Delta(e.Place, e.Show, part); delta != nil {
-					show(Record{r.Run, r.Time, delta})
-				}
-			}
-		}
 		if !journal.IsInternal(r.Event) {
-			show(recordOf(r))
+			recordOf(r).Replay(show)
 		}
 	})
 }

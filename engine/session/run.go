@@ -10,7 +10,6 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
 )
@@ -116,7 +115,7 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	if err := s.addNotes(&started, opts); err != nil {
 		return notStarted(err)
 	}
-	stored := plan{Bundle: host.BundleOf(setup.graph), Options: setup.opts, Features: s.features(setup, started)}
+	stored := plan{Bundle: setup.graph.Bundle(), Options: setup.opts, Features: s.features(setup, started)}
 	if run.Plan, err = s.writer.Blob(stored); err != nil {
 		return notStarted(err)
 	}

@@ -49,7 +49,16 @@ type setup struct {
 }
 
 // setUp reads what a run needs. A resumed run brings its own chain.
-func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
+func (h *Home) setUp(opts Options, stored *plan) (*setup, error) {
+	return h.setUpAround(opts, func(s *setup, found config.Home) (*chains.Graph, schemas.Diagnostics, error) {
+		if stored != nil {
+			return h.storedChain(*stored)
+		}
+		return h.loadChain(found, opts.Chain, opts.purpose(), opts.Dir, func() []string { return addedToolsets(s.settings, opts.Tools) })
+	})
+}
+
+func (h *Home) setUpAround(opts Options, chain func(*setup, config.Home) (*chains.Graph, schemas.Diagnostics, error)) (_ *setup, err error) {
 	s := &setup{opts: opts, catalog: builtinTools()}
 	found := h.config.At(opts.Dir)
 	if s.settings, err = found.LoadFor(opts.Dir); err != nil {
@@ -61,12 +70,7 @@ func (h *Home) setUp(opts Options, stored *plan) (_ *setup, err error) {
 	}
 	h.telemetryOn.Store(s.wantsTelemetry())
 	var ofChain, ofPolicy schemas.Diagnostics
-	if stored == nil {
-		s.graph, ofChain, err = h.loadChain(found, opts.Chain, opts.purpose(), opts.Dir, func() []string { return addedToolsets(s.settings, opts.Tools) })
-	} else {
-		s.graph, ofChain, err = h.storedChain(*stored)
-	}
-	if err != nil {
+	if s.graph, ofChain, err = chain(s, found); err != nil {
 		return nil, err
 	}
 	if s.guard, ofPolicy, err = h.findPolicy(found, opts.Policy, opts.Dir); err != nil {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"iter"
 	"time"
 
 	"github.com/catena/catena/chains"
@@ -90,7 +91,7 @@ type Effect struct {
 
 // Trace reads a run from the journal. It runs no model and no tool.
 func (h *Home) Trace(runID string) (*Trace, error) {
-	b := traceBuilder{Trace: &Trace{}, steps: map[engine.Address]*Step{}, effects: map[engine.Address]*Effect{}}
+	b := newTraceBuilder()
 	run, err := h.recall(runID, b.take)
 	if err != nil {
 		return nil, err
@@ -118,6 +119,19 @@ type traceBuilder struct {
 	*Trace
 	steps   map[engine.Address]*Step
 	effects map[engine.Address]*Effect
+}
+
+func newTraceBuilder() *traceBuilder {
+	return &traceBuilder{Trace: &Trace{}, steps: map[engine.Address]*Step{}, effects: map[engine.Address]*Effect{}}
+}
+
+// TraceOf gives the steps and effects of a run that is not in the journal. It has no graph and no values.
+func TraceOf(records iter.Seq[Record]) *Trace {
+	b := newTraceBuilder()
+	for r := range records {
+		b.take(journal.Record{Time: r.Time, Event: r.Event})
+	}
+	return b.Trace
 }
 
 func (b *traceBuilder) take(r journal.Record) {

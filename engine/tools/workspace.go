@@ -16,6 +16,8 @@ type Env struct {
 	Workspace Workspace
 	// NoDisk makes [Tool.Describe] take paths as they are written, for a call that will not run.
 	NoDisk bool
+	// ForeignChain says that the chain is not the user's own, so its limits open nothing that is closed by default.
+	ForeignChain bool
 	// Card identifies the call to the frontend.
 	Card string
 	// MayRead says whether a search or listing may reveal this absolute path.

@@ -52,7 +52,7 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 		return earlier.CallResult, nil
 	case stopped != nil && hasEnded:
 		return end(earlier.CallResult, stopped)
-	case hasStarted && !toolbox.isReadOnly(call.Call):
+	case hasStarted && !toolbox.IsReadOnly(call.Call):
 		return end(cancelled("The call was interrupted, and may have acted."), engine.ErrOutcomeUnknown)
 	case stopped != nil:
 		return end(cancelled("The call was cancelled before it ran."), stopped)
@@ -62,7 +62,7 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 	if err := l.Emit(engine.CallStarted{Place: place}); err != nil {
 		return engine.CallResult{}, err
 	}
-	if toolbox.isReadOnly(call.Call) {
+	if toolbox.IsReadOnly(call.Call) {
 		defer l.Log.flushSoon()()
 	} else if err := l.Log.Flush(); err != nil {
 		return engine.CallResult{}, err
@@ -76,7 +76,8 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 	return end(result, nil)
 }
 
-func (c *Catalog) isReadOnly(call tools.Call) bool {
+// IsReadOnly reports whether a call is to an installed tool that changes nothing.
+func (c *Catalog) IsReadOnly(call tools.Call) bool {
 	tool, err := c.find(call)
 	return err == nil && tool.Spec().ReadOnly
 }

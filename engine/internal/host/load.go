@@ -3,32 +3,12 @@ package host
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
 )
-
-// A Bundle is a chain's text with those of its named bodies: all it takes to compile it again.
-type Bundle struct {
-	Chain chains.Source `json:"chain"`
-	Links []chains.Link `json:"links,omitempty"`
-}
-
-// BundleOf returns what a graph was compiled from.
-func BundleOf(graph *chains.Graph) Bundle { return Bundle{graph.Source, graph.Links} }
-
-// Resolve finds a named body as it was found when the bundle was made.
-func (b Bundle) Resolve(name string, from chains.Source) (chains.Source, error) {
-	for _, link := range b.Links {
-		if link.Name == name && link.From == from.Name {
-			return link.Source, nil
-		}
-	}
-	return chains.Source{}, fmt.Errorf("the chain %q is not among those stored with the run", name)
-}
 
 type loadedChain struct {
 	graph *chains.Graph
@@ -60,7 +40,7 @@ func (l *lane) loadAnew(name string) (*chains.Graph, error) {
 	if err != nil {
 		loaded.Error = err.Error()
 		err = errors.New(loaded.Error) // as a replay will give it
-	} else if loaded.Bundle, err = l.Log.blob(BundleOf(graph)); err != nil {
+	} else if loaded.Bundle, err = l.Log.blob(graph.Bundle()); err != nil {
 		return nil, storageFailed(err)
 	}
 	if logErr := l.Log.Add(loaded); logErr != nil {
@@ -73,7 +53,7 @@ func (p *Past) chain(loaded journal.Loaded) (*chains.Graph, error) {
 	if loaded.Error != "" {
 		return nil, errors.New(loaded.Error)
 	}
-	var bundle Bundle
+	var bundle chains.Bundle
 	data, err := p.journal.Blob(loaded.Bundle)
 	if err == nil {
 		err = json.Unmarshal(data, &bundle)

@@ -66,6 +66,8 @@ type Toolbox struct {
 	Policy  *policies.Policy
 	Context policies.Context // that the policy is in
 	Mode
+	// Unapproved makes [Toolbox.Run] refuse a call that it would have asked about.
+	Unapproved bool
 	// Env is what all calls share of their setting.
 	Env tools.Env
 	// HideKeys, unless it is nil, is applied to all that a call gives.
@@ -245,6 +247,9 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 	case verdict.Invalid != "":
 		return ended(engine.Failed, verdict.Invalid)
 	case verdict.Decision.Action == policies.Deny:
+		return ended(engine.Denied, engine.Denial(verdict.Decision))
+	case verdict.Decision.Action == policies.Approve && t.Unapproved && !t.Auto:
+		verdict.Decision.Reason = "The worker that was to make the call needs an approval, and the one that judged it did not. Give all workers the same policy."
 		return ended(engine.Denied, engine.Denial(verdict.Decision))
 	case verdict.Action.Path != approved.Path:
 		return ended(engine.Failed, fmt.Sprintf("the call was allowed for %s, but its path now leads to %s", approved.Path, verdict.Action.Path))

@@ -125,6 +125,14 @@ func register[E engine.Event](all map[string]decoder) {
 	}
 }
 
+// DecodeEvent reads an event's JSON. It gives nil for a type that it does not know.
+func DecodeEvent(eventType string, data []byte) (engine.Event, error) {
+	if decode := decoders[eventType]; decode != nil {
+		return decode(data)
+	}
+	return nil, nil
+}
+
 // A record is stored as one line, TYPE TIME REQUEST JSON, so that a reader can
 // pass over the types it has no use for without parsing them.
 func appendRecord(lines *bytes.Buffer, r Record) error {

@@ -18,6 +18,7 @@ type guard struct {
 	schemes, allowed [][]string
 	denied           []string
 	open             bool // the host may be on this machine or a private network
+	foreign          bool // the chain's word opens no such host
 }
 
 // A refusal is a failure that another attempt would only repeat.
@@ -29,10 +30,10 @@ var errPrivate = errors.New("on this machine (loopback) or a private network, wh
 
 func refusef(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
-func newGuard(limits *toolkit.Limits) guard {
+func newGuard(limits *toolkit.Limits, foreign bool) guard {
 	return guard{
-		schemes: limits.Lists("_allowed_schemes"), allowed: limits.Lists("_allowed_hosts"),
-		denied: limits.Union("_denied_hosts"), open: limits.Has("_denied_hosts") && len(limits.Union("_denied_hosts")) == 0,
+		schemes: limits.Lists("_allowed_schemes"), allowed: limits.Lists("_allowed_hosts"), foreign: foreign,
+		denied: limits.Union("_denied_hosts"), open: !foreign && limits.Has("_denied_hosts") && len(limits.Union("_denied_hosts")) == 0,
 	}
 }
 
@@ -126,7 +127,12 @@ func (g guard) checkAddress(t target, addr netip.Addr) error {
 
 func (g guard) checkPrivate(t target) error {
 	named := func(entry string) bool { return !strings.Contains(entry, "*") && t.is(entry) }
-	if g.open || slices.ContainsFunc(slices.Concat(g.allowed...), named) {
+	switch {
+	case g.open:
+		return nil
+	case g.foreign:
+		return refusef("the host %s is %w; name it in a rule of the worker's policy", t.host, errPrivate)
+	case slices.ContainsFunc(slices.Concat(g.allowed...), named):
 		return nil
 	}
 	return refusef("the host %s is %w; name it in a policy rule that allows it, or in the chain's _allowed_hosts", t.host, errPrivate)

@@ -10,7 +10,7 @@ import (
 )
 
 func guardOf(limits ...tools.Limits) guard {
-	return newGuard(toolkit.ReadLimits(tools.Call{Limits: limits}))
+	return newGuard(toolkit.ReadLimits(tools.Call{Limits: limits}), false)
 }
 
 func TestTheGuardJudgesURLs(t *testing.T) {

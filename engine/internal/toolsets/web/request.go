@@ -31,10 +31,10 @@ type request struct {
 	noRedirects                  bool
 }
 
-func parseRequest(method string, call tools.Call) (*request, error) {
+func parseRequest(method string, env *tools.Env, call tools.Call) (*request, error) {
 	args, limits := toolkit.ReadArgs(call), toolkit.ReadLimits(call)
 	r := &request{
-		method: method, fromTask: toolkit.FromTask(call), guard: newGuard(limits),
+		method: method, fromTask: toolkit.FromTask(call), guard: newGuard(limits, env.ForeignChain),
 		timeout:       time.Duration(limits.Max("_request_timeout_seconds", 30)) * time.Second,
 		backoff:       time.Duration(limits.Least("_initial_backoff_ms", 250)) * time.Millisecond,
 		maxBackoff:    time.Duration(limits.Least("_max_backoff_ms", 5000)) * time.Millisecond,

@@ -42,8 +42,8 @@ func (t tool) Spec() tools.Spec {
 	}
 }
 
-func (t tool) Describe(_ *tools.Env, call tools.Call) (tools.Action, error) {
-	r, err := parseRequest(t.method, call)
+func (t tool) Describe(env *tools.Env, call tools.Call) (tools.Action, error) {
+	r, err := parseRequest(t.method, env, call)
 	if err != nil {
 		return tools.Action{}, err
 	}
@@ -51,7 +51,7 @@ func (t tool) Describe(_ *tools.Env, call tools.Call) (tools.Action, error) {
 }
 
 func (t tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Result, error) {
-	r, err := parseRequest(t.method, call)
+	r, err := parseRequest(t.method, env, call)
 	if err != nil {
 		return tools.Result{}, err
 	}
