@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -110,13 +111,33 @@ func TestWebServerThatMisbehavesIsNamed(t *testing.T) {
 		}
 	}
 	for want, handler := range map[string]http.HandlerFunc{
-		"points to": http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP,
-		"too large": endless("application/json", " "),
-		"flooded":   endless("text/event-stream", ": noise\n\n"),
-		"text/html": endless("text/html", "<p>"),
+		"points to":       http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP,
+		"correct its url": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"too large":       endless("application/json", " "),
+		"flooded":         endless("text/event-stream", ": noise\n\n"),
+		"text/html":       endless("text/html", "<p>"),
 	} {
 		if _, err := reach(t, config.MCPServer{}, handler); err == nil || !strings.HasPrefix(err.Error(), `MCP server "web"`) || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want one with %q", err, want)
 		}
+	}
+}
+
+func TestProgressGoesOnAfterABurst(t *testing.T) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "busy", Version: "1"}, nil)
+	var shown atomic.Int32
+	mcp.AddTool(server, &mcp.Tool{Name: "work"}, func(ctx context.Context, req *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+		for n := 1; shown.Load() <= 200 && ctx.Err() == nil; n++ {
+			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: req.Params.GetProgressToken(), Progress: float64(n)})
+			time.Sleep(time.Millisecond)
+		}
+		return &mcp.CallToolResult{}, nil, nil
+	})
+	listed, err := reach(t, config.MCPServer{Timeout: "20s"}, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil).ServeHTTP)
+	if err == nil {
+		_, err = listed[0].Run(t.Context(), &tools.Env{Output: func(string) { shown.Add(1) }}, tools.Call{Args: []byte("{}")})
+	}
+	if err != nil {
+		t.Errorf("after %d reports: %v", shown.Load(), err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -171,6 +172,9 @@ func (l *link) follow() {
 
 // explain replaces an error such as "EOF" with what lies behind it.
 func (l *link) explain(ctx context.Context, err error) error {
+	if unsent, ok := errors.AsType[*url.Error](err); ok && ctx.Err() == nil && l.ctx.Err() == nil {
+		return fmt.Errorf("it cannot be reached (%w); start it, or correct its url", unsent.Err)
+	}
 	if _, answered := errors.AsType[*jsonrpc.Error](err); err == nil || errors.Is(err, mcp.ErrSessionMissing) || answered && l.ctx.Err() == nil {
 		return err
 	}

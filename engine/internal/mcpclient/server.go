@@ -176,7 +176,11 @@ func request[R any](ctx context.Context, s *Server, show func(string), send func
 	return result, err
 }
 
-const maxProgressLines = 200
+// After maxProgressLines, a call shows one line in each progressPause.
+const (
+	maxProgressLines = 200
+	progressPause    = time.Second
+)
 
 // exchange sends from a goroutine, since a write to a server that does not read heeds no context.
 func exchange[R any](ctx context.Context, l *link, lines <-chan string, show func(string), send func() (R, error)) (none R, _ error) {
@@ -196,10 +200,12 @@ func exchange[R any](ctx context.Context, l *link, lines <-chan string, show fun
 		result, err = send()
 		done <- err
 	}()
+	var lastShown time.Time
 	for shown := 0; ; {
 		select {
 		case line := <-lines:
-			if shown++; shown <= maxProgressLines {
+			if shown++; shown <= maxProgressLines || time.Since(lastShown) >= progressPause {
+				lastShown = time.Now()
 				show(line)
 			}
 		case <-ctx.Done():
