@@ -29,11 +29,13 @@ func (s *sandbox) awaitChild() (awaitGone func()) {
 	must(s.t, err)
 	return func() {
 		s.t.Helper()
-		eventually(s.t, "the command's end", func() bool {
-			stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // an orphan may never be reaped
-			return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ")
-		})
+		eventually(s.t, "the command's end", func() bool { return hasEnded(pid) })
 	}
+}
+
+func hasEnded(pid int) bool {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // an orphan may never be reaped
+	return syscall.Kill(pid, 0) != nil || strings.Contains(string(stat), ") Z ")
 }
 
 // goesOn requires a cancelled turn to have left no card open, and the next one to work.

@@ -20,6 +20,8 @@ type desk struct {
 	joinsArgs bool
 	// creating is held by a test to delay the reply to terminal/create.
 	creating sync.Mutex
+	// ignored holds the methods that get no reply.
+	ignored sync.Map
 }
 
 type deskTerminal struct {
@@ -44,6 +46,9 @@ func (e *editor) refuse(to frame, code int, message string) {
 }
 
 func (e *editor) serve(f frame) {
+	if _, ignored := e.ignored.Load(f.Method); ignored {
+		return
+	}
 	switch f.Method {
 	case "session/request_permission":
 		e.mu.Lock()

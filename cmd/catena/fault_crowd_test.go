@@ -4,8 +4,11 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/catena/catena/cmd/internal/mockmodel"
@@ -62,4 +65,60 @@ func (s *sandbox) storedResults() (texts []string) {
 		}))
 	}
 	return texts
+}
+
+func TestFaultCrowdOfSessionsSharesAProcess(t *testing.T) {
+	t.Parallel()
+	const sessions = 100
+	s, turns := newSandbox(t).watchingLeaks(), stress.Size(1, 10)
+	var arrived atomic.Int32
+	together := make(chan struct{})
+	s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply {
+		if arrived.Add(1) == sessions {
+			close(together)
+		}
+		select { // no turn goes on until all are running
+		case <-together:
+		case <-t.Context().Done():
+		}
+		if r.Last().Role == "tool" {
+			return mockmodel.Say("Wrote it.")
+		}
+		return writing(r.Last().Content, "text")
+	})
+	e := s.openEditor(offersNothing, "--auto")
+	atOnce := func(e *editor, send func(i int) (request int)) (responses []frame) {
+		var requests []int
+		for i := range sessions {
+			requests = append(requests, send(i))
+		}
+		for _, request := range requests {
+			responses = append(responses, e.response(request))
+			if failure := responses[len(responses)-1].Error; failure != nil {
+				t.Fatal(failure.Message)
+			}
+		}
+		return responses
+	}
+	opened := atOnce(e, func(int) int { return e.send("session/new", object{"cwd": s.Project, "mcpServers": []any{}}) })
+	file := func(i, turn int) string { return fmt.Sprintf("%d-%d.txt", i, turn) }
+	for turn := range turns {
+		atOnce(e, func(i int) int { return thread{e, opened[i].Result.SessionID}.start(file(i, turn)) })
+	}
+	e.hangUp()
+
+	next := s.openEditor(offersNothing)
+	atOnce(next, func(i int) int { return next.send("session/load", next.reopening(opened[i].Result.SessionID)) })
+	next.hangUp()
+	for i, f := range opened {
+		loaded := thread{next, f.Result.SessionID}.view()
+		if strings.Count(loaded.Answer, "Wrote it.") != turns || len(loaded.Cards) != turns {
+			t.Fatalf("session %d holds %+v after %d turns", i, loaded, turns)
+		}
+		for turn, card := range loaded.Cards {
+			wantEqual(t, "a card's file", card.Path, filepath.Join(s.Project, file(i, turn)))
+			wantEqual(t, card.Path, s.read(file(i, turn)), "text")
+		}
+	}
+	s.wantSoundDatabase()
 }

@@ -25,10 +25,10 @@ import (
 // markingLanes asks the model about each item, and then appends the item to the file "log".
 const markingLanes = `{"tasks": [{"id": "each", "handler": "map", "over": "input", "concurrency": 2, "run": [
 	{"id": "judge", "handler": "chat_completion", "next": "mark"},
-	{"id": "mark", "handler": "tools", "tools": {"name": "local_shell", "args_expr": "{command: 'echo ' + item + ' >> log'}"}, "next": "out"},
+	{"id": "mark", "handler": "tools", "tools": {"name": "local_shell", "args_expr": "{command: 'echo ' + input + ' >> log'}"}, "next": "out"},
 	{"id": "out", "handler": "eval", "expr": "text(tasks.judge)"}]}]}`
 
-// markingAgent appends the prompt to the file "log", and then answers.
+// markingAgent appends the prompt's last word to the file "log", and then answers.
 func markingAgent(r mockmodel.Request) mockmodel.Reply {
 	if r.Last().Role == "tool" {
 		return mockmodel.Say("Reply ", fmt.Sprint(r.Number))
@@ -42,20 +42,25 @@ func TestFaultKillsLoseNothingShownAndRepeatNothingFinished(t *testing.T) {
 	kills := stress.Size(10, 500)
 	t.Run("turns", func(t *testing.T) {
 		t.Parallel()
-		k := newKiller(t, markingAgent, 20)
-		for n := 0; k.kills < kills; n++ {
+		k := newKiller(t, markingAgent, 12)
+		for n, thread := 0, ""; k.kills < kills; n++ {
+			if n%5 == 0 {
+				thread = ""
+			}
 			mark := fmt.Sprint("turn", n)
-			k.finish([]string{mark}, "chat", "--json", "--auto", fmt.Sprint("--new=", n%5 == 0), mark)
+			k.finish([]string{mark}, func() []printedEvent { return k.attemptTurn(&thread, mark) })
 		}
 	})
 	t.Run("workflows", func(t *testing.T) {
 		t.Parallel()
-		k := newKiller(t, echoUpper, 45)
+		k := newKiller(t, echoUpper, 50)
 		chain := k.write("marking.json", markingLanes)
-		for k.kills < kills {
-			marks := []string{"a", "b", "c"}
-			ended := k.finish(marks, "run", "--json", "--auto", "--chain", chain, "--input-type", "lines", "--input", strings.Join(marks, "\n"))
-			wantEqual(t, "the result", string(ended.JSON), `["A","B","C"]`)
+		for n := 0; k.kills < kills; n++ {
+			marks := []string{fmt.Sprint("a", n), fmt.Sprint("b", n), fmt.Sprint("c", n)}
+			ended := k.finish(marks, func() []printedEvent {
+				return k.attempt("run", "--json", "--auto", "--chain", chain, "--input-type", "lines", "--input", strings.Join(marks, "\n"))
+			})
+			wantEqual(t, "the result", string(ended.JSON), strings.ToUpper(jsonOf(marks)))
 		}
 	})
 }
@@ -77,44 +82,55 @@ type killer struct {
 	*sandbox
 	random *rand.Rand
 	// span is about how many events a run prints.
-	span, kills int
+	span, kills, runs, approved int
 }
 
 func newKiller(t *testing.T, answer func(mockmodel.Request) mockmodel.Reply, span int) *killer {
 	k := &killer{sandbox: newSandbox(t), random: stress.Rand(t), span: span}
 	k.Model.Answer(answer)
+	t.Cleanup(func() { t.Logf("%d kills in %d runs left %d calls of unknown outcome", k.kills, k.runs, k.approved) })
 	return k
 }
 
 // finish starts a run and resumes it until it is done. Each mark must reach the
 // log once, and again only where a person approved a call of unknown outcome.
-func (k *killer) finish(marks []string, start ...string) (ended printedEvent) {
-	k.write("log", "")
-	before, _ := k.inspect("", nil)
+func (k *killer) finish(marks []string, start func() []printedEvent) (ended printedEvent) {
+	var before session.RunInfo
+	if k.runs++; k.runs > 1 { // the first process is to meet a fresh home
+		before, _ = k.inspect("", nil)
+	}
 	approved := 0
 	var shown []printedEvent
-	for args := start; ended.Type == ""; {
-		shown = append(shown, k.attempt(args)...)
+	for attempt := start; ended.Type == ""; {
+		shown = append(shown, attempt()...)
 		run, stored := k.inspect(before.ID, shown)
 		if run.ID == "" {
 			continue
 		}
 		approved += k.approveUnknown()
-		args, ended = []string{"resume", "--json", run.ID}, stored["run_ended "+run.ID+" "]
+		attempt = func() []printedEvent { return k.attempt("resume", "--json", run.ID) }
+		ended = stored[printedEvent{Type: "run_ended", Run: run.ID}.place()]
 	}
-	log := strings.Fields(k.read("log"))
+	k.approved += approved
+	log := slices.DeleteFunc(strings.Fields(k.read("log")), func(mark string) bool { return !slices.Contains(marks, mark) })
 	if len(log) > len(marks)+approved || !slices.Equal(slices.Compact(slices.Sorted(slices.Values(log))), marks) {
 		k.t.Fatalf("the log is %q after %d approved repeats, want %q", log, approved, marks)
 	}
 	return ended
 }
 
-// attempt kills the program a moment after one of its events, or as it starts, and returns all that it printed.
-func (k *killer) attempt(args []string) (shown []printedEvent) {
-	after, delay := k.random.IntN(k.span), time.Duration(k.random.IntN(1500))*time.Microsecond
+// moment picks a time shortly after one of the program's events, or as it starts.
+func (k *killer) moment() (after int, delay time.Duration) {
+	after, delay = k.random.IntN(k.span), time.Duration(k.random.IntN(1500))*time.Microsecond
 	if k.kills == 0 || k.random.IntN(8) == 0 {
-		after, delay = 0, delay*20
+		return 0, delay * 20
 	}
+	return after, delay
+}
+
+// attempt runs the program until it is killed or ends, and returns all that it printed.
+func (k *killer) attempt(args ...string) (shown []printedEvent) {
+	after, delay := k.moment()
 	var stderr bytes.Buffer
 	cmd := k.command(args...)
 	cmd.Stderr = &stderr
@@ -144,12 +160,46 @@ func (k *killer) attempt(args []string) (shown []printedEvent) {
 	return shown
 }
 
+// attemptTurn kills an editor's agent in a turn of a thread, which is new if its id is "".
+// It returns the calls that were shown as finished. An answer must be there for the next agent to load.
+func (k *killer) attemptTurn(id *string, prompt string) (shown []printedEvent) {
+	e := k.openEditor(offersNothing, "--auto")
+	th := thread{e, *id}
+	if *id == "" {
+		th = e.newThread()
+	} else {
+		e.succeed("session/resume", e.reopening(*id))
+	}
+	from, turn := len(e.seen()), jsonOf(th.start(prompt))
+	isResponse := func(f frame) bool { return f.Method == "" && string(f.ID) == turn }
+	after, delay := k.moment()
+	if after > 0 {
+		e.await("the moment to kill", func(f frame) bool { return f.index >= from+after/2 || isResponse(f) })
+	}
+	time.Sleep(delay)
+	e.kill()
+	wantEqual(k.t, "the exit code", e.exitCode(), -1)
+	k.kills++
+
+	live := th.view()
+	for _, card := range live.Cards {
+		if run, at, _ := strings.Cut(card.ID, "/"); card.Status == "completed" {
+			*id, shown = th.id, append(shown, printedEvent{Type: "call_ended", Run: run, At: at, Outcome: string(engine.Done)})
+		}
+	}
+	if slices.ContainsFunc(e.seen(), isResponse) {
+		wantIn(k.t, live.Answer, "Reply ")
+		next := k.openEditor(offersNothing)
+		_, loaded := next.load(th.id)
+		wantIn(k.t, loaded.Answer, live.Answer)
+		next.hangUp()
+	}
+	return shown
+}
+
 // inspect returns the newest run unless that is old, and what its session has
 // finished. That must include all that was shown as finished, and nothing twice.
 func (k *killer) inspect(old string, shown []printedEvent) (run session.RunInfo, stored map[string]printedEvent) {
-	if k.kills == 0 && len(shown) == 0 {
-		return run, nil // the first process is to meet a fresh home
-	}
 	home := session.OpenAt(k.Home)
 	defer func() { must(k.t, home.Close()) }()
 	runs, err := home.Runs(session.RunQuery{Limit: 1})

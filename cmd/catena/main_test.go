@@ -18,7 +18,7 @@ import (
 
 // TestMain puts the real program on PATH as "catena", for every test here.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"catena": main, "mcp-peer": mcpPeer})
+	testscript.Main(m, map[string]func(){"catena": watchedMain, "mcp-peer": mcpPeer})
 }
 
 // patience bounds a wait that only a fault makes long.
@@ -64,7 +64,10 @@ func newEmptySandbox(t *testing.T, replies ...mockmodel.Reply) *sandbox {
 func userEnv(user string, cleanup func(func())) []string {
 	noOllama := mockmodel.StartDead()
 	cleanup(noOllama.Close)
-	return []string{"HOME=" + user, "USERPROFILE=" + user, "CATENA_HOME=" + filepath.Join(user, ".catena"), "OLLAMA_HOST=" + noOllama.URL}
+	return []string{
+		"HOME=" + user, "USERPROFILE=" + user, "CATENA_HOME=" + filepath.Join(user, ".catena"), "OLLAMA_HOST=" + noOllama.URL,
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0", // a race must fail a test that kills the program, too
+	}
 }
 
 // command prepares the program to run in the project. It is killed when the test ends.
