@@ -55,18 +55,22 @@ func (s *step) mayCompact(h *History) bool {
 // generateCompacting makes a chat's request, and compacts its history first if
 // that is nearly full, or afterwards if it did not fit.
 func (s *step) generateCompacting(req *Generation, history *History) (_ *History, reply llm.Reply, err error) {
-	if history.Window > 0 && history.Tokens() > history.Window*4/5 && s.mayCompact(history) {
+	nearlyFull := history.Window > 0 && history.Tokens() > history.Window*4/5
+	if nearlyFull && s.mayCompact(history) {
 		if history, _, err = s.tryCompacting("compact", history); err != nil {
 			return history, reply, err
 		}
 	}
 	req.Messages = history.Messages
-	reply, err = s.generate(s.at, *req)
+	// Shifting would hide an overflow by dropping what a summary can keep, so it comes last.
+	first := *req
+	first.Shift = req.Shift && (nearlyFull || !s.mayCompact(history))
+	reply, err = s.generate(s.at, first)
 	if !errors.Is(err, llm.ErrOverflow) || !s.mayCompact(history) {
 		return history, reply, err
 	}
 	history, shrank, halt := s.tryCompacting("overflow", history)
-	if halt != nil || !shrank {
+	if halt != nil || !shrank && first.Shift == req.Shift {
 		return history, reply, cmp.Or(halt, err)
 	}
 	req.Messages = history.Messages

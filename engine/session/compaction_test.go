@@ -87,3 +87,21 @@ func TestAnOverflowCompactsOnceAndThenStops(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAgentSummarisesAfterAnOverflowAndTrimsOnlyIfItCannot(t *testing.T) {
+	for summary, works := range map[string]bool{"THE GIST": true, strings.Repeat("longer ", 999): false} {
+		r := newRig(t, summarising(reply{text: summary}, func(q request) reply {
+			if q.last() == "two" && q.mentions("alamo") {
+				return reply{status: 400, text: "This model's maximum context length is 100 tokens"}
+			}
+			return reply{text: strings.Repeat("ok ", 200)}
+		}))
+		s, _ := r.open("", session.Options{})
+		r.say(s, strings.Repeat("remember the alamo ", 200))
+		r.say(s, "two")
+		requests := r.taken()
+		if n, last := len(eventsOf[engine.Compacted](r)), requests[len(requests)-1]; n != 1 || last.mentions("THE GIST") != works {
+			t.Errorf("with the summary %.20q: %d compactions, and the model had %.200v", summary, n, last.Messages[1:])
+		}
+	}
+}
