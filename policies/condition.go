@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/catena/catena/policies/internal/shell"
 )
@@ -76,11 +77,29 @@ func (g *glob) matchesAcrossSlashes(text string) bool {
 }
 
 func (g *glob) matchesPath(name string, restricts bool) bool {
-	if foldsCase && restricts {
-		lower := newGlob(strings.ToLower(g.text), g.isPattern)
-		return name != "" && lower.matches(strings.ToLower(name))
+	if name == "" {
+		return false
 	}
-	return name != "" && g.matches(name)
+	if g.matches(name) {
+		return true
+	}
+	if !restricts {
+		return false
+	}
+	text, foldedName := foldName(g.text), foldName(name)
+	if text == g.text && foldedName == name {
+		return false
+	}
+	folded := newGlob(text, g.isPattern)
+	return folded.matches(foldedName)
+}
+
+// foldName gives one spelling for names that look the same: an accent may be stored apart from its letter.
+func foldName(name string) string {
+	if foldsCase {
+		name = strings.ToLower(name)
+	}
+	return norm.NFC.String(name)
 }
 
 // A comparison is Contenox's eq or glob.

@@ -252,3 +252,16 @@ func BenchmarkDecideWith100Rules(b *testing.B) {
 		policy.Decide(call)
 	}
 }
+
+func TestARestrictingPathHoldsHoweverItsAccentsAreStored(t *testing.T) {
+	const joined, apart = "donn\u00e9es", "donne\u0301es"
+	for written, onDisk := range map[string]string{joined: apart, apart: joined} {
+		if d := withRules(t, Allow, paths(Deny, "*", written+"/**")).Decide(read(onDisk + "/a")); d.Action != Deny {
+			t.Errorf("%+q does not deny %+q: %+v", written, onDisk, d)
+		}
+		// On Linux they are two folders.
+		if d := withRules(t, Deny, paths(Allow, "*", written+"/**")).Decide(read(onDisk + "/a")); d.Action != Deny {
+			t.Errorf("%+q allows %+q: %+v", written, onDisk, d)
+		}
+	}
+}
