@@ -68,11 +68,19 @@ func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Res
 	default:
 		return tools.Result{}, err
 	}
+	needsWhole := err == nil && toolkit.FromTask(call)
+	if needsWhole && out.stdout.total > int64(c.room) {
+		return tools.Result{}, c.outputCut() // before megabytes are encoded for nobody
+	}
 	result, whole := out.result(report)
-	if err == nil && !whole && toolkit.FromTask(call) {
-		err = fmt.Errorf("the command ran, but its output was cut to fit the limit of %d bytes; send it to a file, or filter it", c.room)
+	if needsWhole && !whole {
+		err = c.outputCut()
 	}
 	return result, err
+}
+
+func (c *command) outputCut() error {
+	return fmt.Errorf("the command ran, but its output was cut to fit the limit of %d bytes; send it to a file, or filter it", c.room)
 }
 
 // execute returns an error only if the command did not start or ctx ended it.

@@ -147,7 +147,7 @@ func TestATaskGetsWholeOutputOrAnError(t *testing.T) {
 		t.Errorf("got %d bytes, %v", len(got.Stdout), err)
 	}
 	call.MaxBytes = 1000
-	if _, err := run(t.Context(), t, newEnv(t), call); err == nil {
+	if _, err := (tool{}).Run(t.Context(), newEnv(t), call); err == nil {
 		t.Error("cut output passed as whole")
 	}
 }
