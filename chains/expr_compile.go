@@ -113,6 +113,9 @@ func exprProblem(text string, err error) problem {
 // evalError puts an error on one line, without the library's drawing.
 func evalError(err error) error {
 	if located := (*file.Error)(nil); errors.As(err, &located) {
+		if located.Message == "memory budget exceeded" {
+			located.Message = "more than the limit of 10,000,000 items would be built"
+		}
 		return fmt.Errorf("%s, at %d:%d of the expression", located.Message, located.Line, located.Column+1)
 	}
 	return err

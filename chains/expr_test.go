@@ -68,7 +68,7 @@ func TestExpressionFailuresAreOneLine(t *testing.T) {
 		"tasks.a.nope.deeper": "cannot fetch deeper",
 		"input + 1":           "string + int, at 1:7",
 		"tasks.shell.Stdout":  ".stdout",
-		"1..2000000000":       "memory budget",
+		"1..2000000000":       "limit of 10,000,000 items",
 	} {
 		_, err := taskWith(t, "expr", text).Expr.Eval(testScope())
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {

@@ -112,6 +112,10 @@ func newChainShowCommand() *cobra.Command {
 
 // printFile prints a chain or a policy, and says on stderr where it is from.
 func printFile(cmd *cobra.Command, file config.File) error {
+	if len(file.Data) > schemas.MaxFileBytes { // only its start was read
+		_, found := schemas.Parse(file.Name, file.Data)
+		return found.Err()
+	}
 	text, err := schemas.DecodeText(file.Data)
 	if err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -77,16 +76,6 @@ func (h Home) locked(change func() error) error {
 	return errors.Join(change(), lock.Unlock())
 }
 
-// readFile stops one byte past the limit, which is enough for [schemas.Parse] to refuse the file.
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, schemas.MaxFileBytes+1))
-	return data, errors.Join(err, file.Close())
-}
-
 // pipes holds, by path, what reads each pipe that was given as a file.
 var pipes sync.Map
 
@@ -94,15 +83,15 @@ var pipes sync.Map
 // pipe, such as a shell's <(…), gives its text only once.
 func readFound(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
-		return readFile(path)
+		return schemas.ReadFile(path)
 	}
-	read, _ := pipes.LoadOrStore(path, sync.OnceValues(func() ([]byte, error) { return readFile(path) }))
+	read, _ := pipes.LoadOrStore(path, sync.OnceValues(func() ([]byte, error) { return schemas.ReadFile(path) }))
 	return read.(func() ([]byte, error))()
 }
 
 // readOptional gives an empty object for a file that is not there.
 func readOptional(path string) ([]byte, error) {
-	data, err := readFile(path)
+	data, err := schemas.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
 		return []byte("{}\n"), nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -115,17 +116,27 @@ func (h *Home) Fork(id, title string) (Info, error) {
 	if fork.Choices[planFileKey] != "" {
 		fork.Choices[planFileKey] = filepath.Base(planFile)
 	}
-	plan, err := os.ReadFile(h.planFile(infoOf(from), from.Choices))
-	if err == nil {
-		err = os.WriteFile(planFile, plan, 0o600)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := copyFile(h.planFile(infoOf(from), from.Choices), planFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Info{}, err
 	}
 	if err := store.Fork(id, fork); err != nil {
 		return Info{}, errors.Join(err, os.RemoveAll(planFile))
 	}
 	return infoOf(fork), nil
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
 }
 
 // DeleteSession removes a session with its runs, questions, plan and saved

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/catena/catena/schemas"
 )
 
 // defaultWorkspace is the one that Contenox uses where it finds no workspace.id.
@@ -25,7 +27,7 @@ func scopeOf(workspace, project string) (scope string, known bool) {
 
 // workspaceIn reads a folder's workspace.id, which is JSON in Contenox 1.0 and the bare id before that.
 func workspaceIn(dir string) string {
-	data, err := os.ReadFile(filepath.Join(dir, ".contenox", "workspace.id"))
+	data, err := schemas.ReadFile(filepath.Join(dir, ".contenox", "workspace.id"))
 	if dir == "" || err != nil {
 		return ""
 	}

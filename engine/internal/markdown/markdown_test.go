@@ -59,7 +59,7 @@ func TestABrokenSkillIsReportedWhileTheRestWork(t *testing.T) {
 		"---\ndescription: a\ndescription: b\n---": "3:1: error: \"description\" is given twice",
 		"---\ndescription: 'a\n---":                "2:14: error: the quote",
 		"---\ndescription: caf\xe9\n---":           "2:17: error: the file is not UTF-8",
-		strings.Repeat("x", maxFileBytes+1):        "over 256 KB",
+		strings.Repeat("x", maxFileBytes+1):        "over 256 KiB",
 	} {
 		skills, problems := FindSkills(folderWith(t, map[string]string{
 			"bad/SKILL.md": text, "mon été/SKILL.md": "---\ndescription: d\n---", "README.md": "", "other/file": "",

@@ -52,10 +52,11 @@ func readText(path string) (string, *schemas.Diagnostic) {
 		return "", unreadable(path, err)
 	case !info.Mode().IsRegular():
 		return "", problemAt(path, 0, 0, "", "it is not a regular file")
-	case info.Size() > maxFileBytes:
-		return "", problemAt(path, 0, 0, "move the details to other files, and name them here", "the file is over %d KB", maxFileBytes>>10)
 	}
-	data, err := os.ReadFile(path)
+	data, err := schemas.ReadFile(path)
+	if len(data) > maxFileBytes {
+		return "", problemAt(path, 0, 0, "move the details to other files, and name them here", "the file is over %d KiB", maxFileBytes>>10)
+	}
 	if err == nil {
 		data, err = schemas.DecodeText(data)
 	}

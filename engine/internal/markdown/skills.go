@@ -48,7 +48,7 @@ func FindSkills(dirs []string) (skills Skills, problems schemas.Diagnostics) {
 			}
 			if room -= len(skill.line()); room < 0 {
 				return skills.sorted(), append(problems, *problemAt(skill.Path, 0, 0, "remove skills, or shorten their descriptions",
-					"the list of skills is full at %d KB, so this one and those after it are left out", maxListBytes>>10))
+					"the list of skills is full at %d KiB, so this one and those after it are left out", maxListBytes>>10))
 			}
 			taken[skill.Name], skills = true, append(skills, skill)
 		}
