@@ -24,6 +24,7 @@ func isWholeChain(block string) bool {
 func TestEveryChainInTheDocsHasNoFinding(t *testing.T) {
 	pages, _ := filepath.Glob("../docs/*.md")
 	fence := regexp.MustCompile("(?ms)^ *```jsonc?\r?\n(.*?)^ *```")
+	installed := Options{Toolsets: []string{"words"}} // by the example of embedding
 	checked := 0
 	for _, path := range append(pages, "../README.md") {
 		page, err := os.ReadFile(path)
@@ -35,7 +36,7 @@ func TestEveryChainInTheDocsHasNoFinding(t *testing.T) {
 				continue
 			}
 			checked++
-			if _, found := Compile(Source{fmt.Sprintf("%s, block %d", path, i+1), block[1]}, Options{}); len(found) > 0 {
+			if _, found := Compile(Source{fmt.Sprintf("%s, block %d", path, i+1), block[1]}, installed); len(found) > 0 {
 				t.Error(found)
 			}
 		}
