@@ -22,9 +22,32 @@ tasks:
       - cmd: unformatted=$(gofmt -l .); test -z "$unformatted" || { echo "gofmt would change $unformatted"; exit 1; }
         silent: true
       - golangci-lint run
+      - cd engine/bench && golangci-lint run
 
   bench:
-    desc: Run the benchmarks
+    desc: Run every benchmark, one after the other; it takes some minutes and wants a quiet machine
+    cmds:
+      - task: bench:agents
+      - task: bench:engine
+      - task: bench:packages
+
+  bench:agents:
+    desc: Time Catena as an editor's agent, beside the floor and any PEERS="opencode qwen-code" on PATH
+    platforms: [linux]
+    deps: [build]
+    dir: engine/bench
+    cmds:
+      - go run ./acpprobe bench catena catena-ollama {{.PEERS}}
+        -bin {{printf "catena=%s/bin/catena" .ROOT_DIR | shellQuote}} -bin {{printf "catena-ollama=%s/bin/catena" .ROOT_DIR | shellQuote}}
+
+  bench:engine:
+    desc: Time a step beside eino and SQLite, growth at ten times the size, and search beside ripgrep
+    dir: engine/bench
+    cmds:
+      - go test -run '^$' -bench . {{.CLI_ARGS}} .
+
+  bench:packages:
+    desc: Run the packages' own benchmarks
     cmds:
       - go test -p 1 -run '^$' -bench . -benchmem {{.CLI_ARGS}} ./...
 
