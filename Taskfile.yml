@@ -16,6 +16,13 @@ tasks:
     cmds:
       - go test {{.CLI_ARGS}} ./...
 
+  stress:
+    desc: Run the fault tests at length, then the concurrent tests under the race detector, which needs cgo
+    cmds:
+      - CATENA_STRESS=1 go test -count 1 -timeout 30m -run Fault {{.CLI_ARGS}} ./cmd/catena ./engine/...
+      - go test -race -count 1 -timeout 30m ./engine/... ./frontends/...
+      - go test -race -count 1 -timeout 30m -run 'Editor|Fault|MCP|Served' ./cmd/catena
+
   lint:
     desc: Check formatting and run the linters
     cmds:

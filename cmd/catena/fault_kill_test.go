@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -42,7 +43,7 @@ func TestFaultKillsLoseNothingShownAndRepeatNothingFinished(t *testing.T) {
 	kills := stress.Size(10, 500)
 	t.Run("turns", func(t *testing.T) {
 		t.Parallel()
-		k := newKiller(t, markingAgent, 12)
+		k := newKiller(t, markingAgent, 16)
 		for n, thread := 0, ""; k.kills < kills; n++ {
 			if n%5 == 0 {
 				thread = ""
@@ -83,6 +84,8 @@ type killer struct {
 	random *rand.Rand
 	// span is about how many events a run prints.
 	span, kills, runs, approved int
+	// spareAt is the count of kills at which the current run is left to finish.
+	spareAt int
 }
 
 func newKiller(t *testing.T, answer func(mockmodel.Request) mockmodel.Reply, span int) *killer {
@@ -99,6 +102,7 @@ func (k *killer) finish(marks []string, start func() []printedEvent) (ended prin
 	if k.runs++; k.runs > 1 { // the first process is to meet a fresh home
 		before, _ = k.inspect("", nil)
 	}
+	k.spareAt = k.kills + 5
 	approved := 0
 	var shown []printedEvent
 	for attempt := start; ended.Type == ""; {
@@ -131,6 +135,9 @@ func (k *killer) moment() (after int, delay time.Duration) {
 // attempt runs the program until it is killed or ends, and returns all that it printed.
 func (k *killer) attempt(args ...string) (shown []printedEvent) {
 	after, delay := k.moment()
+	if k.kills >= k.spareAt {
+		after = math.MaxInt
+	}
 	var stderr bytes.Buffer
 	cmd := k.command(args...)
 	cmd.Stderr = &stderr
