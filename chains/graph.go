@@ -3,6 +3,7 @@
 package chains
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/catena/catena/schemas"
@@ -33,6 +34,9 @@ type Graph struct {
 	// some macro reads with no fallback. A run without them does not start.
 	RequiredSettings []string
 }
+
+// Name is what a run of the chain is listed as: its id, or else its file.
+func (g *Graph) Name() string { return cmp.Or(g.ID, g.Source.Name) }
 
 // A Budget is the most that one run of a chain may spend. Zero fields set no limit.
 type Budget struct {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +29,7 @@ func newApprovalsListCommand() *cobra.Command {
 	listing := cli.Listing[session.Approval]{
 		Columns: []string{"ID", "ASKED", "EXPIRES", "FOLDER", "QUESTION"},
 		Row: func(a session.Approval) []string {
-			return []string{a.ID, localTime(a.Asked), localTime(a.Expires), a.Dir, chat.Subject(a.Question)}
+			return []string{a.ID, cli.LocalTime(a.Asked), cli.LocalTime(a.Expires), a.Dir, chat.Subject(a.Question)}
 		},
 		Empty: "Nothing is waiting for approval.",
 	}
@@ -52,13 +51,6 @@ func newApprovalsListCommand() *cobra.Command {
 	return cmd
 }
 
-func localTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.Local().Format(time.DateTime)
-}
-
 func newApprovalsShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "show ID",
@@ -72,7 +64,7 @@ func newApprovalsShowCommand() *cobra.Command {
 			}
 			i := slices.IndexFunc(open, func(a session.Approval) bool { return a.ID == args[0] })
 			if i < 0 {
-				return noSuchApproval(args[0])
+				return cli.NoSuchApproval(cmd, args[0])
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), chat.Describe(open[i].Question))
 			return err
@@ -80,19 +72,13 @@ func newApprovalsShowCommand() *cobra.Command {
 	}
 }
 
-func noSuchApproval(id string) error {
-	return cli.Usagef("no open approval has the id %q: `catena approvals list` shows them", id)
-}
-
 type respondCommand struct {
-	answer  engine.Answer
-	deny    bool
-	value   *string
+	answer  cli.AnswerFlags
 	console chat.Options
 }
 
 func newRespondCommand() *cobra.Command {
-	c := respondCommand{answer: engine.Answer{By: engine.ByPerson}}
+	var c respondCommand
 	cmd := &cobra.Command{
 		Use:   "respond ID --approve|--deny|--answer VALUE",
 		Short: "Answer a question and continue its run",
@@ -102,21 +88,11 @@ first answer counts: a later one exits with 1.`,
 		Example: `  catena approvals respond ID --approve
   catena approvals respond ID --deny --reason "Use the staging database"
   catena approvals respond ID --answer yes`,
-		Args: cobra.MatchAll(cobra.ExactArgs(1), func(*cobra.Command, []string) error {
-			if given := c.answer.Approved || c.deny; c.answer.Approved && c.deny || given == (c.value != nil) {
-				return errors.New("give either --approve or --deny, or for a chain's own question --answer")
-			}
-			return nil
-		}),
 		RunE: cli.WithHome(c.run),
 	}
-	flags := cmd.Flags()
-	flags.BoolVar(&c.answer.Approved, "approve", false, "let the call run")
-	flags.BoolVar(&c.deny, "deny", false, "refuse the call, or decline the question")
-	flags.Func("answer", "answer a chain's own question with this `value`", func(value string) error { c.value = &value; return nil })
-	flags.StringVar(&c.answer.Reason, "reason", "", "the `text` to record; with --deny the model reads it")
+	c.answer.Register(cmd)
 	cli.RegisterConsole(cmd, &c.console)
-	flags.BoolVar(&c.console.JSON, "json", false, "print events as JSON lines, in place of the result")
+	cmd.Flags().BoolVar(&c.console.JSON, "json", false, "print events as JSON lines, in place of the result")
 	return cmd
 }
 
@@ -125,17 +101,18 @@ func (c *respondCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 		cmd.PrintErrln("The answer is not recorded, since the run could not go on. Fix this, then answer again:")
 		return err
 	}
-	if err := c.readValue(home, args[0]); err != nil {
+	answer, err := c.readAnswer(home, args[0])
+	if err != nil {
 		return err
 	}
-	approval, err := home.Answer(args[0], c.answer)
+	approval, err := home.Answer(args[0], answer)
 	switch {
 	case errors.Is(err, session.ErrNotFound):
-		return noSuchApproval(args[0])
+		return cli.NoSuchApproval(cmd, args[0])
 	case errors.Is(err, session.ErrAnswered):
 		return fmt.Errorf("approval %s was already answered, so this answer does not count: `catena policy log --all` shows the one that did", args[0])
 	case errors.Is(err, session.ErrExpired):
-		cmd.PrintErrln("The time for an answer ran out, so the call counts as denied. The run goes on without it.")
+		cmd.PrintErrln(cli.AnswerCameLate)
 	case err != nil:
 		return err
 	}
@@ -173,21 +150,15 @@ func checkCanGoOn(home *session.Home, id string) error {
 	return findings.Err()
 }
 
-// readValue fits --answer to its question. One that is not open is left for [session.Home.Answer] to explain.
-func (c *respondCommand) readValue(home *session.Home, id string) error {
+func (c *respondCommand) readAnswer(home *session.Home, id string) (engine.Answer, error) {
 	open, err := home.Approvals()
-	i := slices.IndexFunc(open, func(a session.Approval) bool { return a.ID == id })
-	switch {
-	case err != nil || i < 0:
-		return err
-	case c.value != nil:
-		if c.answer, err = open[i].Question.Read(*c.value); err != nil {
-			return fmt.Errorf("%w\nThe question is still open", err)
-		}
-	case c.answer.Approved && open[i].Question.Kind == engine.Inquiry:
-		return cli.Usagef("this question wants a value: give --answer VALUE, or --deny to decline it")
+	if err != nil {
+		return engine.Answer{}, err
 	}
-	return nil
+	if i := slices.IndexFunc(open, func(a session.Approval) bool { return a.ID == id }); i >= 0 {
+		return c.answer.Answer(&open[i].Question)
+	}
+	return c.answer.Answer(nil)
 }
 
 func (c *respondCommand) resume(ctx context.Context, home *session.Home, run string) (err error) {

@@ -44,7 +44,7 @@ could not run; a warning leaves it at 0.`,
 				return chat.ErrInterrupted
 			}
 			broken := slices.ContainsFunc(findings, func(f session.Finding) bool { return f.Status == session.Broken })
-			err := doctorReport{!broken, version(), findings}.print(cmd, asJSON)
+			err := doctorReport{!broken, cli.Version(), findings}.print(cmd, asJSON)
 			if err == nil && broken {
 				return cli.Reported(cli.ExitFailed)
 			}

@@ -25,7 +25,7 @@ const gcPercent = 400
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "catena",
-		Version: version(),
+		Version: cli.Version(),
 		Short:   "Run LLM agents and workflows that are written as JSON chain files",
 		Example: `  catena run --chain repo-report          # needs no model
   catena setup                            # chooses a model
@@ -58,6 +58,6 @@ func newRootCommand() *cobra.Command {
 		newInitCommand(),
 		newImportCommand(),
 		newDoctorCommand(),
-		newVersionCommand(),
+		cli.VersionCommand(root.Name()),
 	)
 }

@@ -102,7 +102,7 @@ func decisionRow(d session.Decision) []string {
 	} else if d.By == "" {
 		outcome = "unanswered"
 	}
-	return []string{localTime(d.Time), outcome, d.By, rulePlace(d.Policy, d.Dir), cmp.Or(d.Title, d.Tool), cmp.Or(d.Reason, d.Policy.Reason)}
+	return []string{cli.LocalTime(d.Time), outcome, d.By, rulePlace(d.Policy, d.Dir), cmp.Or(d.Title, d.Tool), cmp.Or(d.Reason, d.Policy.Reason)}
 }
 
 func rulePlace(d policies.Decision, dir string) string {

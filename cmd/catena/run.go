@@ -3,11 +3,9 @@ package main
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/catena/catena/chains"
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
@@ -64,7 +62,7 @@ func (c *runCommand) run(ctx context.Context, words []string) (err error) {
 		return err
 	}
 	c.console.Result = cli.ResultKind(graph)
-	input, err := c.readInput(words, graph, opts)
+	input, err := c.input.Read(words, graph, opts.Chain != "")
 	if err != nil {
 		return err
 	}
@@ -78,15 +76,4 @@ func (c *runCommand) run(ctx context.Context, words []string) (err error) {
 	ctx, stop := cli.UntilTerminated(ctx)
 	defer stop()
 	return console.Run(ctx, s, input)
-}
-
-func (c *runCommand) readInput(words []string, graph *chains.Graph, opts session.Options) (any, error) {
-	text, err := c.input.Text(words, func() (bool, error) { return cli.ReadsText(graph), nil })
-	if err != nil {
-		return nil, err
-	}
-	if opts.Chain == "" && strings.TrimSpace(text) == "" {
-		return nil, cli.Usagef(`nothing to do: give words (catena run "Explain this project"), --input or piped text, or name a chain (catena run --chain repo-report)`)
-	}
-	return c.input.Value(text)
 }

@@ -28,13 +28,10 @@ func newRunsListCommand() *cobra.Command {
 	var all bool
 	var limit uint
 	listing := cli.Listing[session.RunInfo]{
-		Columns: []string{"ID", "STARTED", "TOOK", "STATUS", "CHAIN"},
+		Columns: cli.RunColumns(),
 		Empty:   "No runs here. --all lists those of every folder.",
 		Row: func(run session.RunInfo) []string {
-			row := []string{run.ID, localTime(run.Started), "", string(run.Status), run.Chain}
-			if !run.Ended.IsZero() {
-				row[2] = chat.Brief(run.Ended.Sub(run.Started))
-			}
+			row := cli.RunRow(run)
 			if all {
 				row = append(row, run.Dir)
 			}

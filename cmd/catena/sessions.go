@@ -58,7 +58,7 @@ func newSessionsListCommand() *cobra.Command {
 		Columns: []string{"ID", "UPDATED", "TITLE"},
 		Empty:   "No sessions here. --all lists those of every folder.",
 		Row: func(s listedSession) []string {
-			row := []string{s.ID, localTime(s.Updated), s.Title}
+			row := []string{s.ID, cli.LocalTime(s.Updated), s.Title}
 			if s.Active {
 				row[0] += " *"
 			}

@@ -48,7 +48,7 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 			return nil, fmt.Errorf("%w: it has edits in %s, whose results come from the old run when it starts at %s: use --from %s, or undo those edits",
 				ErrEditedEarlier, strings.Join(edited, ", "), fromTask, edited[0])
 		}
-		next.Chain, next.Links, name = graph.Source, graph.Links, chainName(graph)
+		next.Chain, next.Links, name = graph.Source, graph.Links, graph.Name()
 	}
 	cut.records[0].Event = engine.RunStarted{Chain: name, Input: &engine.Value{Data: input}}
 

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
@@ -109,7 +108,7 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	if err := s.ready(); err != nil {
 		return notStarted(err)
 	}
-	run := journal.Run{ID: journal.NewID(), Chain: chainName(setup.graph), Started: time.Now().UnixMicro()}
+	run := journal.Run{ID: journal.NewID(), Chain: setup.graph.Name(), Started: time.Now().UnixMicro()}
 	started.Chain, started.Prompt = run.Chain, withLinkedFiles(started.Prompt)
 	title := s.touch(run.Started, started)
 	if err := s.addNotes(&started, opts); err != nil {
@@ -161,13 +160,6 @@ func (s *Session) note(events ...engine.Event) error {
 		s.state = nil // it is ahead of the journal
 	}
 	return err
-}
-
-func chainName(graph *chains.Graph) string {
-	if graph.ID != "" {
-		return graph.ID
-	}
-	return graph.Source.Name
 }
 
 // touch notes that a run starts, and returns the session's title.

@@ -44,12 +44,22 @@ type Options struct {
 	// Steps lists each step and tool call, and Thinking shows thinking, also
 	// when stderr is not a terminal.
 	Steps, Thinking bool
+	// Cluster says that the run is catena-cluster's, whose commands are then the ones to print.
+	Cluster bool
 	// HomeFlags ends each command that is printed for the user to run, so that it finds the same home.
 	HomeFlags string
 	// Home is the folder that holds the history of prompts, and the plans.
 	Home string
 	// NewSession starts the conversation that /new goes on in.
 	NewSession func(context.Context) (*session.Session, error)
+}
+
+// command gives a line for the user to run.
+func (o Options) command(words string) string {
+	if o.Cluster {
+		return "catena-cluster " + words + o.HomeFlags
+	}
+	return "catena " + words + o.HomeFlags
 }
 
 // A Console shows the runs of one session on the process's standard streams.
@@ -97,15 +107,16 @@ func New(opts Options, target *session.Options) *Console {
 
 // Run shows a run that is not a turn of a conversation.
 func (c *Console) Run(ctx context.Context, s *session.Session, input any) error {
-	return c.drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Run(ctx, input) })
+	return c.Drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Run(ctx, input) })
 }
 
 // Resume shows the rest of a run that had stopped.
 func (c *Console) Resume(ctx context.Context, s *session.Session) error {
-	return c.drive(ctx, s.Resume)
+	return c.Drive(ctx, s.Resume)
 }
 
-func (c *Console) drive(ctx context.Context, run func(context.Context) (session.Result, error)) error {
+// Drive shows any run that reports to the options given to [New].
+func (c *Console) Drive(ctx context.Context, run func(context.Context) (session.Result, error)) error {
 	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt)
 	defer stopSignals()
 	context.AfterFunc(ctx, stopSignals) // outside the loop, a second Ctrl-C kills
@@ -126,7 +137,7 @@ func (c *Console) drive(ctx context.Context, run func(context.Context) (session.
 	case ctx.Err() != nil:
 		err = ErrInterrupted
 	case errors.Is(err, engine.ErrSuspended):
-		return waitingError{result.Run, result.Waiting, c.opts.HomeFlags}
+		return waitingError{result.Run, result.Waiting, c.opts}
 	case ranOutOfTime(err):
 		err = fmt.Errorf("%w: give a longer --timeout, or none", err)
 	}

@@ -22,7 +22,7 @@ func (c *Console) Turn(ctx context.Context, s *session.Session, typed, data stri
 		c.log.line(dim, PrintableLine("Attached "+strings.Join(attached, ", ")))
 	}
 	c.followUp = ""
-	err = c.drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Prompt(ctx, prompt) })
+	err = c.Drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Prompt(ctx, prompt) })
 	if err == nil && c.followUp != "" {
 		return c.Turn(ctx, s, c.followUp, "")
 	}

@@ -48,7 +48,7 @@ func Outline(t *session.Trace, everyLane bool) string {
 	o.WriteString("\n")
 	o.value("Output", t.Output)
 	o.field("Error", t.Error)
-	if t.Status != engine.Done && t.Status != session.Running {
+	if t.Status != engine.Done && t.Status != session.Running && t.Session != "" {
 		o.field("Resume", "catena resume "+t.ID)
 	}
 	return strings.TrimRight(o.String(), "\n") + "\n"

@@ -83,7 +83,7 @@ func (v *view) finish(result session.Result, interrupted bool) {
 		return
 	}
 	if v.listed && v.opts.Mode == Script {
-		v.note(dim, "Details: catena runs show "+result.Run+v.opts.HomeFlags)
+		v.note(dim, "Details: "+v.opts.command("runs show "+result.Run))
 	}
 	switch {
 	case sameText(text, v.printed):

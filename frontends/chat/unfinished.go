@@ -17,7 +17,7 @@ const maxWaiting = 3
 type waitingError struct {
 	run       string
 	approvals []session.Approval
-	flags     string
+	opts      Options
 }
 
 func (waitingError) Unwrap() error { return engine.ErrSuspended }
@@ -37,14 +37,16 @@ func (e waitingError) Error() string {
 			answers[0] = "--answer VALUE"
 		}
 		for _, answer := range answers {
-			fmt.Fprintf(&b, "  catena approvals respond %s %s%s\n", approval.ID, answer, e.flags)
+			fmt.Fprintf(&b, "  %s\n", e.opts.command("approvals respond "+approval.ID+" "+answer))
 		}
 	}
 	if more := len(e.approvals) - maxWaiting; more > 0 {
-		fmt.Fprintf(&b, "\nFor the other %d: catena approvals list%s\n", more, e.flags)
+		fmt.Fprintf(&b, "\nFor the other %d: %s\n", more, e.opts.command("approvals list"))
 	}
-	fmt.Fprintf(&b, "\nTo be asked on a terminal: catena resume %s%s", e.run, e.flags)
-	if forCall {
+	fmt.Fprintf(&b, "\nTo be asked on a terminal: %s", e.opts.command("resume "+e.run))
+	if forCall && e.opts.Cluster {
+		b.WriteString("\nTo run unasked, allow the call in the workers' policy, or start them with --auto.")
+	} else if forCall {
 		b.WriteString("\nTo run unasked, allow the call in a policy, or pass --auto to approve all that\nthe policy does not deny.")
 	}
 	return b.String()
@@ -53,7 +55,7 @@ func (e waitingError) Error() string {
 // withWayOn adds the command that continues a run. A conversation goes on with its next turn instead.
 func (c *Console) withWayOn(err error, run string) error {
 	switch {
-	case run == "" || c.opts.Mode != Script:
+	case run == "" || c.opts.Mode != Script || c.opts.Cluster:
 		return err
 	case errors.Is(err, engine.ErrStuck): // it would stop at the same place
 		return fmt.Errorf("%w\nTo go on with an edited chain: catena resume %s --from TASK --chain FILE%s", err, run, c.opts.HomeFlags)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/catena/catena/chains"
-	"github.com/catena/catena/engine"
 )
 
 func toLines(text string) (any, error) {
@@ -28,14 +26,7 @@ func toJSONLines(text string) (any, error) {
 
 // readBatch makes an item of each line that is not blank.
 func readBatch(text string, read func(line string) (any, error)) ([]any, error) {
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-	count := 0
-	for range filledLines(text) {
-		if count++; count > engine.MaxItems {
-			return nil, errors.New("there are more than 100,000 items, which is the limit for a batch: split it")
-		}
-	}
-	items := make([]any, 0, count)
+	items := []any{}
 	for number, line := range filledLines(text) {
 		if !isText(line) {
 			return nil, fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", number)
@@ -49,9 +40,19 @@ func readBatch(text string, read func(line string) (any, error)) ([]any, error) 
 	return items, nil
 }
 
+func hasMoreItems(text string, limit int) bool {
+	for range filledLines(text) {
+		if limit--; limit < 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func isText(text string) bool { return utf8.ValidString(text) && !strings.ContainsRune(text, 0) }
 
 func filledLines(text string) iter.Seq2[int, string] {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	return func(yield func(int, string) bool) {
 		number := 0
 		for line := range strings.Lines(text) {

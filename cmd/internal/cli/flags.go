@@ -24,11 +24,26 @@ type RunFlags struct {
 
 // Register adds the flags to a command.
 func (f *RunFlags) Register(cmd *cobra.Command) {
+	f.RegisterChain(cmd)
+	f.RegisterPolicy(cmd)
+	f.RegisterModel(cmd)
+}
+
+// RegisterChain adds only the flags that say what to run.
+func (f *RunFlags) RegisterChain(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.Chain, "chain", "", "the chain to run: a `name` or a file")
+	cmd.Flags().Func("var", "set a variable of the chain, as `name=value`; may be repeated", f.setVar)
+}
+
+// RegisterPolicy adds only the flags that say which calls run.
+func (f *RunFlags) RegisterPolicy(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.Policy, "policy", "", "the policy for tool calls: a `name` or a file")
+	cmd.Flags().BoolVar(&f.Auto, "auto", false, "approve the tool calls that would ask")
+}
+
+// RegisterModel adds only the flags that choose the model.
+func (f *RunFlags) RegisterModel(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.Chain, "chain", "", "the chain to run: a `name` or a file")
-	flags.Func("var", "set a variable of the chain, as `name=value`; may be repeated", f.setVar)
-	flags.StringVar(&f.Policy, "policy", "", "the policy for tool calls: a `name` or a file")
-	flags.BoolVar(&f.Auto, "auto", false, "approve the tool calls that would ask")
 	flags.StringVar(&f.Provider, "provider", "", "the `backend` to use, by name or type")
 	flags.StringVarP(&f.Model, "model", "m", "", "the model: a `name`, or provider/model")
 	flags.StringVar(&f.Context, "context", "", "the model's window in `tokens`, such as 8192 or 32k")

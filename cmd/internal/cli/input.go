@@ -17,7 +17,11 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-const maxInputBytes = 64 << 20
+const (
+	maxInputBytes = 64 << 20
+	// A cluster's run holds its input in one worker's memory.
+	maxClusterInputBytes = 256 << 20
+)
 
 // An inputType is a value of --input-type.
 type inputType struct {
@@ -63,6 +67,9 @@ func toInt(text string) (any, error) {
 
 // InputFlags are the flags that give a run its input.
 type InputFlags struct {
+	// ForCluster takes a larger input, with any number of items.
+	ForCluster bool
+
 	input string
 	kind  typeFlag
 }
@@ -80,6 +87,18 @@ func (f *InputFlags) RegisterType(cmd *cobra.Command) {
 // Given reports whether the command line holds any input.
 func (f *InputFlags) Given(words []string) bool { return len(words) > 0 || f.input != "" }
 
+// Read gives the input of a run of graph. Only a chain that was named may have none.
+func (f *InputFlags) Read(words []string, graph *chains.Graph, named bool) (any, error) {
+	text, err := f.Text(words, func() (bool, error) { return ReadsText(graph), nil })
+	if err != nil {
+		return nil, err
+	}
+	if !named && strings.TrimSpace(text) == "" {
+		return nil, Usagef(`nothing to do: give words (catena run "Explain this project"), --input or piped text, or name a chain (catena run --chain repo-report)`)
+	}
+	return f.Value(text)
+}
+
 // Text joins the words, --input and piped stdin, with a blank line between them.
 // Since a pipe that nobody writes to never ends, it is read only if used says
 // that a text has a use, or if the one value of another type has not been given.
@@ -89,7 +108,7 @@ func (f *InputFlags) Text(words []string, used func() (bool, error)) (string, er
 	}
 	parts := []string{strings.Join(words, " "), f.input}
 	if path, ok := strings.CutPrefix(f.input, "@"); ok {
-		text, err := readFile(path)
+		text, err := f.readFile(path)
 		if err != nil {
 			return "", Usagef("--input: %w", err)
 		}
@@ -98,13 +117,16 @@ func (f *InputFlags) Text(words []string, used func() (bool, error)) (string, er
 	if !inputTypes[f.kind].prose {
 		used = func() (bool, error) { return !f.Given(words), nil }
 	}
-	piped, err := readPipe(used)
+	piped, err := f.readPipe(used)
 	parts = slices.DeleteFunc(append(parts, piped), func(part string) bool { return part == "" })
 	return strings.Join(parts, "\n\n"), err
 }
 
 // Value converts the text as --input-type says.
 func (f *InputFlags) Value(text string) (any, error) {
+	if inputTypes[f.kind].batch && !f.ForCluster && hasMoreItems(text, engine.MaxItems) {
+		return nil, Usagef("%s: there are more than 100,000 items, which is the limit for a batch: split it, or run it with catena-cluster", f.source())
+	}
 	value, err := inputTypes[f.kind].convert(text)
 	if err != nil && inputTypes[f.kind].batch {
 		return nil, Usagef("%s: %w", f.source(), err)
@@ -121,16 +143,16 @@ func (f *InputFlags) source() string {
 	return "stdin"
 }
 
-func readFile(path string) (string, error) {
+func (f *InputFlags) readFile(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	return readText(file, path)
+	return f.readText(file, path)
 }
 
-func readPipe(used func() (bool, error)) (string, error) {
+func (f *InputFlags) readPipe(used func() (bool, error)) (string, error) {
 	if !stdinIsPiped() {
 		return "", nil
 	}
@@ -142,7 +164,7 @@ func readPipe(used func() (bool, error)) (string, error) {
 		fmt.Fprintln(os.Stderr, "Waiting for the input on stdin to end. If there is none, add </dev/null.")
 	})
 	defer note.Stop()
-	return readText(os.Stdin, "stdin")
+	return f.readText(os.Stdin, "stdin")
 }
 
 func stdinIsPiped() bool {
@@ -150,13 +172,17 @@ func stdinIsPiped() bool {
 	return err == nil && info.Mode()&os.ModeCharDevice == 0
 }
 
-func readText(r io.Reader, name string) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxInputBytes+1))
+func (f *InputFlags) readText(r io.Reader, name string) (string, error) {
+	limit := maxInputBytes
+	if f.ForCluster {
+		limit = maxClusterInputBytes
+	}
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
 		return "", err
 	}
-	if len(data) > maxInputBytes {
-		return "", Usagef("%s holds more than the %d MiB that an input may have: split it, or let the chain read it with a file tool", name, maxInputBytes>>20)
+	if len(data) > limit {
+		return "", Usagef("%s holds more than the %d MiB that an input may have: split it, or let the chain read it with a file tool", name, limit>>20)
 	}
 	data, err = schemas.DecodeText(data)
 	return string(data), err

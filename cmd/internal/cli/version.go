@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -11,8 +11,8 @@ import (
 // stampedVersion is set by the linker in a release.
 var stampedVersion string
 
-// version is the release's version, else the module's as the Go command recorded it.
-func version() string {
+// Version is the release's version, else the module's as the Go command recorded it.
+func Version() string {
 	if stampedVersion != "" {
 		return stampedVersion
 	}
@@ -22,14 +22,15 @@ func version() string {
 	return "(devel)"
 }
 
-func newVersionCommand() *cobra.Command {
+// VersionCommand returns the "version" command of a program.
+func VersionCommand(program string) *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print Catena's version",
-		Example: "  catena version",
+		Example: "  " + program + " version",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "catena %s, built with %s for %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s %s, built with %s for %s/%s\n", program, Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/temporal"
+)
+
+type runCommand struct {
+	following
+	flags    cli.RunFlags
+	input    cli.InputFlags
+	inFlight int
+}
+
+func newRunCommand(s *server) *cobra.Command {
+	c := runCommand{following: following{server: s}, input: cli.InputFlags{ForCluster: true}}
+	cmd := &cobra.Command{
+		Use:   "run [WORDS...]",
+		Short: "Run a chain on the cluster and print its result",
+		Long: `Run a chain on the cluster. The chain, its input and the result are as for
+"catena run", and so are the exit codes: 0 done, 1 failed, 2 bad usage or an
+invalid file, 3 waiting for an approval or an answer, 130 interrupted.
+
+The run does not need this command: after Ctrl-C it goes on.`,
+		Example: `  catena-cluster run --chain review "What changed?"
+  catena-cluster run --chain classify --input @tickets.txt --input-type lines --output labels.jsonl
+  catena-cluster run --chain nightly.json --var days=7 --detach`,
+		RunE: cli.WithHome(c.run),
+	}
+	c.flags.RegisterChain(cmd)
+	c.flags.RegisterModel(cmd)
+	c.flags.RegisterTimeout(cmd)
+	c.input.Register(cmd)
+	c.input.RegisterType(cmd)
+	c.register(cmd)
+	c.registerDetach(cmd)
+	cmd.Flags().IntVar(&c.inFlight, "in-flight", temporal.DefaultInFlight, "have this `number` of a large map's items under way at once")
+
+	// They are known only so that they can be explained.
+	c.flags.RegisterPolicy(cmd)
+	cmd.Flags().Lookup("policy").Hidden, cmd.Flags().Lookup("auto").Hidden = true, true
+	return cmd
+}
+
+func (c *runCommand) run(cmd *cobra.Command, words []string, home *session.Home) error {
+	submission, err := c.submission(words, home)
+	if err != nil {
+		return err
+	}
+	c.console.Result = cli.ResultKind(submission.Graph)
+	return c.with(func(cmd *cobra.Command, _ []string, cluster *temporal.Client) error {
+		run, err := cluster.Submit(cmd.Context(), submission)
+		switch {
+		case errors.Is(err, temporal.ErrTooLarge):
+			return cli.Usagef("the input: %w", err)
+		case err != nil:
+			return err
+		case c.detach:
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), run.ID)
+			return err
+		}
+		return c.follow(cmd.Context(), run)
+	})(cmd, words)
+}
+
+// submission checks all that can be checked without the server.
+func (c *runCommand) submission(words []string, home *session.Home) (s temporal.Submission, _ error) {
+	switch {
+	case c.flags.Auto || c.flags.Policy != "":
+		return s, cli.Usagef("on a cluster the workers' policy decides: give --auto and --policy to `catena-cluster worker`")
+	case c.inFlight < 1 || c.inFlight > temporal.MaxInFlight:
+		return s, cli.Usagef("--in-flight takes a number from 1 to %d", temporal.MaxInFlight)
+	}
+	opts, err := c.flags.Options(config.ForRun)
+	if err != nil {
+		return s, err
+	}
+	s = temporal.Submission{
+		Model: session.ModelChoice{Provider: opts.Provider, Model: opts.Model, Context: opts.Context}, InFlight: c.inFlight, Timeout: opts.Timeout,
+	}
+	if s.Graph, _, err = home.LoadChain(opts.Chain, opts.Purpose, opts.Dir); err != nil {
+		return s, err
+	}
+	if s.Vars, err = s.Graph.ReadVars(opts.Vars); err != nil {
+		return s, err
+	}
+	s.Input, err = c.input.Read(words, s.Graph, opts.Chain != "")
+	return s, err
+}
+
+func newResumeCommand(s *server) *cobra.Command {
+	f := following{server: s}
+	cmd := &cobra.Command{
+		Use:   "resume ID",
+		Short: "Follow a run again, or print the result of one that has ended",
+		Example: `  catena-cluster resume ID
+  catena-cluster resume ID --output labels.jsonl`,
+		Args: cobra.ExactArgs(1),
+		RunE: s.withRun(func(cmd *cobra.Command, run *temporal.Run) error { return f.follow(cmd.Context(), run) }),
+	}
+	f.register(cmd)
+	return cmd
+}

@@ -1,0 +1,135 @@
+package temporal
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/session"
+)
+
+// An entry of a run's feed is an event, or a span that stands for those of a page's items.
+type entry struct {
+	Record json.RawMessage `json:"record,omitempty"`
+	Span   *span           `json:"span,omitempty"`
+}
+
+// A span says how a stretch of a map's items have ended.
+type span struct {
+	At    engine.Address `json:"at"`
+	First int            `json:"first"`
+	Count int            `json:"count"`
+	// Unfinished and Failed are by the items' positions in the whole list.
+	Unfinished []int          `json:"unfinished,omitempty"`
+	Failed     map[int]string `json:"failed,omitempty"`
+	Usage      llm.Usage      `json:"usage,omitzero"`
+	Started    time.Time      `json:"started"`
+	Ended      time.Time      `json:"ended,omitzero"`
+}
+
+func (l *lane) Emit(e engine.Event) error {
+	switch e := e.(type) {
+	case engine.StepStarted, engine.LaneStarted:
+		if _, found := l.record.Facts[keyOf(e)]; !found && l.ctx.Err() != nil {
+			return errCancelled
+		}
+	case engine.LaneEnded:
+		if l.page != nil && e.Outcome == engine.Failed {
+			l.page.noteFailure(e)
+		}
+	}
+	if !isUnwinding(e) {
+		l.show(l.record, e)
+	}
+	return nil
+}
+
+// isUnwinding reports the end of something that the next workflow will go on with.
+func isUnwinding(e engine.Event) bool {
+	switch e := e.(type) {
+	case engine.StepEnded:
+		return e.Outcome == engine.Waiting
+	case engine.LaneEnded:
+		return e.Outcome == engine.Waiting
+	case engine.Compacted:
+		return e.Outcome == engine.Waiting
+	}
+	return false
+}
+
+func keyOf(e engine.Event) string {
+	if notice, ok := e.(engine.Noticed); ok {
+		return key(e.Type(), e.Address()) + " " + notice.Text
+	}
+	return key(e.Type(), e.Address())
+}
+
+var emitted = json.RawMessage("1")
+
+// show puts an event in the feed, unless r says that it has been there.
+func (l *lane) show(r *record, e engine.Event) {
+	key := keyOf(e)
+	if _, found := r.Facts[key]; found {
+		return
+	}
+	r.Facts[key] = emitted
+	if replied, ok := e.(engine.Replied); ok && l.page != nil {
+		l.Usage = l.Usage.Plus(replied.Usage)
+	}
+	if l.page == nil || isForPerson(e) {
+		record, err := session.Record{Run: l.Run, Time: workflow.Now(l.ctx), Event: e}.MarshalJSON()
+		must(err)
+		l.Feed = append(l.Feed, entry{Record: record})
+	}
+}
+
+// isForPerson picks what a page passes on of its items' events.
+func isForPerson(e engine.Event) bool {
+	switch e := e.(type) {
+	case engine.Printed, engine.Noticed:
+		return true
+	case engine.Replied:
+		return e.Show == chains.ShowAnswer
+	}
+	return false
+}
+
+// A status is what a workflow tells whoever follows it.
+type status struct {
+	// Feed is the next part of a run's feed, which has Length entries so far.
+	Feed   []entry `json:"feed,omitempty"`
+	Length int     `json:"length"`
+	// Pages are those under way, by their ids. A page has Progress instead.
+	Pages    []string `json:"pages,omitempty"`
+	Progress *span    `json:"progress,omitempty"`
+	Open     []string `json:"open,omitempty"`
+	// Busy says that the workflow waits for more than answers and pages.
+	Busy bool `json:"busy,omitempty"`
+}
+
+func (x *execution) status(from int) (status, error) {
+	s := status{Length: len(x.Feed), Pages: slices.Sorted(maps.Keys(x.Pages)), Busy: x.pending > 0 || x.draining}
+	for _, q := range x.Questions {
+		if q.isOpen() {
+			s.Open = append(s.Open, q.Approval.ID)
+		}
+	}
+	if x.page != nil {
+		s.Progress = x.page.span()
+		return s, nil
+	}
+	// An answer that is too large to go inline would be stored.
+	const spanBytes = 250
+	room := inlineBytes / 2
+	for i := max(from, 0); i < len(x.Feed) && room > 0; i++ {
+		s.Feed = append(s.Feed, x.Feed[i])
+		room -= max(len(x.Feed[i].Record), spanBytes)
+	}
+	return s, nil
+}

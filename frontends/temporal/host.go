@@ -1,0 +1,160 @@
+package temporal
+
+import (
+	"errors"
+	"hash/fnv"
+	"strconv"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/tools"
+)
+
+var errCancelled = &engine.Halt{Err: errors.New("cancelled")}
+
+// A lane is the [engine.BatchHost] of one coroutine. It returns
+// [engine.ErrSuspended] only to unwind a workflow that will continue as new.
+type lane struct {
+	*execution
+	ctx    workflow.Context
+	record *record
+	// worked is the time that workers have spent on the effects that led here.
+	worked *time.Duration
+	limit  *limit // the innermost, or nil
+	// top marks the run's own lane.
+	top bool
+}
+
+func (l *lane) Begin(at engine.Address, need chains.Needs) (engine.Setting, error) {
+	fromWorker := need &^ chains.NeedClock
+	setting, known := l.settings[fromWorker]
+	if !known && fromWorker != 0 {
+		found, err := lookUp[engine.Setting](l, key(settingFact, engine.Address(strconv.Itoa(int(fromWorker)))), settingActivity, fromWorker)
+		if err != nil {
+			return setting, err
+		}
+		setting, l.settings[fromWorker] = found.Value, found.Value
+	}
+	setting.Started = l.Started
+	if need&chains.NeedClock != 0 {
+		now, found := recalled[time.Time](l.record, key(clockFact, at))
+		if !found {
+			now = workflow.Now(l.ctx)
+			l.record.Facts[key(clockFact, at)] = encode(now)
+		}
+		seed := fnv.New64a()
+		seed.Write([]byte(l.Run + string(at)))
+		setting.Now, setting.Seed = now.In(l.Started.Location()), seed.Sum64()
+	}
+	return setting, nil
+}
+
+func (l *lane) Load(name string) (*chains.Graph, error) {
+	if graph := l.chains[name]; graph != nil {
+		return graph, nil
+	}
+	found, err := lookUp[chains.Bundle](l, key(chainFact, engine.Address(name)), loadActivity, name)
+	if err != nil {
+		return nil, err
+	}
+	l.chains[name], err = compile(found.Value)
+	return l.chains[name], err
+}
+
+func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
+	o, err := perform[llm.Reply](l, effect{
+		key: key(replyFact, at), activity: generateActivity, queue: modelQueue(l.queue), what: req.Request, spent: req.Spent,
+	})
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	place := engine.Place{At: at}
+	for _, text := range o.Notices {
+		l.show(l.record, engine.Noticed{Place: place, Text: text})
+	}
+	if o.Error == "" {
+		l.show(l.record, engine.Replied{Place: place, Reply: o.Value, Show: req.Show, Keep: req.Keep, Took: o.Took})
+	}
+	return o.Value, o.err()
+}
+
+// A callOrder is a [tools.Call] with the fields that its own JSON leaves out.
+type callOrder struct {
+	ID         string         `json:"id,omitempty"`
+	Toolset    string         `json:"toolset"`
+	Tool       string         `json:"tool"`
+	Args       string         `json:"args"` // as a model wrote them: maybe not JSON
+	Limits     []tools.Limits `json:"limits,omitempty"`
+	MaxBytes   int            `json:"max_bytes,omitempty"`
+	Configured bool           `json:"configured,omitempty"`
+
+	Action           tools.Action      `json:"action,omitzero"`
+	ApprovedByPerson bool              `json:"approved_by_person,omitempty"`
+	Seen             map[string]string `json:"seen,omitempty"`
+}
+
+func (l *lane) orderOf(call engine.Invocation) callOrder {
+	o := callOrder{
+		ID: call.ID, Toolset: call.Toolset, Tool: call.Tool, Args: string(call.Args),
+		Limits: call.Limits, MaxBytes: call.MaxBytes, Configured: call.Configured, Action: call.Action,
+	}
+	o.Action.Change = nil // it was for the person
+	if call.ID != "" {    // only a model must have read what it changes
+		o.Seen = l.record.Seen
+	}
+	return o
+}
+
+func (o callOrder) call() tools.Call {
+	return tools.Call{ID: o.ID, Toolset: o.Toolset, Tool: o.Tool, Args: []byte(o.Args), Limits: o.Limits, MaxBytes: o.MaxBytes, Configured: o.Configured}
+}
+
+func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {
+	o, err := perform[session.Ruling](l, effect{
+		key: key(rulingFact, at), activity: decideActivity, queue: l.queue, what: l.orderOf(call), spent: call.Spent,
+	})
+	if err == nil {
+		err = o.err()
+	}
+	if err == nil {
+		l.show(l.record, engine.CallDecided{Place: engine.Place{At: at}, Verdict: o.Value.Verdict, Hidden: call.Hidden})
+	}
+	return o.Value.Verdict, err
+}
+
+func (l *lane) ruling(at engine.Address) session.Ruling {
+	o, _ := recalled[outcome[session.Ruling]](l.record, key(rulingFact, at))
+	return o.Value
+}
+
+func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResult, error) {
+	place, what, acts := engine.Place{At: at}, l.orderOf(call), !l.ruling(at).Repeatable
+	if q := l.questionAt(at); q != nil && q.Answer != nil {
+		what.ApprovedByPerson = q.Answer.Approved
+	}
+	_, replayed := l.record.Facts[key(resultFact, at)]
+	o, err := perform[engine.CallResult](l, effect{
+		key: key(resultFact, at), activity: callActivity, queue: toolQueue(l.queue), what: what, acts: acts,
+		starting: func() { l.show(l.record, engine.CallStarted{Place: place}) },
+	})
+	result := o.Value
+	switch {
+	case errors.Is(err, engine.ErrSuspended):
+		return result, err
+	case err != nil:
+		result = engine.CallResult{Result: tools.Result{Text: "The call was cancelled before it finished."}, Outcome: engine.Cancelled}
+	case o.Lost && acts:
+		result, err = engine.CallResult{Result: tools.Result{Text: "The call was interrupted, and may have acted."}, Outcome: engine.Cancelled}, engine.ErrOutcomeUnknown
+	case o.Lost:
+		result = engine.CallResult{Result: tools.Result{Text: o.Error}, Outcome: engine.Failed}
+	case result.Saw != nil && !replayed:
+		l.record.Seen[result.Saw.Path] = result.Saw.Digest
+	}
+	l.show(l.record, engine.CallEnded{Place: place, CallResult: result, CallID: call.ID, Keep: call.Keep})
+	return result, err
+}

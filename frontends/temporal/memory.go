@@ -1,0 +1,101 @@
+package temporal
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
+)
+
+// A memory is what a workflow hands on when it continues as new. The next one
+// runs the chain from its start, and answers finished effects from here.
+type memory struct {
+	// Record holds the effects of a run. Of a page it holds only what the items share.
+	Record *record `json:"record"`
+	Feed   []entry `json:"feed,omitempty"`
+	// Questions holds all that were asked, in order.
+	Questions []*question `json:"questions,omitempty"`
+	// Waiting is what the memo says.
+	Waiting bool `json:"waiting,omitempty"`
+	// Paged are the maps that have had pages, whose ids hold a position in this list.
+	Paged []engine.Address `json:"paged,omitempty"`
+	// Pages are the ids of those under way.
+	Pages map[string]bool `json:"pages"`
+
+	// Items are those that a page has started.
+	Items []*item   `json:"items,omitempty"`
+	Usage llm.Usage `json:"usage,omitzero"`
+	Began time.Time `json:"began,omitzero"`
+}
+
+// A record holds facts about places in a run, as JSON under "KIND ADDRESS".
+type record struct {
+	Facts map[string]json.RawMessage `json:"facts"`
+	// Seen holds, by path, the digests of the files that calls have read or written.
+	Seen map[string]string `json:"seen"`
+}
+
+func newRecord() *record {
+	return &record{Facts: map[string]json.RawMessage{}, Seen: map[string]string{}}
+}
+
+// The kinds of fact, beside the types of the events that have been emitted.
+const (
+	featuresFact = "features"
+	settingFact  = "setting"
+	chainFact    = "chain"
+	clockFact    = "clock"
+	replyFact    = "reply"
+	rulingFact   = "ruling"
+	questionFact = "question"
+	resultFact   = "result"
+	forkFact     = "fork"
+	pageFact     = "page"
+)
+
+func key(kind string, at engine.Address) string { return kind + " " + string(at) }
+
+func recalled[T any](r *record, key string) (fact T, found bool) {
+	data, found := r.Facts[key]
+	if found {
+		must(json.Unmarshal(data, &fact))
+	}
+	return fact, found
+}
+
+func encode(value any) json.RawMessage {
+	data, err := json.Marshal(value)
+	must(err)
+	return data
+}
+
+// must is for JSON that a workflow wrote itself. A panic fails only the
+// workflow's task, so the run waits, whole, for a worker that can read it.
+func must(err error) {
+	if err != nil {
+		panic(fmt.Errorf("the workflow's own data: %w", err))
+	}
+}
+
+// size is about the length of the memory's JSON.
+func (m *memory) size() int {
+	size := m.Record.size()
+	for _, e := range m.Feed {
+		size += len(e.Record)
+	}
+	for _, item := range m.Items {
+		size += len(item.Output) + item.Record.size()
+	}
+	return size
+}
+
+func (r *record) size() (size int) {
+	if r != nil {
+		for key, fact := range r.Facts {
+			size += len(key) + len(fact)
+		}
+	}
+	return size
+}

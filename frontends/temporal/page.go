@@ -1,0 +1,154 @@
+package temporal
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/catena/catena/engine"
+)
+
+type pageInput struct {
+	Batch json.RawMessage `json:"batch"`
+	// First is the position of the first of the Values in the whole list.
+	First  int          `json:"first"`
+	Values engine.Value `json:"values"`
+	Lanes  int          `json:"lanes"`
+	// Within is the time that the chain's limits leave, if it has any.
+	Within *time.Duration `json:"within_ns,omitempty"`
+}
+
+type pageResult struct {
+	// Outputs holds an [engine.Value] for each item, unless the page failed or timed out.
+	Outputs  []json.RawMessage `json:"outputs,omitempty"`
+	Failure  *pageFailure      `json:"failure,omitempty"`
+	TimedOut bool              `json:"timed_out,omitempty"`
+	Took     time.Duration     `json:"took_ns"`
+	Spent    engine.Spending   `json:"spent,omitzero"`
+	Feed     []entry           `json:"feed,omitempty"`
+}
+
+type pageFailure struct {
+	At    engine.Address `json:"at,omitempty"`
+	Error string         `json:"error"`
+	Fatal bool           `json:"fatal,omitempty"`
+}
+
+func (f *pageFailure) err() error {
+	if f == nil {
+		return nil
+	}
+	failure := &engine.Failure{At: f.At, Err: errors.New(f.Error)}
+	if f.Fatal {
+		return &engine.Halt{Err: failure}
+	}
+	return failure
+}
+
+// An item has a Record while it runs. Once it has an Output that is dropped,
+// so a page carries no more than its results and the work under way.
+type item struct {
+	Record *record         `json:"record,omitempty"`
+	Output json.RawMessage `json:"output,omitempty"`
+	Error  string          `json:"error,omitempty"`
+	Spent  engine.Spending `json:"spent,omitzero"`
+	Took   time.Duration   `json:"took_ns,omitempty"`
+}
+
+// A page is a stretch of a map's items, in a workflow of its own.
+type page struct {
+	*memory
+	pageInput
+	batch   *engine.Batch
+	running map[engine.Address]*item
+}
+
+// runPage is the workflow of a page. An item's failure is part of its result.
+func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageResult, error) {
+	x, err := newExecution(ctx, j, past)
+	if err != nil {
+		return nil, err
+	}
+	p := &page{memory: x.memory, running: map[engine.Address]*item{}}
+	if err := json.Unmarshal(encoded, &p.pageInput); err != nil {
+		return nil, refusal(err)
+	}
+	if p.batch, err = engine.OpenBatch(x.graph, p.Batch); err != nil {
+		return nil, refusal(err)
+	}
+	if x.page = p; p.Began.IsZero() {
+		p.Began = workflow.Now(ctx)
+	}
+
+	var result pageResult
+	unfinished, err := x.drive(ctx, func(l *lane) error {
+		if p.Within != nil {
+			l = l.limitedTo(*p.Within)
+		}
+		values, _ := p.Values.Data.([]any)
+		err := l.fork(p.batch.At(), len(values), p.Lanes, func(inner *lane, i int) error { return p.runItem(inner, i, values[i]) })
+		result.Took, result.TimedOut = *l.worked, l.limit != nil && errors.Is(err, l.limit.halt)
+		return err
+	})
+	switch {
+	case unfinished:
+		return nil, x.continueAsNew(ctx, pageWorkflow, encoded)
+	case ctx.Err() != nil:
+		return nil, temporal.NewCanceledError()
+	case err != nil && !result.TimedOut:
+		_, fatal := errors.AsType[*engine.Halt](err)
+		result.Failure = &pageFailure{At: engine.EndOf(engine.Output{}, err).At, Error: err.Error(), Fatal: fatal}
+	}
+	for _, item := range p.Items {
+		result.Spent.Tokens += item.Spent.Tokens
+		result.Spent.Calls += item.Spent.Calls
+		if err == nil {
+			result.Outputs = append(result.Outputs, item.Output)
+		}
+	}
+	ended := p.span()
+	ended.Ended = workflow.Now(ctx)
+	result.Feed = append(x.Feed, entry{Span: ended})
+	return &result, nil
+}
+
+func (p *page) runItem(l *lane, i int, value any) error {
+	if i == len(p.Items) {
+		p.Items = append(p.Items, &item{Record: newRecord()})
+	}
+	it := p.Items[i]
+	if it.Output != nil {
+		p.batch.Spend(it.Spent)
+		return l.account(it.Took, false)
+	}
+	own, before, at := *l, *l.worked, p.batch.At().Item(p.First+i)
+	own.record, p.running[at] = it.Record, it
+	output, spent, err := p.batch.Run(&own, p.First+i, value)
+	delete(p.running, at)
+	if it.Spent = spent; err == nil {
+		it.Record, it.Output, it.Took = nil, encode(engine.Value{Data: output}), *l.worked-before
+	}
+	return err
+}
+
+func (p *page) noteFailure(e engine.LaneEnded) {
+	const enough = 1 << 10 // the output has all of it
+	if it := p.running[e.At]; it != nil {
+		it.Error = e.Error[:min(len(e.Error), enough)]
+	}
+}
+
+func (p *page) span() *span {
+	s := &span{At: p.batch.At(), First: p.First, Count: len(p.Items), Failed: map[int]string{}, Usage: p.Usage, Started: p.Began}
+	for i, item := range p.Items {
+		if item.Error != "" {
+			s.Failed[p.First+i] = item.Error
+		} else if item.Output == nil {
+			s.Unfinished = append(s.Unfinished, p.First+i)
+		}
+	}
+	return s
+}

@@ -1,0 +1,87 @@
+package temporal
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
+)
+
+type runInput struct {
+	Value engine.Value `json:"value"`
+	Vars  engine.Value `json:"vars"`
+}
+
+// A report is how a run ended. It is the workflow's result, or else the detail of its error.
+type report struct {
+	Outcome engine.Outcome `json:"outcome"`
+	Error   string         `json:"error,omitempty"`
+	At      engine.Address `json:"at,omitempty"`
+	// Text is the output. It is a string even if it IsJSON, so that it arrives byte for byte.
+	Text   string   `json:"text,omitempty"`
+	IsJSON bool     `json:"is_json,omitempty"`
+	Shown  bool     `json:"shown,omitempty"`
+	Stop   llm.Stop `json:"stop,omitempty"`
+	Feed   []entry  `json:"feed"`
+}
+
+// runChain is the workflow of a run. The input is apart from the job and the
+// memory so that its parcels are the same each time it continues as new.
+func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*report, error) {
+	x, err := newExecution(ctx, j, past)
+	if err != nil {
+		return nil, err
+	}
+	var input runInput
+	if err := json.Unmarshal(encoded, &input); err != nil {
+		return nil, refusal(err)
+	}
+	vars, _ := input.Vars.Data.(map[string]any)
+
+	limited := x.withDeadline(ctx)
+	var output engine.Output
+	unfinished, err := x.drive(limited, func(l *lane) error {
+		features, err := lookUp[engine.Features](l, key(featuresFact, ""), featuresActivity, nil)
+		if err == nil {
+			output, err = engine.Run(l, x.graph, engine.Input{Value: input.Value.Data, Vars: vars, Features: features.Value})
+		}
+		return err
+	})
+	if unfinished {
+		return nil, x.continueAsNew(ctx, runWorkflow, encoded)
+	}
+	if engine.OutcomeOf(err) == engine.Cancelled && ctx.Err() == nil && limited.Err() != nil {
+		err = &engine.Failure{Err: timedOut(x.Timeout)}
+	}
+
+	ended := engine.EndOf(output, err)
+	r := &report{
+		Outcome: ended.Outcome, Error: ended.Error, At: ended.At,
+		Text: output.Text, IsJSON: ended.JSON != nil, Shown: ended.Shown, Stop: output.Stop, Feed: x.Feed,
+	}
+	switch r.Outcome {
+	case engine.Done:
+		return r, nil
+	case engine.Cancelled:
+		return nil, temporal.NewCanceledError(r)
+	}
+	return nil, temporal.NewNonRetryableApplicationError(fmt.Sprintf("%.500s", r.Error), string(engine.Failed), nil, r)
+}
+
+// withDeadline applies the run's own time limit, which goes by the wall clock.
+func (x *execution) withDeadline(ctx workflow.Context) workflow.Context {
+	if x.Timeout == 0 {
+		return ctx
+	}
+	limited, stop := workflow.WithCancel(ctx)
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		if workflow.Sleep(ctx, max(x.Started.Add(x.Timeout).Sub(workflow.Now(ctx)), 0)) == nil {
+			stop()
+		}
+	})
+	return limited
+}

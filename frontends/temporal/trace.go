@@ -1,0 +1,48 @@
+package temporal
+
+import (
+	"context"
+	"slices"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/session"
+)
+
+// Trace gives the run's steps so far. Of a large map's items it has how each ended. A run that is open needs a worker to tell.
+func (r *Run) Trace(ctx context.Context) (*session.Trace, error) {
+	workflow, err := r.describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	info := infoOf(workflow)
+	records := []session.Record{{Run: r.ID, Time: info.Started, Event: engine.RunStarted{Chain: info.Chain}}}
+	reader := newReader(r, func(record session.Record) { records = append(records, record) })
+	reader.withStarts = true
+
+	var ended report
+	if info.Ended.IsZero() {
+		var now standing
+		if now, err = reader.catchUp(ctx, true); len(now.open) > 0 {
+			info.Status = engine.Waiting
+		}
+	} else if ended, err = r.report(ctx); err == nil {
+		err = reader.read(ended.Feed)
+		records = append(records, session.Record{Run: r.ID, Time: info.Ended, Event: ended.event()})
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	trace := session.TraceOf(slices.Values(records))
+	trace.RunInfo, trace.Input, trace.Error = info, memo[about](workflow, aboutMemo).Input, ended.Error
+	for _, span := range reader.spans {
+		trace.Usage = trace.Usage.Plus(span.Usage)
+	}
+	if ended.IsJSON {
+		trace.Output, err = chains.DecodeJSON([]byte(ended.Text))
+	} else if ended.Outcome == engine.Done {
+		trace.Output = ended.Text
+	}
+	return trace, err
+}
