@@ -4,6 +4,7 @@ package main
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -20,7 +21,13 @@ const (
 		     "local_fs.grep", "local_fs.find_files", "local_fs.stat_file", "local_fs.count_stats"]}},
 		{"id": "call", "handler": "execute_tool_calls", "next": "answer"},
 		{"id": "answer", "handler": "chat_completion", "next": "end", "execute_config": {"temperature": 0, "max_tokens": 24}}]}`
+
+	typedChain = `{"id": "typed", "tasks": [
+		{"id": "answer", "handler": "chat_completion", "next": "end", "execute_config": {"temperature": 0, "max_tokens": 32},
+		 "output_schema": {"type": "object", "required": ["city"], "properties": {"city": {"enum": ["Paris", "Rome"]}}}}]}`
 )
+
+var inputTokens = regexp.MustCompile(`usage.input_tokens","value":\{"intValue":"[1-9]`)
 
 // TestRealModel needs the server and model that .ci/ollama sets up.
 func TestRealModel(t *testing.T) {
@@ -38,6 +45,15 @@ func TestRealModel(t *testing.T) {
 			t.Logf("answer: %s", answer)
 			if !strings.Contains(answer, "Paris") {
 				t.Error("the answer does not name Paris")
+			}
+
+			if export := s.mustRun("runs", "export", "--last", "--otlp"); !inputTokens.MatchString(export) {
+				t.Errorf("no usage was reported: %s", export)
+			}
+			wantIn(t, s.mustRun("model", "list"), "catena-test")
+			// Ollama's Messages endpoint takes no schema, and this model writes no JSON without one.
+			if kind != "anthropic" {
+				wantIn(t, s.mustRun("run", "--chain", s.write("typed.json", typedChain), "What is the capital of France?"), `"city"`)
 			}
 
 			// Only a call that really ran can bring the word out of the file.
