@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/base64"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -65,7 +67,38 @@ func TestNoKeyIsWrittenShownOrInherited(t *testing.T) {
 			t.Errorf("%s holds no environment (%v)", name, err)
 		}
 	}
-	err := filepath.WalkDir(filepath.Dir(s.Home), func(path string, entry fs.DirEntry, err error) error {
+	wantNoKey(t, mark, filepath.Dir(s.Home), seen)
+	if info, err := os.Stat(filepath.Join(s.Home, "credentials.json")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the stored key is not private: %v, %v", info, err)
+	}
+}
+
+func TestAKeyInAFileOrAPromptIsHiddenAndSurvivesEdits(t *testing.T) {
+	const mark, key = "s3cr3t", "s3cr3t-0123456789abcdefghij"
+	s := newSandbox(t,
+		mockmodel.Use("write_file", `{"path":"app.conf","content":"A=2\nKEY=[key]\n"}`),
+		mockmodel.Use("edit_file", `{"path":"app.conf","old_string":"A=1","new_string":"A=2"}`),
+		done, done)
+	s.Env = append(s.Env, "GROQ_BASE_URL="+s.Model.URL, "GROQ_API_KEY="+key)
+	s.write("app.conf", "A=1\nKEY="+key+"\n")
+	s.mustRun("config", "set", "telemetry-enabled", "true")
+	s.mustRun("chat", "--auto", "My key is "+key+". Raise A in @app.conf")
+	wantIn(t, s.told(2), "in place of an API key")
+	wantEqual(t, "the file", s.read("app.conf"), "A=2\nKEY="+key+"\n")
+	wantIn(t, s.mustRun("chat", "/undo"), "held an API key")
+	seen := map[string]string{"the export": s.mustRun("sessions", "export", "--json")}
+	s.mustRun("run", "Is "+key+" a key?")
+	for i, request := range s.Model.Requests() {
+		seen[fmt.Sprint("request ", i)] = string(request.Body)
+	}
+	wantNoKey(t, mark, s.Home, seen)
+	wantNoKey(t, base64.StdEncoding.EncodeToString([]byte("A=1\nKEY="+key[:10])), s.Home, seen) // as a copy for /undo is kept
+}
+
+// wantNoKey searches the texts, and the files in a folder other than the key file.
+func wantNoKey(t *testing.T, mark, dir string, seen map[string]string) {
+	t.Helper()
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || entry.Name() == "credentials.json" {
 			return err
 		}
@@ -80,8 +113,5 @@ func TestNoKeyIsWrittenShownOrInherited(t *testing.T) {
 		if at := strings.Index(text, mark); at >= 0 {
 			t.Errorf("%s holds the key %.14q", where, text[at:])
 		}
-	}
-	if info, err := os.Stat(filepath.Join(s.Home, "credentials.json")); err != nil || info.Mode().Perm() != 0o600 {
-		t.Errorf("the stored key is not private: %v, %v", info, err)
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/providers"
 )
 
@@ -61,11 +63,32 @@ func (h *Home) keyHider(settings *config.Config) *strings.Replacer {
 	var pairs []string
 	for _, key := range keys {
 		if len(key) >= shortestHiddenKey {
-			pairs = append(pairs, key, "[key]")
+			pairs = append(pairs, key, host.KeyMark)
 		}
 	}
 	if pairs == nil {
 		return nil
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+// withoutKeys takes keys out of what a person has typed, attached or piped in.
+func withoutKeys(started engine.RunStarted, hider *strings.Replacer) engine.RunStarted {
+	if hider == nil {
+		return started
+	}
+	started.Typed, started.Prompt = hider.Replace(started.Typed), slices.Clone(started.Prompt)
+	for i := range started.Prompt {
+		part := &started.Prompt[i]
+		if part.Text = hider.Replace(part.Text); part.File != nil {
+			part.File = new(*part.File)
+			part.File.Text = hider.Replace(part.File.Text)
+		}
+	}
+	if started.Input != nil {
+		if text, ok := started.Input.Data.(string); ok {
+			started.Input = &engine.Value{Data: hider.Replace(text)}
+		}
+	}
+	return started
 }

@@ -130,8 +130,9 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	if s.opts.Workspace != nil {
 		env.Workspace = s.opts.Workspace(s.id)
 	}
-	env.Changing, env.Jobs = log.KeepChanges(), &s.jobs
-	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, HideKeys: s.home.keyHider(p.settings), Readable: p.skills.Places(), Served: p.served}}
+	hideKeys := s.home.keyHider(p.settings)
+	env.Changing, env.Jobs = log.KeepChanges(hideKeys), &s.jobs
+	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, HideKeys: hideKeys, Readable: p.skills.Places(), Served: p.served}}
 	run := &host.Run{
 		Journal: store, Log: log, Past: p.past, Started: p.clock,
 		Model: p.router, Toolbox: toolbox.get, Remember: toolbox.remember, Ask: s.opts.Ask,

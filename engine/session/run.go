@@ -110,6 +110,7 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	}
 	run := journal.Run{ID: journal.NewID(), Chain: setup.graph.Name(), Started: time.Now().UnixMicro()}
 	started.Chain, started.Prompt = run.Chain, withLinkedFiles(started.Prompt)
+	started = withoutKeys(started, s.home.keyHider(setup.settings))
 	title := s.touch(run.Started, started)
 	if err := s.addNotes(&started, opts); err != nil {
 		return notStarted(err)

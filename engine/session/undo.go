@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -120,6 +121,9 @@ func (s *Session) restoreAll(ctx context.Context, store *journal.Journal, turn *
 func restore(ctx context.Context, store *journal.Journal, env tools.Env, change journal.FileChanging, written []string) (outcome string, _ error) {
 	if change.TooLarge {
 		return "", fmt.Errorf("it was too large to keep (over %d MiB)", host.MaxUndoBytes>>20)
+	}
+	if change.HeldKey {
+		return "", errors.New("it held an API key, so no copy of it was kept")
 	}
 	var was tools.FileState
 	data, err := store.Blob(change.Before)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"strings"
 	"sync"
 
 	"github.com/catena/catena/engine/internal/journal"
@@ -11,7 +12,8 @@ import (
 const MaxUndoBytes = 8 << 20
 
 // KeepChanges returns the [tools.Env.Changing] of one pass. It commits each change before it returns.
-func (l *Log) KeepChanges() func(tools.FileChange) error {
+// hideKeys may be nil.
+func (l *Log) KeepChanges(hideKeys *strings.Replacer) func(tools.FileChange) error {
 	var kept sync.Map // by path
 	return func(change tools.FileChange) (err error) {
 		event := journal.FileChanging{Path: change.Path, After: change.After}
@@ -19,6 +21,8 @@ func (l *Log) KeepChanges() func(tools.FileChange) error {
 		case again || change.Before == nil:
 		case len(change.Before.Data) > MaxUndoBytes:
 			event.TooLarge = true
+		case hideKeys != nil && hideKeys.Replace(string(change.Before.Data)) != string(change.Before.Data):
+			event.HeldKey = true
 		default:
 			if event.Before, err = l.blob(change.Before); err != nil {
 				return err

@@ -138,9 +138,12 @@ func (t *Toolbox) Verdict(ctx context.Context, card string, call tools.Call) eng
 	if !ok || verdict.Invalid != "" || verdict.Decision.Action == policies.Deny {
 		return verdict
 	}
-	var err error
-	if verdict.Action.Change, err = previewer.Preview(ctx, env, verdict.Call); err != nil {
-		verdict.Invalid, verdict.Decision, verdict.Always = err.Error(), policies.Decision{}, nil
+	change, err := previewer.Preview(ctx, env, verdict.Call)
+	if err == nil {
+		verdict.Action.Change, err = t.changeWithoutKeys(change)
+	}
+	if err != nil {
+		verdict.Invalid, verdict.Decision, verdict.Always = t.withoutKeys(err.Error()), policies.Decision{}, nil
 	}
 	return verdict
 }
@@ -265,11 +268,4 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 		return ended(engine.Cancelled, "The call was cancelled before it finished.")
 	}
 	return engine.CallResult{Result: result, Outcome: engine.Cancelled}
-}
-
-func (t *Toolbox) withoutKeys(text string) string {
-	if t.HideKeys == nil {
-		return text
-	}
-	return t.HideKeys.Replace(text)
 }
