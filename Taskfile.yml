@@ -64,7 +64,7 @@ tasks:
       - |
         go list ./... | while read -r package; do
           for target in $(go test -list '^Fuzz' "$package" | grep '^Fuzz' || true); do
-            go test -run '^$' -fuzz "^$target\$" -fuzztime {{.TIME | default "2m"}} -fuzzminimizetime 5s "$package" || exit 1
+            go test -run '^$' -fuzz "^$target\$" -fuzztime {{.TIME | default "2m"}} -fuzzminimizetime 10x "$package" || exit 1
           done
         done
 
