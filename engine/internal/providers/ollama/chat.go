@@ -1,130 +1,110 @@
 package ollama
 
 import (
+	"bufio"
+	"bytes"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
 
-	"github.com/ollama/ollama/api"
+	"github.com/ollama/ollama/auth"
+	"github.com/ollama/ollama/envconfig"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/internal/quickjson"
 	"github.com/catena/catena/engine/llm"
 )
 
-func (protocol) Chat(ctx context.Context, at wire.Endpoint, req *wire.Request, sink wire.Sink) (wire.Result, error) {
-	chat, err := chatRequest(req)
+const (
+	chatPath = "/api/chat"
+	// maxLine bounds one line of a reply, which may hold a whole tool call.
+	maxLine = 32 << 20
+)
+
+// A line is the part of [api.ChatResponse] that is used.
+type line struct {
+	Message    message `json:"message"`
+	Done       bool    `json:"done"`
+	DoneReason string  `json:"done_reason"`
+	Input      int     `json:"prompt_eval_count"`
+	Output     int     `json:"eval_count"`
+	Error      string  `json:"error"`
+}
+
+// Chat does without Ollama's client, which sets 8 MB aside for every call.
+func (p *protocol) Chat(ctx context.Context, at wire.Endpoint, req *wire.Request, sink wire.Sink) (wire.Result, error) {
+	chat, err := p.newRequest(req)
 	if err != nil {
 		return wire.Result{}, err
 	}
-	var result wire.Result
-	done := false
-	err = client(at).Chat(ctx, chat, func(part api.ChatResponse) error {
+	body, err := req.Encode(chat)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	to, header := at.URL.JoinPath(chatPath), http.Header{"Accept": {"application/x-ndjson"}}
+	if envconfig.UseAuth() || to.Hostname() == "ollama.com" {
+		if err := sign(ctx, to, header); err != nil {
+			return wire.Result{}, err
+		}
+	}
+	resp, err := at.Send(ctx, http.MethodPost, to, header, body)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	defer resp.Body.Close()
+	return readReply(resp.Body, sink)
+}
+
+// sign proves the user's Ollama key, as its client does for the other calls.
+func sign(ctx context.Context, to *url.URL, header http.Header) error {
+	now, query := strconv.FormatInt(time.Now().Unix(), 10), to.Query()
+	query.Set("ts", now)
+	to.RawQuery = query.Encode()
+	token, err := auth.Sign(ctx, []byte(http.MethodPost+","+chatPath+"?ts="+now))
+	header.Set("Authorization", token)
+	return err
+}
+
+func readReply(body io.ReadCloser, sink wire.Sink) (result wire.Result, _ error) {
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxLine)
+	for part := new(line); lines.Scan(); {
+		data := bytes.TrimSpace(lines.Bytes())
+		if len(data) == 0 {
+			continue
+		}
+		if err := quickjson.Unmarshal(data, part); err != nil {
+			if data[0] == '{' && !lines.Scan() {
+				break // the stream ends in mid-line
+			}
+			return wire.Result{}, fmt.Errorf("the reply cannot be read: %w", err)
+		}
+		if part.Error != "" {
+			return wire.Result{}, errors.New(part.Error)
+		}
 		sink.Chunk(part.Message.Thinking, part.Message.Content)
-		for _, call := range part.Message.ToolCalls {
-			result.Calls = append(result.Calls, llm.ToolCall{
-				ID:       call.ID,
-				Function: llm.Function{Name: call.Function.Name, Arguments: call.Function.Arguments.String()},
-			})
+		for _, c := range part.Message.ToolCalls {
+			arguments := string(c.Function.Arguments)
+			if arguments == "" || arguments == "null" {
+				arguments = "{}"
+			}
+			result.Calls = append(result.Calls, llm.ToolCall{ID: c.ID, Function: llm.Function{Name: c.Function.Name, Arguments: arguments}})
 		}
 		if part.Done {
-			done = true
-			result.Usage = llm.Usage{Input: part.PromptEvalCount, Output: part.EvalCount}
-			if part.DoneReason == "length" {
+			if result.Usage = (llm.Usage{Input: part.Input, Output: part.Output}); part.DoneReason == "length" {
 				result.Stop = llm.StopLength
 			}
-		}
-		return nil
-	})
-	switch {
-	case done:
-		return result, nil
-	case err == nil, strings.HasPrefix(err.Error(), `{"model"`):
-		// The client reports no error for a stream that ends early, and the
-		// fragment itself for one that ends in mid-line.
-		return wire.Result{}, wire.ErrCutOff
-	}
-	return wire.Result{}, err
-}
-
-func chatRequest(req *wire.Request) (*api.ChatRequest, error) {
-	chat := &api.ChatRequest{
-		Model:    req.Model.Name,
-		Messages: messages(req.Messages),
-		Options:  map[string]any{"num_ctx": req.Window},
-		Think:    think(req.Think, req.Model),
-		// Left to itself the server drops input that does not fit, and says nothing.
-		Truncate: new(false),
-		Shift:    new(false),
-	}
-	if req.Temperature != nil {
-		chat.Options["temperature"] = *req.Temperature
-	}
-	if req.MaxTokens > 0 {
-		chat.Options["num_predict"] = req.MaxTokens
-	}
-	if len(req.Tools) == 0 { // a format would keep the model from calling them
-		chat.Format = req.OutputSchema
-	}
-	for _, tool := range req.Tools {
-		function := api.ToolFunction{Name: wire.ToolName(tool.Name), Description: tool.Description}
-		function.Parameters.Type = "object"
-		if len(tool.Parameters) > 0 {
-			if err := json.Unmarshal(tool.Parameters, &function.Parameters); err != nil {
-				return nil, &wire.Error{Reason: fmt.Sprintf("the parameters of %s do not fit Ollama's form: %v", tool.Name, err)}
-			}
-		}
-		chat.Tools = append(chat.Tools, api.Tool{Type: "function", Function: function})
-	}
-	return chat, nil
-}
-
-func messages(history []*llm.Message) []api.Message {
-	out := make([]api.Message, len(history))
-	var unanswered []api.ToolCall
-	for i, m := range history {
-		out[i] = api.Message{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID}
-		for _, image := range m.Images {
-			out[i].Images = append(out[i].Images, image.Data)
-		}
-		switch {
-		case len(m.CallTools) > 0:
-			unanswered = calls(m.CallTools)
-			out[i].ToolCalls, out[i].Thinking = unanswered, m.Thinking
-		case m.Role == llm.ToolRole:
-			out[i].ToolName, unanswered = unanswered[0].Function.Name, unanswered[1:]
+			wire.Drain(body)
+			return result, nil
 		}
 	}
-	return out
-}
-
-func calls(made []llm.ToolCall) []api.ToolCall {
-	out := make([]api.ToolCall, len(made))
-	for i, call := range made {
-		out[i] = api.ToolCall{ID: call.ID, Function: api.ToolCallFunction{Index: i, Name: wire.ToolName(call.Function.Name)}}
-		if json.Unmarshal([]byte(call.Function.Arguments), &out[i].Function.Arguments) != nil {
-			// Only an object can be sent. The call's result says what was wrong.
-			out[i].Function.Arguments = api.NewToolCallFunctionArguments()
-		}
+	if err := lines.Err(); err != nil {
+		return wire.Result{}, fmt.Errorf("%s: %w", wire.ErrCutOff.Reason, err)
 	}
-	return out
-}
-
-func think(level llm.Think, m wire.Model) *api.ThinkValue {
-	if level == "" || !m.Thinking {
-		return nil
-	}
-	nearest := string(level)
-	switch {
-	case slices.Contains(m.ThinkLevels, nearest):
-	case level == "minimal":
-		nearest = "low"
-	case level == "xhigh":
-		nearest = "high"
-	}
-	if slices.Contains(m.ThinkLevels, nearest) {
-		return &api.ThinkValue{Value: nearest}
-	}
-	return &api.ThinkValue{Value: level != "off"}
+	return wire.Result{}, wire.ErrCutOff
 }

@@ -15,17 +15,19 @@ import (
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
 
-type protocol struct{}
+type protocol struct {
+	schemas schemaCache
+}
 
 // New returns the protocol for one server.
-func New() wire.Protocol { return protocol{} }
+func New() wire.Protocol { return &protocol{} }
 
 // DefaultURL is OLLAMA_HOST as Ollama reads it, else the default port.
 func DefaultURL() string { return envconfig.ConnectableHost().String() }
 
 func client(at wire.Endpoint) *api.Client { return api.NewClient(at.URL, at.Client()) }
 
-func (protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, error) {
+func (*protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, error) {
 	list, err := client(at).List(ctx)
 	if err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ func (protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, err
 	return slices.DeleteFunc(models, func(m wire.Model) bool { return m.Name == "" }), nil
 }
 
-func (protocol) Describe(ctx context.Context, at wire.Endpoint, name string) (wire.Model, error) {
+func (*protocol) Describe(ctx context.Context, at wire.Endpoint, name string) (wire.Model, error) {
 	shown, err := client(at).Show(ctx, &api.ShowRequest{Model: name})
 	if err != nil {
 		return wire.Model{}, err

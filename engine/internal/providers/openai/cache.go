@@ -49,6 +49,6 @@ func (m *message) markForCache() {
 		m.Content = []part{{Type: "text", Text: *text}}
 	}
 	if parts, ok := m.Content.([]part); ok {
-		parts[len(parts)-1].CacheControl.Type = "ephemeral"
+		parts[len(parts)-1].CacheControl = &tagged{"ephemeral"}
 	}
 }

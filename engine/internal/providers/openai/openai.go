@@ -113,7 +113,11 @@ func (p *protocol) Chat(ctx context.Context, at wire.Endpoint, req *wire.Request
 func (p *protocol) complete(ctx context.Context, at wire.Endpoint, req *wire.Request, q quirks, sink wire.Sink) (wire.Result, error) {
 	for {
 		body := newRequest(req, q, at.URL.Host)
-		resp, err := post(ctx, at, "chat/completions", body)
+		encoded, err := req.Encode(body)
+		if err != nil {
+			return wire.Result{}, err
+		}
+		resp, err := send(ctx, at, http.MethodPost, "chat/completions", encoded)
 		if err != nil {
 			adapted := q.adapt(body, wire.AsError(err))
 			if adapted == q {

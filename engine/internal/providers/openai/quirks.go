@@ -114,7 +114,7 @@ func (q quirks) adapt(sent *request, failure *wire.Error) quirks {
 		q.cacheKey = false
 	case q.cacheMarks && names("cache_control"):
 		q.cacheMarks = false
-	case sent.Reasoning.Effort != "" && names("reasoning is mandatory", "effort"):
+	case sent.Reasoning != nil && names("reasoning is mandatory", "effort"):
 		q.noEffort = true
 	case sent.ReasoningEffort != "" && names("reasoning_effort", "reasoning effort", "think"):
 		q.noEffort = true

@@ -78,15 +78,14 @@ func (out *message) returnReasoning(m *llm.Message, q quirks, host string) {
 		return
 	}
 	if q.needsSignature {
-		out.ToolCalls[0].Extra.Google.Signature = unsigned
+		out.ToolCalls[0].sign(unsigned)
 	}
 	var came reasoning
 	if q.noReasoning || m.Native == nil || m.Native.Protocol != protocolName || json.Unmarshal(m.Native.Data, &came) != nil || came.Host != host {
 		return
 	}
 	for i := range out.ToolCalls {
-		extra := &out.ToolCalls[i].Extra.Google
-		extra.Signature = cmp.Or(came.Signatures[i], extra.Signature)
+		out.ToolCalls[i].sign(came.Signatures[i])
 	}
 	out.ReasoningDetails = came.Details
 	switch came.Field {
@@ -94,5 +93,12 @@ func (out *message) returnReasoning(m *llm.Message, q quirks, host string) {
 		out.ReasoningContent = &m.Thinking
 	case "reasoning":
 		out.Reasoning = m.Thinking
+	}
+}
+
+func (c *call) sign(signature string) {
+	if signature != "" {
+		c.Extra = &extraContent{}
+		c.Extra.Google.Signature = signature
 	}
 }

@@ -12,12 +12,13 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/internal/quickjson"
 	"github.com/catena/catena/engine/llm"
 )
 
 type chunk struct {
-	Choices []choice `json:"choices"`
-	Usage   *usage   `json:"usage"`
+	Choices [1]choice `json:"choices"` // no more are asked for
+	Usage   *usage    `json:"usage"`
 	Groq    struct {
 		Usage *usage `json:"usage"`
 	} `json:"x_groq"`
@@ -36,7 +37,7 @@ type content struct{ text, thought string }
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return json.Unmarshal(data, &c.text)
+		return quickjson.Unmarshal(data, &c.text)
 	}
 	var parts []struct {
 		Text     string  `json:"text"`
@@ -72,16 +73,11 @@ type replyReader struct {
 	calls     callJoiner
 	reasoning reasoning
 	finished  bool
-
-	// One decoder and one chunk serve every event, which spares most allocations.
-	event   bytes.Reader
-	decoder *json.Decoder
-	chunk   chunk
+	chunk     chunk // the latest; one serves every event
 }
 
 func readReply(resp *http.Response, host string, sink wire.Sink) (wire.Result, error) {
 	r := &replyReader{sink: sink, reasoning: reasoning{Host: host}}
-	r.decoder = json.NewDecoder(&r.event)
 	read := r.readStream
 	switch kind := resp.Header.Get("Content-Type"); {
 	case strings.HasPrefix(kind, "application/json"):
@@ -133,10 +129,7 @@ func (r *replyReader) readStream(resp *http.Response) error {
 }
 
 func (r *replyReader) take(data []byte) error {
-	clear(r.chunk.Choices)
-	r.chunk = chunk{Choices: r.chunk.Choices[:0]}
-	r.event.Reset(data)
-	if err := r.decoder.Decode(&r.chunk); err != nil {
+	if err := quickjson.Unmarshal(data, &r.chunk); err != nil {
 		return fmt.Errorf("the reply cannot be read: %w", err)
 	}
 	if r.chunk.Error != nil {
@@ -145,9 +138,6 @@ func (r *replyReader) take(data []byte) error {
 	if used := cmp.Or(r.chunk.Usage, r.chunk.Groq.Usage); used != nil {
 		used.Details.Read = cmp.Or(used.Details.Read, used.CacheHit)
 		r.result.Usage = used.Details.usage(used.Prompt, used.Completion)
-	}
-	if len(r.chunk.Choices) == 0 {
-		return nil
 	}
 	first := &r.chunk.Choices[0]
 	d := &first.Delta

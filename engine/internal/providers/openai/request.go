@@ -11,6 +11,7 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
+// A request suits [wire.Request.Encode]: what may be left out is omitempty, never omitzero.
 type request struct {
 	Model               string          `json:"model"`
 	Tools               []tool          `json:"tools,omitempty"`
@@ -25,17 +26,19 @@ type request struct {
 	PromptCacheKey      string          `json:"prompt_cache_key,omitempty"`
 	ServiceTier         string          `json:"service_tier,omitempty"`
 
-	// OpenRouter's.
-	Reasoning struct {
-		Effort string `json:"effort"`
-	} `json:"reasoning,omitzero"`
-	Provider struct {
-		Sort string `json:"sort"`
-	} `json:"provider,omitzero"`
-	// DeepSeek's.
-	Thinking tagged `json:"thinking,omitzero"`
+	Reasoning *effort  `json:"reasoning,omitempty"` // OpenRouter's
+	Provider  *routing `json:"provider,omitempty"`  // OpenRouter's
+	Thinking  *tagged  `json:"thinking,omitempty"`  // DeepSeek's
 
 	hasImages bool
+}
+
+type effort struct {
+	Effort string `json:"effort"`
+}
+
+type routing struct {
+	Sort string `json:"sort"`
 }
 
 type tagged struct {
@@ -70,19 +73,21 @@ type message struct {
 }
 
 type part struct {
-	Type  string `json:"type"`
-	Text  string `json:"text,omitempty"`
-	Image struct {
-		URL string `json:"url"`
-	} `json:"image_url,omitzero"`
-	CacheControl tagged `json:"cache_control,omitzero"`
+	Type         string    `json:"type"`
+	Text         string    `json:"text,omitempty"`
+	Image        *imageURL `json:"image_url,omitempty"`
+	CacheControl *tagged   `json:"cache_control,omitempty"`
+}
+
+type imageURL struct {
+	URL string `json:"url"`
 }
 
 type call struct {
-	ID       string       `json:"id"`
-	Type     string       `json:"type"`
-	Function llm.Function `json:"function"`
-	Extra    extraContent `json:"extra_content,omitzero"`
+	ID       string        `json:"id"`
+	Type     string        `json:"type"`
+	Function llm.Function  `json:"function"`
+	Extra    *extraContent `json:"extra_content,omitempty"`
 }
 
 func newRequest(req *wire.Request, q quirks, host string) *request {
@@ -99,15 +104,16 @@ func newRequest(req *wire.Request, q quirks, host string) *request {
 	if !q.noTemperature {
 		out.Temperature = req.Temperature
 	}
-	switch effort := q.effort(req.Think); {
+	switch level := q.effort(req.Think); {
+	case level == "":
 	case q.dialect == OpenRouter:
-		out.Reasoning.Effort = effort
-	case q.dialect == DeepSeek && effort == "none":
-		out.Thinking.Type = "disabled"
-	case q.dialect == Mistral && effort != "" && effort != "none":
+		out.Reasoning = &effort{level}
+	case q.dialect == DeepSeek && level == "none":
+		out.Thinking = &tagged{"disabled"}
+	case q.dialect == Mistral && level != "none":
 		out.ReasoningEffort = "high" // its only other level
 	default:
-		out.ReasoningEffort = effort
+		out.ReasoningEffort = level
 	}
 	switch {
 	case q.tooManyTokens > 0 && req.MaxTokens >= q.tooManyTokens: // the server's own limit is the tighter
@@ -155,7 +161,7 @@ func (r *request) askForSpeed(req *wire.Request, q quirks) {
 	switch {
 	case !req.Fast || q.noFast:
 	case q.dialect == OpenRouter:
-		r.Provider.Sort = "throughput"
+		r.Provider = &routing{"throughput"}
 	default:
 		r.ServiceTier = fastTier
 	}
@@ -204,9 +210,7 @@ func (r *request) parts(text string, images []llm.Image) []part {
 		parts = append(parts, part{Type: "text", Text: text})
 	}
 	for _, image := range images {
-		p := part{Type: "image_url"}
-		p.Image.URL = dataURL(image)
-		parts = append(parts, p)
+		parts = append(parts, part{Type: "image_url", Image: &imageURL{dataURL(image)}})
 	}
 	return parts
 }

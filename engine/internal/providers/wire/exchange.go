@@ -16,7 +16,7 @@ import (
 
 // GetJSON reads a JSON document.
 func (e Endpoint) GetJSON(ctx context.Context, from *url.URL, header http.Header, into any) error {
-	resp, err := e.do(ctx, http.MethodGet, from, header, nil)
+	resp, err := e.Send(ctx, http.MethodGet, from, header, nil)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (e Endpoint) PostEvents(ctx context.Context, to *url.URL, header http.Heade
 	if err != nil {
 		return &Error{Reason: fmt.Sprintf("the request cannot be encoded: %v", err)}
 	}
-	resp, err := e.do(ctx, http.MethodPost, to, header, encoded)
+	resp, err := e.Send(ctx, http.MethodPost, to, header, encoded)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,8 @@ func (e Endpoint) PostEvents(ctx context.Context, to *url.URL, header http.Heade
 	return nil
 }
 
-func (e Endpoint) do(ctx context.Context, method string, to *url.URL, header http.Header, body []byte) (*http.Response, error) {
+// Send makes a request with a JSON body, or with none.
+func (e Endpoint) Send(ctx context.Context, method string, to *url.URL, header http.Header, body []byte) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
