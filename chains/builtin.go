@@ -39,22 +39,24 @@ func BuiltinNames() []string {
 	return names
 }
 
-var builtinGraphs sync.Map // name → *Graph
+var builtinGraphs sync.Map // name → func() *Graph
 
 // CompileBuiltin gives a built-in chain's graph, the same one each time. It
 // skips the schema, whose loading would slow every start; tests apply it.
 func CompileBuiltin(name string) (*Graph, bool) {
-	if graph, ok := builtinGraphs.Load(name); ok {
-		return graph.(*Graph), true
+	graph, known := builtinGraphs.Load(name)
+	if !known {
+		src, ok := Builtin(name)
+		if !ok {
+			return nil, false
+		}
+		graph, _ = builtinGraphs.LoadOrStore(name, sync.OnceValue(func() *Graph {
+			compiled, found := compile(src, Options{}, false)
+			if compiled == nil {
+				panic(found)
+			}
+			return compiled
+		}))
 	}
-	src, ok := Builtin(name)
-	if !ok {
-		return nil, false
-	}
-	compiled, found := compile(src, Options{}, false)
-	if compiled == nil {
-		panic(found)
-	}
-	graph, _ := builtinGraphs.LoadOrStore(name, compiled)
-	return graph.(*Graph), true
+	return graph.(func() *Graph)(), true
 }

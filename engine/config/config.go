@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/catena/catena/schemas"
@@ -134,27 +135,16 @@ func (c *Config) decode(doc *schemas.Document) error {
 // decodePlain accepts a file with known keys, in their exact case, and valid values.
 func decodePlain(doc *schemas.Document) (*Config, bool) {
 	var config Config
-	var top map[string]json.RawMessage
-	if config.decode(doc) != nil || doc.Decode(&top) != nil || top == nil ||
-		!hasOnly(top, "settings", "projects", "backends", "contexts", "hooks", "mcp_servers") {
+	if config.decode(doc) != nil || !hasOnly(doc, "", "settings", "projects", "backends", "contexts", "hooks", "mcp_servers") {
 		return nil, false
 	}
-	if len(config.Backends) > 0 {
-		var backends []map[string]json.RawMessage
-		if json.Unmarshal(top["backends"], &backends) != nil {
+	for i := range config.Backends {
+		if !hasOnly(doc, "/backends/"+strconv.Itoa(i), "name", "type", "url", "api_key_env") {
 			return nil, false
 		}
-		for _, backend := range backends {
-			if !hasOnly(backend, "name", "type", "url", "api_key_env") {
-				return nil, false
-			}
-		}
 	}
-	if len(config.MCPServers) > 0 {
-		var servers []map[string]json.RawMessage
-		if json.Unmarshal(top["mcp_servers"], &servers) != nil || slices.ContainsFunc(servers, func(server map[string]json.RawMessage) bool {
-			return !hasOnly(server, "name", "transport", "command", "args", "env", "url", "headers", "inject", "timeout", "auth_type", "auth_env")
-		}) {
+	for i := range config.MCPServers {
+		if !hasOnly(doc, "/mcp_servers/"+strconv.Itoa(i), "name", "transport", "command", "args", "env", "url", "headers", "inject", "timeout", "auth_type", "auth_env") {
 			return nil, false
 		}
 	}
@@ -162,13 +152,10 @@ func decodePlain(doc *schemas.Document) (*Config, bool) {
 	return &config, len(config.problems()) == 0
 }
 
-func hasOnly(object map[string]json.RawMessage, keys ...string) bool {
-	for key := range object {
-		if !slices.Contains(keys, key) && !isSkipped(key) {
-			return false
-		}
-	}
-	return true
+// hasOnly reports whether the value at a pointer is an object with no other keys.
+func hasOnly(doc *schemas.Document, pointer string, keys ...string) bool {
+	has := doc.Keys(pointer)
+	return has != nil && !slices.ContainsFunc(has, func(key string) bool { return !slices.Contains(keys, key) && !isSkipped(key) })
 }
 
 func isSkipped(key string) bool {

@@ -38,7 +38,7 @@ type Hook struct {
 // readHooks checks each entry by itself, since a broken one must not stop the rest.
 func readHooks(doc *schemas.Document) (hooks []Hook) {
 	var top map[string]json.RawMessage
-	if doc.Decode(&top) != nil || top["hooks"] == nil {
+	if !slices.Contains(doc.Keys(""), "hooks") || doc.Decode(&top) != nil {
 		return nil
 	}
 	var entries []json.RawMessage

@@ -9,6 +9,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/quickjson"
 	"github.com/catena/catena/schemas"
 )
 
@@ -18,8 +19,8 @@ const asideChain = "btw"
 const contenoxCompactChain = "chain-compact"
 
 // chainNames lists the chains that can drive a turn.
-func (h *Home) chainNames(dir string) []string {
-	return slices.DeleteFunc(h.config.ChainNames(dir), func(name string) bool {
+func chainNames(files config.Home, dir string) []string {
+	return slices.DeleteFunc(files.ChainNames(dir), func(name string) bool {
 		return slices.Contains([]string{asideChain, engine.CompactChain, engine.JudgeChain, contenoxCompactChain}, name)
 	})
 }
@@ -35,18 +36,30 @@ func (h *Home) serviceChain(name, dir string) string {
 }
 
 func (s *Session) chainCommands() (commands []Command) {
-	for _, name := range s.home.chainNames(s.opts.Dir) {
-		var about struct{ Description string }
-		if file, err := s.home.config.FindChain(name, config.ForRun, s.opts.Dir); err == nil {
-			if doc, _ := schemas.Parse(file.Name, file.Data); doc != nil {
-				_ = doc.Decode(&about) // running the chain reports what is wrong with it
-			}
+	files := s.home.config.At(s.opts.Dir)
+	for _, name := range chainNames(files, s.opts.Dir) {
+		description := ""
+		if file, err := files.FindChain(name, config.ForRun, s.opts.Dir); err == nil {
+			description, _ = s.home.files.descriptions.get(file.Name, string(file.Data), nil, func() (string, schemas.Diagnostics) {
+				return describe(file), nil
+			})
 		}
 		commands = append(commands, Command{
-			Name: name, Description: cmp.Or(about.Description, "Run the chain "+name), Hint: "[name=value ...] [input]", turn: runChainCommand,
+			Name: name, Description: cmp.Or(description, "Run the chain "+name), Hint: "[name=value ...] [input]", turn: runChainCommand,
 		})
 	}
 	return commands
+}
+
+// describe reads a chain's description. Running the chain reports what is wrong with it.
+func describe(file config.File) string {
+	var about struct{ Description string }
+	if quickjson.Unmarshal(file.Data, &about) != nil { // it may have comments, or another encoding
+		if doc, _ := schemas.Parse(file.Name, file.Data); doc != nil {
+			_ = doc.Decode(&about)
+		}
+	}
+	return about.Description
 }
 
 func runChainCommand(ctx context.Context, s *Session, c typedCommand) (Result, error) {

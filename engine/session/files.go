@@ -15,8 +15,9 @@ import (
 
 // compiledFiles spares each turn the compiling of files that have not changed.
 type compiledFiles struct {
-	chains   cache[*chains.Graph]
-	policies cache[*policies.Policy]
+	chains       cache[*chains.Graph]
+	policies     cache[*policies.Policy]
+	descriptions cache[string] // of chains
 }
 
 type cache[T any] struct {
@@ -121,6 +122,11 @@ func sourceOf(file config.File) chains.Source {
 
 // storedChain compiles a run's own copy of its chain.
 func (h *Home) storedChain(p plan) (*chains.Graph, schemas.Diagnostics, error) {
+	if name, ok := strings.CutPrefix(p.Chain.Name, "builtin:"); ok {
+		if graph, ok := chains.CompileBuiltin(name); ok && graph.Source == p.Chain && len(graph.Links) == 0 {
+			return graph, nil, nil
+		}
+	}
 	return h.files.chain(p.Chain, p.Resolve)
 }
 

@@ -18,6 +18,7 @@ type Stage struct {
 // outlines saves reading a run's chain back from the journal.
 type outlines struct {
 	latest atomic.Pointer[pass]
+	planOf atomic.Pointer[map[string]string] // by run
 	byPlan sync.Map
 }
 
@@ -32,15 +33,12 @@ func (s *Session) Outline(run string) []Stage {
 	if err != nil {
 		return nil
 	}
-	row, err := store.Run(run)
-	if err != nil {
-		return nil
-	}
-	if known, ok := s.outlines.byPlan.Load(row.Plan); ok {
+	digest := s.planOf(store, run)
+	if known, ok := s.outlines.byPlan.Load(digest); ok {
 		return slices.Clone(known.([]Stage))
 	}
 	var stored plan
-	if data, err := store.Blob(row.Plan); err != nil || json.Unmarshal(data, &stored) != nil {
+	if data, err := store.Blob(digest); err != nil || json.Unmarshal(data, &stored) != nil {
 		return nil
 	}
 	graph, _, err := s.home.storedChain(stored)
@@ -48,8 +46,18 @@ func (s *Session) Outline(run string) []Stage {
 		return nil
 	}
 	steps := outlineOf(graph)
-	s.outlines.byPlan.Store(row.Plan, steps)
+	s.outlines.byPlan.Store(digest, steps)
 	return slices.Clone(steps)
+}
+
+// planOf gives the digest of a run's plan. A replay asks for each run in turn, so all are read at once.
+func (s *Session) planOf(store *journal.Journal, run string) string {
+	if known := s.outlines.planOf.Load(); known != nil && (*known)[run] != "" {
+		return (*known)[run]
+	}
+	plans, _ := store.Plans(s.id) // without them there is no outline
+	s.outlines.planOf.Store(&plans)
+	return plans[run]
 }
 
 func outlineOf(graph *chains.Graph) (steps []Stage) {

@@ -59,7 +59,8 @@ func (s Selector) offers(value string) bool {
 // chain or config leaves out what depends on it; the next turn says why.
 func (s *Session) Selectors() []Selector {
 	opts := s.current()
-	graph, _, _ := s.home.LoadChain(opts.Chain, opts.purpose(), opts.Dir)
+	files := s.home.config.At(opts.Dir)
+	graph, _, _ := s.home.loadChain(files, opts.Chain, opts.purpose(), opts.Dir, func() []string { return s.home.configuredToolsets(opts.Dir) })
 	pick := func(on bool, yes, no string) string {
 		if on {
 			return yes
@@ -74,7 +75,7 @@ func (s *Session) Selectors() []Selector {
 		{ID: SelectPermissions, Name: "Permissions", Value: pick(opts.Auto, "auto", "ask"), Choices: []Choice{
 			{"ask", "Ask", "Ask where the policy says to"}, {"auto", "Auto (YOLO)", "Approve tool calls; deny rules still hold"},
 		}},
-		s.chainSelector(opts, graph),
+		s.chainSelector(files, opts, graph),
 		{ID: SelectShell, Name: "Shell judge", Value: pick(opts.Judge, "on", "off"), Switch: true, Choices: []Choice{
 			{"off", "Judge off", "Ask about commands"}, {"on", "Judge on", "Let a model approve harmless commands"},
 		}},
@@ -82,9 +83,9 @@ func (s *Session) Selectors() []Selector {
 	}, varSelectors(graph, s.varsFor(graph, opts))...)
 }
 
-func (s *Session) chainSelector(opts Options, graph *chains.Graph) Selector {
+func (s *Session) chainSelector(files config.Home, opts Options, graph *chains.Graph) Selector {
 	selector := Selector{ID: SelectChain, Name: "Chain", Description: "The workflow that drives this thread", Value: cmp.Or(opts.Chain, byDefault)}
-	for _, name := range s.home.chainNames(opts.Dir) {
+	for _, name := range chainNames(files, opts.Dir) {
 		selector.Choices = append(selector.Choices, Choice{Value: name, Name: name})
 	}
 	if opts.Chain == "" && graph != nil && graph.Source.Name == "builtin:agent" {
@@ -96,7 +97,7 @@ func (s *Session) chainSelector(opts Options, graph *chains.Graph) Selector {
 			selector.Choices = slices.Insert(selector.Choices, 0, Choice{Value: value, Name: value})
 		}
 	}
-	if file, err := s.home.config.FindChain("", opts.purpose(), opts.Dir); err == nil && !file.Builtin && !selector.offers(byDefault) {
+	if file, err := files.FindChain("", opts.purpose(), opts.Dir); err == nil && !file.Builtin && !selector.offers(byDefault) {
 		selector.Choices = slices.Insert(selector.Choices, 0, Choice{byDefault, byDefault, file.Name})
 	}
 	return selector

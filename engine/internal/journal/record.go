@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/quickjson"
 )
 
 // A Record is an event as the journal holds it.
@@ -120,7 +121,7 @@ func register[E engine.Event](all map[string]decoder) {
 	var zero E
 	all[zero.Type()] = func(data []byte) (engine.Event, error) {
 		var event E
-		err := json.Unmarshal(data, &event)
+		err := quickjson.Unmarshal(data, &event)
 		return event, err
 	}
 }

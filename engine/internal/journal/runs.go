@@ -20,6 +20,25 @@ func (j *Journal) Run(id string) (r Run, err error) {
 	return r, j.take(&r, "run", id)
 }
 
+// Plans gives the digest of the plan of each run of a session, by the run's id.
+func (j *Journal) Plans(session string) (map[string]string, error) {
+	// Runs have no index by session, and their entries do.
+	rows, err := j.db.Raw("SELECT id, plan FROM runs WHERE id IN (SELECT run_id FROM entries WHERE session_id = ?)", session).Rows()
+	if err != nil {
+		return nil, j.failed("read", err)
+	}
+	defer rows.Close()
+	plans := map[string]string{}
+	for rows.Next() {
+		var run, plan string
+		if err := rows.Scan(&run, &plan); err != nil {
+			return nil, j.failed("read", err)
+		}
+		plans[run] = plan
+	}
+	return plans, j.failed("read", rows.Err())
+}
+
 // A ListedRun is a run and the folder of its session.
 type ListedRun struct {
 	Run
