@@ -20,7 +20,7 @@ func main() {
 }
 
 // gcPercent lets a short run end before its first collection.
-const gcPercent = 400
+const gcPercent = 200
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{

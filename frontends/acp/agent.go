@@ -56,18 +56,16 @@ func (a *agent) handle(ctx context.Context, method string, _ json.RawMessage) (a
 	msg := a.in.held
 	proceed := sync.OnceFunc(a.in.proceed)
 	defer proceed()
-	if msg.ID == nil && method != sdk.AgentMethodSessionCancel {
+	if msg.ID == nil {
 		return nil, sdk.NewMethodNotFound(method)
 	}
 	if !a.admit() {
 		return nil, rpcError(codeCancelled, "Catena is shutting down.")
 	}
 	defer a.open.Done()
-	if msg.ID != nil {
-		// The SDK ends a request's context once it has written the response.
-		a.open.Add(1)
-		context.AfterFunc(ctx, a.open.Done)
-	}
+	// The SDK ends a request's context once it has written the response.
+	a.open.Add(1)
+	context.AfterFunc(ctx, a.open.Done)
 	started := time.Now()
 	result, err := a.guard(func() (any, error) { return a.dispatch(ctx, method, msg.Params, proceed) })
 	a.log.Debug("handled", "method", method, "took", time.Since(started), "error", err)

@@ -37,6 +37,8 @@ type inbox struct {
 	out    *outbox
 	log    *frameLog
 	hangUp func(error)
+	// cancel takes a session/cancel, which is spared the SDK's queue.
+	cancel func(params json.RawMessage)
 
 	// held is the call that the SDK is about to hand to the handler, which reads
 	// it here and then calls proceed. Its params, of any size, bypass the SDK.
@@ -47,9 +49,9 @@ type inbox struct {
 	unread  []byte
 }
 
-func newInbox(r io.Reader, out *outbox, log *frameLog, hangUp func(error)) *inbox {
+func newInbox(r io.Reader, out *outbox, log *frameLog, hangUp func(error), cancel func(json.RawMessage)) *inbox {
 	return &inbox{
-		r: bufio.NewReaderSize(r, 32<<10), out: out, log: log, hangUp: hangUp,
+		r: bufio.NewReaderSize(r, 32<<10), out: out, log: log, hangUp: hangUp, cancel: cancel,
 		waiting: true, resume: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
 }
@@ -110,6 +112,9 @@ func (in *inbox) filter(line []byte) []byte {
 	switch {
 	case err != nil, msg.Method == "" && msg.ID == nil && msg.Error == nil:
 		return in.refuse(line, rpcError(codeInvalidRequest, "Invalid request: each line must be one JSON-RPC object."))
+	case msg.Method == sdk.AgentMethodSessionCancel && msg.ID == nil:
+		in.cancel(msg.Params)
+		return nil
 	case msg.Method != "" && (msg.ID != nil || msg.Method != sdk.ProtocolMethodCancelRequest):
 		return in.hold(line, msg)
 	case len(line) > sdkFrameBytes:

@@ -6,6 +6,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	quick "github.com/segmentio/encoding/json"
 )
 
 const (
@@ -64,7 +66,7 @@ func (o *outbox) frame(head string, body []byte, tail string) {
 
 // text queues the next piece of a stream, inside the last frame if that is still here.
 func (o *outbox) text(s *stream, text string) {
-	quoted := encode(text)
+	quoted := quick.AppendEscape(make([]byte, 0, len(text)+16), text, 0)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	head := s.head

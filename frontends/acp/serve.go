@@ -6,6 +6,7 @@ package acp
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -43,6 +45,7 @@ const (
 func Serve(ctx context.Context, home *session.Home, in io.Reader, out io.Writer, opts Options) error {
 	ctx, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
+	go chains.CompileBuiltin("agent") // most threads need it, and the editor is still saying hello
 	var frames *frameLog
 	if opts.FrameLog != nil {
 		frames = newFrameLog(opts.FrameLog, knownSecrets(home.Config()))
@@ -55,7 +58,10 @@ func Serve(ctx context.Context, home *session.Home, in io.Reader, out io.Writer,
 		out:     newOutbox(meteredWriter{out, home}, frames, hangUp),
 		threads: map[sdk.SessionId]*thread{},
 	}
-	a.in = newInbox(in, a.out, frames, hangUp)
+	a.in = newInbox(in, a.out, frames, hangUp, func(params json.RawMessage) {
+		_, err := invoke(ctx, params, a.cancel)
+		a.log.Debug("handled", "method", sdk.AgentMethodSessionCancel, "error", err)
+	})
 	defer a.in.close()
 	a.conn = sdk.NewConnection(a.handle, a.out, a.in)
 	a.conn.SetLogger(a.log)
