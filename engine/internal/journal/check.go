@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/catena/catena/engine/internal/dbcopy"
 )
@@ -37,7 +38,8 @@ func (j *Journal) checkPages() error {
 	if err := j.db.Raw("PRAGMA quick_check(1)").Row().Scan(&verdict); err != nil || verdict == "ok" {
 		return err
 	}
-	return fmt.Errorf("the database is malformed (%s)", verdict)
+	// The verdict's first line is only a heading.
+	return fmt.Errorf("the database is malformed (%s)", verdict[strings.LastIndexByte(verdict, '\n')+1:])
 }
 
 // checkWritable asks about a path or, if that is not there, the folder that it would be made in.
