@@ -87,10 +87,15 @@ func (ds Diagnostics) Err() error {
 	return errs
 }
 
+// Error gives the first hundred findings, and counts the rest.
 func (ds Diagnostics) Error() string {
-	lines := make([]string, len(ds))
-	for i, d := range ds {
-		lines[i] = d.String()
+	const most = 100
+	var lines []string
+	for _, d := range ds[:min(len(ds), most)] {
+		lines = append(lines, d.String())
+	}
+	if len(ds) > most {
+		lines = append(lines, fmt.Sprintf("… and %d more", len(ds)-most))
 	}
 	return strings.Join(lines, "\n")
 }

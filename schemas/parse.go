@@ -19,6 +19,8 @@ const MaxFileBytes = 4 << 20
 
 const (
 	maxDepth = 128
+	// A value may be one byte of a file, and takes hundreds once it is parsed.
+	maxValues = 250_000
 	// The validator computes with exact fractions, at a cost that grows with these.
 	maxNumberBytes    = 400
 	maxExponentDigits = 3
@@ -58,8 +60,8 @@ func Parse(name string, data []byte) (*Document, Diagnostics) {
 	if at := firstNonText(text); at >= 0 {
 		return nil, Diagnostics{p.errorf(at, saveAsUTF8, "the file is not UTF-8 text")}
 	}
-	if at := firstTooDeep(text); at >= 0 {
-		return nil, Diagnostics{p.errorf(at, "", "values are nested deeper than the limit of %d", maxDepth)}
+	if refusal := p.checkSize(); refusal != nil {
+		return nil, Diagnostics{*refusal}
 	}
 	// hujson wants a line break after a comment on the last line.
 	value, err := hujson.Parse(append(text, '\n'))
@@ -85,14 +87,19 @@ func firstNonText(text []byte) int {
 	}
 }
 
-// firstTooDeep runs ahead of hujson, whose recursion has no bound.
-func firstTooDeep(text []byte) int {
-	depth := 0
+// checkSize runs ahead of hujson, whose recursion and memory have no bound.
+func (s *source) checkSize() *Diagnostic {
+	text, depth, values := s.text, 0, 1
 	for at := 0; at < len(text); at++ {
 		switch text[at] {
 		case '{', '[':
 			if depth++; depth > maxDepth {
-				return at
+				return new(s.errorf(at, "", "values are nested deeper than the limit of %d", maxDepth))
+			}
+			fallthrough
+		case ',':
+			if values++; values > maxValues {
+				return new(s.errorf(at, "keep bulk data in a file of its own", "the file has more than the limit of 250,000 values"))
 			}
 		case '}', ']':
 			depth--
@@ -106,7 +113,7 @@ func firstTooDeep(text []byte) int {
 			at += commentLength(text[at:]) - 1
 		}
 	}
-	return -1
+	return nil
 }
 
 // commentLength measures the comment that a slash starts. A lone slash is 1.

@@ -97,6 +97,13 @@ func TestUnreadableFilesNameThePlaceAndTheFix(t *testing.T) {
 	}
 }
 
+func TestAnErrorCountsTheFindingsThatItLeavesOut(t *testing.T) {
+	text := mustParse(t, `{"rules": [`+strings.Repeat("1,", 130)+`]}`).Validate(Policy).Error()
+	if strings.Count(text, "error:") != 100 || !strings.HasSuffix(text, "\n… and 30 more") {
+		t.Error(text)
+	}
+}
+
 func TestOnlyCommentKeysMayRepeat(t *testing.T) {
 	doc, found := Parse("f.json", []byte(`{"//": 1, "//": 2, "a": 1, "\u0061": 2}`))
 	want := `1:28: key "a" is given twice | the first is at line 1, column 20; keep one of them`
