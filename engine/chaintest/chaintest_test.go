@@ -51,6 +51,7 @@ func TestCasesPassOrSayWhyNot(t *testing.T) {
 		"no failure":                  {say, `"script": {"say": [{"reply": "x"}]}, "expect": {"error": "x"}`, "did not fail"},
 		"a missing part":              {say, `"script": {"say": [{"reply": "x"}]}, "expect": {"output_contains": ["x", "y"]}`, `lacks "y"`},
 		"a number is no text":         {say, `"script": {"say": [{"reply": 4}]}, "expect": {"output": 4}`, "the output differs"},
+		"accents that look the same":  {say, `"script": {"say": [{"reply": "\u00e9"}]}, "expect": {"output": "e\u0301"}`, "an accent apart from its letter"},
 		"numbers by value":            {`{"id": "n", "handler": "eval", "expr": "[2 / 2, nil]"}`, `"expect": {"output": [1.0, null]}`, ""},
 		"null is an expectation":      {`{"id": "n", "handler": "eval", "expr": "1"}`, `"expect": {"output": null}`, "the output differs"},
 		"what was sent":               {say, `"input": "a", "surroundings": {"project_notes": "N"}, "script": {"say": [{"reply": "x", "sent": {"system": "Notes: N", "prompt": "Tell a", "tools": []}}]}`, ""},

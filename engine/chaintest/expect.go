@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
@@ -102,7 +104,11 @@ func outputOf(output engine.Output) any {
 }
 
 func (h *scriptedHost) differ(pointer, message, expected, actual string) {
-	h.report(pointer, Problem{Message: message, Expected: expected, Actual: actual, Diff: diff(expected, actual)})
+	problem := Problem{Message: message, Expected: expected, Actual: actual, Diff: diff(expected, actual)}
+	if expected != actual && norm.NFC.String(expected) == norm.NFC.String(actual) {
+		problem.Hint = "they look the same, but one stores an accent apart from its letter"
+	}
+	h.report(pointer, problem)
 }
 
 // differValues shows long texts by their lines, and all else as JSON.
