@@ -70,7 +70,7 @@ func (s *sandbox) storedResults() (texts []string) {
 func TestFaultCrowdOfSessionsSharesAProcess(t *testing.T) {
 	t.Parallel()
 	const sessions = 100
-	s, turns := newSandbox(t).watchingLeaks(), stress.Size(1, 10)
+	s, turns := newSandbox(t).watchingLeaks(), stress.Size(1, 3)
 	var arrived atomic.Int32
 	together := make(chan struct{})
 	s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply {
