@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -205,7 +206,9 @@ func TestARunThatLeavesItsRecordIsStopped(t *testing.T) {
 	if _, err := s.Run(t.Context(), ""); !errors.Is(err, engine.ErrSuspended) {
 		t.Fatalf("the run ended with %v", err)
 	}
-	r.exec("UPDATE blobs SET data = replace(data, 'echo one', 'echo uno')")
+	// The records now hold the fingerprint of some other request.
+	fingerprint := regexp.MustCompile(`(?m)^(call_decided \d+) \d+`)
+	r.cut([]string{fingerprint.ReplaceAllString(strings.Join(r.stored(), ""), "$1 1")})
 	_, err := s.Resume(t.Context())
 	r.wantError(err, "cannot be replayed", "one/0")
 }
