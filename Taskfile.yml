@@ -68,6 +68,14 @@ tasks:
           done
         done
 
+  test:cluster:
+    desc: Test catena-cluster at full size against a real Temporal server, and time one worker against three
+    env:
+      CATENA_TEST_TEMPORAL: { sh: bash .ci/temporal }
+    cmds:
+      - CATENA_STRESS=1 go test -count 1 -timeout 45m -v {{.CLI_ARGS}} ./cmd/catena-cluster
+      - go test -run '^$' -bench . ./cmd/catena-cluster
+
   test:ollama:
     desc: Run Catena against a real Ollama server and a small model
     cmds:

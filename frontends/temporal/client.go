@@ -22,38 +22,44 @@ import (
 )
 
 const (
-	dialTimeout = 3 * time.Second
+	dialTimeout = 5 * time.Second
 	// workerPatience is how long a queue may be silent before the person is told.
 	workerPatience = 10 * time.Second
 )
 
 // A Client submits runs to one queue of a Temporal server, follows them, or works on them.
 type Client struct {
-	temporal                  client.Client
+	// The two share a connection. The first sends large payloads as parcels, through the second.
+	temporal, inline          client.Client
 	address, namespace, queue string
 }
 
 // Dial connects to a server, and checks that it has the namespace.
 func Dial(ctx context.Context, options client.Options, queue string) (*Client, error) {
 	c := &Client{address: cmp.Or(options.HostPort, client.DefaultHostPort), namespace: cmp.Or(options.Namespace, client.DefaultNamespace), queue: queue}
-	store := &parcels{namespace: c.namespace, queue: queue}
-	options.ExternalStorage = converter.ExternalStorage{Drivers: []converter.StorageDriver{store}, PayloadSizeThreshold: inlineBytes}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
+	rideOutOutages(&options)
 	var err error
-	if c.temporal, err = client.DialContext(ctx, options); err != nil {
+	if c.inline, err = client.DialContext(ctx, options); err != nil {
 		return nil, c.explain(err)
 	}
-	store.service = c.temporal.WorkflowService()
-	if _, err := store.service.DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.namespace}); err != nil {
-		c.Close()
+	options.ExternalStorage = converter.ExternalStorage{Drivers: []converter.StorageDriver{&parcels{c.inline, queue}}, PayloadSizeThreshold: inlineBytes}
+	if _, err = c.inline.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.namespace}); err == nil {
+		c.temporal, err = client.NewClientFromExistingWithContext(ctx, c.inline, options)
+	}
+	if err != nil {
+		c.inline.Close()
 		return nil, c.explain(err)
 	}
 	return c, nil
 }
 
 // Close ends the connection.
-func (c *Client) Close() { c.temporal.Close() }
+func (c *Client) Close() {
+	c.temporal.Close()
+	c.inline.Close()
+}
 
 // explain adds the fix to an error of the server.
 func (c *Client) explain(err error) error {

@@ -16,7 +16,7 @@ import (
 
 const (
 	// heartbeatTimeout is how long a worker may be silent before it counts as dead.
-	heartbeatTimeout = 15 * time.Second
+	heartbeatTimeout = 20 * time.Second
 	// maxAttempts ends an effect that kills each worker that takes it.
 	maxAttempts = 20
 	// forever stands in where Temporal demands a limit. Tools and models have their own.

@@ -34,8 +34,7 @@ type execution struct {
 	// draining holds back new effects, so that the workflow can continue as new once the others have ended.
 	draining bool
 	pending  int // activities, and pages that are being started
-	// children end with the pages that are under way.
-	children map[string]workflow.Future
+	children map[string]child
 
 	lookingUp map[string]bool
 	settings  map[chains.Needs]engine.Setting
@@ -54,7 +53,7 @@ func newExecution(ctx workflow.Context, j job, past *memory) (*execution, error)
 	info := workflow.GetInfo(ctx)
 	x := &execution{
 		job: j, memory: past, id: info.WorkflowExecution.ID, queue: info.TaskQueueName, inherited: past.size(),
-		children: map[string]workflow.Future{}, lookingUp: map[string]bool{}, settings: map[chains.Needs]engine.Setting{}, chains: map[string]*chains.Graph{},
+		children: map[string]child{}, lookingUp: map[string]bool{}, settings: map[chains.Needs]engine.Setting{}, chains: map[string]*chains.Graph{},
 	}
 	var err error
 	if x.graph, err = compile(j.Bundle); err != nil {

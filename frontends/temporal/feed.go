@@ -2,6 +2,7 @@ package temporal
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -79,25 +80,31 @@ func (l *lane) show(r *record, e engine.Event) {
 		return
 	}
 	r.Facts[key] = emitted
-	if replied, ok := e.(engine.Replied); ok && l.page != nil {
-		l.Usage = l.Usage.Plus(replied.Usage)
+	if l.page != nil {
+		e = l.passOn(e)
 	}
-	if l.page == nil || isForPerson(e) {
+	if e != nil {
 		record, err := session.Record{Run: l.Run, Time: workflow.Now(l.ctx), Event: e}.MarshalJSON()
 		must(err)
 		l.Feed = append(l.Feed, entry{Record: record})
 	}
 }
 
-// isForPerson picks what a page passes on of its items' events.
-func isForPerson(e engine.Event) bool {
-	switch e := e.(type) {
+// passOn gives what a page tells its run of an item's event, or nil.
+func (l *lane) passOn(event engine.Event) engine.Event {
+	switch e := event.(type) {
 	case engine.Printed, engine.Noticed:
-		return true
+		return e
 	case engine.Replied:
-		return e.Show == chains.ShowAnswer
+		if l.Usage = l.Usage.Plus(e.Usage); e.Show == chains.ShowAnswer {
+			return e
+		}
+	case engine.CallEnded:
+		if e.Outcome == engine.Denied {
+			return engine.Noticed{Place: e.Place, Text: fmt.Sprintf("%s: %.200s: %s", e.At, l.ruling(e.At).Action.Title, e.Text)}
+		}
 	}
-	return false
+	return nil
 }
 
 // A status is what a workflow tells whoever follows it.

@@ -3,10 +3,7 @@ package temporal
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
-
-	"google.golang.org/grpc/codes"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
@@ -82,8 +79,7 @@ func (r report) err() error {
 func (r *Run) awaitReport(ctx context.Context) (report, error) {
 	for {
 		ended, err := r.report(ctx)
-		passing := []codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.ResourceExhausted, codes.Canceled}
-		if !slices.Contains(passing, codeOf(err)) || !pause(ctx, time.Second) {
+		if !isPassing(err) || !pause(ctx, time.Second) {
 			return ended, err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -15,14 +14,12 @@ import (
 	"time"
 
 	"go.temporal.io/api/common/v1"
-	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/taskqueue/v1"
-	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/workflow"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/durationpb"
 )
 
 const (
@@ -38,8 +35,8 @@ const (
 // other store. Each is compressed and cut up, and each piece is the input of a
 // workflow that does nothing but stay open for as long as its run does.
 type parcels struct {
-	service          workflowservice.WorkflowServiceClient
-	namespace, queue string
+	temporal client.Client // one that sends all payloads inline
+	queue    string
 }
 
 func (*parcels) Name() string { return "catena.parcels" }
@@ -77,17 +74,9 @@ func (p *parcels) store(ctx context.Context, run string, payload *common.Payload
 	sum := sha256.Sum256(packed.Bytes())
 	digest, pieces := hex.EncodeToString(sum[:16]), slices.Collect(slices.Chunk(packed.Bytes(), parcelBytes))
 	err = inParallel(ctx, len(pieces), func(ctx context.Context, n int) error {
-		_, err := p.service.StartWorkflowExecution(ctx, &workflowservice.StartWorkflowExecutionRequest{
-			Namespace: p.namespace, TaskQueue: &taskqueue.TaskQueue{Name: p.queue}, RequestId: rand.Text(),
-			WorkflowId: parcelID(run, digest, n), WorkflowType: &common.WorkflowType{Name: parcelWorkflow},
-			WorkflowStartDelay: durationpb.New(parcelCheck),
-			Input: &common.Payloads{Payloads: []*common.Payload{{
-				Metadata: map[string][]byte{converter.MetadataEncoding: []byte(converter.MetadataEncodingBinary)}, Data: pieces[n],
-			}}},
-		})
-		if _, stored := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); stored {
-			return nil
-		}
+		// It is no error if the same parcel is there already.
+		options := client.StartWorkflowOptions{ID: parcelID(run, digest, n), TaskQueue: p.queue, StartDelay: parcelCheck}
+		_, err := p.temporal.ExecuteWorkflow(ctx, options, parcelWorkflow, pieces[n])
 		return err
 	})
 	return map[string]string{"run": run, "digest": digest, "parcels": strconv.Itoa(len(pieces))}, err
@@ -111,20 +100,18 @@ func (p *parcels) retrieve(ctx context.Context, claim map[string]string, payload
 	}
 	pieces := make([]io.Reader, count)
 	err = inParallel(ctx, len(pieces), func(ctx context.Context, n int) error {
-		id := parcelID(claim["run"], claim["digest"], n)
-		answer, err := p.service.GetWorkflowExecutionHistory(ctx, &workflowservice.GetWorkflowExecutionHistoryRequest{
-			Namespace: p.namespace, Execution: &common.WorkflowExecution{WorkflowId: id}, MaximumPageSize: 1,
-		})
+		events := p.temporal.GetWorkflowHistory(ctx, parcelID(claim["run"], claim["digest"], n), "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+		if !events.HasNext() {
+			return errors.New("a parcel is empty")
+		}
+		first, err := events.Next()
 		if err != nil {
 			return err
 		}
-		for _, event := range answer.GetHistory().GetEvents() {
-			if input := event.GetWorkflowExecutionStartedEventAttributes().GetInput().GetPayloads(); len(input) == 1 {
-				pieces[n] = bytes.NewReader(input[0].GetData())
-				return nil
-			}
-		}
-		return fmt.Errorf("the workflow %s is no parcel", id)
+		var piece []byte
+		err = converter.GetDefaultDataConverter().FromPayloads(first.GetWorkflowExecutionStartedEventAttributes().GetInput(), &piece)
+		pieces[n] = bytes.NewReader(piece)
+		return err
 	})
 	if err != nil {
 		return err

@@ -67,9 +67,9 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 	case engine.Done:
 		return r, nil
 	case engine.Cancelled:
-		return nil, temporal.NewCanceledError(r)
+		return nil, temporal.NewCanceledError(*r)
 	}
-	return nil, temporal.NewNonRetryableApplicationError(fmt.Sprintf("%.500s", r.Error), string(engine.Failed), nil, r)
+	return nil, temporal.NewNonRetryableApplicationError(fmt.Sprintf("%.500s", r.Error), string(engine.Failed), nil, *r)
 }
 
 // withDeadline applies the run's own time limit, which goes by the wall clock.

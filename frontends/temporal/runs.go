@@ -59,25 +59,25 @@ func (r *Run) Cancel(ctx context.Context) error {
 // report waits for the run's end.
 func (r *Run) report(ctx context.Context) (ended report, err error) {
 	err = r.client.temporal.GetWorkflow(ctx, r.ID, "").Get(ctx, &ended)
-	closed, isClosed := errors.AsType[*temporal.WorkflowExecutionError](err)
-	if !isClosed {
-		return ended, err
+	if closed, ok := errors.AsType[*temporal.WorkflowExecutionError](err); ok {
+		return reportIn(closed.Unwrap())
 	}
-	// A run that was refused or terminated has no report.
-	ended.Outcome, ended.Error = engine.Failed, closed.Unwrap().Error()
-	switch cause := closed.Unwrap().(type) { //nolint:errorlint // a cause further in is not the run's own
-	case *temporal.CanceledError:
-		if ended.Outcome, ended.Error = engine.Cancelled, ""; cause.HasDetails() {
-			return ended, cause.Details(&ended)
+	return ended, err
+}
+
+// reportIn reads the error that a run's workflow ended with. One that was refused or terminated has no report of its own.
+func reportIn(cause error) (ended report, err error) {
+	ended.Outcome = engine.Cancelled
+	if failed, ok := errors.AsType[*temporal.ApplicationError](cause); ok {
+		if ended.Outcome, ended.Error = engine.Failed, failed.Message(); failed.HasDetails() {
+			err = failed.Details(&ended)
 		}
-	case *temporal.ApplicationError:
-		if ended.Error = cause.Message(); cause.HasDetails() {
-			return ended, cause.Details(&ended)
-		}
-	case *temporal.TerminatedError:
-		ended.Outcome, ended.Error = engine.Cancelled, ""
+	} else if cancelled, ok := errors.AsType[*temporal.CanceledError](cause); ok && cancelled.HasDetails() {
+		err = cancelled.Details(&ended)
+	} else if !ok && !temporal.IsTerminatedError(cause) {
+		ended.Outcome, ended.Error = engine.Failed, cause.Error()
 	}
-	return ended, nil
+	return ended, err
 }
 
 func memo[T any](info *workflowpb.WorkflowExecutionInfo, name string) (value T) {

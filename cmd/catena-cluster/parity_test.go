@@ -1,0 +1,100 @@
+//go:build unix
+
+package main
+
+import (
+	"compress/gzip"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/history/v1"
+	"go.temporal.io/api/temporalproto"
+)
+
+const testdata = "../../frontends/temporal/testdata"
+
+var recordHistories = flag.String("record-histories", "", "store the histories of cramped runs for the replay test, under this `name`")
+
+// cramped has workflows continue as new after a few events, and not after thousands.
+var cramped = []string{"--dynamic-config-value", "limit.historyCount.suggestContinueAsNew=8"}
+
+func TestBothProgramsGiveTheSame(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, cramped...)
+	local := filepath.Join(c.root, "catena")
+	if output, err := exec.Command("go", "build", "-o", local, "../catena").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	c.check(os.CopyFS(c.project, os.DirFS(testdata+"/chains")))
+	chains, _ := filepath.Glob(filepath.Join(c.project, "*.json"))
+	c.startWorker("--auto")
+
+	type sight struct {
+		result
+		marks    string
+		requests int
+	}
+	see := func(p *process, before int) sight {
+		seen := sight{p.wait(patience), c.read("marks"), len(c.model.Requests()) - before}
+		c.write("marks", "")
+		// What follows the error is each program's own way on.
+		seen.stderr, _, _ = strings.Cut(strings.Replace(seen.stderr, "catena-cluster:", "catena:", 1), "To go on")
+		return seen
+	}
+	for _, chain := range chains {
+		before := len(c.model.Requests())
+		want := see(c.startProgram(local, "run", "--auto", "--chain", filepath.Base(chain)), before)
+		got := see(c.start("run", "--in-flight", "2", "--chain", filepath.Base(chain)), before+want.requests)
+		if got != want || got.code > 1 {
+			t.Errorf("%s on the cluster\n%+v\nlocally\n%+v", filepath.Base(chain), got, want)
+		}
+	}
+	continued := map[string]bool{}
+	for _, w := range c.workflows() {
+		continued[w.Type.Name] = continued[w.Type.Name] || w.Status == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
+	}
+	if !continued["catena.run"] || !continued["catena.page"] {
+		t.Errorf("only these continued as new: %v", continued)
+	}
+	c.record()
+}
+
+var identities = regexp.MustCompile(`"(identity|name)":\s*"\d*@?[^"]*[@:][^"]*"`)
+
+func (c *cluster) record() {
+	if *recordHistories == "" {
+		return
+	}
+	connection, folder := c.temporal(), filepath.Join(testdata, "histories", *recordHistories)
+	c.check(os.MkdirAll(folder, 0o755))
+	shapes := map[string]bool{}
+	for i, w := range c.workflows() {
+		var stored history.History
+		shape := w.Type.Name
+		for events := connection.GetWorkflowHistory(c.Context(), w.Execution.WorkflowId, w.Execution.RunId, false, 0); events.HasNext(); {
+			event, err := events.Next()
+			c.check(err)
+			stored.Events = append(stored.Events, event)
+			shape += event.EventType.String() + event.GetActivityTaskScheduledEventAttributes().GetActivityType().GetName()
+		}
+		if shapes[shape] {
+			continue
+		}
+		shapes[shape] = true
+		text, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(&stored)
+		c.check(err)
+		file, err := os.Create(filepath.Join(folder, fmt.Sprintf("%s_%d.json.gz", w.Execution.WorkflowId, i)))
+		c.check(err)
+		packer := gzip.NewWriter(file)
+		_, err = packer.Write(identities.ReplaceAll(text, []byte(`"$1":"worker"`))) // they hold the machine's name
+		c.check(errors.Join(err, packer.Close(), file.Close()))
+	}
+}
