@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
@@ -89,7 +90,11 @@ func (s *setup) bindVars() (err error) {
 // warm does the first turn's one-time work while the person is still typing.
 func (s *Session) warm() {
 	if setup, err := s.setUp(s.current(), nil); err == nil {
-		setup.router.Warm(s.life)
+		var parameters []json.RawMessage
+		for _, spec := range setup.catalog.Specs {
+			parameters = append(parameters, spec.Parameters)
+		}
+		setup.router.Warm(s.life, parameters...)
 	}
 }
 

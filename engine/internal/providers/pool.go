@@ -45,7 +45,10 @@ func NewPool() *Pool {
 			TLSHandshakeTimeout: 10 * time.Second,
 			ForceAttemptHTTP2:   true,
 			MaxIdleConnsPerHost: 64,
-			IdleConnTimeout:     5 * time.Minute,
+			// A first request goes out in one write, and a fast stream comes in with few reads.
+			WriteBufferSize: 32 << 10,
+			ReadBufferSize:  32 << 10,
+			IdleConnTimeout: 5 * time.Minute,
 		},
 	}
 }

@@ -2,12 +2,14 @@ package providers
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/catena/catena/engine/internal/panics"
+	"github.com/catena/catena/engine/internal/providers/toolschema"
 	"github.com/catena/catena/engine/internal/providers/wire"
 	"github.com/catena/catena/engine/llm"
 )
@@ -91,10 +93,15 @@ func (r *Router) Default(ctx context.Context) (provider, model, notice string, e
 	return provider, model, notice, nil
 }
 
-// Warm learns about the default model and opens its connection. Whatever goes
-// wrong is left for the first request to report.
-func (r *Router) Warm(ctx context.Context) {
+// Warm learns about the default model, opens its connection and adapts tools'
+// schemas to it. Whatever goes wrong is left for the first request to report.
+func (r *Router) Warm(ctx context.Context, schemas ...json.RawMessage) {
 	if candidates, _, err := r.choose(ctx, nil, nil); err == nil {
+		go func() {
+			for _, schema := range schemas {
+				_, _ = candidates[0].tools.schemas.Adapt(schema, toolschema.Arguments)
+			}
+		}()
 		_, _ = candidates[0].describe(ctx, candidates[0].model)
 	}
 }

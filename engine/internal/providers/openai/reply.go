@@ -74,6 +74,7 @@ type replyReader struct {
 	reasoning reasoning
 	finished  bool
 	chunk     chunk // the latest; one serves every event
+	mould     mould
 }
 
 func readReply(resp *http.Response, host string, sink wire.Sink) (wire.Result, error) {
@@ -129,6 +130,10 @@ func (r *replyReader) readStream(resp *http.Response) error {
 }
 
 func (r *replyReader) take(data []byte) error {
+	if text, fits := r.mould.text(data); fits {
+		r.takeDelta(&delta{Content: content{text: text}})
+		return nil
+	}
 	if err := quickjson.Unmarshal(data, &r.chunk); err != nil {
 		return fmt.Errorf("the reply cannot be read: %w", err)
 	}
@@ -145,6 +150,9 @@ func (r *replyReader) take(data []byte) error {
 		d = first.Message
 	}
 	r.takeDelta(d)
+	if d.Content.text != "" {
+		r.mould.missed(data, d.Content.text)
+	}
 	return r.finish(first.FinishReason)
 }
 
