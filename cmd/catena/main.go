@@ -19,7 +19,7 @@ func main() {
 	os.Exit(cli.Execute(root))
 }
 
-// gcPercent lets a short run end before its first collection.
+// gcPercent lets a short run end before its first collection, at 8 MB. More would only grow a long session.
 const gcPercent = 200
 
 func newRootCommand() *cobra.Command {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"runtime"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
@@ -114,6 +115,7 @@ func (in *inbox) filter(line []byte) []byte {
 		return in.refuse(line, rpcError(codeInvalidRequest, "Invalid request: each line must be one JSON-RPC object."))
 	case msg.Method == sdk.AgentMethodSessionCancel && msg.ID == nil:
 		in.cancel(msg.Params)
+		runtime.Gosched() // the turn stops on this thread, before that blocks in a read
 		return nil
 	case msg.Method != "" && (msg.ID != nil || msg.Method != sdk.ProtocolMethodCancelRequest):
 		return in.hold(line, msg)

@@ -123,3 +123,9 @@ func (l *Log) blob(value any) (string, error) {
 	defer l.mu.Unlock()
 	return l.Writer.Blob(value)
 }
+
+func (l *Log) setting(setting engine.Setting) (string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.Writer.Setting(setting)
+}

@@ -3,6 +3,7 @@ package journal
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -18,6 +19,9 @@ type Writer struct {
 	session string
 	stored  map[string]bool // digests of blobs
 	settled bool            // the session is known to have no open question
+
+	setting       engine.Setting // the latest that was stored
+	settingDigest string
 
 	run     string
 	lines   bytes.Buffer
@@ -44,6 +48,16 @@ func (w *Writer) Blob(value any) (string, error) {
 		w.keep(digest)
 	}
 	return digest, nil
+}
+
+// Setting is [Writer.Blob] for what a step is told, which must not change afterwards.
+// That is mostly what the last turn was told, and comparing is quicker than encoding.
+func (w *Writer) Setting(setting engine.Setting) (_ string, err error) {
+	if !w.stored[w.settingDigest] || !reflect.DeepEqual(setting, w.setting) {
+		w.setting = setting
+		w.settingDigest, err = w.Blob(setting)
+	}
+	return w.settingDigest, err
 }
 
 // CreateRun stores a new run, and gives the session a title if it has none.
