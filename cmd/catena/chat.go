@@ -142,7 +142,7 @@ func (c *chatCommand) reopen(ctx context.Context, home *session.Home, opts sessi
 	opts.Dir = info.Dir
 	s, err := home.OpenSession(ctx, info.ID, opts)
 	if errors.Is(err, session.ErrLocked) {
-		return nil, fmt.Errorf("%w\nClose it there, or make a copy to go on in: catena sessions fork %s%s", err, info.ID, c.console.HomeFlags)
+		return nil, fmt.Errorf("%w\nOr make a copy to go on in: catena sessions fork %s%s", err, info.ID, c.console.HomeFlags)
 	}
 	return s, err
 }
