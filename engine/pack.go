@@ -14,7 +14,7 @@ type Value struct{ Data any }
 
 // MarshalJSON implements [json.Marshaler].
 func (v Value) MarshalJSON() ([]byte, error) {
-	if history, ok := v.Data.(*History); ok && !history.awaitsCalls() {
+	if history, ok := v.Data.(*History); ok && history.offer == nil {
 		return json.Marshal(map[string]*History{"history": history})
 	}
 	if isPlain(v.Data) {
@@ -47,7 +47,8 @@ type packed struct {
 	List    []Value          `json:"list,omitempty"`
 	Object  map[string]Value `json:"object,omitempty"`
 	Command *Value           `json:"command,omitempty"`
-	History *History         `json:"history,omitempty"`
+	// History is one that a chat of the run has added to, and so may be compacted.
+	History *History `json:"history,omitempty"`
 	// These are what the history's open calls may use.
 	Offered []tools.Spec   `json:"offered,omitempty"`
 	Grants  *chains.Grants `json:"grants,omitempty"`
@@ -69,12 +70,12 @@ func isPlain(value any) bool {
 	return true
 }
 
-func (h *History) awaitsCalls() bool { return h.offer != nil && len(h.unanswered()) > 0 }
-
 func pack(value any) (p packed) {
 	switch v := value.(type) {
 	case *History:
-		p.History, p.Offered, p.Grants = v, v.offer.specs, v.offer.grants
+		if p.History = v; len(v.unanswered()) > 0 {
+			p.Offered, p.Grants = v.offer.specs, v.offer.grants
+		}
 	case commandOutput:
 		p.Command = &Value{map[string]any(v)}
 	case []any:

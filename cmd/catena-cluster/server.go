@@ -71,6 +71,12 @@ func (s *server) options() (client.Options, error) {
 	return options, nil
 }
 
+// apiKey is the key in use, wherever it was given, or "".
+func (s *server) apiKey() string {
+	profile, _ := envconfig.LoadClientConfigProfile(envconfig.LoadClientConfigProfileOptions{EnvLookup: s}) // options reports the error
+	return profile.APIKey
+}
+
 func (s *server) dial(ctx context.Context, logs slog.Handler) (*temporal.Client, error) {
 	options, err := s.options()
 	if err != nil {

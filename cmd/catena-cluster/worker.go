@@ -52,7 +52,7 @@ func (c *workerCommand) run(cmd *cobra.Command, _ []string, home *session.Home) 
 	if err != nil {
 		return err
 	}
-	queue := c.queueName()
+	queue, key := c.queueName(), c.apiKey()
 	cluster, err := c.dial(cmd.Context(), slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func (c *workerCommand) run(cmd *cobra.Command, _ []string, home *session.Home) 
 	if err := forgetServer(); err != nil {
 		return err
 	}
-	effects, warnings, err := home.NewWorker(opts)
+	effects, warnings, err := home.NewWorker(opts, key)
 	if err != nil {
 		return err
 	}

@@ -53,8 +53,8 @@ func secretNames(settings *config.Config) []string {
 const shortestHiddenKey = 20
 
 // keyHider takes keys out of what a tool has read, be it from a file or another process.
-func (h *Home) keyHider(settings *config.Config) *strings.Replacer {
-	var keys []string
+func (h *Home) keyHider(settings *config.Config, others ...string) *strings.Replacer {
+	keys := slices.Clone(others)
 	for _, name := range secretNames(settings) {
 		keys = append(keys, strings.TrimSpace(os.Getenv(name)))
 	}

@@ -32,14 +32,15 @@ var everyToolset = &chains.Graph{Tasks: []*chains.Task{{Grants: chains.Grants{To
 
 // NewWorker reads the settings and the policy, and starts the MCP servers. It
 // returns the warnings about them. Of the options, those of the chain are not used.
-func (h *Home) NewWorker(opts Options) (*Worker, schemas.Diagnostics, error) {
+// The keys are hidden in tools' results, as those of models are.
+func (h *Home) NewWorker(opts Options, keys ...string) (*Worker, schemas.Diagnostics, error) {
 	opts.Dir, opts.Purpose = canonical(opts.Dir), config.ForRun
 	s, err := h.setUpAround(opts, func(*setup, config.Home) (*chains.Graph, schemas.Diagnostics, error) { return everyToolset, nil, nil })
 	if err != nil {
 		return nil, nil, err
 	}
 	w := &Worker{home: h, setup: s, servers: h.mcpGroup(opts), toolbox: host.Toolbox{
-		Catalog: s.catalog, Mode: host.Mode{Auto: opts.Auto}, HideKeys: h.keyHider(s.settings), Readable: s.skills.Places(), Served: s.served,
+		Catalog: s.catalog, Mode: host.Mode{Auto: opts.Auto}, HideKeys: h.keyHider(s.settings, keys...), Readable: s.skills.Places(), Served: s.served,
 		Env: tools.Env{Root: opts.Dir, Dir: opts.workDir(), SecretNames: secretNames(s.settings), ForeignChain: true},
 	}}
 	if err := s.guard.arm(&w.toolbox); err != nil {

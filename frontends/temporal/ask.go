@@ -21,6 +21,10 @@ type question struct {
 
 func (q *question) isOpen() bool { return q.Answer == nil && !q.Withdrawn }
 
+func (q *question) hasExpired(now time.Time) bool {
+	return !q.Approval.Expires.IsZero() && now.After(q.Approval.Expires)
+}
+
 func (l *lane) questionAt(at engine.Address) *question {
 	if i, found := recalled[int](l.record, key(questionFact, at)); found {
 		return l.Questions[i]
@@ -79,9 +83,13 @@ func (l *lane) awaitAnswer(q *question) {
 	}
 	left := max(q.Approval.Expires.Sub(workflow.Now(l.ctx)), time.Millisecond)
 	if inTime, err := workflow.AwaitWithTimeout(l.ctx, left, settled); err == nil && !inTime && q.Answer == nil {
-		q.Answer = &engine.Answer{By: engine.ByTimeout}
-		l.flagWaiting(l.ctx)
+		l.expire(l.ctx, q)
 	}
+}
+
+func (x *execution) expire(ctx workflow.Context, q *question) {
+	q.Answer = &engine.Answer{By: engine.ByTimeout}
+	x.flagWaiting(ctx)
 }
 
 func (l *lane) withdrawWithin(at engine.Address) {
@@ -148,6 +156,10 @@ func (x *execution) checkAnswer(id string, answer engine.Answer) error {
 
 // answer checks again, since two answers in one task are both validated before either is taken.
 func (x *execution) answer(ctx workflow.Context, id string, answer engine.Answer) error {
+	// While a workflow drains, no lane waits for a question's time to pass.
+	if q := x.question(id); q != nil && q.isOpen() && q.hasExpired(workflow.Now(ctx)) {
+		x.expire(ctx, q)
+	}
 	if err := x.checkAnswer(id, answer); err != nil {
 		return err
 	}

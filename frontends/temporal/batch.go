@@ -55,7 +55,7 @@ func checkItems(items []any) error {
 	return nil
 }
 
-func (l *lane) Batches(items int) bool { return l.top && items > smallMap }
+func (l *lane) Batches(items int) bool { return l.page == nil && l.depth == 0 && items > smallMap }
 
 func (l *lane) RunBatch(b *engine.Batch, items []any) ([]any, error) {
 	number := slices.Index(l.Paged, b.At())

@@ -42,7 +42,7 @@ func (l *lane) resultOfPage(id string, input func() pageInput) (pageResult, erro
 		result.Feed = nil
 		l.learn(l.record, key, encode(result))
 	}
-	return result, l.account(result.Took, result.TimedOut)
+	return result, l.account(key, result.Took, result.TimedOut)
 }
 
 func (l *lane) reachPage(id string, input func() pageInput) (workflow.Future, error) {

@@ -87,7 +87,7 @@ func perform[T any](l *lane, e effect) (outcome[T], error) {
 		l.learn(l.record, e.key, fact)
 	}
 	o, _ := recalled[outcome[T]](l.record, e.key)
-	return o, l.account(o.Took, o.TimedOut)
+	return o, l.account(e.key, o.Took, o.TimedOut)
 }
 
 // lookUp is [perform] for what all lanes of a workflow share, and ask a worker for once.

@@ -127,13 +127,13 @@ func (x *execution) status(from int) (status, error) {
 			s.Open = append(s.Open, q.Approval.ID)
 		}
 	}
+	// An answer that is too large to go inline would be stored, at each poll.
+	room := inlineBytes / 2
 	if x.page != nil {
-		s.Progress = x.page.span()
+		s.Progress = x.page.span(room)
 		return s, nil
 	}
-	// An answer that is too large to go inline would be stored.
 	const spanBytes = 250
-	room := inlineBytes / 2
 	for i := max(from, 0); i < len(x.Feed) && room > 0; i++ {
 		s.Feed = append(s.Feed, x.Feed[i])
 		room -= max(len(x.Feed[i].Record), spanBytes)

@@ -26,8 +26,7 @@ type lane struct {
 	// worked is the time that workers have spent on the effects that led here.
 	worked *time.Duration
 	limit  *limit // the innermost, or nil
-	// top marks the run's own lane.
-	top bool
+	depth  int    // in forks
 }
 
 func (l *lane) Begin(at engine.Address, need chains.Needs) (engine.Setting, error) {

@@ -52,6 +52,7 @@ const (
 	questionFact = "question"
 	resultFact   = "result"
 	forkFact     = "fork"
+	limitFact    = "limit"
 	pageFact     = "page"
 )
 

@@ -3,6 +3,7 @@ package temporal
 import (
 	"encoding/json"
 	"errors"
+	"math"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -86,7 +87,7 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 	var result pageResult
 	unfinished, err := x.drive(ctx, func(l *lane) error {
 		if p.Within != nil {
-			l = l.limitedTo(*p.Within)
+			l = l.limitedTo(p.batch.At(), *p.Within)
 		}
 		values, _ := p.Values.Data.([]any)
 		err := l.fork(p.batch.At(), len(values), p.Lanes, func(inner *lane, i int) error { return p.runItem(inner, i, values[i]) })
@@ -109,7 +110,7 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 			result.Outputs = append(result.Outputs, item.Output)
 		}
 	}
-	ended := p.span()
+	ended := p.span(math.MaxInt)
 	ended.Ended = workflow.Now(ctx)
 	result.Feed = append(x.Feed, entry{Span: ended})
 	return &result, nil
@@ -122,7 +123,8 @@ func (p *page) runItem(l *lane, i int, value any) error {
 	it := p.Items[i]
 	if it.Output != nil {
 		p.batch.Spend(it.Spent)
-		return l.account(it.Took, false)
+		*l.worked += it.Took
+		return nil
 	}
 	own, before, at := *l, *l.worked, p.batch.At().Item(p.First+i)
 	own.record, p.running[at] = it.Record, it
@@ -141,11 +143,16 @@ func (p *page) noteFailure(e engine.LaneEnded) {
 	}
 }
 
-func (p *page) span() *span {
-	s := &span{At: p.batch.At(), First: p.First, Count: len(p.Items), Failed: map[int]string{}, Usage: p.Usage, Started: p.Began}
+// span tells of the first items, as far as about room bytes of JSON hold their errors.
+func (p *page) span(room int) *span {
+	s := &span{At: p.batch.At(), First: p.First, Failed: map[int]string{}, Usage: p.Usage, Started: p.Began}
 	for i, item := range p.Items {
-		if item.Error != "" {
+		if room <= 0 {
+			break
+		}
+		if s.Count++; item.Error != "" {
 			s.Failed[p.First+i] = item.Error
+			room -= len(encode(item.Error))
 		} else if item.Output == nil {
 			s.Unfinished = append(s.Unfinished, p.First+i)
 		}

@@ -63,6 +63,9 @@ func (r *reader) readSpan(s *span) {
 	if before != nil && !before.Ended.IsZero() {
 		return
 	}
+	if before != nil && s.Count < before.Count {
+		return // more errors have left it less room, and its items must not end twice
+	}
 	if r.spans[key] = s; ended.IsZero() {
 		ended = time.Now()
 	}

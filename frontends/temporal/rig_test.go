@@ -88,6 +88,8 @@ func (r *rig) serveModel(w http.ResponseWriter, req *http.Request) {
 		delta = fmt.Sprintf(`{"content": %q}`, "saw: "+last.Content)
 	case reads:
 		delta = fmt.Sprintf(`{"tool_calls": [{"id": "c", "function": {"name": "read_file", "arguments": %q}}]}`, fmt.Sprintf(`{"path": %q}`, path))
+	case strings.HasPrefix(last.Content, "call "):
+		delta = fmt.Sprintf(`{"tool_calls": [%s]}`, toolCalls(strings.TrimPrefix(last.Content, "call ")))
 	case last.Content == "fail":
 		http.Error(w, `{"error": {"message": "refused"}}`, http.StatusBadRequest)
 		return
@@ -97,6 +99,17 @@ func (r *rig) serveModel(w http.ResponseWriter, req *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	fmt.Fprintf(w, "data: {\"choices\": [{\"delta\": %s, \"finish_reason\": \"stop\"}]}\n\ndata: [DONE]\n\n", delta)
+}
+
+// toolCalls reads a JSON list of [name, arguments].
+func toolCalls(list string) string {
+	var pairs [][2]json.RawMessage
+	_ = json.Unmarshal([]byte(list), &pairs)
+	calls := make([]string, len(pairs))
+	for i, pair := range pairs {
+		calls[i] = fmt.Sprintf(`{"index": %d, "id": "c%[1]d", "function": {"name": %s, "arguments": %q}}`, i, pair[0], pair[1])
+	}
+	return strings.Join(calls, ",")
 }
 
 func (r *rig) load(path string) *chains.Graph {

@@ -12,6 +12,7 @@ import (
 // enforce it, so a step that waits for a free worker or for a person loses none.
 type limit struct {
 	outer *limit
+	at    engine.Address
 	ends  time.Duration // on the scale of [lane.worked]
 	// halt stops every step inside. Outside, it is a failure like any other.
 	halt *engine.Halt
@@ -20,7 +21,7 @@ type limit struct {
 func timedOut(after time.Duration) error { return fmt.Errorf("timed out after %v", after) }
 
 func (l *lane) Within(at engine.Address, within time.Duration, step func(engine.Host) error) error {
-	inner := l.limitedTo(within)
+	inner := l.limitedTo(at, within)
 	err := step(inner)
 	if errors.Is(err, inner.limit.halt) {
 		return &engine.Failure{At: at, Err: inner.limit.halt.Err}
@@ -28,9 +29,9 @@ func (l *lane) Within(at engine.Address, within time.Duration, step func(engine.
 	return err
 }
 
-func (l *lane) limitedTo(within time.Duration) *lane {
+func (l *lane) limitedTo(at engine.Address, within time.Duration) *lane {
 	inner := *l
-	inner.limit = &limit{l.limit, *l.worked + within, &engine.Halt{Err: timedOut(within)}}
+	inner.limit = &limit{l.limit, at, *l.worked + within, &engine.Halt{Err: timedOut(within)}}
 	return &inner
 }
 
@@ -50,10 +51,21 @@ func (l *lane) timeLeft() (left time.Duration, limited bool) {
 	return 0, false
 }
 
-// account counts an effect's time, and gives the halt for one that ran out of it.
-func (l *lane) account(took time.Duration, ranOut bool) error {
-	if *l.worked += took; ranOut {
-		return l.tightestLimit().halt
+// account counts an effect's time, and gives the halt for one that ran out of it. Which
+// limit that was goes on record, since the next workflow may give lanes other slots.
+func (l *lane) account(effect string, took time.Duration, ranOut bool) error {
+	if *l.worked += took; !ranOut {
+		return nil
 	}
-	return nil
+	key := key(limitFact, engine.Address(effect))
+	if at, found := recalled[engine.Address](l.record, key); found {
+		for each := l.limit; each != nil; each = each.outer {
+			if each.at == at {
+				return each.halt
+			}
+		}
+	}
+	tightest := l.tightestLimit()
+	l.record.Facts[key] = encode(tightest.at)
+	return tightest.halt
 }

@@ -3,6 +3,7 @@ package temporal
 import (
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
@@ -35,6 +36,8 @@ func (c *Client) Work(ctx context.Context, effects *session.Worker, limits Limit
 	}
 	calls := common
 	calls.DisableWorkflowWorker, calls.MaxConcurrentActivityExecutionSize = true, limits.Concurrency
+	// Each batch holds a slot for each page that it watches, and those pages need slots to get on.
+	common.MaxConcurrentActivityExecutionSize = math.MaxInt32
 	models := calls
 	models.TaskQueueActivitiesPerSecond = limits.ModelRate
 
