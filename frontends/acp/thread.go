@@ -131,7 +131,6 @@ func (a *agent) prompt(ctx context.Context, req promptRequest, started func()) (
 	}
 	defer release()
 	started()
-	growStack(false)
 	reason, err := t.turn(ctx, prompt)
 	return sdk.PromptResponse{StopReason: reason}, err
 }
