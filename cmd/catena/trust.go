@@ -12,10 +12,11 @@ func newTrustCommand() *cobra.Command {
 	var revoke bool
 	cmd := &cobra.Command{
 		Use:   "trust",
-		Short: "Let this project supply chains and policies",
-		Long: `Let this project's .catena and .contenox folders supply chains and policies by
-name. Read them first: they can replace your default chain and policy, and the
-trust holds when they change. A file given by its path needs no trust.`,
+		Short: "Let this project supply chains, policies, hooks and more",
+		Long: `Let this project supply chains, policies, settings, hooks, MCP servers, commands
+and skills. Read its .catena and .contenox folders first: they can replace your
+default chain and policy, hooks and MCP servers run unasked, and the trust holds
+when they change. A file given by its path needs no trust.`,
 		Example: `  catena trust
   catena trust --revoke`,
 		Args: cobra.NoArgs,
