@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/schemas"
 )
@@ -44,11 +44,8 @@ type hookCall struct {
 
 // encode gives one line, with "&&" and ">" as they are, so that grep finds them.
 func (in hookInput) encode() ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(in)
-	return line.Bytes(), err
+	line, err := plainjson.Marshal(in)
+	return append(line, '\n'), err
 }
 
 // A hearing is what the hooks of one moment had to say.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/plainjson"
 )
 
 // decode reads JSON that was parsed before. It gives nil if there is none.
@@ -16,13 +17,11 @@ func decode(data json.RawMessage) any {
 
 // encode writes compact JSON, with "<" and "&" left readable.
 func encode(value any) json.RawMessage {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil { // such as the NaN that an expression can give
+	data, err := plainjson.Marshal(value)
+	if err != nil { // such as the NaN that an expression can give
 		return encode(chains.Text(value))
 	}
-	return bytes.TrimSpace(data.Bytes())
+	return data
 }
 
 func indented(value any) string {

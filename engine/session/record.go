@@ -1,7 +1,6 @@
 package session
 
 import (
-	"bytes"
 	"encoding/json"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/llm"
 )
 
@@ -34,13 +34,11 @@ func (r Record) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var fields bytes.Buffer
-	encoder := json.NewEncoder(&fields)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(r.Event); err != nil {
+	fields, err := plainjson.Marshal(r.Event)
+	if err != nil {
 		return nil, err
 	}
-	rest := bytes.TrimSpace(fields.Bytes())[1:]
+	rest := fields[1:]
 	if len(rest) == 1 {
 		return head, nil
 	}

@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/toolargs"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
@@ -210,7 +211,7 @@ func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 	if spec.ReadOnly && len(t.Readable) > 0 {
 		env.Outside = slices.Concat(env.Outside, t.Readable)
 	}
-	if verdict.Call.Args, err = tools.Normalize(spec, call.Args); err != nil {
+	if verdict.Call.Args, err = toolargs.Normalize(spec, call.Args); err != nil {
 		return invalid(err)
 	}
 	action, err := tool.Describe(env, verdict.Call)

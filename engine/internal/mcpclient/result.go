@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/tools"
 )
@@ -95,11 +96,8 @@ func flatten(content []mcp.Content) (string, []llm.Image) {
 }
 
 func encode(value any) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return strings.TrimSuffix(text.String(), "\n"), err
+	data, err := plainjson.Marshal(value)
+	return string(data), err
 }
 
 // redactor hides secrets that a server echoes. A very short one would match ordinary text.

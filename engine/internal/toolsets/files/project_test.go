@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/catena/catena/engine/internal/toolargs"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -58,7 +59,7 @@ func (p *project) prepare(name, args string) (tools.Tool, tools.Call) {
 	for _, tool := range Tools() {
 		if call := p.call; tool.Spec().Name == name {
 			var err error
-			call.Args, err = tools.Normalize(tool.Spec(), []byte(args))
+			call.Args, err = toolargs.Normalize(tool.Spec(), []byte(args))
 			p.must(err)
 			return tool, call
 		}

@@ -1,20 +1,16 @@
 package toolkit
 
 import (
-	"encoding/json"
-	"strings"
 	"unicode/utf8"
 
+	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/tools"
 )
 
 // JSON returns a value as a compact JSON result, without HTML escaping.
 func JSON(value any) (tools.Result, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return tools.Result{Text: strings.TrimSuffix(text.String(), "\n"), Format: tools.JSON}, err
+	text, err := plainjson.Marshal(value)
+	return tools.Result{Text: string(text), Format: tools.JSON}, err
 }
 
 // Head returns at most the first n bytes of text, ending between characters.

@@ -1,11 +1,13 @@
-package tools
+package toolargs
 
 import (
 	"strings"
 	"testing"
+
+	"github.com/catena/catena/engine/tools"
 )
 
-var sampleSpec = Spec{Parameters: []byte(`{"type":"object","properties":{
+var sampleSpec = tools.Spec{Parameters: []byte(`{"type":"object","properties":{
 	"path":{"type":"string"},"limit":{"type":"integer"},"ratio":{"type":"number"},"all":{"type":"boolean"},
 	"paths":{"type":"array","items":{"type":"string"}},"body":{},"any":true,
 	"range":{"type":"object","properties":{"from":{"type":"integer"}},"required":["from"]}}}`)}

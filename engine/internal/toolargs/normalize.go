@@ -1,4 +1,5 @@
-package tools
+// Package toolargs brings the arguments of a tool call into one form.
+package toolargs
 
 import (
 	"bytes"
@@ -10,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/catena/catena/engine/internal/plainjson"
+	"github.com/catena/catena/engine/tools"
 )
 
 // Normalize returns a call's arguments in the one form that both the policy
@@ -18,7 +22,7 @@ import (
 // keys that two readers could take differently. Numbers keep their digits, and
 // arguments that the schema does not name pass through. An error is worded for
 // the model that made the call.
-func Normalize(spec Spec, args []byte) (json.RawMessage, error) {
+func Normalize(spec tools.Spec, args []byte) (json.RawMessage, error) {
 	args = bytes.TrimSpace(args)
 	if text := string(args); text == "" || text == `""` || text == "null" {
 		args = []byte("{}")
@@ -132,7 +136,7 @@ func (s shape) elements(name string, raw []byte) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return encodeArgs(items)
+	return plainjson.Marshal(items)
 }
 
 func (s shape) object(prefix string, raw []byte) ([]byte, error) {
@@ -156,7 +160,7 @@ func (s shape) object(prefix string, raw []byte) ([]byte, error) {
 	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
-	return encodeArgs(given)
+	return plainjson.Marshal(given)
 }
 
 // members returns an object's values under the schema's spelling of their keys.
@@ -259,12 +263,4 @@ func excerpt(raw []byte) string {
 		return strings.ToValidUTF8(string(raw[:most]), "") + "…"
 	}
 	return string(raw)
-}
-
-func encodeArgs(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
 }
