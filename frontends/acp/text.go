@@ -6,33 +6,22 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/catena/catena/frontends/internal/escape"
 )
 
 // visible spells out the characters that could hide or reorder text: controls
 // other than line ends and tabs, and direction marks.
 func visible(text string) string {
-	if !strings.ContainsFunc(text, deceptive) {
+	if !strings.ContainsFunc(text, escape.Deceptive) {
 		return text
 	}
-	var b strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		switch {
-		case !deceptive(r):
-			b.WriteRune(r)
-		case r <= unicode.MaxASCII:
-			fmt.Fprintf(&b, `\x%02x`, r)
-		default:
-			fmt.Fprintf(&b, `\u%04x`, r)
+	return escape.Text(strings.ReplaceAll(text, "\r\n", "\n"), escape.Deceptive, func(r rune) string {
+		if r <= unicode.MaxASCII {
+			return fmt.Sprintf(`\x%02x`, r)
 		}
-	}
-	return b.String()
-}
-
-func deceptive(r rune) bool {
-	if r <= unicode.MaxLatin1 {
-		return unicode.IsControl(r) && r != '\n' && r != '\t'
-	}
-	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+		return escape.Spell(r)
+	})
 }
 
 // oneLine is for titles. A line end gets a mark that a typed `\n` cannot be taken for.

@@ -8,53 +8,33 @@ import (
 	"unicode"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/catena/catena/frontends/internal/escape"
 )
 
 // Printable spells out whatever in text could act on a terminal or reorder what
 // it shows: control characters and direction marks. Newlines and tabs stay.
 func Printable(text string) string {
-	return escape(text, actsOnTerminal, spell)
+	return escape.Text(text, escape.Deceptive, escape.Spell)
 }
 
 // PrintableLine is [Printable] for text that must stay on one line.
 func PrintableLine(text string) string {
-	return escape(text, func(r rune) bool { return r == '\n' || r == '\t' || actsOnTerminal(r) }, spell)
+	return escape.Text(text, func(r rune) bool { return r == '\n' || r == '\t' || escape.Deceptive(r) }, escape.Spell)
 }
 
 // PrintableJSON is [Printable] for JSON, whose value it leaves the same.
 func PrintableJSON(text string) string {
-	return escape(text, actsOnTerminal, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
+	return escape.Text(text, escape.Deceptive, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
 }
 
 // exact is for what a person approves, where no character may be invisible.
 func exact(text string) string {
-	return escape(text, func(r rune) bool { return actsOnTerminal(r) || unicode.Is(unicode.Cf, r) }, spell)
+	return escape.Text(text, func(r rune) bool { return escape.Deceptive(r) || unicode.Is(unicode.Cf, r) }, escape.Spell)
 }
 
 // prose is for text that is only read, where a carriage return is just noise.
 func prose(text string) string { return Printable(strings.ReplaceAll(text, "\r", "")) }
-
-func actsOnTerminal(r rune) bool {
-	if r < '\u2000' && r != '\u061c' {
-		return unicode.IsControl(r) && r != '\n' && r != '\t'
-	}
-	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
-
-func spell(r rune) string { return strings.Trim(fmt.Sprintf("%+q", r), "'") }
-
-func escape(text string, unsafe func(rune) bool, spell func(rune) string) string {
-	var b strings.Builder
-	b.Grow(len(text))
-	for _, r := range text {
-		if unsafe(r) {
-			b.WriteString(spell(r))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
 
 var colorCodes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]") })
 

@@ -8,9 +8,10 @@ import (
 	"fmt"
 	"html"
 	"io"
-	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/catena/catena/frontends/internal/escape"
 )
 
 //go:embed page.css
@@ -56,15 +57,8 @@ func (p page) printf(format markup, args ...any) {
 
 // visible spells out the characters that would hide or reorder text.
 func visible(text string) string {
-	var b strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
+	unsafe := func(r rune) bool { return escape.Deceptive(r) && !unicode.In(r, unicode.Zl, unicode.Zp) }
+	return escape.Text(strings.ReplaceAll(text, "\r\n", "\n"), unsafe, escape.Spell)
 }
 
 // value writes a labelled block of about limit bytes at most, or nothing for an empty value.
