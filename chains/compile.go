@@ -7,8 +7,8 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-// MaxTasks is the most tasks that a chain may hold, with those of all its bodies.
-const MaxTasks = 10_000
+// maxTasks is the most tasks that a chain may hold, with those of all its bodies.
+const maxTasks = 10_000
 
 // maxDepth is how many bodies may stand one within the other.
 const maxDepth = 16
@@ -89,7 +89,7 @@ func (l *linker) measure(doc *schemas.Document, list string, depth int) *schemas
 	if count > 0 && depth > maxDepth {
 		return new(doc.Errorf(list, tooDeepHint, tooDeep))
 	}
-	if room := MaxTasks - l.tasks; count > room {
+	if room := maxTasks - l.tasks; count > room {
 		return new(doc.Errorf(item(list, room), "split the work over several runs, or repeat a body with a map",
 			"the chain and its bodies have more than the limit of 10,000 tasks"))
 	}

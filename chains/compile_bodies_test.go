@@ -83,7 +83,7 @@ func TestBodiesPastALimitAreRefusedByName(t *testing.T) {
 	nested := func(depth int, body string) string {
 		return running(strings.Repeat(`[{"id": "a", "handler": "chain", "run": `, depth-1) + body + strings.Repeat("}]", depth-1))
 	}
-	files := map[string]string{"f0": `{"tasks": ` + leafTasks + `}`, "half": chainOf(MaxTasks/2, `"handler": "noop"`).Text}
+	files := map[string]string{"f0": `{"tasks": ` + leafTasks + `}`, "half": chainOf(maxTasks/2, `"handler": "noop"`).Text}
 	files["other"] = files["half"]
 	for i := 1; i < 40; i++ { // each runs the last one twice
 		files[fmt.Sprint("f", i)] = fmt.Sprintf(`{"tasks": [{"id": "a", "handler": "parallel", "run": {"x": "f%d", "y": "f%[1]d"}}]}`, i-1)
@@ -98,7 +98,7 @@ func TestBodiesPastALimitAreRefusedByName(t *testing.T) {
 		nested(9, `"f8"`):     "limit of 16",
 		`{"tasks": [{"id": "a", "handler": "parallel", "run": {"x": "half", "y": "half"}}]}`:  "",
 		`{"tasks": [{"id": "a", "handler": "parallel", "run": {"x": "half", "y": "other"}}]}`: "10,000 tasks",
-		running("[" + strings.Repeat("{},", MaxTasks) + "]"):                                  "10,000 tasks",
+		running("[" + strings.Repeat("{},", maxTasks) + "]"):                                  "10,000 tasks",
 	} {
 		if _, found := Compile(Source{"main", text}, among(files)); (want == "") != (len(found) == 0) || !strings.Contains(found.Error(), want) {
 			t.Errorf("%.100s: want %q, got %.500v", text, want, found)

@@ -191,11 +191,11 @@ func chainOf(tasks int, fields string) Source {
 }
 
 func TestLimitsAreRefusedByName(t *testing.T) {
-	if _, found := Compile(chainOf(MaxTasks, `"handler": "noop"`), Options{}); len(found) > 0 {
+	if _, found := Compile(chainOf(maxTasks, `"handler": "noop"`), Options{}); len(found) > 0 {
 		t.Error(found[0])
 	}
 	for want, src := range map[string]Source{
-		"10,000 tasks":   chainOf(MaxTasks+1, `"handler": "noop"`),
+		"10,000 tasks":   chainOf(maxTasks+1, `"handler": "noop"`),
 		"4 MiB":          chainOf(1, `"description": "`+strings.Repeat("x", schemas.MaxFileBytes)+`"`),
 		"10,000 actions": chainOf(1, `"handler": "noop", "print": "`+strings.Repeat("{{if 1}}", maxActions+1)+`"`),
 		"64 KiB":         chainOf(1, `"handler": "eval", "expr": "`+strings.Repeat("(", maxExprBytes+1)+`"`),
@@ -207,7 +207,7 @@ func TestLimitsAreRefusedByName(t *testing.T) {
 }
 
 func TestThousandsOfUnknownTargetsCostAFewSearches(t *testing.T) {
-	src := chainOf(MaxTasks, `"handler": "noop", "transition": {"on_failure": "t12x"}`)
+	src := chainOf(maxTasks, `"handler": "noop", "transition": {"on_failure": "t12x"}`)
 	_, found := Compile(src, Options{})
 	searched := 0
 	for _, d := range found {
@@ -215,8 +215,8 @@ func TestThousandsOfUnknownTargetsCostAFewSearches(t *testing.T) {
 			searched++
 		}
 	}
-	if len(found) != MaxTasks || searched != maxSuggestions {
-		t.Errorf("got %d findings, %d with a suggestion; want %d and %d", len(found), searched, MaxTasks, maxSuggestions)
+	if len(found) != maxTasks || searched != maxSuggestions {
+		t.Errorf("got %d findings, %d with a suggestion; want %d and %d", len(found), searched, maxTasks, maxSuggestions)
 	}
 }
 
@@ -291,7 +291,7 @@ func BenchmarkCompile(b *testing.B) {
 		"sound":  `"handler": "eval", "expr": "input + 1", "print": "{{.input | upper}} {{date}}"`,
 		"faulty": `"handler": "noop", "input_var": "nope", "print": "{{uper .inptu}}"`,
 	} {
-		for _, tasks := range []int{100, 1000, MaxTasks} {
+		for _, tasks := range []int{100, 1000, maxTasks} {
 			src := chainOf(tasks, fields)
 			b.Run(fmt.Sprint(name, "/", tasks), func(b *testing.B) {
 				for b.Loop() {

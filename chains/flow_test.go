@@ -165,7 +165,7 @@ func typicalChain(tasks int) Source {
 }
 
 func BenchmarkCheck(b *testing.B) {
-	for _, tasks := range []int{100, 1000, MaxTasks} {
+	for _, tasks := range []int{100, 1000, maxTasks} {
 		src := typicalChain(tasks)
 		b.Run(fmt.Sprint(tasks), func(b *testing.B) {
 			for b.Loop() {

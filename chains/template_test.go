@@ -252,7 +252,7 @@ func TestATemplateIsGivenOnlyWhatItReads(t *testing.T) {
 
 func BenchmarkRender(b *testing.B) {
 	template, scope := taskWith(b, "print", "{{.input}} {{.a.n}} {{var:model}}").Print, testScope()
-	for i := range MaxTasks {
+	for i := range maxTasks {
 		scope.Tasks[Text(i)] = i
 	}
 	for b.Loop() {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -35,8 +34,8 @@ holds the run's input, prompts and tool results, so read it before you commit it
 With --otlp, write the run as an OTLP JSON trace: names, token counts and times.`,
 		Example: `  catena runs export --last --test -o review.test.json
   catena runs export --last --otlp -o trace.json`,
-		Args:    c.which.check,
-		RunE:    cli.WithHome(c.run),
+		Args: c.which.check,
+		RunE: cli.WithHome(c.run),
 	}
 	cmd.Flags().BoolVar(&c.test, "test", false, "export as a file for catena test")
 	cmd.Flags().BoolVar(&c.otlp, "otlp", false, "export as an OTLP JSON trace")
@@ -58,7 +57,7 @@ func (c *exportCommand) run(cmd *cobra.Command, args []string, home *session.Hom
 		return explainUnknownRun(err)
 	}
 	if c.otlp {
-		text, err := json.Marshal(otlp.Export(trace, cmd.Root().Version))
+		text, err := otlp.Export(trace, cmd.Root().Version)
 		if err != nil {
 			return err
 		}

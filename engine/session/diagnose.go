@@ -45,8 +45,8 @@ func (h *Home) Diagnose(ctx context.Context, opts Options) []Finding {
 	opts.Dir = canonical(opts.Dir)
 	d := &diagnosis{home: h, setup: setup{opts: opts, catalog: builtinTools()}}
 	if d.config() {
-		servers := make(chan []MCPStatus, 1)
-		go func() { servers <- h.CheckMCP(ctx, opts.Dir) }()
+		servers := make(chan []mcpStatus, 1)
+		go func() { servers <- h.checkMCP(ctx, opts.Dir) }()
 		graphs := d.chains()
 		d.policies()
 		d.extensions()
@@ -148,7 +148,7 @@ func (d *diagnosis) extensions() {
 	}
 }
 
-func (d *diagnosis) servers(statuses []MCPStatus) {
+func (d *diagnosis) servers(statuses []mcpStatus) {
 	for _, server := range statuses {
 		if server.Err == nil {
 			d.ok("mcp", "%s: %s", server.Name, counted(server.Tools, "tool"))

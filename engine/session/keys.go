@@ -26,16 +26,7 @@ func FoundKeys() (found []FoundKey) {
 	return found
 }
 
-// SecretNames lists the environment variables that hold keys, which no child process may inherit.
-func (h *Home) SecretNames() []string {
-	settings, err := h.config.Load()
-	if err != nil {
-		settings = &config.Config{} // nothing runs until it is mended
-	}
-	return secretNames(settings)
-}
-
-// secretNames leaves out the variables that are not set.
+// secretNames lists the set environment variables that hold keys, which no child process may inherit.
 func secretNames(settings *config.Config) []string {
 	names := providers.KeyVariables()
 	for _, backend := range settings.Backends {

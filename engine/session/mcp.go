@@ -15,16 +15,16 @@ import (
 	"github.com/catena/catena/engine/tools"
 )
 
-// An MCPStatus says whether an MCP server works.
-type MCPStatus struct {
+// An mcpStatus says whether an MCP server works.
+type mcpStatus struct {
 	Name  string
 	Tools int
 	Err   error
 }
 
-// CheckMCP starts the MCP servers of a project, waits up to ten seconds for
+// checkMCP starts the MCP servers of a project, waits up to ten seconds for
 // them, and stops them again. If the settings cannot be read it finds none.
-func (h *Home) CheckMCP(ctx context.Context, dir string) (statuses []MCPStatus) {
+func (h *Home) checkMCP(ctx context.Context, dir string) (statuses []mcpStatus) {
 	dir = canonical(dir)
 	settings, err := h.config.LoadFor(dir)
 	if err != nil {
@@ -36,7 +36,7 @@ func (h *Home) CheckMCP(ctx context.Context, dir string) (statuses []MCPStatus) 
 	mcpclient.Await(ctx, servers)
 	for _, server := range servers {
 		listed, err := server.Tools()
-		statuses = append(statuses, MCPStatus{server.Name(), len(listed), err})
+		statuses = append(statuses, mcpStatus{server.Name(), len(listed), err})
 	}
 	return statuses
 }

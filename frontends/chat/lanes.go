@@ -80,14 +80,14 @@ func (l *lanes) widest() (widest *fork) {
 func (l *lanes) around(at engine.Address, width int) string {
 	for ; at != ""; at = at.Parent() {
 		if label, ok := l.labels[at]; ok {
-			return glimpse(LaneName(at, label), width)
+			return glimpse(laneName(at, label), width)
 		}
 	}
 	return ""
 }
 
-// LaneName gives a lane's address and, for a map, the start of its item. It is not yet [Printable].
-func LaneName(at engine.Address, label string) string {
+// laneName gives a lane's address and, for a map, the start of its item. It is not yet [Printable].
+func laneName(at engine.Address, label string) string {
 	if strings.HasSuffix(string(at), "["+label+"]") {
 		return string(at)
 	}

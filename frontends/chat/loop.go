@@ -13,8 +13,8 @@ import (
 	"github.com/catena/catena/engine/session"
 )
 
-// ErrTurnFailed ends a loop on piped prompts in which some turn failed.
-var ErrTurnFailed = errors.New("not every message got an answer")
+// errTurnFailed ends a loop on piped prompts in which some turn failed.
+var errTurnFailed = errors.New("not every message got an answer")
 
 // Loop takes prompts from stdin until it ends, and runs a turn for each. A turn
 // that fails or is cancelled is reported, and the loop goes on.
@@ -31,7 +31,7 @@ func (c *Console) Loop(ctx context.Context, s *session.Session) error {
 		text, err := read(ctx, s)
 		switch {
 		case errors.Is(err, io.EOF) && failed && c.lines != nil:
-			return ErrTurnFailed
+			return errTurnFailed
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:

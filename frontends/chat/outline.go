@@ -98,7 +98,7 @@ func markOf(outcome engine.Outcome) string {
 func (o *outline) step(s *session.Step, head, indent string) {
 	name, state := s.Task, ""
 	if s.Task == "" {
-		name = LaneName(s.At[len(s.At.Parent()):], s.Label)
+		name = laneName(s.At[len(s.At.Parent()):], s.Label)
 	}
 	if s.Outcome == engine.Done || s.Outcome == engine.Failed {
 		state = Brief(s.Ended.Sub(s.Started))

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"strings"
 
 	"github.com/catena/catena/engine"
@@ -19,8 +20,9 @@ const (
 	addressKey   = "catena.address"
 )
 
-// Export gives a run's trace. Its ids are the same each time. version is Catena's.
-func Export(trace *session.Trace, version string) Traces {
+// Export gives a run's trace as the JSON body of a request to a collector's
+// /v1/traces. Its ids are the same each time. version is Catena's.
+func Export(trace *session.Trace, version string) ([]byte, error) {
 	b := builder{trace: trace, whole: session.Span{Started: trace.Started, Ended: trace.Started}}
 	b.traceID = digest(trace.ID, 16)
 	for _, pass := range trace.Passes {
@@ -42,7 +44,7 @@ func Export(trace *session.Trace, version string) Traces {
 	var service span
 	service.text("service.name", "catena")
 	service.text("service.version", version)
-	return Traces{[]resourceSpans{{resource{service.Attributes}, []scopeSpans{{scope{"catena", version}, b.spans}}}}}
+	return json.Marshal(traces{[]resourceSpans{{resource{service.Attributes}, []scopeSpans{{scope{"catena", version}, b.spans}}}}})
 }
 
 type builder struct {

@@ -5,8 +5,7 @@ import "strconv"
 // The structs here are OTLP's JSON encoding, which differs from plain protobuf
 // JSON in that ids are hex and enums are numbers.
 
-// Traces is the body of a request to an OTLP collector's /v1/traces. Marshal it as JSON.
-type Traces struct {
+type traces struct {
 	ResourceSpans []resourceSpans `json:"resourceSpans"`
 }
 
