@@ -5,18 +5,13 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/catena/catena/policies/internal/shell"
 )
-
-// foldsCase is true where file systems usually take ".ENV" for ".env".
-const foldsCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
 
 const prefixOperator = "command_prefix_allowlist"
 
@@ -50,56 +45,6 @@ func commaList(list string) (entries []string) {
 		}
 	}
 	return entries
-}
-
-// A glob is a valid pattern, or plain text.
-type glob struct {
-	text      string
-	start     string // what every match begins with
-	isPattern bool
-}
-
-func newGlob(text string, isPattern bool) glob {
-	g := glob{text: text, start: text}
-	if i := strings.IndexAny(text, `*?[{\`); isPattern && i >= 0 {
-		g.start, g.isPattern = strings.TrimSuffix(text[:i], "/"), true
-	}
-	return g
-}
-
-func (g *glob) matches(text string) bool {
-	return g.text == text || g.isPattern && strings.HasPrefix(text, g.start) && doublestar.MatchUnvalidated(g.text, text)
-}
-
-// matchesAcrossSlashes lets "rm *" stop "rm /tmp/x".
-func (g *glob) matchesAcrossSlashes(text string) bool {
-	return g.text == text || g.isPattern && strings.HasPrefix(text, g.start) && doublestar.MatchUnvalidated(withoutSlashes(g.text), withoutSlashes(text))
-}
-
-func (g *glob) matchesPath(name string, restricts bool) bool {
-	if name == "" {
-		return false
-	}
-	if g.matches(name) {
-		return true
-	}
-	if !restricts {
-		return false
-	}
-	text, foldedName := foldName(g.text), foldName(name)
-	if text == g.text && foldedName == name {
-		return false
-	}
-	folded := newGlob(text, g.isPattern)
-	return folded.matches(foldedName)
-}
-
-// foldName gives one spelling for names that look the same: an accent may be stored apart from its letter.
-func foldName(name string) string {
-	if foldsCase {
-		name = strings.ToLower(name)
-	}
-	return norm.NFC.String(name)
 }
 
 // A comparison is Contenox's eq or glob.
