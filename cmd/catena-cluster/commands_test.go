@@ -28,6 +28,7 @@ func TestCommands(t *testing.T) {
 	shared := newCluster(t)
 	for name, test := range map[string]func(*cluster){
 		"no worker": noWorkerThenCancel, "large batch": largeBatch, "model rate": modelRate, "tls": tlsAndKey,
+		"no model": noModel,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -61,6 +62,16 @@ func noWorkerThenCancel(c *cluster) {
 	c.check(c.model.WaitDropped(c.Context(), 1))
 	c.want(0, "cancelled", "runs", "show", id)
 	c.want(1, "has already ended", "runs", "cancel", id)
+}
+
+func noModel(c *cluster) {
+	c.write("../home/config.json", "{}")
+	c.env = append(c.env, "OLLAMA_HOST="+freeAddress(c))
+	c.startWorker().awaitStderr("warning: no model is set")
+	events := c.want(1, "no model is set", "run", "--json", "hello")
+	if first, _, _ := strings.Cut(events, "\n"); !strings.Contains(first, `"type":"run_started"`) || !strings.Contains(first, `"chain":"agent"`) {
+		c.Errorf("the first event is %s", first)
+	}
 }
 
 func largeBatch(c *cluster) {
@@ -107,12 +118,13 @@ func modelRate(c *cluster) {
 
 // The development server has neither TLS nor keys, so a proxy in front of it does.
 func tlsAndKey(c *cluster) {
+	const key = "the-right-key-for-this-server"
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: c.address})
 	cleartext := new(http.Protocols)
 	cleartext.SetUnencryptedHTTP2(true)
 	proxy.Transport = &http.Transport{Protocols: cleartext}
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer right" {
+		if r.Header.Get("Authorization") != "Bearer "+key {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
@@ -124,11 +136,16 @@ func tlsAndKey(c *cluster) {
 	c.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
 
 	list := []string{"runs", "list", "--address", front.Listener.Addr().String()}
-	c.want(0, "No runs", append(list, "--tls-ca-path", "ca.pem", "--api-key", "right")...)
+	c.want(0, "No runs", append(list, "--tls-ca-path", "ca.pem", "--api-key", key)...)
 	c.want(1, "Check --namespace, and the API key", append(list, "--tls-ca-path", "ca.pem", "--api-key", "wrong")...)
-	c.want(1, "certificate signed by unknown authority", append(list, "--api-key", "right")...)
-	c.env = append(c.env, "TEMPORAL_API_KEY=right", "TEMPORAL_TLS_SERVER_CA_CERT_PATH=ca.pem")
+	c.want(1, "certificate signed by unknown authority", append(list, "--api-key", key)...)
+	c.env = append(c.env, "TEMPORAL_API_KEY="+key, "TEMPORAL_TLS_SERVER_CA_CERT_PATH=ca.pem")
 	c.want(0, "No runs", list...)
+
+	c.env = append(c.env, "TEMPORAL_ADDRESS="+front.Listener.Addr().String())
+	defer c.startWorker().kill()
+	c.write("note.txt", "it is "+key)
+	c.want(0, "saw: it is [key]", "run", "read note.txt")
 }
 
 // BenchmarkWorkers times a batch whose model takes a second, on workers that each make four calls at once.

@@ -150,7 +150,7 @@ func TestADeadWorkersReplyIsRetriedAndItsCommandPutToAPerson(t *testing.T) {
 	c.await("both effects", func() bool { return c.read("marks") != "" && len(c.model.Requests()) == 1 })
 	worker.kill()
 	c.startWorker("--auto")
-	if got := run.wait(patience); got.code != 3 || !strings.Contains(got.stderr, "may already have acted") {
+	if got := run.wait(patience); got.code != 3 || !strings.Contains(got.stderr, "may already have acted") || strings.Contains(got.stderr, "--auto") {
 		t.Fatalf("%+v", got)
 	}
 	c.want(0, "re: hello", "approvals", "respond", c.onlyApproval().ID, "--deny")

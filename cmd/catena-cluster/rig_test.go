@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net"
@@ -63,12 +64,24 @@ func obey(r mockmodel.Request) mockmodel.Reply {
 		return mockmodel.Say("saw: " + last.Content)
 	case reads:
 		return mockmodel.Use("read_file", fmt.Sprintf(`{"path": %q}`, path))
+	case strings.HasPrefix(last.Content, "call "):
+		return useAll(strings.TrimPrefix(last.Content, "call "))
 	case last.Content == "fail":
 		return mockmodel.Reply{Status: 400, Error: "refused"}
 	case last.Content == "hang":
 		return mockmodel.Reply{Hold: true}
 	}
 	return mockmodel.Say("re: " + last.Content)
+}
+
+// useAll reads a JSON list of [name, arguments].
+func useAll(list string) (reply mockmodel.Reply) {
+	var pairs [][2]json.RawMessage
+	_ = json.Unmarshal([]byte(list), &pairs)
+	for _, pair := range pairs {
+		reply.Calls = append(reply.Calls, mockmodel.Use(strings.Trim(string(pair[0]), `"`), string(pair[1])).Calls...)
+	}
+	return reply
 }
 
 // newCluster starts a real server on loopback, on a database file.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
@@ -70,6 +71,7 @@ func (c *workerCommand) run(cmd *cobra.Command, _ []string, home *session.Home) 
 		cmd.PrintErrln(chat.Printable(warning.String()))
 	}
 	cli.NoteSkipped(cmd, home.Config(), opts.Dir, opts.Policy)
+	warnOfNoModel(cmd, effects)
 
 	ctx, stop := cli.UntilTerminated(cmd.Context())
 	defer stop()
@@ -79,6 +81,17 @@ func (c *workerCommand) run(cmd *cobra.Command, _ []string, home *session.Home) 
 	return cluster.Work(ctx, effects, c.limits, func() {
 		cmd.PrintErrln(chat.PrintableLine("Working on the queue " + queue + ", in " + opts.Dir))
 	})
+}
+
+// warnOfNoModel speaks up before the worker fails its share of a batch. It may still serve runs that name their own.
+func warnOfNoModel(cmd *cobra.Command, effects *session.Worker) {
+	_, notices, err := effects.Setting(cmd.Context(), session.ModelChoice{}, chains.NeedModel)
+	if err != nil {
+		notices = append(notices, "warning: "+err.Error()+"\nThen start this worker again.")
+	}
+	for _, notice := range notices {
+		cmd.PrintErrln(chat.Printable(notice))
+	}
 }
 
 // forgetServer keeps Temporal's variables from commands, which could print its key or answer their own approvals.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"sync"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
@@ -25,6 +26,7 @@ type Worker struct {
 	setup   *setup
 	servers *mcpclient.Group
 	toolbox host.Toolbox
+	calls   sync.WaitGroup
 }
 
 // everyToolset stands for the chains that a worker cannot know ahead.
@@ -50,8 +52,12 @@ func (h *Home) NewWorker(opts Options, keys ...string) (*Worker, schemas.Diagnos
 	return w, slices.Concat(s.warnings, s.broken), nil
 }
 
-// Close stops the MCP servers.
-func (w *Worker) Close() { w.servers.Close() }
+// Close stops the MCP servers. It first waits for the calls under way, so that
+// a command that was cancelled has time to clean up.
+func (w *Worker) Close() {
+	w.calls.Wait()
+	w.servers.Close()
+}
 
 // Features gives what a run has around its chain.
 func (w *Worker) Features() engine.Features {
@@ -118,6 +124,8 @@ func (w *Worker) Decide(ctx context.Context, call tools.Call, seen map[string]st
 // Call is [engine.Host.Call]. The verdict may be another worker's, so a call
 // that no person has approved must pass this worker's policy unasked.
 func (w *Worker) Call(ctx context.Context, call engine.Invocation, approvedByPerson bool, seen map[string]string) engine.CallResult {
+	w.calls.Add(1)
+	defer w.calls.Done()
 	call.Configured = w.isOwnHook(call.Call)
 	toolbox := w.toolboxFor(seen)
 	toolbox.Unapproved = !approvedByPerson

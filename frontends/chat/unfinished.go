@@ -44,9 +44,11 @@ func (e waitingError) Error() string {
 		fmt.Fprintf(&b, "\nFor the other %d: %s\n", more, e.opts.command("approvals list"))
 	}
 	fmt.Fprintf(&b, "\nTo be asked on a terminal: %s", e.opts.command("resume "+e.run))
-	if forCall && e.opts.Cluster {
+	// Nothing but a person settles a call that may already have acted.
+	avoidable := slices.ContainsFunc(e.approvals, func(a session.Approval) bool { return a.Question.Kind == engine.Approval })
+	if avoidable && e.opts.Cluster {
 		b.WriteString("\nTo run unasked, allow the call in the workers' policy, or start them with --auto.")
-	} else if forCall {
+	} else if avoidable {
 		b.WriteString("\nTo run unasked, allow the call in a policy, or pass --auto to approve all that\nthe policy does not deny.")
 	}
 	return b.String()

@@ -135,14 +135,15 @@ func (c *Client) Submit(ctx context.Context, s Submission) (*Run, error) {
 	if items, isList := s.Input.([]any); isList {
 		s.Input = items[:min(len(items), shown)]
 	}
+	run := &Run{ID: j.Run, client: c, about: about{s.Graph.Name(), fmt.Sprintf("%.*s", shown, chains.Text(s.Input)), j.Started}}
 	_, err = c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: j.Run, TaskQueue: c.queue, WorkflowTaskTimeout: taskTimeout(len(input)),
-		Memo: map[string]any{aboutMemo: about{s.Graph.Name(), fmt.Sprintf("%.*s", shown, chains.Text(s.Input)), j.Started}},
+		Memo: map[string]any{aboutMemo: run.about},
 	}, runWorkflow, j, input, (*memory)(nil))
 	if err != nil {
 		return nil, c.explain(err)
 	}
-	return &Run{ID: j.Run, client: c}, nil
+	return run, nil
 }
 
 // query asks a workflow, which takes a worker.

@@ -25,6 +25,9 @@ func (r *Run) Follow(ctx context.Context, frontend session.Options) (session.Res
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	f := follower{reader: newReader(r, func(record session.Record) { record.Replay(frontend.Show) }), ask: frontend.Ask}
+	if r.shown == 0 {
+		f.show(r.start())
+	}
 	var ended report
 	var endErr error
 	done := make(chan struct{})

@@ -145,6 +145,7 @@ func (p *page) noteFailure(e engine.LaneEnded) {
 
 // span tells of the first items, as far as about room bytes of JSON hold their errors.
 func (p *page) span(room int) *span {
+	const positionBytes = 12
 	s := &span{At: p.batch.At(), First: p.First, Failed: map[int]string{}, Usage: p.Usage, Started: p.Began}
 	for i, item := range p.Items {
 		if room <= 0 {
@@ -152,7 +153,7 @@ func (p *page) span(room int) *span {
 		}
 		if s.Count++; item.Error != "" {
 			s.Failed[p.First+i] = item.Error
-			room -= len(encode(item.Error))
+			room -= len(encode(item.Error)) + positionBytes
 		} else if item.Output == nil {
 			s.Unfinished = append(s.Unfinished, p.First+i)
 		}

@@ -22,6 +22,7 @@ import (
 type Run struct {
 	ID     string
 	client *Client
+	about  about
 	// shown counts the entries of the feed that the person has seen before.
 	shown int
 }
@@ -29,7 +30,8 @@ type Run struct {
 // Run finds a run by its id. For one that the server does not have, the error is [session.ErrNotFound].
 func (c *Client) Run(ctx context.Context, id string) (*Run, error) {
 	r := &Run{ID: id, client: c}
-	_, err := r.describe(ctx)
+	info, err := r.describe(ctx)
+	r.about = memo[about](info, aboutMemo)
 	return r, err
 }
 
@@ -54,6 +56,10 @@ func (r *Run) Cancel(ctx context.Context) error {
 		return fmt.Errorf("run %s: %w", r.ID, session.ErrFinished)
 	}
 	return r.client.explain(r.client.temporal.CancelWorkflow(ctx, r.ID, ""))
+}
+
+func (r *Run) start() session.Record {
+	return session.Record{Run: r.ID, Time: r.about.Started, Event: engine.RunStarted{Chain: r.about.Chain}}
 }
 
 // report waits for the run's end.

@@ -16,7 +16,7 @@ func (r *Run) Trace(ctx context.Context) (*session.Trace, error) {
 		return nil, err
 	}
 	info := infoOf(workflow)
-	records := []session.Record{{Run: r.ID, Time: info.Started, Event: engine.RunStarted{Chain: info.Chain}}}
+	records := []session.Record{r.start()}
 	reader := newReader(r, func(record session.Record) { records = append(records, record) })
 	reader.withStarts = true
 
@@ -35,7 +35,7 @@ func (r *Run) Trace(ctx context.Context) (*session.Trace, error) {
 	}
 
 	trace := session.TraceOf(slices.Values(records))
-	trace.RunInfo, trace.Input, trace.Error = info, memo[about](workflow, aboutMemo).Input, ended.Error
+	trace.RunInfo, trace.Input, trace.Error = info, r.about.Input, ended.Error
 	for _, span := range reader.spans {
 		trace.Usage = trace.Usage.Plus(span.Usage)
 	}

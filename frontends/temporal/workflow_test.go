@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -250,5 +251,40 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	env.ExecuteWorkflow(runWorkflow, job{Version: formatVersion + 1}, []byte("{}"), (*memory)(nil))
 	if err := env.GetWorkflowError(); err == nil || !strings.Contains(err.Error(), "upgrade the workers") {
 		t.Error(err)
+	}
+}
+
+func TestAPagesProgressFitsInlineWhateverHasFailed(t *testing.T) {
+	r := newRig(t)
+	graph := r.load(r.write("chain.json", `{"tasks": [{"id": "each", "handler": "map", "over": "input", "run": [{"id": "a", "handler": "noop"}]}]}`))
+	batch, err := engine.OpenBatch(graph, encode(map[string]any{"task": graph.Tasks[0].Pos}))
+	r.check(err)
+	x := &execution{memory: &memory{}}
+	x.page = &page{memory: x.memory, batch: batch}
+	for range largestPage {
+		x.Items = append(x.Items, &item{Output: json.RawMessage("{}"), Error: "no"})
+	}
+	s, err := x.status(0)
+	if size := len(encode(s)); err != nil || size > inlineBytes || s.Progress.Count == 0 || len(s.Progress.Failed) != s.Progress.Count {
+		t.Errorf("%d bytes tell of %d items, %v", size, s.Progress.Count, err)
+	}
+}
+
+func TestAWorkerClosesOnlyOnceItsCommandsHaveEnded(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	w := r.worker()
+	call := callOrder{Toolset: "local_shell", Tool: "local_shell",
+		Args: `{"command": "trap 'sleep 0.3; echo ended >> marks; exit' TERM; touch started; while true; do sleep 0.05; done"}`}.call()
+	ctx, cancel := context.WithCancel(t.Context())
+	go w.Call(ctx, engine.Invocation{Call: call, Action: w.Decide(ctx, call, nil).Action}, true, nil)
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if _, err := os.Stat(filepath.Join(r.opts.Dir, "started")); err == nil {
+			break
+		}
+	}
+	cancel()
+	if w.Close(); r.marks() != "ended\n" {
+		t.Errorf("the marks are %q", r.marks())
 	}
 }
