@@ -70,7 +70,7 @@ func TestAConfiguredServerIsNotPickedUnasked(t *testing.T) {
 	f := newFake(t, openaiType, says("ok"))
 	f.opts.DefaultModel = ""
 	o := f.try(llm.Request{Retry: attempts(5)})
-	failsWith(t, o.err, "catena backend add", "catena config set default-model", "ollama pull")
+	failsWith(t, o.err, "catena backend add", "catena config set default-model", "catena model pull")
 	equal(t, "retries", o.retries, nil)
 	equal(t, "connections", f.connections.Load(), 0)
 
@@ -80,7 +80,7 @@ func TestAConfiguredServerIsNotPickedUnasked(t *testing.T) {
 
 func TestErrorsNameTheFix(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, f *fake) {
-		fix := map[string]string{ollamaType: "ollama pull nope", openaiType: "catena model list"}[f.kind]
+		fix := map[string]string{ollamaType: "catena model pull box/nope", openaiType: "catena model list"}[f.kind]
 		failsWith(t, f.try(llm.Request{Models: []string{"nope"}}).err, "model 'nope' not found", fix)
 		failsWith(t, f.try(llm.Request{Providers: []string{"bx"}}).err, `"bx"`, "catena backend add bx")
 

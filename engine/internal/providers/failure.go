@@ -11,7 +11,7 @@ import (
 )
 
 const noModelFix = "Run `catena setup` to choose one, or do it by hand:\n" +
-	"For a local model, start Ollama (`ollama serve`) and run `ollama pull qwen3:8b`.\n" +
+	"For a local model, start Ollama (`ollama serve`) and run `catena model pull qwen3:8b`.\n" +
 	"For another server, run `catena backend add NAME --type openai --url URL --api-key-env VARIABLE`,\n" +
 	"then `catena config set default-model NAME/MODEL`."
 
@@ -57,7 +57,7 @@ func (f *failure) fix() string {
 		return at.keyFix()
 	case wire.NotFound:
 		if onOllama && at.model != "" {
-			return fmt.Sprintf("Install it with `ollama pull %s`. %s", at.model, another)
+			return fmt.Sprintf("Install it with `catena model pull %s`. %s", at, another)
 		}
 		if at.endpoint.Usual && at.model != "" {
 			return another
