@@ -66,7 +66,9 @@ func noWorkerThenCancel(c *cluster) {
 
 func noModel(c *cluster) {
 	c.write("../home/config.json", "{}")
-	c.env = append(c.env, "OLLAMA_HOST="+freeAddress(c))
+	noOllama := mockmodel.StartDead()
+	defer noOllama.Close()
+	c.env = append(c.env, "OLLAMA_HOST="+noOllama.URL)
 	c.startWorker().awaitStderr("warning: no model is set")
 	events := c.want(1, "no model is set", "run", "--json", "hello")
 	if first, _, _ := strings.Cut(events, "\n"); !strings.Contains(first, `"type":"run_started"`) || !strings.Contains(first, `"chain":"agent"`) {
@@ -122,7 +124,7 @@ func tlsAndKey(c *cluster) {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: c.address})
 	cleartext := new(http.Protocols)
 	cleartext.SetUnencryptedHTTP2(true)
-	proxy.Transport = &http.Transport{Protocols: cleartext}
+	proxy.Transport, proxy.ErrorLog = &http.Transport{Protocols: cleartext}, log.New(io.Discard, "", 0)
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+key {
 			w.WriteHeader(http.StatusUnauthorized)
@@ -130,7 +132,7 @@ func tlsAndKey(c *cluster) {
 		}
 		proxy.ServeHTTP(w, r)
 	}))
-	front.EnableHTTP2, front.Config.ErrorLog = true, log.New(io.Discard, "", 0)
+	front.EnableHTTP2, front.Config.ErrorLog = true, proxy.ErrorLog
 	front.StartTLS()
 	defer front.Close()
 	c.write("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))

@@ -72,7 +72,7 @@ func TestABatchSurvivesAKilledWorkerAndARestartedServer(t *testing.T) {
 		}
 	}
 	t.Logf("%d requests for %d items; continued as new %d times; the longest history has %d events", made, calls, continued, longest)
-	if longest > 2500 || continued == 0 {
+	if longest > 1500 || continued == 0 {
 		t.Error("the histories are not kept short")
 	}
 }
@@ -97,7 +97,7 @@ func TestAnApprovalIsAnsweredAfterEveryWorkerWasRestarted(t *testing.T) {
 		  {"id": "sort", "handler": "eval", "expr": "input",
 		   "transition": {"branches": [{"if": "input == 3", "goto": "run"}, {"if": "input == 150", "goto": "say"}, {"operator": "default", "goto": "end"}]}},
 		  {"id": "say", "handler": "prompt_to_string"},
-		  {"id": "run", "handler": "tools", "tools": {"name": "local_shell", "args_expr": "{command: 'echo once >> marks; env; cat key.txt'}"}}]},
+		  {"id": "run", "handler": "tools", "tools": {"name": "local_shell", "args_expr": "{command: 'echo once >> marks; env | grep -e KEY -e TEMPORAL; cat key.txt'}"}}]},
 		{"id": "sure", "handler": "ask", "prompt_template": "Sure?", "choices": ["yes", "no"], "next": "out"},
 		{"id": "out", "handler": "eval", "expr": "[tasks.sure, last(tasks.each), tasks.each[2].stdout endsWith '[key]']"}]}`)
 	workers := []*process{c.startWorker(), c.startWorker()}
@@ -146,7 +146,7 @@ func TestADeadWorkersReplyIsRetriedAndItsCommandPutToAPerson(t *testing.T) {
 		"command": [{"id": "run", "handler": "tools", "tools": {"name": "local_shell", "args": {"command": "echo once >> marks; sleep 100"}}}]}},
 		{"id": "out", "handler": "eval", "expr": "tasks.both.model"}]}`)
 	worker := c.startWorker("--auto")
-	run := c.start("run", "--chain", "chain.json")
+	run := c.start("run", "--chain", "chain.json", "--timeout", "1h")
 	c.await("both effects", func() bool { return c.read("marks") != "" && len(c.model.Requests()) == 1 })
 	worker.kill()
 	c.startWorker("--auto")

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -90,28 +91,39 @@ func newCluster(t testing.TB, serverFlags ...string) *cluster {
 		t.Skip("this needs a Temporal server: run `task test:cluster`")
 	}
 	c := newUser(t)
-	c.address, c.serverFlags = freeAddress(t), serverFlags
+	c.address, c.serverFlags = freeAddress(), serverFlags
 	c.env = append(c.env, "TEMPORAL_ADDRESS="+c.address)
 	c.startServer()
 	return c
 }
 
-func freeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+// freeAddress keeps below the ports that the system hands out, so it stays free while a server starts or restarts.
+func freeAddress() string {
+	for {
+		if listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 20_000+rand.IntN(10_000))); err == nil {
+			defer listener.Close()
+			return listener.Addr().String()
+		}
 	}
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
+// startServer tries again if the server exits, since it picks its inner ports before it listens on them.
 func (c *cluster) startServer() {
 	host, port, _ := net.SplitHostPort(c.address)
-	c.server = c.startProgram(os.Getenv("CATENA_TEST_TEMPORAL"), append([]string{
-		"server", "start-dev", "--headless", "--ip", host, "--port", port, "--db-filename", filepath.Join(c.root, "temporal.db"),
-		"--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=OFF",
-	}, c.serverFlags...)...)
-	c.await("the server", func() bool { return c.run("runs", "list").code == 0 })
+	c.server = nil
+	starts := 0
+	c.await("the server", func() bool {
+		if c.server == nil || c.server.hasEnded() {
+			if starts++; starts > 3 {
+				c.Fatalf("the server does not start:\n%s", &c.server.stderr)
+			}
+			c.server = c.startProgram(os.Getenv("CATENA_TEST_TEMPORAL"), append([]string{
+				"server", "start-dev", "--headless", "--ip", host, "--port", port, "--db-filename", filepath.Join(c.root, "temporal.db"),
+				"--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=OFF",
+			}, c.serverFlags...)...)
+		}
+		return c.run("runs", "list").code == 0
+	})
 }
 
 func (c *cluster) startWorker(flags ...string) *process {
@@ -215,13 +227,20 @@ func (p *process) kill() {
 	<-p.ended
 }
 
+func (p *process) hasEnded() bool {
+	select {
+	case <-p.ended:
+		return true
+	default:
+		return false
+	}
+}
+
 func (p *process) awaitStderr(text string) {
 	p.Helper()
 	p.await(text, func() bool {
-		select {
-		case <-p.ended:
+		if p.hasEnded() && !strings.Contains(p.stderr.String(), text) {
 			p.Fatalf("%v ended early:\n%s", p.cmd.Args, &p.stderr)
-		default:
 		}
 		return strings.Contains(p.stderr.String(), text)
 	})

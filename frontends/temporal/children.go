@@ -39,7 +39,8 @@ func (l *lane) resultOfPage(id string, input func() pageInput) (pageResult, erro
 		delete(l.Pages, id)
 		delete(l.children, id)
 		l.relay(result.Feed)
-		result.Feed = nil
+		l.Record.adopt(result.Settings)
+		result.Feed, result.Settings = nil, nil
 		l.learn(l.record, key, encode(result))
 	}
 	return result, l.account(key, result.Took, result.TimedOut)
@@ -53,6 +54,7 @@ func (l *lane) reachPage(id string, input func() pageInput) (workflow.Future, er
 		return nil, err
 	}
 	in := input()
+	in.Settings = l.Record.settings()
 	if left, limited := l.timeLeft(); limited {
 		in.Within = &left
 	}

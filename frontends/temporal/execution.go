@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// A workflow continues as new at about a twentieth of Temporal's limit on events, and a sixth of that on bytes.
-	maxHistoryEvents = 2000
+	// A workflow continues as new at about a fiftieth of Temporal's limit on events, and a sixth of that on bytes.
+	maxHistoryEvents = 1000
 	maxHistoryBytes  = 8 << 20
 	// maxPending keeps one task's commands, each with up to inlineBytes, within a gRPC message.
 	maxPending = 100

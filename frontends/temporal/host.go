@@ -3,7 +3,6 @@ package temporal
 import (
 	"errors"
 	"hash/fnv"
-	"strconv"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -33,7 +32,7 @@ func (l *lane) Begin(at engine.Address, need chains.Needs) (engine.Setting, erro
 	fromWorker := need &^ chains.NeedClock
 	setting, known := l.settings[fromWorker]
 	if !known && fromWorker != 0 {
-		found, err := lookUp[engine.Setting](l, key(settingFact, engine.Address(strconv.Itoa(int(fromWorker)))), settingActivity, fromWorker)
+		found, err := lookUp[engine.Setting](l, settingKey(fromWorker), settingActivity, fromWorker)
 		if err != nil {
 			return setting, err
 		}

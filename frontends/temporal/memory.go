@@ -3,8 +3,10 @@ package temporal
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"time"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
 )
@@ -58,12 +60,34 @@ const (
 
 func key(kind string, at engine.Address) string { return kind + " " + string(at) }
 
+func settingKey(need chains.Needs) string { return settingFact + " " + strconv.Itoa(int(need)) }
+
 func recalled[T any](r *record, key string) (fact T, found bool) {
 	data, found := r.Facts[key]
 	if found {
 		must(json.Unmarshal(data, &fact))
 	}
 	return fact, found
+}
+
+// settings gives what workers have said, without an error, of each mix of needs.
+func (r *record) settings() map[string]json.RawMessage {
+	known := map[string]json.RawMessage{}
+	for need := range chains.NeedTools << 1 {
+		if o, found := recalled[outcome[json.RawMessage]](r, settingKey(need)); found && o.Error == "" {
+			known[settingKey(need)] = r.Facts[settingKey(need)]
+		}
+	}
+	return known
+}
+
+// adopt adds facts, and changes none that a lane may have acted on.
+func (r *record) adopt(facts map[string]json.RawMessage) {
+	for key, fact := range facts {
+		if r.Facts[key] == nil {
+			r.Facts[key] = fact
+		}
+	}
 }
 
 func encode(value any) json.RawMessage {

@@ -18,18 +18,21 @@ type pageInput struct {
 	First  int          `json:"first"`
 	Values engine.Value `json:"values"`
 	Lanes  int          `json:"lanes"`
+	// Settings are the facts of that kind that the run knows. With them a batch keeps one model, and spares each page a look-up.
+	Settings map[string]json.RawMessage `json:"settings,omitempty"`
 	// Within is the time that the chain's limits leave, if it has any.
 	Within *time.Duration `json:"within_ns,omitempty"`
 }
 
 type pageResult struct {
 	// Outputs holds an [engine.Value] for each item, unless the page failed or timed out.
-	Outputs  []json.RawMessage `json:"outputs,omitempty"`
-	Failure  *pageFailure      `json:"failure,omitempty"`
-	TimedOut bool              `json:"timed_out,omitempty"`
-	Took     time.Duration     `json:"took_ns"`
-	Spent    engine.Spending   `json:"spent,omitzero"`
-	Feed     []entry           `json:"feed,omitempty"`
+	Outputs  []json.RawMessage          `json:"outputs,omitempty"`
+	Failure  *pageFailure               `json:"failure,omitempty"`
+	TimedOut bool                       `json:"timed_out,omitempty"`
+	Took     time.Duration              `json:"took_ns"`
+	Spent    engine.Spending            `json:"spent,omitzero"`
+	Feed     []entry                    `json:"feed,omitempty"`
+	Settings map[string]json.RawMessage `json:"settings,omitempty"`
 }
 
 type pageFailure struct {
@@ -83,6 +86,7 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 	if x.page = p; p.Began.IsZero() {
 		p.Began = workflow.Now(ctx)
 	}
+	x.Record.adopt(p.Settings)
 
 	var result pageResult
 	unfinished, err := x.drive(ctx, func(l *lane) error {
@@ -113,6 +117,7 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 	ended := p.span(math.MaxInt)
 	ended.Ended = workflow.Now(ctx)
 	result.Feed = append(x.Feed, entry{Span: ended})
+	result.Settings = x.Record.settings()
 	return &result, nil
 }
 

@@ -225,6 +225,23 @@ func TestAPageIsNotSentTheWholeList(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstPagesAskAWorkerForItsSettings(t *testing.T) {
+	r := newRig(t)
+	var lookUps int
+	r.prepare = func(env *testsuite.TestWorkflowEnvironment) {
+		env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, _ converter.EncodedValues) {
+			if info.ActivityType.Name == settingActivity {
+				lookUps++
+			}
+		})
+	}
+	ended := r.runText(`{"tasks": [{"id": "each", "handler": "map", "over": "1..200", "concurrency": 1,
+		"run": [{"id": "which", "handler": "noop", "prompt_template": "{{var:model}}"}]}]}`)
+	if !strings.HasSuffix(ended.Text, `"m","m"]`) || lookUps != 1 {
+		t.Errorf("after %d look-ups: %.50s %s", lookUps, ended.Text, ended.Error)
+	}
+}
+
 func TestALayoutKeepsToItsLimits(t *testing.T) {
 	for _, items := range []int{smallMap + 1, 999, 10_000, 1_000_000, 10_000_000} {
 		for _, inFlight := range []int{1, 7, 33, DefaultInFlight, MaxInFlight} {
