@@ -65,6 +65,7 @@ func (s *Session) discover() {
 func (s *Session) modelSelector(opts Options) Selector {
 	names, found := s.home.knownModels()
 	if !found && s.discovered != nil {
+		s.Prepare()
 		select {
 		case <-s.discovered:
 			names, _ = s.home.knownModels()

@@ -39,6 +39,7 @@ type Session struct {
 
 	outlines outlines
 
+	prepared   sync.Once
 	opened     time.Time
 	discovered chan struct{} // closed when the models have been listed; nil if they are not asked for
 
@@ -52,8 +53,8 @@ type Session struct {
 	writer *journal.Writer
 }
 
-// NewSession starts a session. It returns at once: the journal is opened in the
-// background, and a failure there is reported by the first run.
+// NewSession starts a session. It returns at once: the journal is opened
+// later, and a failure there is reported by the first run.
 func (h *Home) NewSession(opts Options) (*Session, error) {
 	opts.Dir = canonical(opts.Dir)
 	if info, err := os.Stat(opts.Dir); err != nil || !info.IsDir() {
@@ -64,9 +65,8 @@ func (h *Home) NewSession(opts Options) (*Session, error) {
 	}, opts)
 	s.state = &conversation.State{}
 	h.register(s)
-	if opts.isConversation() {
-		prepare(func() { _ = s.attach(s.life) })
-		prepare(s.warm)
+	if opts.purpose() == config.ForChat {
+		s.Prepare()
 	}
 	return s, nil
 }
@@ -97,9 +97,6 @@ func (h *Home) OpenSession(ctx context.Context, id string, opts Options) (*Sessi
 	}
 	s.choices = restoredChoices(s.row.Choices, opts)
 	h.register(s)
-	if opts.Purpose == config.ForEditor {
-		prepare(func() { _, _ = s.setUp(s.current(), nil) }) // starts its MCP servers
-	}
 	return s, nil
 }
 
@@ -154,12 +151,25 @@ func (h *Home) register(s *Session) {
 	h.open[s.id] = s
 	if s.opts.Purpose == config.ForEditor {
 		s.discovered = make(chan struct{})
-		prepare(s.discover)
 	}
 }
 
-// prepare does work ahead of need. What goes wrong, a panic included, is left for whoever needs it to meet.
-func prepare(work func()) {
+// Prepare starts, in the background, what the first turn would otherwise wait
+// for: the journal, MCP servers and the model's server, and for an editor the
+// list of models. A new chat does so by itself. An editor's frontend calls it
+// after its reply, which the work would hold up.
+func (s *Session) Prepare() {
+	s.prepared.Do(func() {
+		ahead(func() { _ = s.attach(s.life) })
+		ahead(s.warm)
+		if s.discovered != nil {
+			ahead(s.discover)
+		}
+	})
+}
+
+// ahead does work before it is needed. What goes wrong, a panic included, is left for whoever needs it to meet.
+func ahead(work func()) {
 	go func() { _ = panics.Catch(func() error { work(); return nil }) }()
 }
 

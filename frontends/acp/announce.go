@@ -74,6 +74,7 @@ func (t *thread) introduce(request context.Context) settings {
 	now := t.settings()
 	t.told.options, t.told.mode = encode(now.Options), now.Modes.Current
 	context.AfterFunc(request, t.whileOpen(func() {
+		t.session.Prepare()
 		t.told.mu.Lock()
 		t.told.open = true
 		t.told.mu.Unlock()
