@@ -3,6 +3,7 @@ package policies
 import (
 	"runtime"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
@@ -15,11 +16,12 @@ const foldsCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
 type glob struct {
 	text      string
 	start     string // what every match begins with
+	folded    string
 	isPattern bool
 }
 
 func newGlob(text string, isPattern bool) glob {
-	g := glob{text: text, start: text}
+	g := glob{text: text, start: text, folded: foldName(text)}
 	if i := strings.IndexAny(text, `*?[{\`); isPattern && i >= 0 {
 		g.start, g.isPattern = strings.TrimSuffix(text[:i], "/"), true
 	}
@@ -45,11 +47,11 @@ func (g *glob) matchesPath(name string, restricts bool) bool {
 	if !restricts {
 		return false
 	}
-	text, foldedName := foldName(g.text), foldName(name)
-	if text == g.text && foldedName == name {
+	foldedName := foldName(name)
+	if g.folded == g.text && foldedName == name {
 		return false
 	}
-	folded := newGlob(text, g.isPattern)
+	folded := newGlob(g.folded, g.isPattern)
 	return folded.matches(foldedName)
 }
 
@@ -58,5 +60,10 @@ func foldName(name string) string {
 	if foldsCase {
 		name = strings.ToLower(name)
 	}
-	return norm.NFC.String(name)
+	for i := range len(name) {
+		if name[i] >= utf8.RuneSelf { // norm's own check takes longer than the match
+			return norm.NFC.String(name)
+		}
+	}
+	return name
 }
