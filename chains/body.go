@@ -30,6 +30,8 @@ type step struct {
 	file    *taskFile
 	pointer string
 	sites   []*site
+	// outputSchema waits for the compiled output_schema. Nil is none.
+	outputSchema func() (*Schema, error)
 	// given is what the task's "vars" expression sets.
 	given objectKeys
 	exits []exit // those of the branches in order, and then on_failure
@@ -58,10 +60,12 @@ func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []
 		tasks[i] = new(Task)
 		b.steps[i] = step{Task: tasks[i], body: b, index: i, file: &files[i], pointer: item(pointer, i)}
 	}
+	b.startOutputSchemas()
 	for _, pass := range []func(*step){
 		(*step).declare,
 		(*step).compileFields,
 		(*step).compileTransition,
+		(*step).awaitOutputSchema,
 		(*step).compileBodies,
 		(*step).checkHandler,
 		(*step).checkToolsets,

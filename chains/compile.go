@@ -3,6 +3,7 @@ package chains
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/catena/catena/schemas"
 )
@@ -59,15 +60,15 @@ func (l *linker) compileFile(src Source) (*compiler, schemas.Diagnostics) {
 	if refusal := l.measure(doc, keyOf(doc, "", "tasks"), 0); refusal != nil {
 		return nil, append(found, *refusal)
 	}
+	validated := func() schemas.Diagnostics { return nil }
 	if l.validate {
-		found = append(found, doc.Validate(schemas.Chain)...)
+		validated = sync.OnceValue(doc.Normalize(schemas.Chain))
+		runAhead(func() { _ = validated() })
 	}
 	var file chainFile
-	if err := doc.Decode(&file); err != nil && found.Err() == nil {
-		found = append(found, doc.Errorf("", "write whole numbers with no fraction or exponent", "%v", err))
-	}
+	decodeErr := doc.Decode(&file)
 
-	c := &compiler{linker: l, findings: newFindings(doc, found)}
+	c := &compiler{linker: l, findings: &findings{doc: doc}}
 	c.graph = &Graph{ID: file.ID, Description: file.Description, Source: src, TokenLimit: file.TokenLimit}
 	budget := file.Budget
 	c.graph.Budget = Budget{budget.Steps, budget.Tokens, budget.ToolCalls, c.duration("/budget/time", budget.Time)}
@@ -78,8 +79,20 @@ func (l *linker) compileFile(src Source) (*compiler, schemas.Diagnostics) {
 	}
 	slices.Sort(c.graph.RequiredSettings)
 	c.graph.RequiredSettings = slices.Compact(c.graph.RequiredSettings)
-	c.found.Sort()
-	return c, c.found
+
+	if found = append(found, validated()...); decodeErr != nil && found.Err() == nil {
+		found = append(found, doc.Errorf("", "write whole numbers with no fraction or exponent", "%v", decodeErr))
+	}
+	return c, c.after(found)
+}
+
+// runAhead lets another core start on results of [sync.OnceValue]. Whoever
+// asks for such a result meets its panic too, so none is lost here.
+func runAhead(work func()) {
+	go func() {
+		defer func() { _ = recover() }()
+		work()
+	}()
 }
 
 // measure counts the tasks of a list and its bodies, so that a file past a

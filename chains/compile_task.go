@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -22,9 +24,6 @@ func (s *step) compileFields() {
 	s.Expr = s.expression("/expr", f.Expr, valueExpr)
 	s.Over = s.expression("/over", f.Over, listExpr)
 	s.Choices, s.Collect = f.Choices, f.OnError == "collect"
-	if f.OutputSchema != nil {
-		s.OutputSchema = s.schema(s.pointer+"/output_schema", f.OutputSchema)
-	}
 	if f.Vars != "" {
 		at := s.site("/vars")
 		s.BodyVars = at.compileExpr(f.Vars, varsExpr)
@@ -39,6 +38,33 @@ func (s *step) compileFields() {
 		Tool:     cmp.Or(f.Tools.ToolName, f.Tools.Name),
 		Args:     f.Tools.Args,
 		ArgsExpr: s.expression("/tools/args_expr", f.Tools.ArgsExpr, objectExpr),
+	}
+}
+
+// startOutputSchemas compiles the schemas, which cost the most, beside the first passes.
+// It starts from the last, so that it meets [step.awaitOutputSchema] and is not waited for at each one.
+func (b *body) startOutputSchemas() {
+	var pending []func() (*Schema, error)
+	for i := range b.steps {
+		if s := &b.steps[i]; s.file.OutputSchema != nil {
+			s.outputSchema = sync.OnceValues(func() (*Schema, error) { return CompileSchema(s.file.OutputSchema) })
+			pending = append(pending, s.outputSchema)
+		}
+	}
+	if len(pending) > 1 {
+		runAhead(func() {
+			for _, result := range slices.Backward(pending) {
+				_, _ = result()
+			}
+		})
+	}
+}
+
+func (s *step) awaitOutputSchema() {
+	if s.outputSchema != nil {
+		schema, err := s.outputSchema()
+		s.OutputSchema = schema
+		s.badSchema(s.pointer+"/output_schema", err)
 	}
 }
 

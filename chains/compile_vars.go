@@ -19,7 +19,9 @@ func (c *compiler) compileVar(name string, text json.RawMessage) Var {
 	if name == "" || strings.ContainsAny(name, "=|{} \t\r\n") {
 		c.errorf(pointer, "use letters, digits, _ and -", "%q cannot be the name of a variable", name)
 	}
-	v := Var{Name: name, Schema: c.schema(pointer, text), Required: true}
+	schema, err := CompileSchema(text)
+	c.badSchema(pointer, err)
+	v := Var{Name: name, Schema: schema, Required: true}
 	value, _ := DecodeJSON(text) // the parser has read it
 	fields, _ := value.(map[string]any)
 	v.Description, _ = fields["description"].(string)
@@ -34,13 +36,11 @@ func (c *compiler) compileVar(name string, text json.RawMessage) Var {
 	return v
 }
 
-// schema compiles a JSON Schema of the author's, or reports why not and gives nil.
-func (c *compiler) schema(pointer string, text json.RawMessage) *Schema {
-	schema, err := CompileSchema(text)
+// badSchema reports an error of [CompileSchema], if there is one.
+func (c *compiler) badSchema(pointer string, err error) {
 	if err != nil {
 		c.errorf(pointer, `a JSON Schema looks like {"type": "object", "properties": {"name": {"type": "string"}}}`, "this is not a JSON Schema: %v", err)
 	}
-	return schema
 }
 
 // hasVar reports whether [Scope.Vars] can hold a name in this body.

@@ -3,6 +3,7 @@ package chains
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,29 +16,26 @@ const maxSuggestions = 50
 
 // findings collects the diagnostics of one file.
 type findings struct {
-	doc   *schemas.Document
-	found schemas.Diagnostics
-	// refused holds the places where the schema found an error. Such a value
-	// was decoded as empty, and a second finding about it would mislead.
-	refused     map[schemas.Pos]bool
+	doc         *schemas.Document
+	found       schemas.Diagnostics
 	suggestions int
 }
 
-func newFindings(doc *schemas.Document, found schemas.Diagnostics) *findings {
-	f := &findings{doc: doc, found: found, refused: map[schemas.Pos]bool{}}
-	for _, d := range found {
+// after gives the findings together with the schema's, in file order. A value
+// that the schema refused was decoded as empty, so a second finding about it is left out.
+func (f *findings) after(bySchema schemas.Diagnostics) schemas.Diagnostics {
+	refused := map[schemas.Pos]bool{}
+	for _, d := range bySchema {
 		if d.Severity == schemas.Error {
-			f.refused[d.Pos] = true
+			refused[d.Pos] = true
 		}
 	}
-	return f
+	all := slices.Concat(bySchema, slices.DeleteFunc(f.found, func(d schemas.Diagnostic) bool { return refused[d.Pos] }))
+	all.Sort()
+	return all
 }
 
-func (f *findings) add(d schemas.Diagnostic) {
-	if !f.refused[d.Pos] {
-		f.found = append(f.found, d)
-	}
-}
+func (f *findings) add(d schemas.Diagnostic) { f.found = append(f.found, d) }
 
 func (f *findings) errorf(pointer, hint, format string, args ...any) {
 	f.add(f.doc.Errorf(pointer, hint, format, args...))

@@ -3,6 +3,7 @@ package chains
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"strings"
 	"testing"
 )
@@ -80,6 +81,7 @@ var flows = []struct{ tasks, words string }{
 	{`{'id': 'a', NOOP}], 'vars': {'n': {'type': 'integer', 'default': §'3'}}, 'x-': [`, "breaks its own schema"},
 	{`{'id': 'a', NOOP}], 'budget': {'time': §'soon'}, 'x-': [`, "not a duration"},
 	{`{'id': 'a', CHAT, 'output_schema': §{'type': 'text'}}`, "not a JSON Schema"},
+	{`{'id': 'a', TYPED, 'next': 'b'}, {'id': 'b', CHAT, 'prompt_template': 'Go on', 'output_schema': §{'type': 'text'}}`, "not a JSON Schema"},
 	{`{'id': 'a', 'handler': 'chain', 'vars': '{n: 1}', 'run': [{'id': 'b', EVAL 'vars.n', 'print': '{{var:n}}'}]}`, ""},
 	{`{'id': 'a', 'handler': 'chain', 'vars': '{§n: 1}', 'run': 'agent'}`, `has no variable "n"`},
 	{`{'id': 'a', 'handler': 'chain', 'run': §'agnet'}`, `did you mean "agent"`},
@@ -165,6 +167,7 @@ func typicalChain(tasks int) Source {
 }
 
 func BenchmarkCheck(b *testing.B) {
+	defer debug.SetGCPercent(debug.SetGCPercent(200)) // as the program sets it
 	for _, tasks := range []int{100, 1000, maxTasks} {
 		src := typicalChain(tasks)
 		b.Run(fmt.Sprint(tasks), func(b *testing.B) {

@@ -12,8 +12,8 @@ import (
 )
 
 // A Document is a parsed file that knows where each of its values stands.
-// [Document.Validate] changes it; its other methods may run at the same time
-// as each other.
+// [Document.Validate] and [Document.Normalize] change it; its other methods
+// may run at the same time as each other.
 type Document struct {
 	*source
 	root *node

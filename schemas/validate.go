@@ -16,21 +16,27 @@ import (
 // see. Comment keys go, and so does a member that is null or "" where the
 // schema takes no such value. In a chain or a policy, a key that differs from a
 // property only by case becomes that property, as Contenox reads it.
-func (d *Document) Validate(kind Kind) Diagnostics {
+func (d *Document) Validate(kind Kind) Diagnostics { return d.Normalize(kind)() }
+
+// Normalize is the part of [Document.Validate] that changes the document. The
+// function that it returns does the rest, once, and only reads.
+func (d *Document) Normalize(kind Kind) (validate func() Diagnostics) {
 	s, err := schemaOf(kind)
 	if err != nil {
-		return Diagnostics{d.errorf(0, "", "cannot load the %s schema: %v", kind, err)}
+		return func() Diagnostics { return Diagnostics{d.errorf(0, "", "cannot load the %s schema: %v", kind, err)} }
 	}
-	return d.validate(s, kind)
+	return d.normalize(s, kind).validate
 }
 
-func (d *Document) validate(s *schema, kind Kind) Diagnostics {
+func (d *Document) normalize(s *schema, kind Kind) *explainer {
 	z := normalizer{source: d.source, foldCase: kind == Chain || kind == Policy}
 	z.normalize(d.root, shape{}.with(s.root))
-	e := explainer{Document: d, schema: s, kind: kind, found: z.found}
+	return &explainer{Document: d, schema: s, kind: kind, found: z.found}
+}
 
+func (e *explainer) validate() Diagnostics {
 	var invalid *jsonschema.ValidationError
-	if err := s.root.Validate(d.root.value()); errors.As(err, &invalid) {
+	if err := e.schema.root.Validate(e.root.value()); errors.As(err, &invalid) {
 		e.explainAll(e.faults(nil, invalid))
 	} else if err != nil {
 		e.report(0, "", "%v", err)

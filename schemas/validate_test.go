@@ -74,7 +74,7 @@ func TestSchemaErrorsAreWordedForTheAuthor(t *testing.T) {
 		`{"run": [{"handler": "chat_completion", "config": {"expr": "1"}}]}`: `1:52: unknown key "expr" | "expr" belongs one level up, beside "config"`,
 		`{"run": [{"handler": "chat_completion", "zzz": 1}]}`:                `1:41: unknown key "zzz" | the keys here are "config", "expr" and "handler"`,
 	} {
-		if got := brief(mustParse(t, text).validate(s, Chain)); got != want {
+		if got := brief(mustParse(t, text).normalize(s, Chain).validate()); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
 		}
 	}
@@ -87,7 +87,7 @@ func TestFilesAreReadAsContenoxReadsThem(t *testing.T) {
 		"limits": {"Tasks": 2.0, "none": null},
 		"args": {"Note": null, "x-api-key": "", "//": 1.0}
 	}`)
-	if found := doc.validate(compileTestSchema(t), Chain); len(found) > 0 {
+	if found := doc.normalize(compileTestSchema(t), Chain).validate(); len(found) > 0 {
 		t.Fatal(found)
 	}
 	var got json.RawMessage
