@@ -12,28 +12,38 @@ import (
 // foldsCase is true where file systems usually take ".ENV" for ".env".
 const foldsCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
 
-// A glob is a valid pattern, or plain text.
+// A glob is a valid pattern, or plain text. Globs are compared with ==.
 type glob struct {
+	spelling
+	folded spelling // as foldName spells it
+}
+
+// A spelling is one way to write a glob.
+type spelling struct {
 	text      string
 	start     string // what every match begins with
-	folded    string
 	isPattern bool
 }
 
 func newGlob(text string, isPattern bool) glob {
-	g := glob{text: text, start: text, folded: foldName(text)}
+	written := newSpelling(text, isPattern)
+	return glob{written, newSpelling(foldName(text), written.isPattern)}
+}
+
+func newSpelling(text string, isPattern bool) spelling {
+	g := spelling{text: text, start: text}
 	if i := strings.IndexAny(text, `*?[{\`); isPattern && i >= 0 {
 		g.start, g.isPattern = strings.TrimSuffix(text[:i], "/"), true
 	}
 	return g
 }
 
-func (g *glob) matches(text string) bool {
+func (g *spelling) matches(text string) bool {
 	return g.text == text || g.isPattern && strings.HasPrefix(text, g.start) && doublestar.MatchUnvalidated(g.text, text)
 }
 
 // matchesAcrossSlashes lets "rm *" stop "rm /tmp/x".
-func (g *glob) matchesAcrossSlashes(text string) bool {
+func (g *spelling) matchesAcrossSlashes(text string) bool {
 	return g.text == text || g.isPattern && strings.HasPrefix(text, g.start) && doublestar.MatchUnvalidated(withoutSlashes(g.text), withoutSlashes(text))
 }
 
@@ -48,11 +58,10 @@ func (g *glob) matchesPath(name string, restricts bool) bool {
 		return false
 	}
 	foldedName := foldName(name)
-	if g.folded == g.text && foldedName == name {
+	if g.folded.text == g.text && foldedName == name {
 		return false
 	}
-	folded := newGlob(g.folded, g.isPattern)
-	return folded.matches(foldedName)
+	return g.folded.matches(foldedName)
 }
 
 // foldName gives one spelling for names that look the same: an accent may be stored apart from its letter.
