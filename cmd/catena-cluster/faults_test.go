@@ -123,7 +123,6 @@ func TestAnApprovalIsAnsweredAfterEveryWorkerWasRestarted(t *testing.T) {
 	if c.read("marks") != "once\n" || len(c.model.Requests()) != 1 {
 		t.Errorf("the marks are %q, after %d requests", c.read("marks"), len(c.model.Requests()))
 	}
-	c.record()
 
 	var stored string
 	files, _ := filepath.Glob(filepath.Join(c.root, "temporal.db*"))
@@ -157,7 +156,6 @@ func TestADeadWorkersReplyIsRetriedAndItsCommandPutToAPerson(t *testing.T) {
 	if c.read("marks") != "once\n" {
 		t.Errorf("the marks are %q", c.read("marks"))
 	}
-	c.record()
 }
 
 func TestACommandOutlastsAShortOutageOfTheServer(t *testing.T) {

@@ -3,25 +3,16 @@
 package main
 
 import (
-	"compress/gzip"
-	"errors"
-	"flag"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/history/v1"
-	"go.temporal.io/api/temporalproto"
 )
 
 const testdata = "../../frontends/temporal/testdata"
-
-var recordHistories = flag.String("record-histories", "", "store the histories of cramped runs for the replay test, under this `name`")
 
 // cramped has workflows continue as new after a few events, and not after thousands.
 var cramped = []string{"--dynamic-config-value", "limit.historyCount.suggestContinueAsNew=8"}
@@ -63,38 +54,5 @@ func TestBothProgramsGiveTheSame(t *testing.T) {
 	}
 	if !continued["catena.run"] || !continued["catena.page"] {
 		t.Errorf("only these continued as new: %v", continued)
-	}
-	c.record()
-}
-
-var identities = regexp.MustCompile(`"(identity|name)":\s*"\d*@?[^"]*[@:][^"]*"`)
-
-func (c *cluster) record() {
-	if *recordHistories == "" {
-		return
-	}
-	connection, folder := c.temporal(), filepath.Join(testdata, "histories", *recordHistories)
-	c.check(os.MkdirAll(folder, 0o755))
-	shapes := map[string]bool{}
-	for i, w := range c.workflows() {
-		var stored history.History
-		shape := w.Type.Name
-		for events := connection.GetWorkflowHistory(c.Context(), w.Execution.WorkflowId, w.Execution.RunId, false, 0); events.HasNext(); {
-			event, err := events.Next()
-			c.check(err)
-			stored.Events = append(stored.Events, event)
-			shape += event.EventType.String() + event.GetActivityTaskScheduledEventAttributes().GetActivityType().GetName()
-		}
-		if shapes[shape] {
-			continue
-		}
-		shapes[shape] = true
-		text, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(&stored)
-		c.check(err)
-		file, err := os.Create(filepath.Join(folder, fmt.Sprintf("%s_%d.json.gz", w.Execution.WorkflowId, i)))
-		c.check(err)
-		packer := gzip.NewWriter(file)
-		_, err = packer.Write(identities.ReplaceAll(text, []byte(`"$1":"worker"`))) // they hold the machine's name
-		c.check(errors.Join(err, packer.Close(), file.Close()))
 	}
 }

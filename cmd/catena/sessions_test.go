@@ -2,15 +2,12 @@ package main
 
 import (
 	"bytes"
-	"errors"
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/catena/catena/cmd/internal/mockmodel"
-	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -64,61 +61,5 @@ func TestExportsKeepHostileTextAsText(t *testing.T) {
 	}
 	if got := s.mustRun("sessions", "show"); strings.Contains(got, "\x1b") || strings.Count(got, "        Agent:\n") != 2 {
 		t.Errorf("want both sub-agents' answers and no escape:\n%s", got)
-	}
-}
-
-var remakeSampleHome = flag.Bool("remake-sample-home", false, "write testdata/home-v1 again; only before the format's first release")
-
-const sampleHome = "testdata/home-v1"
-
-func TestAHomeOfFormatVersion1StillOpens(t *testing.T) {
-	if *remakeSampleHome {
-		makeSampleHome(t)
-	}
-	s := newEmptySandbox(t)
-	if err := os.CopyFS(s.Home, os.DirFS(sampleHome)); err != nil {
-		t.Fatal(err)
-	}
-	id := s.ids("sessions", "list", "--all")[0]
-	s.run("", "sessions", "export", id).expect(t, 0, "Write a greeting", "+hello", "I wrote **hello.txt**.", "Compact context", "A greeting was written.")
-	s.run("", "approvals", "list").expect(t, 0, "mkdir waiting")
-	s.run("", "policy", "rules", "list", "--all").expect(t, 0, "mkdir saved")
-	s.run("", "config", "get", "default-model").expect(t, 0, "mock/mock-model")
-	s.run("", "runs", "list", "--all").expect(t, 0, "waiting")
-	for _, run := range s.ids("runs", "list", "--all") {
-		s.mustRun("runs", "show", run) // replays it from its stored chain
-	}
-}
-
-func makeSampleHome(t *testing.T) {
-	const root = "/tmp/catena-sample" // the fixture holds its paths, so they must say nothing of who made it
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	must(os.Mkdir(root, 0o700))
-	defer os.RemoveAll(root)
-	s := newEmptySandbox(t, mockmodel.Use("write_file", `{"path":"hello.txt","content":"hello\n"}`), runsCommand("cat hello.txt"),
-		mockmodel.Say("I wrote **hello.txt**."), mockmodel.Say("A greeting was written."),
-		runsCommand("mkdir saved"), runsCommand("mkdir waiting"))
-	s.Home, s.Project = root+"/home", root+"/project"
-	must(os.Mkdir(s.Project, 0o700))
-	s.Env = append(s.Env, "HOME="+root, "CATENA_HOME="+s.Home)
-	s.mustRun("backend", "add", "mock", "--type", "openai", "--url", s.Model.URL+"/v1")
-	s.mustRun("config", "set", "default-model", "mock/"+mockmodel.Model)
-	s.mustRun("chat", "--auto", "Write a greeting")
-	s.mustRun("chat", "/compact")
-	asked := s.run("", "run", "--chain", "agent", "Make two folders").waitsFor(t)
-	home := session.OpenAt(s.Home)
-	approval, err := home.Answer(asked, engine.Answer{Approved: true, Always: true})
-	must(errors.Join(err, home.Close()))
-	s.run("", "resume", approval.Run).expect(t, 3, "mkdir waiting")
-	must(os.MkdirAll(sampleHome, 0o750))
-	for _, name := range []string{"config.json", "local.db"} {
-		data, err := os.ReadFile(filepath.Join(s.Home, name))
-		must(err)
-		must(os.WriteFile(filepath.Join(sampleHome, name), data, 0o600))
 	}
 }

@@ -12,9 +12,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 )
 
-// The histories are a released worker's. If one no longer replays, an upgrade
-// would break running workflows: put the change behind workflow.GetVersion.
-// To add histories, see the flag -record-histories in cmd/catena-cluster.
+// The histories are released workers', and are never remade. If one does not
+// replay, an upgrade would break running workflows: tie the change to a new formatVersion.
 func TestStoredHistoriesReplay(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/histories/*/*.json.gz")
 	if len(paths) == 0 {
