@@ -71,6 +71,7 @@ func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []
 		(*step).checkToolsets,
 		(*step).checkVariables,
 		(*step).collectSites,
+		(*step).keepReadings,
 	} {
 		for i := range b.steps {
 			pass(&b.steps[i])

@@ -23,7 +23,8 @@ func (s *step) compileFields() {
 	s.Instruction = s.macros("/system_instruction", f.SystemInstruction)
 	s.Expr = s.expression("/expr", f.Expr, valueExpr)
 	s.Over = s.expression("/over", f.Over, listExpr)
-	s.Choices, s.Collect = f.Choices, f.OnError == "collect"
+	s.Choices, s.AllowFailure = f.Choices, f.AllowFailure
+	s.compileFailures()
 	if f.Vars != "" {
 		at := s.site("/vars")
 		s.BodyVars = at.compileExpr(f.Vars, varsExpr)

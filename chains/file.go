@@ -68,6 +68,8 @@ type taskFile struct {
 	Over              string          `json:"over"`
 	Concurrency       int             `json:"concurrency"`
 	OnError           string          `json:"on_error"`
+	MaxFailures       any             `json:"max_failures"`
+	AllowFailure      bool            `json:"allow_failure"`
 	Print             string          `json:"print"`
 	Timeout           any             `json:"timeout"`
 	RetryOnFailure    int             `json:"retry_on_failure"`

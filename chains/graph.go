@@ -132,6 +132,12 @@ type Task struct {
 	Over        *Expr
 	Concurrency int  // at least 1 in a map
 	Collect     bool // a failed lane yields its error
+	// MaxFailures is how many lanes may fail. With none, any number may, and the run tells of them.
+	MaxFailures *Allowance
+
+	// AllowFailure accepts a command's non-zero exit, and a tool loop that this task ends at its limit.
+	AllowFailure bool
+	readings     []reading
 
 	Timeout time.Duration
 	Retries int

@@ -34,6 +34,13 @@ type Scope struct {
 	Surroundings
 	// Toolsets are the tool names granted to the task, by toolset.
 	Toolsets map[string][]string
+
+	// Format1 marks a step that is replayed from a record of format version 1.
+	// What could be evaluated when that was written must not fail.
+	Format1 bool
+	// Stopped, if set, ends a long evaluation with its error. It is called for about each
+	// millisecond of work, which is counted and not timed, so that a replay calls it as often.
+	Stopped func() error
 }
 
 // Surroundings is what a step sees of the world outside its run.

@@ -17,6 +17,8 @@ type Features struct {
 	// Compaction summarises a history that is about to outgrow its window.
 	Compaction bool   `json:"compaction,omitempty"`
 	Hooks      []Hook `json:"hooks,omitempty"`
+	// Budget is the most that the policy lets the run spend. Zero fields set no limit.
+	Budget Spending `json:"budget,omitzero"`
 }
 
 // A Hook runs a command or a chain at some moment. It objects by failing.

@@ -41,6 +41,14 @@ func (d *Document) Keys(pointer string) []string {
 	return keys
 }
 
+// Text returns the string at pointer, or "" if there is none.
+func (d *Document) Text(pointer string) string {
+	if n, found := d.root.find(pointer); found && n.kind == stringNode {
+		return n.text
+	}
+	return ""
+}
+
 // Len returns the length of the array at a JSON pointer, or 0 if there is none.
 func (d *Document) Len(pointer string) int {
 	if n, found := d.root.find(pointer); found && n.kind == arrayNode {

@@ -18,6 +18,9 @@ type Model interface {
 // ErrOverflow marks a request that does not fit the model's window.
 var ErrOverflow = errors.New("the conversation does not fit the model's context window")
 
+// ErrNoAccess marks an error that every further request would meet too, such as a bad key or a spent quota.
+var ErrNoAccess = errors.New("the model cannot be used")
+
 // A Request asks for the next message of a conversation.
 type Request struct {
 	// Models and Providers are candidates, tried in order. Empty means the default.

@@ -52,6 +52,9 @@ type Call struct {
 	MaxBytes int `json:"-"`
 	// Configured marks a hook's command. The user wrote it, so no policy judges it.
 	Configured bool `json:"-"`
+	// Given marks a web call whose URL, query and headers no model has composed:
+	// the person, the chain file or an earlier result gave them whole.
+	Given bool `json:"-"`
 }
 
 // Name returns "toolset.tool".

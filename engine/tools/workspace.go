@@ -18,6 +18,8 @@ type Env struct {
 	NoDisk bool
 	// ForeignChain says that the chain is not the user's own, so its limits open nothing that is closed by default.
 	ForeignChain bool
+	// Approved is what the call was shown and allowed to do. It is set for [Tool.Run].
+	Approved Action
 	// Card identifies the call to the frontend.
 	Card string
 	// MayRead says whether a search or listing may reveal this absolute path.

@@ -197,6 +197,7 @@ func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approved tools.Action, output func(string)) engine.CallResult {
 	t = t.reaching(ctx, call)
 	env := t.env(card)
+	env.Approved = approved
 	env.Output = func(text string) { output(t.withoutKeys(text)) }
 	if output == nil {
 		env.Output = nil

@@ -1,0 +1,129 @@
+package chains
+
+import "slices"
+
+// A StatusUse says what a list of tasks does with the exit status of a command
+// whose result is a task's output, or part of it. A non-zero exit that nothing
+// looks at fails its task.
+type StatusUse struct {
+	// Read says that a later task reads the status, or gives the whole result to a model.
+	Read bool
+	// Returned says that the result may be the list's output, for its caller to read.
+	Returned bool
+}
+
+// StatusUse follows the task's output through the tasks that can run after it has
+// succeeded. Those that only its on_failure leads to do not count: they are where
+// a failed command should go. It walks the list, so it is for when a command has failed.
+func (t *Task) StatusUse() StatusUse {
+	if t.OutputTemplate != nil {
+		if seen := t.sight("/output_template", wholeResult); seen != seesWhole {
+			return StatusUse{Read: seen == seesStatus}
+		}
+	}
+	return statusTrace{}.output(t)
+}
+
+func (u StatusUse) or(other StatusUse) StatusUse {
+	return StatusUse{u.Read || other.Read, u.Returned || other.Returned}
+}
+
+// A statusTrace holds the tasks that were found to pass a result on whole.
+type statusTrace map[*Task]bool
+
+// output follows the output of a task that holds the result.
+func (trace statusTrace) output(holder *Task) (use StatusUse) {
+	if trace[holder] {
+		return use
+	}
+	trace[holder] = true
+	use.Read = holder.sight("/if", "output", holder.ID) == seesStatus
+	use.Returned = len(holder.Branches) == 0
+	var next []*Task
+	for _, branch := range holder.Branches {
+		if branch.Goto == nil {
+			use.Returned = true
+			continue
+		}
+		next = append(next, branch.Goto)
+		use = use.or(trace.reader(branch.Goto, "previous_output", true))
+	}
+	for _, task := range reachedFrom(next) {
+		use = use.or(trace.reader(task, holder.ID, false))
+	}
+	return use
+}
+
+// reader looks at a task that can read the result under a name, and is handed it or not.
+func (trace statusTrace) reader(t *Task, name string, handed bool) (use StatusUse) {
+	if t.sight("", name) == seesStatus {
+		return StatusUse{Read: true}
+	}
+	takes := t.InputVar == name || t.InputVar == "" && handed
+	if t.Prompt != nil {
+		takes = t.sight("/prompt_template", name) == seesWhole
+	}
+	switch t.Handler {
+	case ChatCompletion, PromptToString, PromptToInt, Route:
+		return StatusUse{Read: takes}
+	case Eval:
+		takes = t.sight("/expr", name) == seesWhole
+	case Map:
+		takes = t.sight("/over", name) == seesWhole
+	}
+	if takes && (t.Handler == Eval || t.Handler == Noop) {
+		return trace.output(t)
+	}
+	for _, body := range t.bodies() {
+		use = use.or(trace.body(body, name, takes))
+	}
+	if use.Returned {
+		return trace.output(t).or(StatusUse{Read: use.Read})
+	}
+	return use
+}
+
+// body looks into a body, which sees the tasks around it only if it is written in place.
+func (trace statusTrace) body(b *Body, name string, isInput bool) (use StatusUse) {
+	tasks := b.Tasks
+	if b.Chain != nil {
+		tasks = b.Chain.Tasks
+	}
+	for i, task := range tasks {
+		if isInput {
+			use = use.or(trace.reader(task, "input", i == 0))
+		}
+		if b.Chain == nil && name != "input" && name != "previous_output" {
+			use = use.or(trace.reader(task, name, false))
+		}
+	}
+	return use
+}
+
+func (t *Task) bodies() (bodies []*Body) {
+	if t.Body != nil {
+		bodies = append(bodies, t.Body)
+	}
+	for _, lane := range t.Lanes {
+		bodies = append(bodies, lane.Body)
+	}
+	return bodies
+}
+
+// reachedFrom lists the tasks that can run from some tasks on.
+func reachedFrom(starts []*Task) []*Task {
+	reached, seen := slices.Clone(starts), map[*Task]bool{nil: true}
+	reach := func(task *Task) {
+		if !seen[task] {
+			seen[task] = true
+			reached = append(reached, task)
+		}
+	}
+	for i := 0; i < len(reached); i++ {
+		reach(reached[i].OnFailure)
+		for _, branch := range reached[i].Branches {
+			reach(branch.Goto)
+		}
+	}
+	return reached
+}
