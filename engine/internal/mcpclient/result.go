@@ -24,6 +24,8 @@ const (
 	maxImageBytes  = 5 << 20
 )
 
+var errResultTooLarge = fmt.Errorf("its result is larger than %d MiB", maxResultBytes>>20)
+
 func (s *Server) resultOf(answer *mcp.CallToolResult, call tools.Call) (tools.Result, error) {
 	text, images := flatten(answer.Content)
 	if data := answer.StructuredContent; data != nil {
@@ -33,12 +35,15 @@ func (s *Server) resultOf(answer *mcp.CallToolResult, call tools.Call) (tools.Re
 		case err != nil:
 			return tools.Result{}, s.failure(err)
 		case forTask && len(encoded) > maxResultBytes:
-			return tools.Result{}, s.failure(fmt.Errorf("its result is larger than %d MiB", maxResultBytes>>20))
+			return tools.Result{}, s.failure(errResultTooLarge)
 		case forTask:
 			return tools.Result{Text: encoded, Format: tools.JSON, Images: images}, nil
 		case !repeats(text, data):
 			text = strings.TrimPrefix(text+"\n"+encoded, "\n")
 		}
+	}
+	if call.ID == "" && !answer.IsError && len(text) > maxResultBytes {
+		return tools.Result{}, s.failure(errResultTooLarge)
 	}
 	text = s.clean(text, cmp.Or(call.MaxBytes, maxResultBytes))
 	if answer.IsError {

@@ -68,6 +68,9 @@ func (jobTool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.
 	wait := time.Duration(min(max(args.Wait, 0), maxWaitSeconds) * float64(time.Second))
 	const ownWords = 160
 	report, err := env.Jobs.Read(ctx, args.Job, wait, max(toolkit.ReadLimits(call).Room()-ownWords, ownWords))
+	if report.Truncated && toolkit.FromTask(call) {
+		return tools.Result{}, fmt.Errorf("job %d %s, but it wrote more than is kept between two looks; send its output to a file", args.Job, stateOf(report))
+	}
 	return tools.Result{Text: fmt.Sprintf("Job %d %s.\n%s", args.Job, stateOf(report), cmp.Or(report.Stdout, "(no new output)"))}, err
 }
 

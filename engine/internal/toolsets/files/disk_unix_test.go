@@ -21,7 +21,7 @@ func TestLinksCannotLeadOutOfTheRoot(t *testing.T) {
 		p.fails("read_file", `{"path":"`+path+`"}`, "leads outside")
 	}
 	p.fails("read_file", `{"path":"loop"}`, "too many links")
-	p.gives("grep", `{"pattern":"KEY"}`, "No matches.")
+	p.gives("grep", `{"pattern":"KEY"}`, "")
 	outside.gives("list_dir", `{}`, "secret")
 }
 

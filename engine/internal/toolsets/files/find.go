@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
@@ -39,16 +40,22 @@ func (g *glob) selects(r *request, e entry) bool {
 	return g.matches(relative(r.path, e.path), "") || r.dir != r.path && g.matches(relative(r.dir, e.path), "")
 }
 
-func (f finder) each(ctx context.Context, r *request, found func(entry) bool) error {
-	return r.walk(ctx, r.findDepth, func(e entry) bool {
+func (f finder) each(ctx context.Context, r *request, found func(entry) bool) (gaps []string, _ error) {
+	// There is no argument for the depth, so the limit is how a task chooses one.
+	return r.walk(ctx, depth{levels: r.findDepth, chosen: r.fromTask}, func(e entry) bool {
 		return e.IsDir() || !f.selects(r, e) || !r.mayReveal(e.path) || found(e)
 	})
 }
 
-func (f finder) names(ctx context.Context, r *request) (tools.Result, error) {
-	out := listing{room: r.room, maxLines: r.findResults}
-	err := f.each(ctx, r, func(e entry) bool { return out.add(oneLine(relative(r.dir, e.path))) })
-	return out.result(r.nothing("No files found."), "Narrow the pattern or the path to see the rest."), err
+const findResultsKey = "_max_find_results"
+
+func (f finder) names(ctx context.Context, r *request) (_ tools.Result, err error) {
+	out := listing{request: r, maxLines: r.findResults, linesKey: findResultsKey}
+	out.gaps, err = f.each(ctx, r, func(e entry) bool { return out.add(oneLine(relative(r.dir, e.path))) })
+	if err != nil {
+		return tools.Result{}, err
+	}
+	return out.result("No files found.", "Narrow the pattern or the path to see the rest.")
 }
 
 type foundFile struct {
@@ -64,11 +71,13 @@ type foundFiles struct {
 
 func (f finder) details(ctx context.Context, r *request) (tools.Result, error) {
 	found := foundFiles{Files: []foundFile{}}
-	err := f.each(ctx, r, func(e entry) bool {
+	var unmeasured []string
+	gaps, err := f.each(ctx, r, func(e entry) bool {
 		if len(found.Files) < r.findResults {
 			info, err := e.Info()
 			if err != nil {
-				return true // it has just been removed
+				unmeasured = append(unmeasured, r.unreadable(e.path, err)...)
+				return true
 			}
 			found.Files = append(found.Files, foundFile{relative(r.dir, e.path), info.Size()})
 		}
@@ -78,13 +87,22 @@ func (f finder) details(ctx context.Context, r *request) (tools.Result, error) {
 	if err != nil {
 		return tools.Result{}, err
 	}
+	gaps = append(gaps, unmeasured...)
+	var passed string // a limit
+	if len(found.Files) < found.Total {
+		passed = fmt.Sprintf("%d results (%s)", r.findResults, findResultsKey)
+	}
 	for {
-		n := len(found.Files)
-		found.Truncated = n < found.Total
+		missing := incomplete(passed, gaps)
+		if missing != nil && r.fromTask {
+			return tools.Result{}, missing
+		}
+		found.Truncated = missing != nil
 		result, err := toolkit.JSON(found)
+		n := len(found.Files)
 		if err != nil || len(result.Text) <= r.room || n == 0 {
 			return result, err
 		}
-		found.Files = found.Files[:int64(n)*int64(r.room)/int64(len(result.Text))]
+		found.Files, passed = found.Files[:int64(n)*int64(r.room)/int64(len(result.Text))], r.roomLimit()
 	}
 }

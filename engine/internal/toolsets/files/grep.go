@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"strconv"
@@ -30,19 +31,24 @@ func parseGrep(args *toolkit.Args) job {
 	return job{path: path, detail: text, run: s.run}
 }
 
+const grepMatchesKey = "_max_grep_matches"
+
 func (s search) run(ctx context.Context, r *request) (tools.Result, error) {
-	out := &listing{room: r.room, maxLines: r.grepMatches}
+	out := &listing{request: r, maxLines: r.grepMatches, linesKey: grepMatchesKey}
 	var err error
 	if info, statErr := r.stat(); statErr == nil && info.IsDir() {
 		err = s.folder(ctx, r, out)
 	} else {
 		err = s.file(ctx, r, statErr == nil && info.Size() > maxFileBytes, out)
 	}
-	return out.result("No matches.", "Narrow the pattern, path or glob to see the rest."), err
+	if err != nil {
+		return tools.Result{}, err
+	}
+	return out.result("No matches.", "Narrow the pattern, path or glob to see the rest.")
 }
 
 func (s search) newScanner(r *request) *scanner {
-	return &scanner{matcher: newMatcher(s.pattern), lines: s.lines, maxHits: r.grepMatches, maxBytes: r.room}
+	return &scanner{matcher: newMatcher(s.pattern), lines: s.lines, maxHits: r.grepMatches, maxBytes: r.room, wholeLines: r.fromTask}
 }
 
 func (s search) file(ctx context.Context, r *request, huge bool, out *listing) error {
@@ -52,9 +58,7 @@ func (s search) file(ctx context.Context, r *request, huge bool, out *listing) e
 	var hits []hit
 	var err error
 	if huge {
-		if hits, err = s.newScanner(r).file(ctx, r.path); err != nil {
-			return toolkit.PathError(r.name, err)
-		}
+		hits, err = s.newScanner(r).file(ctx, r.path)
 	} else {
 		var text string
 		if _, text, err = r.loadText(ctx); err != nil {
@@ -63,7 +67,12 @@ func (s search) file(ctx context.Context, r *request, huge bool, out *listing) e
 		hits, err = s.newScanner(r).scan(ctx, strings.NewReader(text))
 	}
 	addHits(out, "", hits)
-	return err
+	if errors.Is(err, errLongLine) {
+		out.gaps = r.unreadable(r.path, err)
+	} else if err != nil {
+		return toolkit.PathError(r.name, err)
+	}
+	return nil
 }
 
 func addHits(out *listing, prefix string, hits []hit) (more bool) {
@@ -80,6 +89,7 @@ func addHits(out *listing, prefix string, hits []hit) (more bool) {
 type batch struct {
 	paths []string
 	hits  [batchFiles][]hit
+	errs  [batchFiles]error
 	bug   error // a panic in the search
 	done  chan struct{}
 }
@@ -96,11 +106,15 @@ func (s search) folder(ctx context.Context, r *request, out *listing) error {
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	todo, ordered := make(chan *batch, 4*workers), make(chan *batch, 4*workers)
 	var group sync.WaitGroup
+	var walkGaps []string
 	var walkErr, bug error
 	group.Go(func() {
 		defer close(todo)
 		defer close(ordered)
-		walkErr = panics.Catch(func() error { return s.batches(running, r, func(b *batch) { todo <- b; ordered <- b }) })
+		walkErr = panics.Catch(func() (err error) {
+			walkGaps, err = s.batches(running, r, func(b *batch) { todo <- b; ordered <- b })
+			return err
+		})
 	})
 	for range workers {
 		group.Go(func() { s.newScanner(r).work(running, todo) })
@@ -108,27 +122,38 @@ func (s search) folder(ctx context.Context, r *request, out *listing) error {
 	for b := range ordered {
 		<-b.done
 		bug = cmp.Or(bug, b.bug)
-		for i, path := range b.paths {
-			if len(b.hits[i]) > 0 && !out.cut && r.mayReveal(path) && !addHits(out, oneLine(relative(r.dir, path))+":", b.hits[i]) {
-				stop()
-			}
+		if out.full == "" && !b.addTo(out) {
+			stop()
 		}
 	}
 	group.Wait()
-	if out.cut {
+	if out.full != "" {
 		return ctx.Err()
 	}
+	out.gaps = append(out.gaps, walkGaps...)
 	return cmp.Or(ctx.Err(), walkErr, bug)
 }
 
-func (s search) batches(ctx context.Context, r *request, send func(*batch)) error {
+func (b *batch) addTo(out *listing) (more bool) {
+	for i, path := range b.paths {
+		if !errors.Is(b.errs[i], errBinary) {
+			out.gaps = append(out.gaps, out.unreadable(path, b.errs[i])...)
+		}
+		if len(b.hits[i]) > 0 && out.mayReveal(path) && !addHits(out, oneLine(relative(out.dir, path))+":", b.hits[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s search) batches(ctx context.Context, r *request, send func(*batch)) (gaps []string, _ error) {
 	var paths []string
 	flush := func() {
 		send(&batch{paths: paths, done: make(chan struct{})})
 		paths = make([]string, 0, batchFiles)
 	}
 	defer flush()
-	return r.walk(ctx, toolkit.Unlimited, func(e entry) bool {
+	return r.walk(ctx, anyDepth, func(e entry) bool {
 		if e.Type().IsRegular() && s.glob.selects(r, e) {
 			if paths = append(paths, e.path); len(paths) == batchFiles {
 				flush()
@@ -143,7 +168,7 @@ func (s *scanner) work(ctx context.Context, todo <-chan *batch) {
 		b.bug = panics.Catch(func() error {
 			for i, path := range b.paths {
 				if ctx.Err() == nil {
-					b.hits[i], _ = s.file(ctx, path) // one closed file must not fail the search
+					b.hits[i], b.errs[i] = s.file(ctx, path)
 				}
 			}
 			return nil

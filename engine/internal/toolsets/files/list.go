@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,27 +11,37 @@ import (
 	"github.com/catena/catena/engine/tools"
 )
 
-const defaultListDepth = 3
+// modelListDepth keeps a model's recursive listing to an overview, unless it asks for more.
+const modelListDepth = 3
 
-type lister struct{ depth int }
+// A lister's levels are those that the call asked for, or 0 for all.
+type lister struct{ levels int }
 
 func parseList(args *toolkit.Args) job {
-	path, recursive, depth := args.String("path"), args.Bool("recursive"), args.Int("max_depth")
-	switch {
-	case !recursive:
-		depth = 1
-	case depth <= 0:
-		depth = defaultListDepth
+	path, recursive, levels := args.String("path"), args.Bool("recursive"), max(args.Int("max_depth"), 0)
+	if !recursive {
+		levels = 1
 	}
-	return job{path: path, run: lister{depth}.run}
+	return job{path: path, run: lister{levels}.run}
 }
 
-func (l lister) run(ctx context.Context, r *request) (tools.Result, error) {
-	out := listing{room: r.room, maxLines: toolkit.Unlimited}
+func (l lister) bound(r *request) depth {
+	switch {
+	case l.levels > 0 && l.levels <= r.listDepth:
+		return depth{levels: l.levels, chosen: true}
+	case l.levels == 0 && !r.fromTask:
+		return depth{levels: min(modelListDepth, r.listDepth)}
+	}
+	return depth{levels: r.listDepth}
+}
+
+func (l lister) run(ctx context.Context, r *request) (_ tools.Result, err error) {
+	out := listing{request: r, maxLines: toolkit.Unlimited}
 	scanned := 0
-	err := r.walk(ctx, min(l.depth, r.listDepth), func(e entry) bool {
-		if scanned++; scanned > r.listScan {
-			out.cut = true
+	out.gaps, err = r.walk(ctx, l.bound(r), func(e entry) bool {
+		scanned++
+		if scanned > r.listScan {
+			out.full = fmt.Sprintf("%d entries (_max_list_scan)", r.listScan)
 			return false
 		}
 		if !e.IsDir() && !r.listsExtension(e.Name()) || !r.mayReveal(e.path) {
@@ -42,15 +53,10 @@ func (l lister) run(ctx context.Context, r *request) (tools.Result, error) {
 		}
 		return out.add(name)
 	})
-	return out.result(r.nothing("No entries."), "List a subfolder, or use find_files."), err
-}
-
-// nothing words an empty list of paths. A task splits a list into lines, so it gets none.
-func (r *request) nothing(words string) string {
-	if r.fromTask {
-		return ""
+	if err != nil {
+		return tools.Result{}, err
 	}
-	return words
+	return out.result("No entries.", "List a subfolder, or use find_files.")
 }
 
 func (r *request) listsExtension(name string) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
@@ -59,6 +60,9 @@ func (l lineRange) read(ctx context.Context, r *request) (tools.Result, error) {
 		return tools.Result{}, fmt.Errorf("line %d is past the end of %s, which has %d lines", l.first, r.name, countLines(whole))
 	}
 	text := whole[from:to]
+	if r.fromTask && file.legacy() && strings.ContainsRune(text, utf8.RuneError) {
+		return tools.Result{}, fmt.Errorf("%s is not UTF-8 or UTF-16, so some of its characters would be lost; save it as UTF-8, or read it with iconv", r.name)
+	}
 	if room := min(r.room, r.readBytes); len(text) > room {
 		if r.fromTask {
 			return tools.Result{}, fmt.Errorf("%s: %d bytes do not fit in the limit of %d; read a range with start_line and end_line, "+

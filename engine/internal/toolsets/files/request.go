@@ -32,9 +32,9 @@ type limits struct {
 }
 
 func readLimits(l *toolkit.Limits, fromTask bool) limits {
-	results, matches := 500, 500
-	if fromTask {
-		results, matches = 100_000, 5000
+	results, levels, entries := 500, 6, 100_000
+	if fromTask { // only the room bounds what it gets
+		results, levels, entries = toolkit.Unlimited, toolkit.Unlimited, toolkit.Unlimited
 	}
 	room := l.Room()
 	if tokens := l.Max("_model_context_tokens", toolkit.Unlimited); tokens != toolkit.Unlimited && !l.Has("_max_output_bytes") {
@@ -43,11 +43,11 @@ func readLimits(l *toolkit.Limits, fromTask bool) limits {
 	return limits{
 		room:         room,
 		readBytes:    l.Max("_max_read_bytes", 1<<20),
-		listDepth:    l.Max("_max_list_depth", 6),
-		listScan:     l.Max("_max_list_scan", 100_000),
+		listDepth:    l.Max("_max_list_depth", levels),
+		listScan:     l.Max("_max_list_scan", entries),
 		findDepth:    l.Max("_max_find_depth", toolkit.Unlimited),
-		findResults:  l.Max("_max_find_results", results),
-		grepMatches:  l.Max("_max_grep_matches", matches),
+		findResults:  l.Max(findResultsKey, results),
+		grepMatches:  l.Max(grepMatchesKey, results),
 		deniedParts:  l.Union("_denied_path_substrings"),
 		skipDirs:     l.Union("_skip_dir_names"),
 		extensions:   l.Lists("_list_extensions"),

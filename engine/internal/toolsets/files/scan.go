@@ -2,8 +2,10 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -13,10 +15,17 @@ import (
 
 const (
 	chunkBytes = 64 << 10
-	// A line longer than maxLineBytes is searched in pieces.
+	// A line longer than maxLineBytes is searched in pieces, which may part a match.
 	maxLineBytes = 16 << 20
-	// Of a longer line than shownBytes, the part around the match is shown.
+	// Of a longer line than shownBytes, a model is shown the part around the match.
 	shownBytes = 400
+	// A file is binary if it has a NUL in its first sniffBytes, as git has it. A log with a later one is still text.
+	sniffBytes = 8000
+)
+
+var (
+	errBinary   = errors.New("is a binary file, not text")
+	errLongLine = fmt.Errorf("a line is longer than the %d MiB that can be searched as one", maxLineBytes>>20)
 )
 
 type hit struct {
@@ -29,7 +38,9 @@ type scanner struct {
 	*matcher
 	lines             lineRange
 	maxHits, maxBytes int
+	wholeLines        bool
 	buffer, lowered   []byte
+	head              [sniffBytes]byte
 
 	hits     []hit
 	hitBytes int
@@ -41,24 +52,37 @@ func (s *scanner) file(ctx context.Context, path string) ([]hit, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	return s.scan(ctx, file)
+	n, err := io.ReadFull(file, s.head[:])
+	if err != nil && !isEnd(err) {
+		return nil, err
+	}
+	head := s.head[:n]
+	source := io.Reader(bytes.NewReader(head))
+	if err == nil {
+		source = io.MultiReader(source, file)
+	}
+	if wide := wideEncoding(string(head[:min(n, 4)])); wide != nil {
+		source = wide.NewDecoder().Reader(source)
+	} else if bytes.IndexByte(head, 0) >= 0 {
+		return nil, errBinary
+	}
+	return s.scan(ctx, source)
 }
 
-// scan returns a text's matching lines, and none of a binary file's. It stops
-// once it has more than a result can hold.
-func (s *scanner) scan(ctx context.Context, source io.Reader) ([]hit, error) {
+func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
+
+// scan returns a text's matching lines. It stops once it has more than a result
+// can hold. With [errLongLine] it gives those that it found.
+func (s *scanner) scan(ctx context.Context, source io.Reader) (_ []hit, parted error) {
 	if s.buffer == nil {
 		s.buffer = make([]byte, chunkBytes)
 	}
 	s.hits, s.hitBytes = nil, 0
 	for line, held := 1, 0; !s.full() && ctx.Err() == nil; {
 		n, err := io.ReadFull(source, s.buffer[held:])
-		last := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		last := isEnd(err)
 		if err != nil && !last {
 			return nil, err
-		}
-		if bytes.IndexByte(s.buffer[held:held+n], 0) >= 0 {
-			return nil, nil
 		}
 		chunk := s.buffer[:held+n]
 		if last {
@@ -71,13 +95,13 @@ func (s *scanner) scan(ctx context.Context, source io.Reader) ([]hit, error) {
 			continue
 		}
 		if end == 0 {
-			end = len(chunk)
+			end, parted = len(chunk), errLongLine
 		}
 		s.search(chunk[:end], line)
 		line += bytes.Count(chunk[:end], []byte("\n"))
 		held = copy(s.buffer, chunk[end:])
 	}
-	return s.hits, ctx.Err()
+	return s.hits, cmp.Or(ctx.Err(), parted)
 }
 
 func (s *scanner) full() bool { return len(s.hits) > s.maxHits || s.hitBytes > s.maxBytes }
@@ -111,7 +135,7 @@ func (s *scanner) search(chunk []byte, line int) {
 
 func (s *scanner) clip(line []byte) string {
 	text := string(line)
-	if len(text) <= shownBytes {
+	if s.wholeLines || len(text) <= shownBytes {
 		return text
 	}
 	if skip := s.pattern.regexp.FindIndex(line)[0] - shownBytes/4; skip > 0 {

@@ -122,8 +122,8 @@ func TestListingsObeyTheirLimits(t *testing.T) {
 	p.call.Limits = []tools.Limits{{
 		"_max_list_depth": "2", "_max_find_depth": "2", "_skip_dir_names": "vendor", "_list_extensions": ".md", "_use_gitignore": "false",
 	}}
-	p.gives("list_dir", `{"recursive":true}`, "a/\na/b/\nc.md")
-	p.gives("find_files", `{"pattern":"*.go"}`, "a/e.go")
+	p.gives("list_dir", `{"recursive":true}`, "a/\na/b/\nc.md\n[Truncated: what lies deeper than 2 levels is left out.]")
+	p.gives("find_files", `{"pattern":"*.go"}`, "a/e.go\n[Truncated: what lies deeper than 2 levels is left out.]")
 	p.call.Limits = []tools.Limits{{"_max_list_scan": "1"}}
 	p.gives("list_dir", `{}`, ".gitignore\n[Truncated after 1 results. List a subfolder, or use find_files.]")
 }

@@ -17,35 +17,51 @@ type entry struct {
 	path string
 }
 
+// A depth bounds a walk. What lies below one that the caller chose is not
+// asked for. What lies below any other is missing, and leaves a gap.
+type depth struct {
+	levels int
+	chosen bool
+}
+
+var anyDepth = depth{levels: toolkit.Unlimited}
+
 // A walker visits what lies under a request's folder, depth first and in name
 // order. It follows no link, and leaves out what is ignored, skipped or denied.
 type walker struct {
 	*request
-	maxDepth int
-	visit    func(entry) (more bool)
+	bound   depth
+	visit   func(entry) (more bool)
+	gaps    []string
+	tooDeep bool
 }
 
-func (r *request) walk(ctx context.Context, maxDepth int, visit func(entry) bool) error {
+// walk returns the gaps that it left.
+func (r *request) walk(ctx context.Context, bound depth, visit func(entry) bool) (gaps []string, _ error) {
 	info, err := r.stat()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if !info.IsDir() {
-		return fmt.Errorf("%s is not a folder; use read_file", r.name)
+		return nil, fmt.Errorf("%s is not a folder; use read_file", r.name)
 	}
 	entries, err := os.ReadDir(r.path)
 	if err != nil {
-		return toolkit.PathError(r.name, err)
+		return nil, toolkit.PathError(r.name, err)
 	}
 	var ignores *ignoreList
 	if r.useGitignore {
 		ignores = inheritedIgnores(r.env.Root, r.path)
 	}
-	walker{r, maxDepth, visit}.folder(ctx, r.path, entries, ignores, 1)
-	return ctx.Err()
+	w := &walker{request: r, bound: bound, visit: visit}
+	w.folder(ctx, r.path, entries, ignores, 1)
+	if w.tooDeep {
+		w.gaps = slices.Insert(w.gaps, 0, fmt.Sprintf("what lies deeper than %d levels is left out", bound.levels))
+	}
+	return w.gaps, ctx.Err()
 }
 
-func (w walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, ignores *ignoreList, depth int) (more bool) {
+func (w *walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, ignores *ignoreList, level int) (more bool) {
 	if w.useGitignore {
 		ignores = ownIgnores(dir, entries, ignores)
 	}
@@ -55,12 +71,17 @@ func (w walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, i
 		if w.hides(e) || ignores.ignores(e.path, e.Name(), e.IsDir()) {
 			continue
 		}
+		if level > w.bound.levels {
+			w.tooDeep = true
+			return true
+		}
 		if ctx.Err() != nil || !w.visit(e) {
 			return false
 		}
-		if e.IsDir() && depth < w.maxDepth {
-			inside, _ := os.ReadDir(e.path) // one closed folder must not fail the search
-			if !w.folder(ctx, e.path, inside, ignores, depth+1) {
+		if e.IsDir() && w.opens(level) {
+			inside, err := os.ReadDir(e.path)
+			w.gaps = append(w.gaps, w.unreadable(e.path, err)...)
+			if !w.folder(ctx, e.path, inside, ignores, level+1) {
 				return false
 			}
 		}
@@ -68,7 +89,12 @@ func (w walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, i
 	return true
 }
 
-func (w walker) hides(e entry) bool {
+// opens reports whether to look into a folder at a level. At the last one, that is only to learn whether anything is missing.
+func (w *walker) opens(level int) bool {
+	return level < w.bound.levels || !w.bound.chosen && !w.tooDeep
+}
+
+func (w *walker) hides(e entry) bool {
 	return e.Name() == gitDir || e.IsDir() && slices.Contains(w.skipDirs, e.Name()) || w.deniedPart(e.path, e.IsDir()) != ""
 }
 

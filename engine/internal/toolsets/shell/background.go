@@ -12,7 +12,7 @@ import (
 // firstOutput is how long the start of a job waits for its first words.
 const firstOutput = 2 * time.Second
 
-func (c *command) startInBackground(ctx context.Context, env *tools.Env) (tools.Result, error) {
+func (c *command) startInBackground(ctx context.Context, env *tools.Env, needsWhole bool) (tools.Result, error) {
 	if env.Jobs == nil {
 		return tools.Result{}, errors.New("a background command needs a session; run it without background")
 	}
@@ -22,6 +22,9 @@ func (c *command) startInBackground(ctx context.Context, env *tools.Env) (tools.
 		return tools.Result{}, c.notStarted(err)
 	}
 	report, err := env.Jobs.Read(ctx, id, firstOutput, c.room/2) // JSON needs the rest
+	if err == nil && needsWhole && report.Truncated {
+		err = errors.New("the command's first output is more than a job keeps, so it was stopped; send it to a file")
+	}
 	if err != nil {
 		return tools.Result{}, errors.Join(err, env.Jobs.Stop(id)) // nobody would learn its id
 	}

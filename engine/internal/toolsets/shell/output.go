@@ -17,8 +17,11 @@ func newOutput(room int) *output {
 	return &output{stdout: capture{keep: room/2 + 1}, stderr: capture{keep: room/2 + 1}, room: room}
 }
 
-// result fills in the report's output, cut so that the JSON fits. It also says whether stdout is whole.
-func (o *output) result(report tools.CommandResult) (result tools.Result, whole bool) {
+// wholeness says which streams a result has all of.
+type wholeness struct{ stdout, stderr bool }
+
+// result fills in the report's output, cut so that the JSON fits.
+func (o *output) result(report tools.CommandResult) (result tools.Result, whole wholeness) {
 	cutByEditor := report.Truncated
 	if cutByEditor {
 		report.Stderr = "[The editor's terminal kept only part of the output. Filter it, or send it to a file.]"
@@ -29,9 +32,9 @@ func (o *output) result(report tools.CommandResult) (result tools.Result, whole 
 		// Each stream gets half, and whatever the other does not need.
 		forStderr := int(min(o.stderr.total, max(int64(room/2), int64(room)-o.stdout.total)))
 		forStdout := room - forStderr
-		whole = !cutByEditor && o.stdout.total <= int64(forStdout)
+		whole = wholeness{stdout: !cutByEditor && o.stdout.total <= int64(forStdout), stderr: o.stderr.total <= int64(forStderr)}
 		report.Stdout, report.Stderr = o.stdout.text(forStdout), o.stderr.text(forStderr)+notice
-		report.Truncated = !whole || o.stderr.total > int64(forStderr)
+		report.Truncated = !whole.stdout || !whole.stderr
 		result, _ = toolkit.JSON(report) // strings and finite numbers always encode
 		if len(result.Text) <= o.room || room == 0 {
 			result.Format = tools.CommandJSON

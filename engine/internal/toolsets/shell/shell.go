@@ -48,7 +48,7 @@ func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Res
 		return tools.Result{}, err
 	}
 	if c.background {
-		return c.startInBackground(ctx, env)
+		return c.startInBackground(ctx, env, toolkit.FromTask(call))
 	}
 	limited, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
@@ -73,7 +73,8 @@ func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Res
 		return tools.Result{}, c.outputCut() // before megabytes are encoded for nobody
 	}
 	result, whole := out.result(report)
-	if needsWhole && !whole {
+	// A hook's stderr is only ever read by a model or a person.
+	if needsWhole && (!whole.stdout || !whole.stderr && !call.Configured) {
 		err = c.outputCut()
 	}
 	return result, err
