@@ -1,0 +1,146 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+const bearer = "Bearer "
+
+var bearerAnchor = anchorOf(bearer)
+
+var schemes = []string{"bearer", "basic", "token", "bot", "apikey", "api-key", "key", "oauth", "negotiate", "ssws"}
+
+// isCredentialHeader knows the standard names, and the likes of X-Api-Key and Private-Token.
+func isCredentialHeader(name string) bool {
+	name = strings.ToLower(name)
+	if strings.HasPrefix(name, "x-") {
+		return IsSecretName(name) || strings.HasSuffix(name, "-key") && !isPlainKey(wordsOf(name))
+	}
+	return name == "apikey" || slices.ContainsFunc([]string{"authorization", "cookie", "api-key", "subscription-key", "-token"},
+		func(end string) bool { return strings.HasSuffix(name, end) })
+}
+
+// nameBefore gives the name that a text ends with, and whether it is in quotes.
+func nameBefore(text string) (name string, quoted bool) {
+	const longest = 64
+	end := len(text)
+	for end > 0 && len(text)-end < longest && strings.IndexByte(` "'\`, text[end-1]) >= 0 {
+		end--
+	}
+	start := end
+	for start > 0 && end-start < longest && isNameByte(text[start-1]) {
+		start--
+	}
+	if start > 0 && start < end && text[start-1] == '\\' { // the letter belongs to an escape, such as \n
+		start++
+	}
+	return text[start:end], strings.ContainsAny(text[end:], `"'`)
+}
+
+// addHeader looks for a credential after a colon, or after "Bearer ". Source code
+// is full of these names, so what follows counts only if it is not an expression,
+// a variable or a placeholder.
+func (s *scan) addHeader(text string, at int) {
+	if strings.HasSuffix(text[:at], bearer) {
+		s.lastHeader = max(s.lastHeader, at)
+		if value := valueAt(text, at); looksRandom(value) && isLiteral(value) {
+			s.guess("Authorization", at, value)
+		}
+		return
+	}
+	if text[at-1] != ':' || !mayEndHeaderName(text[:at-1]) {
+		return
+	}
+	name, nameQuoted := nameBefore(text[:at-1])
+	if !isCredentialHeader(name) {
+		return
+	}
+	s.lastHeader = at
+	start := skip(text, at, ` "'\[`+"`")
+	valueQuoted := strings.ContainsAny(text[at:start], `"'`+"`")
+	if strings.HasSuffix(strings.ToLower(name), "cookie") {
+		s.addCookies(text, start, name)
+		return
+	}
+	value := valueAt(text, start)
+	hasScheme := slices.Contains(schemes, strings.ToLower(value))
+	if hasScheme {
+		start = skip(text, start+len(value), " ")
+		value = valueAt(text, start)
+	}
+	isHeaderLine := !nameQuoted && strings.Contains(name, "-")
+	isText := hasScheme || valueQuoted || isHeaderLine || !nameQuoted && looksRandom(value)
+	if isText && isLiteral(value) && !strings.HasPrefix(text[start+len(value):], "(") {
+		s.guess(name, start, value)
+	}
+}
+
+// mayEndHeaderName passes over most colons at the cost of a few comparisons.
+func mayEndHeaderName(text string) bool {
+	const shortestEnding = 3
+	text = strings.TrimRight(text[max(len(text)-16, 0):], ` "'\`)
+	if len(text) < shortestEnding {
+		return false
+	}
+	ending := text[len(text)-shortestEnding:]
+	return slices.ContainsFunc([]string{"ion", "kie", "key", "ken", "ret", "uth", "ord", "ial", "als"},
+		func(known string) bool { return strings.EqualFold(ending, known) })
+}
+
+// addCookies takes the values in "a=1; b=2".
+func (s *scan) addCookies(text string, start int, header string) {
+	for {
+		pair := valueAt(text, start)
+		name, value, isPair := strings.Cut(pair, "=")
+		if !isPair {
+			return
+		}
+		isAttribute := slices.Contains([]string{"domain", "path", "expires", "max-age", "samesite"}, strings.ToLower(name))
+		if !isAttribute && isLiteral(value) {
+			s.guess(header, start+len(name)+1, value)
+		}
+		if start += len(pair); !strings.HasPrefix(text[start:], ";") {
+			return
+		}
+		start = skip(text, start+1, " ")
+	}
+}
+
+func (s *scan) guess(header string, start int, value string) {
+	s.spans = append(s.spans, span{start, start + len(value), Secret{Name: header, Value: value}, true})
+}
+
+func skip(text string, at int, set string) int {
+	for at < len(text) && strings.IndexByte(set, text[at]) >= 0 {
+		at++
+	}
+	return at
+}
+
+// valueAt gives the word at a place, without the full stop of its sentence.
+func valueAt(text string, start int) string {
+	const longest = 16 << 10
+	end := start
+	for end < len(text) && end-start < longest && text[end] > ' ' && text[end] <= '~' && strings.IndexByte(`"'\,;()[]<>{}`+"`", text[end]) < 0 {
+		end++
+	}
+	return strings.TrimRight(text[start:end], ".")
+}
+
+// isLiteral tells a credential from what stands for one in code and in manuals.
+func isLiteral(value string) bool {
+	isVariable := strings.Contains(value, "_") && value == strings.ToUpper(value) && !strings.ContainsAny(value, digits)
+	return len(value) >= shortestSecret && !isVariable && strings.IndexByte("$%#@", value[0]) < 0 &&
+		!strings.HasPrefix(value, markName) && !isPlaceholder(value) && !isWord(value)
+}
+
+// InHeaders lists the credentials in the headers that a text holds.
+func InHeaders(text string) (secrets []Secret) {
+	for _, s := range headersOnly.scan(text).spans {
+		secrets = append(secrets, s.secret)
+	}
+	return secrets
+}
+
+var headersOnly = New()
