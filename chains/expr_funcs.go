@@ -25,6 +25,8 @@ var exprOptions = sync.OnceValue(func() []expr.Option {
 		expr.Env(&exprEnv{}),
 		unary("text", Text),
 		unary("lines", lines),
+		chunksFunction,
+		parseDiffFunction,
 		unary("shellquote", shellQuote),
 		unary(asNumber, approximate),
 		unary(asNumbers, approximateAll),

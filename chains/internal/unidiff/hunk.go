@@ -1,0 +1,161 @@
+package unidiff
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxRowBytes is the most of a line that one row of a file's Text holds. A
+// longer line goes on in rows with the same number, so that the text can be cut
+// between any two rows.
+const maxRowBytes = 1000
+
+var (
+	hunkHead  = regexp.MustCompile(`^@@+ ((?:-\d{1,9}(?:,\d{1,9})? )+\+\d{1,9}(?:,\d{1,9})?) @@`)
+	signature = regexp.MustCompile(`^-- ?\n\d+\.\d+`) // which git format-patch ends with
+)
+
+// A hunk is what its head has promised and its lines have not yet given.
+type hunk struct {
+	next    int   // the number of the new file's next line
+	missing []int // lines, of each parent and then of the new file
+}
+
+func newHunk(ranges string) *hunk {
+	h := &hunk{}
+	for span := range strings.FieldsSeq(ranges) {
+		start, count, counted := strings.Cut(span[1:], ",")
+		if !counted {
+			count = "1"
+		}
+		// hunkHead has seen that these are short runs of digits.
+		h.next, _ = strconv.Atoi(start)
+		lines, _ := strconv.Atoi(count)
+		h.missing = append(h.missing, lines)
+	}
+	return h
+}
+
+func (h *hunk) open() bool { return h != nil && slices.Max(h.missing) > 0 }
+
+// read counts a line of the hunk, and gives its one mark and its text.
+func (h *hunk) read(line string) (mark byte, text string, ok bool) {
+	parents := len(h.missing) - 1
+	marks := line[:min(parents, len(line))] // mailers strip an empty line's blank
+	if strings.Trim(marks, " +-") != "" {
+		return 0, "", false
+	}
+	mark = ' '
+	if strings.Contains(marks, "-") {
+		mark = '-'
+	} else if strings.Contains(marks, "+") {
+		mark = '+'
+	}
+	for i := range parents {
+		own := byte(' ')
+		if i < len(marks) {
+			own = marks[i]
+		}
+		if own == '-' || own == ' ' && mark != '-' {
+			h.missing[i]--
+		}
+	}
+	if mark != '-' {
+		h.missing[parents]--
+		h.next++
+	}
+	return mark, line[len(marks):], true
+}
+
+// endsWithNames reports whether a removed "-- x" and an added "++ y" are all that a hunk lacks.
+// Before the next hunk's head, they look just like another file's header.
+func (h *hunk) endsWithNames(r *reader) bool {
+	return h != nil && slices.Equal(h.missing, []int{1, 1}) && r.starts(0, "--- ")
+}
+
+// body reads a file's hunks, and whatever else comes before the next file or commit.
+func (r *reader) body(file *File) error {
+	var text strings.Builder
+	var h *hunk
+	for !r.atBoundary() || h.endsWithNames(r) {
+		if err := r.refuseOtherFormat(); err != nil {
+			return err
+		}
+		if !h.open() && signature.MatchString(r.peek(0)+"\n"+r.peek(1)) {
+			r.at += 2
+			continue
+		}
+		line := r.take()
+		if head := hunkHead.FindStringSubmatch(line); head != nil {
+			h = newHunk(head[1])
+			writeRows(&text, "", line)
+			continue
+		}
+		if line == "" && !h.open() {
+			continue
+		}
+		if !file.addLine(&text, h, line) {
+			writeRows(&text, "", line)
+			if !strings.HasPrefix(line, `\`) { // "\ No newline at end of file"
+				h = nil // what follows has no certain number
+			}
+		}
+	}
+	file.Text = text.String()
+	return nil
+}
+
+// addLine adds a line to a file's text, if it is one of the hunk's.
+func (f *File) addLine(text *strings.Builder, h *hunk, line string) bool {
+	if h == nil {
+		return false
+	}
+	number := strconv.Itoa(h.next)
+	mark, code, ok := h.read(line)
+	if !ok {
+		return false
+	}
+	switch mark {
+	case '+':
+		f.Added++
+	case '-':
+		f.Removed++
+		number = ""
+	}
+	writeRows(text, fmt.Sprintf("%4s|%c", number, mark), code)
+	return true
+}
+
+func writeRows(text *strings.Builder, margin, line string) {
+	if margin == "" {
+		margin = "    |"
+	}
+	for more := true; more; more = line != "" {
+		end := RowEnd(line, maxRowBytes)
+		text.WriteString(margin)
+		text.WriteString(line[:end])
+		text.WriteByte('\n')
+		line = line[end:]
+	}
+}
+
+// RowEnd says where to cut a line that may be longer than size bytes: after a
+// blank or a punctuation mark if one is near, and never inside a character.
+func RowEnd(line string, size int) int {
+	if len(line) <= size {
+		return len(line)
+	}
+	if end := strings.LastIndexAny(line[:size], " \t,;") + 1; end > size/2 {
+		return end
+	}
+	for end := size; end > max(size-utf8.UTFMax, 0); end-- {
+		if utf8.RuneStart(line[end]) {
+			return end
+		}
+	}
+	return size
+}
