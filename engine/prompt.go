@@ -50,6 +50,9 @@ func (p Prompt) Message() *llm.Message {
 			if part.File.Text != "" {
 				fmt.Fprintf(&files, "\n\n<attachment source=%q>\n%s\n</attachment>", part.File.location(), part.File.Text)
 			}
+			if saw := part.File.Saw; saw != nil {
+				message.Saw = append(message.Saw, llm.FileVersion{Path: saw.Path, Digest: saw.Digest, Whole: true})
+			}
 		default:
 			if i > 0 && p[i-1].Text != "" {
 				words.WriteByte('\n')

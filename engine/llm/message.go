@@ -26,6 +26,8 @@ type Message struct {
 	ToolCallID string     `json:"tool_call_id,omitempty"`
 	// Native is what the provider that wrote the message must get back with it.
 	Native *Native `json:"native,omitempty"`
+	// Saw lists the local files whose text the message gives. It is for the file tools, and goes to no model.
+	Saw []FileVersion `json:"-"`
 }
 
 // Native is data that only one provider protocol understands.

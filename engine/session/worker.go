@@ -27,6 +27,7 @@ type Worker struct {
 	servers *mcpclient.Group
 	toolbox host.Toolbox
 	calls   sync.WaitGroup
+	stop    context.CancelFunc
 }
 
 // everyToolset stands for the chains that a worker cannot know ahead.
@@ -48,9 +49,15 @@ func (h *Home) NewWorker(opts Options, keys ...string) (*Worker, schemas.Diagnos
 	if err := s.guard.arm(&w.toolbox); err != nil {
 		return nil, nil, err
 	}
+	stopping, stop := context.WithCancel(context.Background())
+	w.toolbox.Env.Stopping, w.stop = stopping.Done(), stop
 	s.startServers(w.servers)
 	return w, slices.Concat(s.warnings, s.broken), nil
 }
+
+// Stopping says that the process has been told to stop. The calls under way go
+// on, but one whose command is killed too ends as cancelled, not as finished.
+func (w *Worker) Stopping() { w.stop() }
 
 // Close stops the MCP servers. It first waits for the calls under way, so that
 // a command that was cancelled has time to clean up.
@@ -118,7 +125,8 @@ func (w *Worker) Decide(ctx context.Context, call tools.Call, seen map[string]st
 	call.Configured = w.isOwnHook(call)
 	verdict := w.toolboxFor(seen).Verdict(ctx, "", call)
 	verdict.Always = nil // nobody who submits a run may add to the worker's rules
-	return Ruling{verdict, w.toolbox.Auto && verdict.Decision.Action == policies.Approve, w.toolbox.IsReadOnly(call)}
+	granted := w.toolbox.Auto && verdict.Decision.Action == policies.Approve && !verdict.Decision.PersonOnly
+	return Ruling{verdict, granted, w.toolbox.IsReadOnly(call)}
 }
 
 // Call is [engine.Host.Call]. The verdict may be another worker's, so a call

@@ -7,6 +7,8 @@ type FileChange struct {
 	Path string
 	// Before is nil when the change only corrects After, for text that an editor tidied.
 	Before *FileState
+	// From identifies Before, as After would have if a file tool had written it.
+	From string
 	// After is a digest of the exact bytes written.
 	After string
 }

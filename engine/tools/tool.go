@@ -6,6 +6,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/catena/catena/engine/llm"
 )
@@ -20,6 +21,9 @@ type Tool interface {
 	Describe(env *Env, call Call) (Action, error)
 	Run(ctx context.Context, env *Env, call Call) (Result, error)
 }
+
+// ErrKilled is the error of a call whose process was killed along with Catena. Its outcome is unknown.
+var ErrKilled = errors.New("it was killed as Catena stopped, and may have acted")
 
 // A Previewer is a [Tool] that can show the change a call would make. An error
 // spares the person a question about a call that is bound to fail.
@@ -55,6 +59,9 @@ type Call struct {
 	// Given marks a web call whose URL, query and headers no model has composed:
 	// the person, the chain file or an earlier result gave them whole.
 	Given bool `json:"-"`
+	// Seen lists, oldest first, the file versions in the history of the model that made the call.
+	// It is set only for a file tool that writes.
+	Seen []FileVersion `json:"-"`
 }
 
 // Name returns "toolset.tool".
@@ -107,6 +114,10 @@ type Change struct {
 	Old  *string `json:"old"` // nil for a new file
 	New  string  `json:"new"`
 	Line int     `json:"line,omitempty"`
+	// Basis identifies the whole file as it was when the change was worked out.
+	Basis string `json:"basis,omitempty"`
+	// Unkept says why no copy would be kept of a file that the change overwrites. Only a person can approve that.
+	Unkept string `json:"unkept,omitempty"`
 }
 
 // A Format says how a chain reads a result's text.
@@ -147,7 +158,4 @@ type CommandResult struct {
 }
 
 // A FileVersion identifies a file's content at some moment.
-type FileVersion struct {
-	Path   string `json:"path"`
-	Digest string `json:"digest"`
-}
+type FileVersion = llm.FileVersion

@@ -18,7 +18,8 @@ type Env struct {
 	NoDisk bool
 	// ForeignChain says that the chain is not the user's own, so its limits open nothing that is closed by default.
 	ForeignChain bool
-	// Approved is what the call was shown and allowed to do. It is set for [Tool.Run].
+	// Approved is what the call was shown and allowed to do. It is set for [Tool.Run],
+	// with a Change only if a person approved that.
 	Approved Action
 	// Card identifies the call to the frontend.
 	Card string
@@ -34,6 +35,10 @@ type Env struct {
 	Output func(text string)
 	// Changing is told of each write to a file before it is made. An error stops the write.
 	Changing func(FileChange) error
+	// Unkept says why no copy would be kept of a file with this content, or gives "".
+	Unkept func(content string) string
+	// Stopping is closed once the process has been told to stop, where that lets calls run on. It may be nil.
+	Stopping <-chan struct{}
 	// SecretNames are the environment variables that a child process must not inherit.
 	SecretNames []string
 	// Jobs is nil where there is no session.

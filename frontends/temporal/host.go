@@ -94,6 +94,8 @@ type callOrder struct {
 	Action           tools.Action      `json:"action,omitzero"`
 	ApprovedByPerson bool              `json:"approved_by_person,omitempty"`
 	Seen             map[string]string `json:"seen,omitempty"`
+	// Known is the call's own Seen.
+	Known []tools.FileVersion `json:"known,omitempty"`
 }
 
 func (l *lane) orderOf(call engine.Invocation) callOrder {
@@ -101,15 +103,17 @@ func (l *lane) orderOf(call engine.Invocation) callOrder {
 		ID: call.ID, Toolset: call.Toolset, Tool: call.Tool, Args: string(call.Args),
 		Limits: call.Limits, MaxBytes: call.MaxBytes, Configured: call.Configured, Action: call.Action,
 	}
-	o.Action.Change = nil // it was for the person
-	if call.ID != "" {    // only a model must have read what it changes
-		o.Seen = l.record.Seen
+	if change := o.Action.Change; change != nil && change.Basis != "" {
+		o.Action.Change = &tools.Change{Basis: change.Basis} // the text was for the person
+	}
+	if call.ID != "" { // only a model must have read what it changes
+		o.Seen, o.Known = l.record.Seen, call.Seen
 	}
 	return o
 }
 
 func (o callOrder) call() tools.Call {
-	return tools.Call{ID: o.ID, Toolset: o.Toolset, Tool: o.Tool, Args: []byte(o.Args), Limits: o.Limits, MaxBytes: o.MaxBytes, Configured: o.Configured}
+	return tools.Call{ID: o.ID, Toolset: o.Toolset, Tool: o.Tool, Args: []byte(o.Args), Limits: o.Limits, MaxBytes: o.MaxBytes, Configured: o.Configured, Seen: o.Known}
 }
 
 func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {

@@ -43,6 +43,7 @@ type Toolbox struct {
 func (t *Toolbox) env(card string) *tools.Env {
 	env := t.Env
 	env.Card, env.MayRead, env.Output = card, t.mayRead, func(string) {}
+	env.Unkept = t.unkept
 	return &env
 }
 
@@ -107,6 +108,7 @@ func (t *Toolbox) Verdict(ctx context.Context, card string, call tools.Call) eng
 	if err != nil {
 		verdict.Invalid, verdict.Decision, verdict.Always = t.withoutKeys(err.Error()), policies.Decision{}, nil
 	}
+	askIfUnkept(&verdict)
 	return verdict
 }
 
@@ -225,7 +227,7 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 	switch {
 	case err == nil:
 		return engine.CallResult{Result: result, Outcome: engine.Done}
-	case ctx.Err() == nil:
+	case ctx.Err() == nil && !errors.Is(err, tools.ErrKilled):
 		return ended(engine.Failed, err.Error())
 	case result.Text == "":
 		return ended(engine.Cancelled, "The call was cancelled before it finished.")
