@@ -43,7 +43,7 @@ type QuestionArgs struct {
 // withheld reports the tools that would be of no use in a frame.
 func (f *frame) withheld(spec tools.Spec) bool {
 	if spec.Toolset != schemas.AgentToolset {
-		return false
+		return spec.Toolset == schemas.FilesToolset && spec.Name == schemas.CheckPathsTool
 	}
 	switch spec.Name {
 	case DispatchTool:

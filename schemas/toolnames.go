@@ -10,6 +10,9 @@ const (
 	AgentToolset = "agent"
 )
 
+// CheckPathsTool is the file tool with which a task asks the policy about paths. No model is offered it.
+const CheckPathsTool = "check_paths"
+
 const browseToolset = "native-fs-browse"
 
 // CanonicalToolset maps each name that a file may use for a toolset to the one

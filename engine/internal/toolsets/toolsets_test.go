@@ -15,7 +15,7 @@ import (
 )
 
 func TestSpecsSuitASmallWindow(t *testing.T) {
-	hidden := []string{"echo", "print", "read_file_range", "count_stats", "stat_file", "sed"}
+	hidden := []string{"echo", "print", "read_file_range", "count_stats", "stat_file", "sed", "check_paths"}
 	size := 0
 	for _, tool := range slices.Concat(files.Tools(), shell.Tools(), web.Tools(), basic.Tools()) {
 		spec := tool.Spec()
