@@ -2,6 +2,7 @@ package policies
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/catena/catena/schemas"
@@ -9,10 +10,12 @@ import (
 
 // A Policy is a compiled policy file. It never changes, so it may be shared.
 type Policy struct {
-	rules    []rule
-	fallback Decision // with no Action if the file gives none
-	context  Context
-	saved    func() []rule
+	rules        []rule
+	restrictions []rule // other files' rules, the strictest first
+	compute      Compute
+	fallback     Decision // with no Action if the file gives none
+	context      Context
+	saved        func() []rule
 }
 
 // A finding is the decision on one part of a call.
@@ -76,12 +79,8 @@ func (p *Policy) isCommand(s *subject) bool {
 	if _, ok := s.args["command"]; !ok || s.toolset == schemas.FilesToolset || s.toolset == schemas.WebToolset {
 		return false
 	}
-	for i := range p.rules {
-		if r := &p.rules[i]; r.onCommand && r.covers(s.toolset, s.tool) {
-			return true
-		}
-	}
-	return false
+	looks := func(r rule) bool { return r.onCommand && r.covers(s.toolset, s.tool) }
+	return slices.ContainsFunc(p.rules, looks) || slices.ContainsFunc(p.restrictions, looks)
 }
 
 func (p *Policy) judge(s *subject) finding {
@@ -109,15 +108,13 @@ func (p *Policy) byRules(s *subject) finding {
 	if own == nil && !s.passive {
 		f.Decision = stricter(f.Decision, p.byDefault(s))
 	}
-	if general := generalTool(s); general != "" && (own == nil || own.covers(s.toolset, general)) {
-		other := *s
-		other.tool = general
-		if g, _ := firstMatch(p.rules, &other); strictness(g.Action) > max(strictness(f.Action), strictness(Allow)) {
+	if general := s.asGeneralTool(); general != nil && (own == nil || own.covers(s.toolset, general.tool)) {
+		if g, _ := firstMatch(p.rules, general); strictness(g.Action) > max(strictness(f.Action), strictness(Allow)) {
 			f = g
 		}
 	}
 	f.subject = s
-	return f
+	return p.restrict(s, f)
 }
 
 // firstMatch returns the first rule that surely matches, if any does. A
@@ -156,16 +153,21 @@ func (p *Policy) byDefault(s *subject) Decision {
 	return decision
 }
 
-// generalTool names the tool whose work a call does by other means.
-func generalTool(s *subject) string {
+// asGeneralTool returns the call as one of the tool whose work it does by other means, or nil.
+func (s *subject) asGeneralTool() *subject {
 	if s.toolset != schemas.FilesToolset {
-		return ""
+		return nil
 	}
+	var tool string
 	switch s.tool {
 	case "edit_file", "sed":
-		return "write_file"
+		tool = "write_file"
 	case "read_file_range":
-		return "read_file"
+		tool = "read_file"
+	default:
+		return nil
 	}
-	return ""
+	general := *s
+	general.tool = tool
+	return &general
 }

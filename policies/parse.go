@@ -9,14 +9,9 @@ import (
 )
 
 type policyFile struct {
-	DefaultAction Action     `json:"default_action"`
-	Rules         []ruleFile `json:"rules"`
-	Compute       struct {
-		MaxToolCalls     float64  `json:"maxToolCalls"`
-		MaxTokens        float64  `json:"maxTokens"`
-		ModelAllowlist   []string `json:"modelAllowlist"`
-		BackendAllowlist []string `json:"backendAllowlist"`
-	} `json:"compute"`
+	DefaultAction   Action      `json:"default_action"`
+	Rules           []ruleFile  `json:"rules"`
+	Compute         computeFile `json:"compute"`
 	TrustedBinaries struct {
 		Dirs   []string          `json:"dirs"`
 		Hashes map[string]string `json:"hashes"`
@@ -68,9 +63,7 @@ func compile(doc *schemas.Document, found schemas.Diagnostics) (*Policy, schemas
 	for i, r := range file.Rules {
 		c.addRule(policy, fmt.Sprintf("/rules/%d", i), r)
 	}
-	if limits := file.Compute; limits.MaxToolCalls+limits.MaxTokens > 0 || len(limits.ModelAllowlist)+len(limits.BackendAllowlist) > 0 {
-		c.found = append(c.found, doc.Warnf("/compute", "Contenox applies them to missions, which Catena does not run", `the limits in "compute" are not enforced`))
-	}
+	policy.compute = c.compute(file.Compute)
 	c.found.Sort()
 	if c.found.Err() != nil {
 		return nil, c.found

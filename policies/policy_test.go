@@ -211,8 +211,8 @@ func TestUnsafeFilesAreRefusedAtTheirPosition(t *testing.T) {
 }
 
 func TestWhatHasNoEffectGetsAWarning(t *testing.T) {
-	policy, found := Parse("p.json", []byte(`{"compute": {"maxTokens": 5}, "rules": [{"tool": "web_*", "action": "deny"}]}`))
-	if policy == nil || len(found) != 2 || !strings.Contains(found[0].Message, "not enforced") || !strings.Contains(found[1].Message, "never matches") {
+	policy, found := Parse("p.json", []byte(`{"compute": {"maxTurns": 5}, "rules": [{"tool": "web_*", "action": "deny"}]}`))
+	if policy == nil || len(found) != 2 || !strings.Contains(found[0].Message, "limits nothing") || !strings.Contains(found[1].Message, "never matches") {
 		t.Errorf("got %v", found)
 	}
 }
