@@ -2,8 +2,6 @@ package policies
 
 import (
 	"fmt"
-	"net/netip"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -19,7 +17,7 @@ const prefixOperator = "command_prefix_allowlist"
 func newCondition(file conditionFile) (test, error) {
 	switch file.Op {
 	case "host":
-		return hostTest{file.Key, commaList(strings.ToLower(file.Value))}, nil
+		return contenoxHostTest(file), nil
 	case "no_command_substitution":
 		return substitutionTest{}, nil
 	case "command_blacklist", "command_ask_always", prefixOperator:
@@ -35,7 +33,22 @@ func newCondition(file conditionFile) (test, error) {
 	if isPattern && !doublestar.ValidatePattern(file.Value) {
 		return c, fmt.Errorf("%q is not a valid glob", file.Value)
 	}
+	if file.Key == "command" {
+		c.words = globAsPattern(file.Value, isPattern)
+	}
 	return c, nil
+}
+
+// globAsPattern reads a glob on a whole command, such as "git push --force*", word by word. It may give nil.
+func globAsPattern(text string, isPattern bool) *commandTest {
+	if start, open := strings.CutSuffix(text, "*"); open && isPattern {
+		text = start + " *"
+	}
+	pattern, err := newCommandPattern(text)
+	if err != nil || len(pattern.words) < 2 || pattern.words[0].isPattern {
+		return nil
+	}
+	return &commandTest{patterns: []commandPattern{pattern}}
 }
 
 func commaList(list string) (entries []string) {
@@ -52,6 +65,7 @@ type comparison struct {
 	key            string
 	value, cleaned glob // as written, and as a path
 	isGlob         bool
+	words          *commandTest // the value as a command's words, if it can be read so
 }
 
 func (c *comparison) holds(s *subject, restricts bool) answer {
@@ -133,10 +147,14 @@ func (c *comparison) onCommand(s *subject, restricts bool) answer {
 	overlaps := func(start string) bool {
 		return strings.HasPrefix(c.value.start, start) || c.value.isPattern && strings.HasPrefix(start, c.value.start)
 	}
-	if !words[0].Known() || known != spelled && (overlaps(known) || overlaps(byBase(known))) {
-		return maybe
+	held := no
+	if c.words != nil {
+		held = min(c.words.holds(s, true), respelled)
 	}
-	return no
+	if !words[0].Known() || known != spelled && (overlaps(known) || overlaps(byBase(known))) {
+		return max(held, maybe)
+	}
+	return held
 }
 
 // onArguments tests the words that will run, however the call spelled them.
@@ -158,35 +176,6 @@ func (c *comparison) onArguments(s *subject, restricts bool) answer {
 		return yes
 	}
 	return held
-}
-
-type hostTest struct {
-	key   string
-	hosts []string
-}
-
-func (t hostTest) holds(s *subject, _ bool) answer {
-	for _, address := range s.texts(t.key) {
-		host := hostOf(address)
-		ip, err := netip.ParseAddr(host)
-		for _, entry := range t.hosts {
-			entry = strings.Trim(entry, "[].")
-			other, _ := netip.ParseAddr(entry)
-			if err == nil && ip.Unmap() == other.Unmap() || err != nil && host != "" && (host == entry || strings.HasSuffix(host, "."+entry)) {
-				s.named = true
-				return yes
-			}
-		}
-	}
-	return no
-}
-
-func hostOf(address string) string {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil {
-		return ""
-	}
-	return strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
 }
 
 // substitutionTest holds where there is a substitution, despite its operator's name.

@@ -12,6 +12,10 @@ type Context struct {
 	// Home is Catena's home, and File the policy file in force, if there is one.
 	// Both are absolute, with links resolved.
 	Home, File string
+	// UserHome is the user's home folder, whose dot-files are secrets. Open lists
+	// the folders among them that are not, such as a project and the user's skills.
+	UserHome string
+	Open     []string
 	// Saved are the project's remembered answers.
 	Saved []SavedRule
 }
@@ -21,6 +25,7 @@ type Rule struct {
 	Match   string   `json:"match"`
 	Command []string `json:"command,omitempty"`
 	Path    []string `json:"path,omitempty"`
+	Host    []string `json:"host,omitempty"`
 	If      string   `json:"if,omitempty"`
 	Action  Action   `json:"action,omitempty"`
 }
@@ -29,6 +34,8 @@ type Rule struct {
 type SavedRule struct {
 	ID string `json:"id"`
 	Rule
+	// Folder is set if the rule was saved for a folder inside the project, from which its paths start.
+	Folder string `json:"-"`
 }
 
 // String describes the rule to a person. The text is not escaped.
@@ -39,6 +46,9 @@ func (r Rule) String() string {
 	}
 	if len(r.Path) > 0 {
 		text += " path: " + strings.Join(r.Path, ", ")
+	}
+	if len(r.Host) > 0 {
+		text += " host: " + strings.Join(r.Host, ", ")
 	}
 	if r.If != "" {
 		text += " if: " + r.If
@@ -52,6 +62,10 @@ func (p *Policy) In(context Context) *Policy {
 	placed.context, placed.saved = context, nil
 	if len(context.Saved) > 0 {
 		placed.saved = sync.OnceValue(func() []rule { return compileSaved(context.Saved) })
+	}
+	placed.bounds = make([]*Policy, len(p.bounds))
+	for i, bound := range p.bounds {
+		placed.bounds[i] = bound.In(context)
 	}
 	return &placed
 }
@@ -73,6 +87,7 @@ func compileSaved(saved []SavedRule) []rule {
 			}
 			r, faults := newRule(ruleFile{Rule: s.Rule})
 			r.saved, r.decision.Rule = true, schemas.Pos{File: "saved:" + s.ID}
+			r.folder = s.Folder
 			if action == Deny {
 				r.decision.Reason = "The user chose to always reject this."
 			}

@@ -11,9 +11,11 @@ import (
 // A Policy is a compiled policy file. It never changes, so it may be shared.
 type Policy struct {
 	rules        []rule
-	restrictions []rule // other files' rules, the strictest first
+	restrictions []rule    // other files' rules, the strictest first
+	bounds       []*Policy // whole policies that must agree
 	compute      Compute
-	fallback     Decision // with no Action if the file gives none
+	fallback     Decision          // with no Action if the file gives none
+	binaries     []trustedBinaries // all must trust a program
 	context      Context
 	saved        func() []rule
 }
@@ -46,6 +48,9 @@ func (p *Policy) Explain(call Call) (decision Decision, parts []Part) {
 // MayReveal reports whether search and listing may show a file. They may not if
 // reading it is denied, or if a rule or the floor singles it out for asking.
 func (p *Policy) MayReveal(root, path string) bool {
+	if slices.ContainsFunc(p.bounds, func(bound *Policy) bool { return !bound.MayReveal(root, path) }) {
+		return false
+	}
 	s := fileSubject(&Call{Root: root}, "read_file", path, "")
 	if f := p.judge(s); f.Action == Deny || f.Action == Approve && f.narrow {
 		return false
@@ -54,21 +59,19 @@ func (p *Policy) MayReveal(root, path string) bool {
 	return strictness(p.byRules(s).Action) <= strictness(Allow)
 }
 
-// NamesHost reports whether a rule allows a web call by the name of its host,
-// which lets that name lead to a private address.
-func (p *Policy) NamesHost(call Call) bool {
-	s := callSubject(&call)
-	host := hostOf(text(call.Args["url"]))
-	return host != "" && p.lifting(s, host) != nil
-}
-
 func (p *Policy) eachPart(call Call, found func(finding)) {
-	s := callSubject(&call)
-	if p.isCommand(s) {
+	if s := callSubject(&call); p.isCommand(s) {
 		p.eachStep(s, found)
-		return
+	} else {
+		found(p.judge(s))
 	}
-	found(p.judge(s))
+	for _, bound := range p.bounds {
+		bound.eachPart(call, func(f finding) {
+			if f.Action != Allow {
+				found(f)
+			}
+		})
+	}
 }
 
 // isCommand also holds for another toolset's "command" argument, if a rule looks at it.
@@ -92,7 +95,7 @@ func (p *Policy) judge(s *subject) finding {
 	switch {
 	case strictness(saved.Action) > strictness(Allow):
 		f.Decision, f.narrow = stricter(saved.Decision, f.Decision), true
-	case saved.Action == Allow && f.Action == Approve && !f.PersonOnly && !s.floored:
+	case saved.Action == Allow && f.Action == Approve && !f.PersonOnly && !s.isFloored():
 		f.Decision = saved.Decision
 	}
 	return f
@@ -129,8 +132,10 @@ func firstMatch(rules []rule, s *subject) (f finding, _ *rule) {
 		case err != nil:
 			reason, _, _ := strings.Cut(err.Error(), "\n")
 			return finding{Decision: Decision{Action: Deny, Rule: r.decision.Rule, Reason: `The rule's "if" failed: ` + reason}, narrow: true}, r
-		case held == yes:
-			return finding{Decision: stricter(r.decision, f.Decision), narrow: r.singlesOut()}, r
+		case held == respelled && r.decision.Action == Approve: // it must not shield the call from a later denial
+			f.Decision, f.narrow = stricter(f.Decision, r.decision), true
+		case held >= respelled:
+			return finding{Decision: stricter(r.decision, f.Decision), narrow: f.narrow || r.singlesOut()}, r
 		case held == maybe && r.restricts():
 			doubt := r.decision
 			doubt.Action, doubt.PersonOnly = Approve, r.decision.Action == Deny

@@ -30,14 +30,20 @@ type Call struct {
 	// Root is the project's folder. Path is the file or folder acted on, or a
 	// command's working folder. Both are absolute, with links resolved.
 	Root, Path string
+	// Dir is where the call's relative paths start, if not in Root.
+	Dir string
 	// Command is a shell tool's whole command as a shell line.
 	Command string
 	// Private marks a web call whose URL names this machine or a private network.
 	Private bool
+	// Composed marks a web read whose URL nobody gave the model whole.
+	Composed bool
 	// UserHome is what ~ stands for in a shell line.
 	UserHome string
 	// Disk tells where the names in a shell line lead. Without it they are taken as written.
 	Disk Disk
+	// Binaries finds the programs that a line runs. Without it none is a trusted binary.
+	Binaries Binaries
 }
 
 // A Disk is all that a decision learns about files. Its paths are absolute.

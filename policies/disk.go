@@ -47,6 +47,9 @@ func (s *subject) files(word shell.Word, tool string) (files []*subject, complet
 		dirs = []string{""}
 	} else if dirs == nil {
 		dirs, complete = []string{s.real.abs}, false
+		if s.line.GoesHome && s.call.UserHome != "" {
+			dirs = append(dirs, filepath.ToSlash(s.call.UserHome))
+		}
 	}
 	for _, dir := range dirs {
 		names := []string{name}

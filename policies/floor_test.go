@@ -84,7 +84,7 @@ func TestASavedRuleIsNarrowAndNeverBeatsADeny(t *testing.T) {
 		saved := func(action Action) (context Context) {
 			for _, r := range rules {
 				r.Action = action
-				context.Saved = append(context.Saved, SavedRule{"7", r})
+				context.Saved = append(context.Saved, SavedRule{ID: "7", Rule: r})
 			}
 			return context
 		}
@@ -117,10 +117,6 @@ func TestARuleThatCannotMatchGetsAWarning(t *testing.T) {
 		if (len(found) == 0) != (c.want == "") || !strings.Contains(found.Error(), c.want) {
 			t.Errorf("%s after %s: %v", c.second, c.first, found)
 		}
-	}
-	policy, found := Parse("p.json", []byte(`{"trusted_binaries": {"dirs": ["/bin"]}, "rules": [`+ruleFor(Allow, "*", "command", prefixOperator, "ls")+"]}"))
-	if expect(t, policy, Approve, run("ls")); !strings.Contains(found.Error(), "never matches") {
-		t.Errorf("got %v", found)
 	}
 }
 

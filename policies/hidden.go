@@ -1,6 +1,7 @@
 package policies
 
 import (
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -84,7 +85,8 @@ func (g glob) within(wide glob) bool {
 
 // liftsFloor reports whether a pattern names something that the floor asks about.
 func liftsFloor(pattern string) bool {
-	return secretMark(strings.TrimRight(pattern, "*")) != "" || runsLaterMark(pattern) != ""
+	return secretMark(strings.TrimRight(pattern, "*")) != "" || runsLaterMark(pattern) != "" ||
+		path.IsAbs(pattern) && strings.Contains(pattern, "/.") // it may be a dot-file of the user's home
 }
 
 // repeats reports whether a rule says the same as another under a toolset's other name, as Contenox needs.
@@ -94,6 +96,9 @@ func (r *rule) repeats(other *rule) bool {
 
 // mayLift reports whether a rule has work to do even behind a wider one that allows.
 func (r *rule) mayLift(file ruleFile) bool {
+	if len(file.Host) > 0 || file.Composed {
+		return !r.restricts()
+	}
 	patterns := slices.Clone(file.Path)
 	for _, command := range file.Command {
 		patterns = append(patterns, strings.Fields(command)...)

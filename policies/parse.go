@@ -2,20 +2,16 @@ package policies
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/catena/catena/schemas"
 )
 
 type policyFile struct {
-	DefaultAction   Action      `json:"default_action"`
-	Rules           []ruleFile  `json:"rules"`
-	Compute         computeFile `json:"compute"`
-	TrustedBinaries struct {
-		Dirs   []string          `json:"dirs"`
-		Hashes map[string]string `json:"hashes"`
-	} `json:"trusted_binaries"`
+	DefaultAction   Action          `json:"default_action"`
+	Rules           []ruleFile      `json:"rules"`
+	Compute         computeFile     `json:"compute"`
+	TrustedBinaries trustedBinaries `json:"trusted_binaries"`
 }
 
 type ruleFile struct {
@@ -24,6 +20,7 @@ type ruleFile struct {
 	Tool           string          `json:"tool"`
 	When           []conditionFile `json:"when"`
 	ReadOnly       bool            `json:"read_only"`
+	Composed       bool            `json:"composed"`
 	Reason         string          `json:"reason"`
 	TimeoutSeconds int64           `json:"timeout_s"`
 }
@@ -44,9 +41,8 @@ func Parse(name string, data []byte) (*Policy, schemas.Diagnostics) {
 }
 
 type compiler struct {
-	doc          *schemas.Document
-	found        schemas.Diagnostics
-	pinsBinaries bool
+	doc   *schemas.Document
+	found schemas.Diagnostics
 }
 
 func compile(doc *schemas.Document, found schemas.Diagnostics) (*Policy, schemas.Diagnostics) {
@@ -59,7 +55,7 @@ func compile(doc *schemas.Document, found schemas.Diagnostics) (*Policy, schemas
 		c.found = append(c.found, doc.Errorf("", "", "%v", err))
 	}
 	policy := &Policy{fallback: Decision{Action: file.DefaultAction, Rule: doc.Pos("/default_action")}}
-	c.pinsBinaries = len(file.TrustedBinaries.Dirs)+len(file.TrustedBinaries.Hashes) > 0
+	policy.binaries = c.trustedBinaries(file.TrustedBinaries)
 	for i, r := range file.Rules {
 		c.addRule(policy, fmt.Sprintf("/rules/%d", i), r)
 	}
@@ -84,9 +80,8 @@ func (c *compiler) addRule(policy *Policy, pointer string, file ruleFile) {
 		return
 	case file.ReadOnly && r.restricts():
 		c.found = append(c.found, c.doc.Errorf(pointer+"/read_only", `allow the read-only commands, and restrict the rest in a later rule`, `"read_only" is only for a rule that allows`))
-	case c.pinsBinaries && !r.restricts() && slices.ContainsFunc(file.When, func(w conditionFile) bool { return w.Op == prefixOperator }):
-		c.warn(pointer, `remove "trusted_binaries" to allow these commands by name`, `Catena does not verify "trusted_binaries", so this rule never matches`)
-		return
+	case (len(file.Host) > 0 || file.Composed) && (r.canonical == schemas.FilesToolset || r.canonical == schemas.ShellToolset):
+		c.found = append(c.found, c.doc.Errorf(pointer, `match "webtools.*"`, `"host" and "composed" never match a call of %s`, r.toolset))
 	case len(file.Path) > 0 && r.canonical == schemas.ShellToolset:
 		c.found = append(c.found, c.doc.Errorf(pointer+"/path", `match "local_fs.*": rules for files also judge a line's redirections`, `"path" never matches a command`))
 	case len(file.Command) > 0 && (r.canonical == schemas.FilesToolset || r.canonical == schemas.WebToolset):

@@ -18,7 +18,15 @@ import (
 type commandPattern struct {
 	text  string
 	words []glob
-	open  bool // any number of words may follow
+	open  bool          // any number of words may follow
+	loose *loosePattern // nil without words after the program
+}
+
+func (p commandPattern) withLooseForm() commandPattern {
+	if len(p.words) > 1 {
+		p.loose = newLoosePattern(p)
+	}
+	return p
 }
 
 func prefixPattern(text string) commandPattern {
@@ -26,7 +34,7 @@ func prefixPattern(text string) commandPattern {
 	for word := range strings.FieldsSeq(text) {
 		p.words = append(p.words, newGlob(word, false))
 	}
-	return p
+	return p.withLooseForm()
 }
 
 // newCommandPattern splits at blanks. Quotes and backslashes make text plain, as in a shell.
@@ -46,7 +54,7 @@ func newCommandPattern(text string) (commandPattern, error) {
 	if last := p.words[len(p.words)-1]; last.isPattern && last.text == "*" {
 		p.words, p.open = p.words[:len(p.words)-1], true
 	}
-	return p, nil
+	return p.withLooseForm(), nil
 }
 
 func cutPatternWord(text string) (word glob, rest string, err error) {
@@ -146,11 +154,14 @@ func (t *commandTest) holds(s *subject, restricts bool) answer {
 			got = maybe
 		case t.matchesProgram(&p.words[0], s, restricts):
 			got = p.matchesRest(s.step.Words)
+			if got != yes && restricts && p.loose != nil {
+				got = max(got, p.loose.matches(s))
+			}
 		}
 		if got == yes && s.admits(p.text) {
 			return yes
 		}
-		held = max(held, min(got, maybe))
+		held = max(held, min(got, respelled))
 	}
 	return held
 }

@@ -13,6 +13,8 @@ import (
 type Programs struct {
 	// Names are as the line writes them, wrappers and built-in commands included.
 	Names []string
+	// Carried are those that programs such as ssh and "uv run" may start in turn.
+	Carried []string
 	// Hidden says why the line could start something else. It is empty if it could not.
 	Hidden string
 	// Elsewhere says why a name may lead to another file than it does now. It is empty if none may.
@@ -27,6 +29,12 @@ func ProgramsIn(line, stdin string) (p Programs) {
 		p.Elsewhere = "it sets " + parsed.Rebinds
 	}
 	for _, step := range parsed.Steps {
+		if step.Carried {
+			if step.Kind == shell.Run || step.Kind == shell.Passes {
+				p.Carried = append(p.Carried, step.Words[0].Text)
+			}
+			continue
+		}
 		switch step.Kind {
 		case shell.Unclear:
 			p.Hidden = cmp.Or(p.Hidden, fmt.Sprintf("in %.60q, %s", step.Text, step.Why))

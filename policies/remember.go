@@ -54,8 +54,10 @@ func narrowRule(f finding) (Rule, bool) {
 		} else if strings.HasPrefix(s.tool, "read_file") {
 			r.Match = s.toolset + ".{read_file,read_file_range}"
 		}
-		r.Path = []string{escapeGlob(s.real.short())}
+		r.Path = []string{escapeGlob(s.real.telling(s.floored.text))}
 		return r, s.real.abs != ""
+	case s.call.Composed:
+		return hostRule(s), true
 	case s.toolset == schemas.WebToolset:
 		r.If = "args.url == " + strconv.Quote(text(s.args["url"]))
 	case f.narrow: // the policy tells this tool's calls apart, so the answer is for these arguments
@@ -83,7 +85,10 @@ func commandRule(s *subject) (Rule, bool) {
 	stdin, _ := s.call.Args["stdin"].(string)
 	// A relative program is another file in another folder.
 	elsewhere := len(s.step.Words) > 0 && hasFolder(s.step.Words[0].Text) && !s.isPlain() && !s.step.Altered
-	return r, stdin == "" && !elsewhere
+	if elsewhere {
+		r.If += " && path == " + strconv.Quote(s.real.short())
+	}
+	return r, stdin == "" && (!elsewhere || s.step.Dirs != nil)
 }
 
 func sameArguments(args map[string]any) (condition string, ok bool) {

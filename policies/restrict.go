@@ -18,10 +18,21 @@ func (p *Policy) RestrictedBy(others ...*Policy) *Policy {
 				restricted.restrictions = append(restricted.restrictions, r)
 			}
 		}
+		restricted = *restricted.RestrictedBy(other.bounds...)
+		restricted.binaries = slices.Concat(restricted.binaries, other.binaries)
 		restricted.compute = restricted.compute.narrowedBy(other.compute)
 	}
 	slices.SortStableFunc(restricted.restrictions, func(a, b rule) int { return b.weight() - a.weight() })
 	return &restricted
+}
+
+// HeldTo returns a policy whose verdict is the stricter of two whole policies'
+// verdicts, default actions included, and whose "compute" is the narrower.
+func (p *Policy) HeldTo(other *Policy) *Policy {
+	held := *p
+	held.bounds = append(slices.Clip(p.bounds), other.In(p.context))
+	held.compute = p.compute.narrowedBy(other.compute)
+	return &held
 }
 
 // weight orders restrictions so that the first to match is the strictest. A

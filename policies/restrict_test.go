@@ -51,3 +51,14 @@ func TestAComputeKeyThatBindsNothingGetsAWarning(t *testing.T) {
 		t.Fatal(found)
 	}
 }
+
+func TestAPolicyHeldToAnotherIsNeverLooserThanEither(t *testing.T) {
+	earlier := withRules(t, Deny, commands(Allow, "ls", "make"), paths(Allow, "read_file", "src/**"))
+	policy := withRules(t, Allow, commands(Approve, "make")).HeldTo(earlier).In(Context{})
+	expect(t, policy, Allow, run("ls"), read("src/a"))
+	expect(t, policy, Approve, run("make"))
+	expect(t, policy, Deny, run("pwd"), read("a"))
+	if policy.MayReveal(root, filepath.Join(root, "a")) || !policy.MayReveal(root, filepath.Join(root, "src/a")) {
+		t.Error("a search must show src/a alone")
+	}
+}

@@ -17,6 +17,7 @@ type answer uint8
 const (
 	no answer = iota
 	maybe
+	respelled // it holds, with the command's options in another place or spelling
 	yes
 )
 
@@ -42,6 +43,7 @@ type rule struct {
 	// onCommand and onPath say that a test looks at a command's words, or at a path.
 	onCommand, onPath bool
 	saved             bool
+	folder            string // see [SavedRule]
 }
 
 // A scope is the tools that a rule is for.
@@ -81,6 +83,18 @@ func newRule(file ruleFile) (r rule, faults []fault) {
 	}
 	if len(paths) > 0 {
 		r.add(paths)
+	}
+	hosts := hostTest{key: "url"}
+	for i, text := range file.Host {
+		pattern, err := newHostPattern(text)
+		note(fmt.Sprintf("/host/%d", i), `write a name such as "go.dev", "*.go.dev" or "localhost:3000"`, err)
+		hosts.hosts = append(hosts.hosts, pattern)
+	}
+	if len(file.Host) > 0 {
+		r.add(hosts)
+	}
+	if file.Composed {
+		r.add(composedTest{})
 	}
 	for i, when := range file.When {
 		t, err := newCondition(when)
@@ -177,6 +191,9 @@ func (r *rule) holds(s *subject) (answer, error) {
 	if !r.covers(s.toolset, s.tool) {
 		return no, nil
 	}
+	if r.folder != "" && r.folder != s.call.Root {
+		return r.holdsInFolder(s)
+	}
 	result := yes
 	for _, t := range r.tests {
 		if result = min(result, t.holds(s, r.restricts())); result == no {
@@ -188,4 +205,20 @@ func (r *rule) holds(s *subject) (answer, error) {
 	}
 	held, err := r.expr.holds(s, r.restricts())
 	return min(result, held), err
+}
+
+// holdsInFolder tries a rule as if its folder were the project. What was
+// allowed there stays there: "make clean" is another deed in another folder.
+func (r *rule) holdsInFolder(s *subject) (answer, error) {
+	call := *s.call
+	call.Root = r.folder
+	local := *s
+	local.call, local.real, local.written = &call, placeOf(r.folder, s.real.abs), placeOf(r.folder, s.written.abs)
+	inside := local.real.rel != "" || placeOf(r.folder, s.call.dir()).rel != ""
+	if !inside && !r.restricts() {
+		return no, nil
+	}
+	held, err := r.holds(&local)
+	s.named = local.named
+	return held, err
 }

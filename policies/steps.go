@@ -22,6 +22,15 @@ type commandLine struct {
 	// What every rule would work out again, kept for the step being judged.
 	spelledStep, baseStep    *shell.Step
 	known, spelled, baseName string
+	sortedStep               *shell.Step
+	sorted                   []argument
+}
+
+func (l *commandLine) arguments(step *shell.Step) []argument {
+	if l.sortedStep != step {
+		l.sortedStep, l.sorted = step, sortArguments(l.base(step), step.Words[1:])
+	}
+	return l.sorted
 }
 
 // spell gives a step's words as one text, and the start of it that is certain.
@@ -67,7 +76,7 @@ func (p *Policy) eachStep(whole *subject, found func(finding)) {
 	}
 	line.hasArguments = slices.ContainsFunc(whole.texts("args"), func(text string) bool { return text != "" })
 	stdin, _ := call.Args["stdin"].(string)
-	line.Line = shell.Parse(line.text, filepath.ToSlash(cmp.Or(call.Path, call.Root)), stdin)
+	line.Line = shell.Parse(line.text, filepath.ToSlash(cmp.Or(call.Path, call.dir())), stdin)
 	whole.line = line
 
 	judged := false
@@ -82,7 +91,7 @@ func (p *Policy) eachStep(whole *subject, found func(finding)) {
 		case shell.Names:
 			p.mentions(&s, found)
 		default:
-			s.passive = s.step.Kind == shell.Passes || s.step.Kind == shell.Move && s.staysInside()
+			s.passive = s.step.Carried || s.step.Kind == shell.Passes || s.step.Kind == shell.Move && s.staysInside()
 			judged = judged || !s.passive
 			p.command(&s, found)
 		}
@@ -95,14 +104,19 @@ func (p *Policy) eachStep(whole *subject, found func(finding)) {
 
 func (p *Policy) command(s *subject, found func(finding)) {
 	f := p.judge(s)
-	if s.step.Kind == shell.Unclear {
+	asks := strictness(f.Action) > strictness(Allow)
+	if s.step.Kind == shell.Unclear && (asks || !s.step.Carried) {
 		f.Decision = unclear(f.Decision, s.step.Why)
+	}
+	if question, ok := p.untrusted(s); ok && !asks {
+		f.Decision = question
 	}
 	if !s.passive || strictness(f.Action) > strictness(Allow) {
 		found(f)
 	}
 	if s.step.Kind == shell.Run && f.Action != Deny {
 		p.mentions(s, found)
+		p.searches(s, found)
 	}
 }
 
@@ -119,9 +133,12 @@ func unclear(d Decision, why string) Decision {
 func (p *Policy) redirection(s *subject, tool string, found func(finding)) {
 	files, ok := s.files(s.step.Words[0], tool)
 	for _, file := range files {
-		found(p.judge(file))
+		file.passive = s.step.Carried
+		if f := p.judge(file); !file.passive || strictness(f.Action) > strictness(Allow) {
+			found(f)
+		}
 	}
-	if !ok {
+	if !ok && !s.step.Carried {
 		file := fileSubject(s.call, tool, "", "")
 		file.line, file.step, file.anywhere = s.line, s.step, true
 		f := p.judge(file)
@@ -180,13 +197,13 @@ func (p *Policy) mention(command, file *subject, readOnly bool) finding {
 		return finding{Decision: decision, subject: file}
 	}
 	f := p.judge(file)
-	if file.floored && f.Rule.File == "floor" && p.lifting(command, secret(file).mark) != nil {
+	if f.Rule.File == "floor" && p.lifting(command, file.floored) != nil {
 		f.Decision = Decision{}
 	}
 	if readOnly {
 		return f
 	}
-	if later := runsLater(file); later.Action != "" && p.lifting(command, later.mark) == nil {
+	if later := p.runsLater(file); later.Action != "" && p.lifting(command, later.mark) == nil {
 		f.Decision = stricter(f.Decision, later.Decision)
 	}
 	return f
@@ -201,8 +218,8 @@ func namesIn(word shell.Word) []shell.Word {
 	var names []shell.Word
 	signs := "=:@"
 	if word.Form == shell.Computed {
-		if rest, ok := strings.CutPrefix(strings.Replace(word.Text, "${HOME}", "$HOME", 1), "$HOME/"); ok {
-			return []shell.Word{{Text: "~/" + rest, Form: shell.Home}}
+		if name := fromHome(word); name.Form != shell.Computed {
+			return []shell.Word{name}
 		}
 		for _, here := range [...]string{"$PWD/", "${PWD}/", "$(pwd)/"} {
 			word.Text = strings.TrimPrefix(word.Text, here)
@@ -220,6 +237,15 @@ func namesIn(word shell.Word) []shell.Word {
 		}
 	}
 	return names
+}
+
+// fromHome writes a word that starts with $HOME as one that starts with ~.
+func fromHome(word shell.Word) shell.Word {
+	rest, ok := strings.CutPrefix(strings.Replace(word.Text, "${HOME}", "$HOME", 1), "$HOME")
+	if word.Form != shell.Computed || !ok || rest != "" && rest[0] != '/' {
+		return word
+	}
+	return shell.Word{Text: "~" + rest, Form: shell.Glob}
 }
 
 // staysInside reports whether a cd leads to a folder of the project.
@@ -263,7 +289,7 @@ func (s *subject) mayRead(word shell.Word, how shell.Reading) bool {
 		switch {
 		case file.real.rel == "":
 			return true
-		case word.Text == "." && !how.Deep && file.real.rel == ".":
+		case word.Text == "." && !how.Deep && file.real.rel == "." && s.line.policy.secret(file).Action == "":
 			return false
 		case word.Form == shell.Glob && strings.HasPrefix(filepath.Base(file.written.abs), "-"): // it would be an option
 			return true

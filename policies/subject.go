@@ -1,7 +1,9 @@
 package policies
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"path"
 	"path/filepath"
 	"strings"
@@ -26,11 +28,11 @@ type subject struct {
 
 	// passive means that only the rules that single it out count, and no default.
 	passive bool
-	// mark, if set, leaves only the patterns that hold this text, and named says that one matched.
-	mark  string
+	// mark, if set, leaves only the patterns that name it, and named says that one matched.
+	mark  mark
 	named bool
-	// floored means that the floor asks, and no saved rule names the cause.
-	floored bool
+	// floored is why the floor asks, if it does and no saved rule names the cause.
+	floored mark
 }
 
 // A place is a path with forward slashes. rel is from the project's root, and "" outside it.
@@ -74,13 +76,22 @@ func callSubject(call *Call) *subject {
 	s := &subject{call: call, args: call.Args, readOnly: call.ReadOnly, real: placeOf(call.Root, call.Path)}
 	s.toolset, s.tool = schemas.CanonicalTool(call.Toolset, call.Tool)
 	written, _ := call.Args[s.pathKey()].(string)
-	s.written = placeOf(call.Root, written)
 	if call.Path == "" && written != "" && call.Root != "" {
-		resolved, ok := call.resolve(call.Root, written)
+		resolved, ok := call.resolve(call.dir(), written)
 		s.real, s.anywhere = placeOf(call.Root, resolved), !ok
 	}
+	// Only of the built-in tools is it known that the argument is a file's name.
+	isPath := s.toolset == schemas.FilesToolset || s.toolset == schemas.ShellToolset && written != ""
+	if isPath && s.args != nil && call.dir() != call.Root && !filepath.IsAbs(written) {
+		written = placeOf(call.Root, filepath.Join(call.Dir, written)).short()
+		s.args = maps.Clone(s.args)
+		s.args[s.pathKey()] = written // so that a condition sees the same from any folder
+	}
+	s.written = placeOf(call.Root, written)
 	return s
 }
+
+func (c *Call) dir() string { return cmp.Or(c.Dir, c.Root) }
 
 func fileSubject(call *Call, tool, resolved, written string) *subject {
 	s := &subject{
@@ -97,6 +108,8 @@ func (s *subject) pathKey() string {
 	}
 	return "path"
 }
+
+func (s *subject) isFloored() bool { return s.floored != mark{} }
 
 // isCommand tells a command from a file that a line names.
 func (s *subject) isCommand() bool { return s.step != nil && s.toolset != schemas.FilesToolset }
@@ -117,10 +130,10 @@ func (s *subject) heeds(r *rule) bool {
 
 // admits reports whether a pattern that matched counts.
 func (s *subject) admits(pattern string) bool {
-	if s.mark == "" {
+	if s.mark == (mark{}) {
 		return true
 	}
-	names := strings.Contains(strings.ToLower(pattern), s.mark)
+	names := s.mark.namedBy(pattern)
 	s.named = s.named || names
 	return names
 }
@@ -132,7 +145,7 @@ func (s *subject) String() string {
 	case s.step != nil && s.anywhere:
 		return s.toolset + "." + s.tool + " " + s.step.Words[0].Text
 	case s.toolset == schemas.WebToolset:
-		return strings.TrimSpace(s.toolset + "." + s.tool + " " + hostOf(text(s.args["url"])))
+		return strings.TrimSpace(s.toolset + "." + s.tool + " " + s.host())
 	}
 	return strings.TrimSpace(s.toolset + "." + s.tool + " " + s.real.short())
 }

@@ -43,6 +43,10 @@ type Step struct {
 	Altered bool
 	// Wrapped means that another command starts it.
 	Wrapped bool
+	// Carried means that a program such as ssh or "uv run" may run it, somewhere
+	// else or by another PATH. Whoever allows that program allows the step, so
+	// only restrictions have a say.
+	Carried bool
 }
 
 // A Line is a shell line, understood.
@@ -53,6 +57,8 @@ type Line struct {
 	Substitutes, Pipes bool
 	// Rebinds names a variable that it sets and that decides what code a name runs, such as PATH.
 	Rebinds string
+	// GoesHome means that a cd in it leads to the user's home folder.
+	GoesHome bool
 }
 
 // Parse reads a line that starts in dir, with stdin as its input.
@@ -61,12 +67,7 @@ func Parse(line, dir, stdin string) Line {
 	w := &walker{here: start, seen: start, budget: 4 * MaxBytes}
 	w.Steps = make([]Step, 0, 3)
 	w.script(line)
-	if w.runsInput {
-		w.feeds = append(w.feeds, stdin)
-		for i := 0; i < len(w.feeds); i++ {
-			w.inner(w.feeds[i])
-		}
-	}
+	w.feeds = append(w.feeds, stdin)
 	w.finish()
 	return w.Line
 }
@@ -154,6 +155,9 @@ func (w *walker) inner(source string) {
 }
 
 func (w *walker) finish() {
+	for i := 0; w.runsInput && i < len(w.feeds); i++ {
+		w.inner(w.feeds[i])
+	}
 	for _, name := range w.numbers {
 		// Bash runs the substitutions that it finds in such a value.
 		if slices.Contains(w.texts, name) || !isPrivate(name) {
@@ -287,6 +291,7 @@ func (w *walker) move(text string, words []Word) []string {
 	const mostFolders = 32
 	if len(words) != 2 || words[1].Form != Literal || strings.IndexAny(words[1].Text, "-+") == 0 || w.loops > 0 || w.altered || len(w.seen) > mostFolders {
 		w.lost = true
+		w.GoesHome = w.GoesHome || len(words) == 1 || slices.Contains([]string{"~", "$HOME", "${HOME}"}, strings.TrimSuffix(words[1].Text, "/"))
 		w.add(Run, text, words)
 		return nil
 	}

@@ -120,7 +120,8 @@ func (w *walker) skipOptions(wrap wrapper, program string, args []Word) (_ []Wor
 		args = args[1:]
 	}
 	for (program == "env" || program == "sudo") && len(args) > 0 && args[0].Known() && strings.Contains(args[0].Text, "=") {
-		name, _, _ := strings.Cut(args[0].Text, "=")
+		name, value, _ := strings.Cut(args[0].Text, "=")
+		w.commandVariable(name, Word{Text: value})
 		w.set(name, false, true)
 		args = args[1:]
 	}

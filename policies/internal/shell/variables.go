@@ -92,6 +92,7 @@ func (w *walker) assignment(a *syntax.Assign, forCommand bool) {
 		_, calculated := a.Value.Parts[0].(*syntax.ArithmExp)
 		numeric = onlyOf(value.Text, digits) || calculated && len(a.Value.Parts) == 1
 		w.add(Names, w.text(a), []Word{value})
+		w.commandVariable(a.Name.Value, value)
 		// Several builtins run it, if they take the value for an array or one of its items.
 		if (strings.Contains(value.Text, "[") || strings.HasPrefix(value.Text, "(")) && value.Known() && (strings.Contains(value.Text, "$(") || strings.Contains(value.Text, "`")) {
 			w.unclear(w.text(a), "the value holds a command that the shell may run later")

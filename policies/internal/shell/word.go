@@ -24,6 +24,8 @@ const (
 type Word struct {
 	Text string
 	Form Form
+	// Single means that quotes keep a computed word one word.
+	Single bool
 }
 
 // Known reports whether the word is one word, whatever the disk and the variables hold.
@@ -44,6 +46,17 @@ func System(program string) string {
 		return name
 	}
 	return program
+}
+
+// IsBuiltin reports whether Bash does a command's work itself.
+func IsBuiltin(name string) bool {
+	switch name {
+	case ":", ".", "[", "break", "builtin", "cd", "command", "continue", "declare", "echo", "eval", "exec", "exit", "export", "false", "kill", "local",
+		"popd", "printf", "pushd", "pwd", "read", "readonly", "return", "set", "shift", "shopt", "source", "test", "trap", "true", "type", "typeset",
+		"ulimit", "umask", "unset", "wait":
+		return true
+	}
+	return false
 }
 
 // Join writes words as a line that a shell would read as the same words.
@@ -68,6 +81,7 @@ func Quote(word string) string {
 func (w *walker) word(word *syntax.Word) Word {
 	var out Word
 	var text strings.Builder
+	splits := false
 	bare := "" // what stands outside quotes
 	for _, part := range word.Parts {
 		piece, known := "", true
@@ -85,8 +99,9 @@ func (w *walker) word(word *syntax.Word) Word {
 			}
 		case *syntax.DblQuoted:
 			piece, known = w.quoted(p.Parts, "$`\"\\")
+			splits = splits || !known && (strings.Contains(piece, "$@") || strings.Contains(piece, "{@") || strings.Contains(piece, "[@]"))
 		default:
-			piece, known = w.text(part), false
+			piece, known, splits = w.text(part), false, true
 		}
 		if !known {
 			out.Form = Computed
@@ -96,7 +111,9 @@ func (w *walker) word(word *syntax.Word) Word {
 			out.Text = text.String()
 		}
 	}
-	out.Form = max(out.Form, formOf(bare, out.Text))
+	form := formOf(bare, out.Text)
+	out.Single = out.Form == Computed && !splits && form <= Home
+	out.Form = max(out.Form, form)
 	return out
 }
 

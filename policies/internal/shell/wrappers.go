@@ -80,8 +80,10 @@ func (w *walker) sideEffects(program, text string, words []Word) {
 		if slices.ContainsFunc(args, func(arg Word) bool { return !onlyOf(arg.Text, "-lprs") }) {
 			w.guess(text, args)
 		}
-	case "--", "su", "runuser", "script", "watch", "parallel", "flock", "chroot", "unshare", "nsenter", "strace", "ltrace", "taskset", "chrt", "setpriv":
+	case "--", "su", "runuser", "script", "watch", "parallel", "flock", "chroot", "unshare", "nsenter", "strace", "ltrace", "taskset", "chrt", "setpriv", "bwrap":
 		w.guess(text, args)
+	default:
+		w.carried(program, text, args)
 	}
 }
 
@@ -233,21 +235,4 @@ func filledIn(words []Word, placeholder string) []Word {
 		}
 	}
 	return words
-}
-
-// git lets a rule for "git push" see "git -C dir push".
-func (w *walker) git(text string, words []Word) {
-	rest := words[1:]
-	for len(rest) > 1 && strings.HasPrefix(rest[0].Text, "-") {
-		if strings.Contains(strings.ToLower(rest[0].Text+rest[1].Text), "alias.") {
-			w.unclear(text, "an alias changes what a name runs")
-		}
-		if slices.Contains([]string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}, rest[0].Text) {
-			rest = rest[1:]
-		}
-		rest = rest[1:]
-	}
-	if len(rest) < len(words)-1 {
-		w.add(Passes, text, slices.Concat(words[:1], rest))
-	}
 }
