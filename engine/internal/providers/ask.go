@@ -23,7 +23,7 @@ const cutOffNote = "Your last reply hit the output limit before its tool call wa
 // the history may be trimmed.
 func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	if t.fault != nil {
-		return llm.Reply{}, t.fault
+		return llm.Reply{}, noAccess{t.fault}
 	}
 	model, err := t.describe(ctx, t.model)
 	if err != nil {
@@ -43,7 +43,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 		case cause != nil:
 			if cause.Kind == wire.NotFound { // removed since it was described
 				t.models.known.Delete(t.model)
-				t.models.known.Delete("")
+				t.models.known.Delete(j.router.pickKey())
 			}
 			return llm.Reply{}, &failure{t, cause}
 		case cutOff && cutOffs < maxReasks:

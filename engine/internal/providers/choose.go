@@ -112,7 +112,8 @@ func (r *Router) named(providers, models []string, defaultProvider string) ([]ta
 }
 
 // targets puts a model on each of the providers' backends. With no provider
-// named, those are all that are configured, or else Ollama.
+// named, those are all that are configured, or else Ollama. Every target is made
+// here, so this is where the allowlists bind.
 func (r *Router) targets(providers []string, model string) ([]target, error) {
 	var backends []*backend
 	for _, provider := range providers {
@@ -124,11 +125,19 @@ func (r *Router) targets(providers []string, model string) ([]target, error) {
 		}
 	}
 	if len(backends) == 0 {
-		return nil, r.unknownProvider(providers[0])
+		return nil, noAccess{r.unknownProvider(providers[0])}
 	}
-	targets := make([]target, len(backends))
-	for i, b := range backends {
-		targets[i] = target{b, model}
+	var targets []target
+	var firstErr error
+	for _, b := range backends {
+		if err := r.admit(target{b, model}); err != nil {
+			firstErr = cmp.Or(firstErr, err)
+		} else {
+			targets = append(targets, target{b, model})
+		}
+	}
+	if len(targets) == 0 {
+		return nil, firstErr
 	}
 	return targets, nil
 }
@@ -147,9 +156,9 @@ func (r *Router) discover(ctx context.Context, providers []string) ([]target, st
 	var firstErr error
 	for _, t := range places {
 		if t.fault != nil {
-			return nil, "", t.fault
+			return nil, "", noAccess{t.fault}
 		}
-		model, err := t.models.get(ctx, "", t.pick)
+		model, err := t.models.get(ctx, r.pickKey(), func(ctx context.Context) (wire.Model, error) { return r.pick(ctx, t.backend) })
 		if ctx.Err() != nil {
 			return nil, "", context.Cause(ctx)
 		}
@@ -157,13 +166,16 @@ func (r *Router) discover(ctx context.Context, providers []string) ([]target, st
 			t.model = model.Name
 			return []target{t}, fmt.Sprintf("Using %s. Choose another with `catena config set default-model NAME`.", t), nil
 		}
+		if _, excluded := errors.AsType[*exclusion](err); excluded {
+			return nil, "", err
+		}
 		firstErr = cmp.Or(firstErr, fmt.Errorf("%s at %s: %w", t.name, t.address(), t.asError(err)))
 	}
-	return nil, "", fmt.Errorf("no model is set, and none was found (%w).\n%s", firstErr, noModelFix)
+	return nil, "", noAccess{fmt.Errorf("no model is set, and none was found (%w).\n%s", firstErr, noModelFix)}
 }
 
 // pick prefers a model that can call tools. Ollama lists the newest first.
-func (b *backend) pick(ctx context.Context) (wire.Model, error) {
+func (r *Router) pick(ctx context.Context, b *backend) (wire.Model, error) {
 	if b.kind.hosted() && b.endpoint.Usual || !b.local && (b.kind.name != ollamaType || b.endpoint.URL.Hostname() == "ollama.com") {
 		return wire.Model{}, errors.New("a hosted model is never picked unasked")
 	}
@@ -174,6 +186,11 @@ func (b *backend) pick(ctx context.Context) (wire.Model, error) {
 	models = slices.DeleteFunc(models, func(m wire.Model) bool { return m.Cloud })
 	if len(models) == 0 {
 		return wire.Model{}, errors.New("no local chat model is installed")
+	}
+	refusal := r.admit(target{b, models[0].Name})
+	models = slices.DeleteFunc(models, func(m wire.Model) bool { return r.admit(target{b, m.Name}) != nil })
+	if len(models) == 0 {
+		return wire.Model{}, refusal
 	}
 	if len(models) > 1 && b.kind.name != ollamaType { // it may be a proxy for paid ones
 		return wire.Model{}, errors.New("it has several models, which `catena model list` shows")

@@ -38,8 +38,20 @@ func (f *failure) Error() string {
 }
 
 func (f *failure) Is(other error) bool {
-	return other == llm.ErrOverflow && f.cause.Kind == wire.Overflow
+	return other == llm.ErrOverflow && f.cause.Kind == wire.Overflow || other == llm.ErrNoAccess && lasts(f.cause)
 }
+
+// lasts reports whether every further request to the model would fail alike.
+func lasts(cause *wire.Error) bool {
+	return cause.Kind == wire.Unauthorized || cause.Kind == wire.Quota || cause.Kind == wire.NotFound || cause.RetryAfter > longestWait
+}
+
+// noAccess makes an error an [llm.ErrNoAccess], and keeps its words.
+type noAccess struct{ error }
+
+func (e noAccess) Unwrap() error { return e.error }
+
+func (e noAccess) Is(other error) bool { return other == llm.ErrNoAccess }
 
 func (f *failure) fix() string {
 	at, onOllama := f.at, f.at.kind.name == ollamaType

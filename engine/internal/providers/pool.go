@@ -77,7 +77,7 @@ func (p *Pool) server(key serverKey, newProtocol func() wire.Protocol) *server {
 // A server is what is remembered of one backend.
 type server struct {
 	protocol wire.Protocol
-	models   memo[wire.Model] // by name; under "" the one picked unasked
+	models   memo[wire.Model] // by name; under a router's pickKey, the one picked unasked
 	tools    toolMemory
 	missing  sync.Map // model name -> when it was last not found or not reached
 }

@@ -57,7 +57,7 @@ func (j *job) run(ctx context.Context, t target, last bool) (llm.Reply, error) {
 		case fallback != "" && (hopeless || !spent && policy.FallbackAfter > 0 && attempts >= policy.FallbackAfter):
 			next, chooseErr := j.router.named([]string{t.name}, []string{fallback}, "")
 			if chooseErr != nil {
-				return llm.Reply{}, errors.Join(err, chooseErr)
+				return llm.Reply{}, fmt.Errorf("%w\nThe fallback cannot take over: %s", err, chooseErr.Error())
 			}
 			t, fallback, last = next[0], "", true
 			retry.Reason += "; switching to " + t.String()

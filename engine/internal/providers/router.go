@@ -24,6 +24,8 @@ type Options struct {
 	// OverrideTasks lets flags that name both a provider and a model beat a
 	// request's own choice too.
 	OverrideTasks bool
+	// Allowlists must all admit a model before anything is sent to it.
+	Allowlists []Allowlist
 	// Context is every model's window; Contexts has it by "model" or "provider/model".
 	Context  int
 	Contexts map[string]int
@@ -131,6 +133,9 @@ func (r *Router) Models(ctx context.Context) ([]ModelInfo, error) {
 	lists, failures := make([][]wire.Model, len(backends)), make([]error, len(backends))
 	var group sync.WaitGroup
 	for i, b := range backends {
+		if r.admit(target{backend: b}) != nil {
+			continue
+		}
 		group.Go(func() {
 			failures[i] = panics.Catch(func() (err error) { lists[i], err = b.list(ctx); return err })
 		})
@@ -139,7 +144,9 @@ func (r *Router) Models(ctx context.Context) ([]ModelInfo, error) {
 	var models []ModelInfo
 	for i, b := range backends {
 		for _, m := range lists[i] {
-			models = append(models, ModelInfo{b.name, m.Name, r.window(b, m), m.Tools, m.Thinking, m.Vision})
+			if r.admit(target{b, m.Name}) == nil {
+				models = append(models, ModelInfo{b.name, m.Name, r.window(b, m), m.Tools, m.Thinking, m.Vision})
+			}
 		}
 	}
 	// An Ollama that nobody set up is missed only if there is nothing else.
