@@ -22,9 +22,6 @@ const cutOffNote = "Your last reply hit the output limit before its tool call wa
 // if a call was cut off, or if the server counts more tokens than we did and
 // the history may be trimmed.
 func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
-	if t.fault != nil {
-		return llm.Reply{}, noAccess{t.fault}
-	}
 	model, err := t.describe(ctx, t.model)
 	if err != nil {
 		return llm.Reply{}, &failure{t, t.asError(err)}
@@ -34,12 +31,17 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	if err := p.fit(j.req.Shift); err != nil {
 		return llm.Reply{}, fmt.Errorf("%w for %s\n%s", err, t, overflowFix(t.model))
 	}
+	j.constrain(t, p)
+	refusedLabels := false
 	for cutOffs, squeezes, wasted := 0, 0, 0; ; {
+		j.announceTrim(t, p)
 		reply, cutOff, cause := j.exchange(ctx, t, p)
 		switch {
 		case cause != nil && cause.Kind == wire.Overflow && j.req.Shift && squeezes < maxReasks && p.squeeze():
 			squeezes++
 		case cause != nil && j.withdraw(t, p, cause):
+		case cause != nil && j.release(p, cause):
+			refusedLabels = true
 		case cause != nil:
 			if cause.Kind == wire.NotFound { // removed since it was described
 				t.models.known.Delete(t.model)
@@ -52,6 +54,9 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 			p.note = cutOffNote
 			j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + " hit its output limit in the middle of a tool call"}})
 		default:
+			if refusedLabels {
+				t.noLabels.Store(t.model, true)
+			}
 			reply.Usage.Output += wasted
 			return reply, nil
 		}
@@ -64,10 +69,18 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt) (reply llm.Repl
 	req := p.request()
 	ctx, watch := j.router.watch(ctx, t.local)
 	defer watch.end()
-	sink := newReplySink(j, watch, req.Tools)
+	sink := newReplySink(j, watch, req)
+	if p.labels != nil && p.labels.wrapped {
+		sink.rewrite = unwrapLabel
+	}
 	result, err := t.protocol.Chat(ctx, t.endpoint, req, sink)
 	if err != nil {
 		return reply, false, t.asError(cmp.Or(context.Cause(ctx), err))
+	}
+	if t.local && p.cutByServer(result.Usage.Input) {
+		reason := fmt.Sprintf("the server read only %d of about %d tokens; give it a larger window, or for Ollama use the type ollama", result.Usage.Input, p.tokens())
+		j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + ": " + reason}})
+		return reply, false, &wire.Error{Kind: wire.Overflow, Reason: reason}
 	}
 	message, calling := sink.finish(result)
 	empty := strings.TrimSpace(message.Content) == "" && len(message.CallTools) == 0

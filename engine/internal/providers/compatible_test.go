@@ -17,7 +17,7 @@ func deltas(each ...string) turn {
 	for _, delta := range each {
 		stream.WriteString(": PROCESSING\n\n" + `data: {"choices":[{"delta":` + delta + `}],"error":null}` + "\r\n\r\n")
 	}
-	return turn{raw: stream.String() + done}
+	return turn{raw: stream.String() + event(object{"choices": []object{{"finish_reason": "stop"}}}) + done}
 }
 
 // poseAs gives the fake another host's name. Every connection still goes to loopback.

@@ -35,7 +35,7 @@ func FuzzToolCallsInText(f *testing.F) {
 			var streamed outcome
 			_, watch := new(Router).watch(t.Context(), true)
 			defer watch.end()
-			sink := newReplySink(&job{stream: streamed.take}, watch, offered)
+			sink := newReplySink(&job{stream: streamed.take}, watch, &wire.Request{Tools: offered})
 			for _, chunk := range chunks {
 				sink.Chunk("", chunk)
 			}

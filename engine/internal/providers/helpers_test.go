@@ -37,6 +37,9 @@ func (f *fake) try(req llm.Request) (o outcome) {
 	if req.Messages == nil {
 		req.Messages = []*llm.Message{user("hi")}
 	}
+	if req.Retry == (chains.RetryPolicy{}) {
+		req.Retry.InitialBackoff = time.Millisecond
+	}
 	o.Reply, o.err = f.pool.Router(f.opts).Generate(f.t.Context(), req, o.take)
 	return o
 }

@@ -69,7 +69,7 @@ func (p *Pool) server(key serverKey, newProtocol func() wire.Protocol) *server {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.servers[key] == nil {
-		p.servers[key] = &server{protocol: newProtocol(), models: memo[wire.Model]{life: p.life}}
+		p.servers[key] = &server{protocol: newProtocol(), pace: newPacer(), models: memo[wire.Model]{life: p.life}}
 	}
 	return p.servers[key]
 }
@@ -78,7 +78,9 @@ func (p *Pool) server(key serverKey, newProtocol func() wire.Protocol) *server {
 type server struct {
 	protocol wire.Protocol
 	models   memo[wire.Model] // by name; under a router's pickKey, the one picked unasked
+	pace     *pacer
 	tools    toolMemory
+	noLabels sync.Map // the names of models that refuse a list of labels as a schema
 	missing  sync.Map // model name -> when it was last not found or not reached
 }
 

@@ -2,7 +2,9 @@ package providers
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -35,6 +37,8 @@ type prompt struct {
 	ids     map[string]bool // of every call in the history, trimmed or not
 	fixed   int             // tokens of the system message and the tools
 	limit   int
+	whole   int     // messages in the history before any was left out
+	labels  *labels // set while the server is asked to hold the reply to them
 }
 
 func (j *job) newPrompt(model wire.Model, window int, tools []llm.Tool) *prompt {
@@ -45,6 +49,7 @@ func (j *job) newPrompt(model wire.Model, window int, tools []llm.Tool) *prompt 
 	}}
 	p.system = systemText(req)
 	p.history, p.ids = pairCalls(req.Messages)
+	p.whole = len(p.history)
 	if !model.Tools && len(req.Tools) > 0 {
 		p.base.Tools = nil
 		j.notice(wire.NoToolsNotice(model.Name))
@@ -84,6 +89,27 @@ func (p *prompt) squeeze() bool {
 	before := len(p.history)
 	p.history = trim(p.history, min(p.limit, p.tokens())*2/3-p.fixed)
 	return len(p.history) < before
+}
+
+// announceTrim tells the person of messages that were left out. A conversation
+// is known by its first message that is kept, so each new cut is told once.
+func (j *job) announceTrim(t target, p *prompt) {
+	dropped := p.whole - len(p.history)
+	if dropped == 0 {
+		return
+	}
+	text := fmt.Sprintf("The conversation does not fit the window of %s, so the model does not see %d of its earliest messages.", t, dropped)
+	if j.router.pool.firstTime(fmt.Sprintf("%s %x", text, sha256.Sum256([]byte(p.history[0].Content)))) {
+		j.stream(llm.Delta{Notice: text})
+	}
+}
+
+// cutByServer recognises a server that dropped input to fit a window which it does
+// not report, as Ollama's /v1 API and its old versions do. It then counts exactly
+// that window, a power of two, where we sent far more.
+func (p *prompt) cutByServer(counted int) bool {
+	const leastWindow = 2048
+	return counted >= leastWindow && bits.OnesCount(uint(counted)) == 1 && p.tokens() > counted*5/4
 }
 
 func (p *prompt) request() *wire.Request {

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	defaultBackoff = 500 * time.Millisecond
+	defaultAttempts = 3
+	defaultBackoff  = 500 * time.Millisecond
 	// longestWait is the most that a server can ask us to wait.
 	longestWait = time.Minute
 )
@@ -24,6 +25,10 @@ type job struct {
 	router *Router
 	req    *llm.Request
 	stream func(llm.Delta)
+	// crowded says that a rate limit met this call among others, and so is not its own to fail on.
+	crowded bool
+	// unconstrained says that a request went wrong whose reply was held to labels.
+	unconstrained bool
 }
 
 func (j *job) notice(text string) {
@@ -35,10 +40,19 @@ func (j *job) notice(text string) {
 // run asks one candidate, as often as the retry policy allows. A dead server
 // gets a second chance only when it is the last hope.
 func (j *job) run(ctx context.Context, t target, last bool) (llm.Reply, error) {
+	if t.fault != nil {
+		return llm.Reply{}, noAccess{t.fault}
+	}
+	defer t.pace.join()()
 	policy := j.req.Retry
-	fallback := policy.FallbackModel
-	for attempts := 1; ; attempts++ {
-		reply, err := j.ask(ctx, t)
+	fallback, switched := policy.FallbackModel, false
+	for failures, attempts := 1, 0; ; failures++ {
+		if !switched { // the limit that another model met may not be the fallback's
+			if err := t.pace.await(ctx); err != nil {
+				return llm.Reply{}, err
+			}
+		}
+		reply, seen, err := j.attempt(ctx, t)
 		if err == nil {
 			return reply, nil
 		}
@@ -50,20 +64,26 @@ func (j *job) run(ctx context.Context, t target, last bool) (llm.Reply, error) {
 			return llm.Reply{}, err
 		}
 		cause := failed.cause
-		hopeless := cause.Kind == wire.Quota || cause.RetryAfter > longestWait || cause.Kind == wire.Unreachable && attempts > 1
-		spent := attempts >= policy.MaxAttempts
+		if !j.excuses(seen) {
+			attempts++
+		}
+		hopeless := lasts(cause) || cause.Kind == wire.Unreachable && failures > 1
+		spent := attempts >= cmp.Or(policy.MaxAttempts, defaultAttempts)
+		switched = fallback != "" && (hopeless || !spent && policy.FallbackAfter > 0 && failures >= policy.FallbackAfter)
 		retry := llm.Retry{Reason: fmt.Sprintf("%s: %v", t, cause)}
 		switch {
-		case fallback != "" && (hopeless || !spent && policy.FallbackAfter > 0 && attempts >= policy.FallbackAfter):
-			next, chooseErr := j.router.named([]string{t.name}, []string{fallback}, "")
-			if chooseErr != nil {
-				return llm.Reply{}, fmt.Errorf("%w\nThe fallback cannot take over: %s", err, chooseErr.Error())
+		case switched:
+			if t, err = j.fallbackFor(t, err); err != nil {
+				return llm.Reply{}, err
 			}
-			t, fallback, last = next[0], "", true
+			fallback, last = "", true
 			retry.Reason += "; switching to " + t.String()
+		case seen != nil && seen.futile && j.crowded:
+			return llm.Reply{}, noAccess{err}
 		case hopeless || spent:
 			return llm.Reply{}, err
 		default:
+			// The pacer does the waiting for excused attempts, so they double nothing.
 			retry.Wait = backoff(policy, attempts, cause)
 		}
 		j.stream(llm.Delta{Retry: &retry})
@@ -71,6 +91,42 @@ func (j *job) run(ctx context.Context, t target, last bool) (llm.Reply, error) {
 			return llm.Reply{}, err
 		}
 	}
+}
+
+// attempt asks once, and tells the backend's pacer how it went. The outlook is set after a rate limit.
+func (j *job) attempt(ctx context.Context, t target) (llm.Reply, *outlook, error) {
+	ticket := t.pace.start()
+	reply, err := j.ask(ctx, t)
+	if err == nil {
+		t.pace.succeeded()
+		return reply, nil, nil
+	}
+	if failed, ok := errors.AsType[*failure](err); ok && failed.cause.Kind == wire.RateLimited && !lasts(failed.cause) {
+		seen := t.pace.refused(ticket, failed.cause.RetryAfter, time.Now())
+		j.crowded = j.crowded || seen.crowded
+		return reply, &seen, err
+	}
+	t.pace.failed()
+	return reply, nil, err
+}
+
+// excuses reports whether a failed attempt is not counted: it met a rate limit
+// that the backend's other requests brought on, and that waiting may cure.
+func (j *job) excuses(seen *outlook) bool {
+	return seen != nil && !seen.futile && (j.crowded || seen.steady && j.req.Retry.MaxAttempts == 0)
+}
+
+// fallbackFor returns the model that takes over from t. If there is none, the
+// error is still that of the failure: other requests may have no need of it.
+func (j *job) fallbackFor(t target, failed error) (target, error) {
+	next, err := j.router.named([]string{t.name}, []string{j.req.Retry.FallbackModel}, "")
+	if err == nil {
+		err = next[0].fault
+	}
+	if err != nil {
+		return t, fmt.Errorf("%w\nThe fallback cannot take over: %s", failed, err.Error())
+	}
+	return next[0], nil
 }
 
 // passes reports whether time or another model may cure a failure.

@@ -23,7 +23,7 @@ func TestWhatIsRetried(t *testing.T) {
 			"runner died": {text: []string{"half"}, raw: inStream[f.kind]},
 		} {
 			once := newFake(t, f.kind, first, says("whole"))
-			failsWith(t, once.try(llm.Request{}).err, reason)
+			failsWith(t, once.try(llm.Request{Retry: attempts(1)}).err, reason)
 
 			o := newFake(t, f.kind, first, says("whole")).ask(llm.Request{Retry: attempts(2)})
 			equal(t, reason, o.text, "whole")
@@ -64,7 +64,7 @@ func limited(header, value string) turn {
 func TestShortRetryAfterIsAVisibleWaitThatCanBeCancelled(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, f *fake) {
 		for header, value := range map[string]string{"Retry-After": "50", "Retry-After-Ms": "50000"} {
-			f.turns = []turn{limited(header, value)}
+			f := newFake(t, f.kind, limited(header, value))
 			ctx, cancel := context.WithCancel(t.Context())
 			var wait time.Duration
 			_, err := f.pool.Router(f.opts).Generate(ctx, llm.Request{Retry: attempts(2)}, func(d llm.Delta) { wait = d.Retry.Wait; cancel() })
@@ -118,7 +118,7 @@ func TestSilenceHasTwoLimits(t *testing.T) {
 
 		f = newFake(t, f.kind, turn{text: []string{"a"}, stall: never})
 		f.opts.IdleTimeout = 20 * time.Millisecond
-		failsWith(t, f.try(llm.Request{}).err, "idle-timeout")
+		failsWith(t, f.try(llm.Request{Retry: attempts(1)}).err, "idle-timeout")
 	})
 }
 
@@ -126,7 +126,7 @@ func TestTheIdleLimitDoesNotApplyBeforeTheFirstToken(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, f *fake) {
 		f.turns = []turn{{stall: make(chan struct{})}}
 		f.opts.FirstTokenTimeout, f.opts.IdleTimeout = 50*time.Millisecond, time.Nanosecond
-		failsWith(t, f.try(llm.Request{}).err, "first-token-timeout")
+		failsWith(t, f.try(llm.Request{Retry: attempts(1)}).err, "first-token-timeout")
 	})
 }
 

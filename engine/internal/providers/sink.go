@@ -7,8 +7,6 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-const openThink, closeThink = "<think>", "</think>"
-
 // A phase is how far a reply's text has come with its think tags.
 type phase int
 
@@ -23,18 +21,21 @@ const (
 // A replySink sorts a model's output into thought, answer and tool calls as it
 // streams. It holds text back only while that may be the start of a tag or call.
 type replySink struct {
-	job   *job
-	watch *watchdog
-	calls callSpotter
+	job    *job
+	watch  *watchdog
+	calls  callSpotter
+	opened bool // the model's template is known to open the think tag
+	// rewrite, if set, makes the answer from the whole text, which is held until then.
+	rewrite func(string) string
 
 	phase           phase
 	pending         string // may be part of a think tag
 	thought, answer strings.Builder
 }
 
-func newReplySink(j *job, watch *watchdog, tools []llm.Tool) *replySink {
-	s := &replySink{job: j, watch: watch}
-	s.calls = callSpotter{tools: tools, show: s.show}
+func newReplySink(j *job, watch *watchdog, req *wire.Request) *replySink {
+	s := &replySink{job: j, watch: watch, opened: opensThought(req)}
+	s.calls = callSpotter{tools: req.Tools, show: s.show, shown: &s.answer}
 	return s
 }
 
@@ -58,8 +59,8 @@ func (s *replySink) think(text string) {
 }
 
 func (s *replySink) show(text string) {
-	if text != "" {
-		s.answer.WriteString(text)
+	s.answer.WriteString(text)
+	if text != "" && s.rewrite == nil {
 		s.job.stream(llm.Delta{Text: text})
 	}
 }
@@ -119,34 +120,33 @@ func (s *replySink) untilClose(text string) (before, after string, closed bool) 
 // tag shows that it was thought.
 func (s *replySink) watchForClose(text string) string {
 	before, after, closed := s.untilClose(text)
+	s.calls.write(before)
 	if !closed {
-		s.calls.write(before)
 		return ""
 	}
-	earlier := s.answer.String() + s.calls.held.String() + before
-	if s.calls.committed || mentionsTag(earlier) {
+	earlier := s.answer.String() + s.calls.held.String()
+	found := endsThought(earlier, after, s.opened)
+	switch {
+	case found == no || s.calls.committed:
 		s.phase = answering
-		return text
+		return closeThink + after
+	case found == maybe:
+		s.pending = closeThink + after
+		return ""
 	}
+	s.retract(earlier)
+	return after
+}
+
+// retract makes thought of all the text so far.
+func (s *replySink) retract(earlier string) {
 	if s.answer.Len() > 0 {
 		s.job.stream(llm.Delta{Retry: &llm.Retry{Reason: "the text so far was the model's thinking"}})
 	}
 	s.answer.Reset()
-	s.calls = callSpotter{tools: s.calls.tools, show: s.show}
+	s.calls = callSpotter{tools: s.calls.tools, show: s.show, shown: &s.answer}
 	s.think(earlier)
 	s.phase = afterThinks
-	return after
-}
-
-// mentionsTag reports whether a closing tag after this text is only being talked about.
-func mentionsTag(before string) bool {
-	return strings.Contains(before, openThink) || inCode(before) || strings.HasSuffix(before, `"`) && strings.Count(before, `"`)%2 == 1
-}
-
-// inCode reports whether Markdown text ends inside a code block or span.
-func inCode(text string) bool {
-	lastLine := text[strings.LastIndexByte(text, '\n')+1:]
-	return strings.Count(text, fence)%2 == 1 || strings.Count(lastLine, "`")%2 == 1
 }
 
 func trimBlanks(text string) string { return strings.TrimLeft(text, " \t\r\n") }
@@ -155,28 +155,37 @@ func trimBlanks(text string) string { return strings.TrimLeft(text, " \t\r\n") }
 // tool. A reply that stopped early keeps none of its calls.
 func (s *replySink) finish(result wire.Result) (message *llm.Message, calling bool) {
 	s.watch.pause()
-	if s.phase == thinking {
+	switch {
+	case s.phase == thinking:
 		s.think(s.pending)
-	} else if s.phase != opening || trimBlanks(s.pending) != "" {
+	case strings.HasPrefix(s.pending, closeThink) && len(result.Calls) > 0: // the calls are what follows the thought
+		s.retract(s.answer.String() + s.calls.held.String())
+	case s.phase != opening || trimBlanks(s.pending) != "":
 		s.calls.write(s.pending)
 	}
 	message = &llm.Message{Role: llm.Assistant}
-	calling = len(result.Calls) > 0 || s.calls.committed
 	held := s.calls.held.String()
+	calling = len(result.Calls) > 0
 	switch {
 	case result.Stop != "":
-		if s.calls.committed {
-			held = ""
+		if s.calls.committed && !proseFollows(held, s.calls.tools) {
+			held, calling = "", true
 		}
-	case len(result.Calls) > 0:
+	case calling:
 		message.CallTools, message.Native = result.Calls, result.Native
-	case s.calls.committed && !inCode(s.answer.String()):
-		message.CallTools, held = parseTextCalls(held, s.calls.tools)
+	case s.calls.committed:
+		if message.CallTools = parseTextCalls(held, s.calls.tools); len(message.CallTools) > 0 {
+			held, calling = "", true
+		}
 	}
 	if !calling { // a signed thought that is left out voids those after it
 		message.Native = result.Native
 	}
 	s.show(held)
 	message.Content, message.Thinking = s.answer.String(), s.thought.String()
+	if s.rewrite != nil && message.Content != "" {
+		message.Content = s.rewrite(message.Content)
+		s.job.stream(llm.Delta{Text: message.Content})
+	}
 	return message, calling
 }

@@ -22,6 +22,7 @@ const (
 type callSpotter struct {
 	tools []llm.Tool
 	show  func(string)
+	shown *strings.Builder // all that show was given
 
 	held      strings.Builder
 	committed bool // held starts a call to an offered tool
@@ -39,20 +40,36 @@ func (c *callSpotter) write(text string) {
 	}
 	text = c.held.String() + text
 	c.held.Reset()
+	passed := 0
 	for i := range len(text) {
 		b := text[i]
 		// Bare JSON counts only at the start of a line: in a sentence it is an example.
 		if b == '<' || !c.midLine && (b == '{' || b == '[' || b == '`') {
 			if found := c.match(text[i:]); found != no {
-				c.show(text[:i])
-				c.held.WriteString(text[i:])
-				c.committed = found == yes
-				return
+				c.show(text[passed:i])
+				passed = i
+				if !quotes(c.shown.String()) {
+					c.held.WriteString(text[i:])
+					c.committed = found == yes
+					return
+				}
 			}
 		}
 		c.midLine = b != '\n' && (c.midLine || b != ' ' && b != '\t')
 	}
-	c.show(text)
+	c.show(text[passed:])
+}
+
+// quotes reports whether a call that follows this text is being shown, and not
+// made: it is in code, inside a sentence, or announced as an example.
+func quotes(before string) bool {
+	line := strings.TrimSpace(lastLine(before))
+	if inCode(before) || line != "" && (inQuotes(line) || !strings.ContainsAny(line[len(line)-1:], ".!?")) {
+		return true
+	}
+	lead := strings.ToLower(lastLine(strings.TrimSpace(before)))
+	return strings.HasSuffix(lead, "e.g.") || strings.HasSuffix(lead, ":") &&
+		wire.ContainsAny(lead, "example", "for instance", "e.g.", " like", "such as", "format", "syntax", "markup", "would", "could", "says", "contains", "reads")
 }
 
 type verdict int

@@ -9,37 +9,45 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-// parseTextCalls reads the calls that text starts with, and returns the prose
-// that is left. Untagged JSON with prose after it is an example, not a call.
-func parseTextCalls(text string, offered []llm.Tool) (calls []llm.ToolCall, prose string) {
-	rest := text
-	for {
-		found, after := nextCalls(trimBlanks(rest))
+// parseTextCalls reads text that is calls and nothing else. A model that makes a
+// call stops for its result, so one with prose after it is a quotation.
+func parseTextCalls(text string, offered []llm.Tool) []llm.ToolCall {
+	calls, rest := leadingCalls(text, offered)
+	if broken, ok := brokenCall(rest, offered); ok {
+		return append(calls, llm.ToolCall{Function: broken})
+	}
+	if rest != "" {
+		return nil
+	}
+	return calls
+}
+
+// proseFollows reports whether text that was cut short had gone on from its calls to prose.
+func proseFollows(text string, offered []llm.Tool) bool {
+	calls, rest := leadingCalls(text, offered)
+	return len(calls) > 0 && rest != "" && !strings.ContainsAny(rest[:1], "<{[`")
+}
+
+func leadingCalls(text string, offered []llm.Tool) (calls []llm.ToolCall, rest string) {
+	for rest = trimBlanks(text); ; {
+		found, after := nextCalls(rest)
 		if len(found) == 0 || slices.ContainsFunc(found, func(f llm.Function) bool { return !isOffered(f.Name, offered) }) {
-			break
+			return calls, rest
 		}
 		for _, function := range found {
 			calls = append(calls, llm.ToolCall{Function: function})
 		}
-		rest = after
+		rest = trimBlanks(after)
 	}
-	rest = trimBlanks(rest)
-	if broken, ok := brokenCall(rest, offered); ok {
-		return append(calls, llm.ToolCall{Function: broken}), ""
-	}
-	if len(calls) == 0 || rest != "" && text[0] != '<' {
-		return nil, text
-	}
-	return calls, rest
 }
 
 // brokenCall recognises a tagged call that is not valid JSON. It is passed on
 // with all of that as its arguments, so that the model gets an error to act on.
 func brokenCall(text string, offered []llm.Tool) (llm.Function, bool) {
 	body, tagged := strings.CutPrefix(text, openCall)
-	body, _, _ = strings.Cut(body, closeCall)
+	body, after, _ := strings.Cut(body, closeCall)
 	quoted := strings.SplitN(body, `"`, 5) // {"name": "NAME" ...
-	if !tagged || len(quoted) < 5 || quoted[1] != "name" || !isOffered(quoted[3], offered) || json.Valid([]byte(body)) {
+	if !tagged || trimBlanks(after) != "" || len(quoted) < 5 || quoted[1] != "name" || !isOffered(quoted[3], offered) || json.Valid([]byte(body)) {
 		return llm.Function{}, false
 	}
 	return llm.Function{Name: quoted[3], Arguments: strings.TrimSpace(body)}, true

@@ -90,13 +90,9 @@ func (r *replyReader) finish(host string) (wire.Result, error) {
 	}
 	u := r.usage
 	result := wire.Result{Usage: llm.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite}}
-	switch r.stop {
-	case "max_tokens", "model_context_window_exceeded":
-		result.Stop = llm.StopLength
-	case "refusal":
-		result.Stop = llm.StopRefusal
-	case "schema_enforcement_failed":
-		return wire.Result{}, fmt.Errorf("the server ended the reply with %q", r.stop)
+	var err error
+	if result.Stop, err = wire.Ending(cmp.Or(r.stop, "end_turn")); err != nil {
+		return wire.Result{}, err
 	}
 	kept, signed := native{Host: host}, false
 	for _, b := range r.blocks {

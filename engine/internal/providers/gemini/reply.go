@@ -78,18 +78,14 @@ func (r *replyReader) takePart(p part) {
 }
 
 func (r *replyReader) end(reason, detail string) error {
-	switch reason {
-	case "", "FINISH_REASON_UNSPECIFIED":
+	if reason == "" || reason == "FINISH_REASON_UNSPECIFIED" {
 		return nil
-	case "STOP": // with calls too
-	case "MAX_TOKENS", "CONTINUATION":
-		r.result.Stop = llm.StopLength
-	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR",
-		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
-		r.result.Stop = llm.StopRefusal
-	default: // such as MALFORMED_FUNCTION_CALL
+	}
+	stop, err := wire.Ending(reason)
+	if err != nil { // such as MALFORMED_FUNCTION_CALL
 		return &wire.Error{Kind: wire.Transient, Reason: strings.TrimSuffix(fmt.Sprintf("the server ended the reply with %.40q %.200q", reason, detail), ` ""`)}
 	}
+	r.result.Stop = cmp.Or(r.result.Stop, stop)
 	r.ended = true
 	return nil
 }

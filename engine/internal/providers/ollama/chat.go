@@ -3,6 +3,7 @@ package ollama
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,11 +97,11 @@ func readReply(body io.ReadCloser, sink wire.Sink) (result wire.Result, _ error)
 			result.Calls = append(result.Calls, llm.ToolCall{ID: c.ID, Function: llm.Function{Name: c.Function.Name, Arguments: arguments}})
 		}
 		if part.Done {
-			if result.Usage = (llm.Usage{Input: part.Input, Output: part.Output}); part.DoneReason == "length" {
-				result.Stop = llm.StopLength
-			}
 			wire.Drain(body)
-			return result, nil
+			result.Usage = llm.Usage{Input: part.Input, Output: part.Output}
+			stop, err := wire.Ending(cmp.Or(part.DoneReason, "stop")) // old servers give none
+			result.Stop = stop
+			return result, err
 		}
 	}
 	if err := lines.Err(); err != nil {

@@ -120,7 +120,7 @@ func (p *protocol) complete(ctx context.Context, at wire.Endpoint, req *wire.Req
 		resp, err := send(ctx, at, http.MethodPost, "chat/completions", encoded)
 		if err != nil {
 			adapted := q.adapt(body, wire.AsError(err))
-			if adapted == q {
+			if adapted == q || req.Labels && adapted.noSchema != q.noSchema {
 				return wire.Result{}, err
 			}
 			q = adapted

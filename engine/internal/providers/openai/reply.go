@@ -73,6 +73,7 @@ type replyReader struct {
 	calls     callJoiner
 	reasoning reasoning
 	finished  bool
+	counted   bool  // usage came after the last text
 	chunk     chunk // the latest; one serves every event
 	mould     mould
 }
@@ -111,6 +112,9 @@ func (r *replyReader) readStream(resp *http.Response) error {
 		switch {
 		case string(data) == "[DONE]":
 			wire.Drain(resp.Body)
+			if !r.endsWell() {
+				return wire.ErrCutOff
+			}
 			return nil
 		case event.Type == "error":
 			return wire.ParseError(0, data)
@@ -140,7 +144,8 @@ func (r *replyReader) take(data []byte) error {
 	if r.chunk.Error != nil {
 		return wire.ParseError(0, data)
 	}
-	if used := cmp.Or(r.chunk.Usage, r.chunk.Groq.Usage); used != nil {
+	used := cmp.Or(r.chunk.Usage, r.chunk.Groq.Usage)
+	if used != nil {
 		used.Details.Read = cmp.Or(used.Details.Read, used.CacheHit)
 		r.result.Usage = used.Details.usage(used.Prompt, used.Completion)
 	}
@@ -150,6 +155,7 @@ func (r *replyReader) take(data []byte) error {
 		d = first.Message
 	}
 	r.takeDelta(d)
+	r.counted = r.counted || used != nil && d.Content.text == ""
 	if d.Content.text != "" {
 		r.mould.missed(data, d.Content.text)
 	}
@@ -165,21 +171,30 @@ func (r *replyReader) takeDelta(d *delta) {
 	}
 	// An opening chunk that holds only the role is not yet a first token.
 	if thought, text := r.reasoning.take(d), d.Content.text+d.Refusal; thought != "" || text != "" || len(d.ToolCalls) > 0 {
+		r.counted = false
 		r.sink.Chunk(thought, text)
 	}
 }
 
 func (r *replyReader) finish(reason string) error {
-	switch reason = strings.ToLower(reason); {
-	case reason == "":
+	if reason == "" {
 		return nil
-	case reason == "length", reason == "max_tokens", reason == "model_length":
-		r.result.Stop = llm.StopLength
-	case reason == "content_filter":
-		r.result.Stop = llm.StopRefusal
-	case wire.ContainsAny(reason, "error", "abort", "malformed_function_call", "insufficient_system_resource"):
-		return fmt.Errorf("the server ended the reply with %q", reason)
 	}
-	r.finished = true
-	return nil
+	stop, err := wire.Ending(reason)
+	r.result.Stop, r.finished = cmp.Or(r.result.Stop, stop), true
+	return err
+}
+
+// endsWell reports whether a stream that has come to [DONE] is whole. A gateway
+// sends that after a break too. Of servers that give no finish reason, the
+// closing counts, a refusal or calls with whole arguments show a proper end.
+func (r *replyReader) endsWell() bool {
+	if r.finished || r.result.Stop != "" {
+		return true
+	}
+	calls, _ := r.calls.joined()
+	if len(calls) > 0 {
+		return json.Valid([]byte(calls[len(calls)-1].Function.Arguments))
+	}
+	return r.counted
 }

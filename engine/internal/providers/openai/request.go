@@ -54,6 +54,7 @@ type responseFormat struct {
 	JSONSchema struct {
 		Name   string          `json:"name"`
 		Schema json.RawMessage `json:"schema"`
+		Strict bool            `json:"strict,omitempty"`
 	} `json:"json_schema"`
 }
 
@@ -125,6 +126,7 @@ func newRequest(req *wire.Request, q quirks, host string) *request {
 	if len(req.OutputSchema) > 0 && !q.noSchema && (len(out.Tools) == 0 || q.schemaWithTools) {
 		out.ResponseFormat = &responseFormat{Type: "json_schema"}
 		out.ResponseFormat.JSONSchema.Name, out.ResponseFormat.JSONSchema.Schema = "output", req.OutputSchema
+		out.ResponseFormat.JSONSchema.Strict = req.Labels
 	}
 	return out
 }

@@ -26,7 +26,7 @@ func (p *protocol) respond(ctx context.Context, at wire.Endpoint, req *wire.Requ
 				return p.complete(ctx, at, req, q, sink)
 			}
 			adapted := q.adaptResponses(body, failure)
-			if adapted == q {
+			if adapted == q || req.Labels && adapted.noSchema != q.noSchema {
 				return wire.Result{}, err
 			}
 			q = adapted

@@ -19,6 +19,7 @@ type responseEvent struct {
 	Delta    string     `json:"delta"`
 	Item     outputItem `json:"item"`
 	Response struct {
+		Status     string          `json:"status"`
 		Error      json.RawMessage `json:"error"`
 		Incomplete struct {
 			Reason string `json:"reason"`
@@ -34,6 +35,7 @@ type responseEvent struct {
 
 type outputItem struct {
 	Type      string `json:"type"`
+	Status    string `json:"status"`
 	Phase     string `json:"phase"`
 	CallID    string `json:"call_id"`
 	Name      string `json:"name"`
@@ -47,8 +49,8 @@ type responseReader struct {
 	result  wire.Result
 	carried carried
 	// Summaries and messages come in parts, with nothing between them.
-	thought, text paragraphs
-	callOpen      bool
+	thought, text     paragraphs
+	callOpen, itemCut bool
 }
 
 // paragraphs puts a blank line between parts.
@@ -84,8 +86,10 @@ func readResponse(resp *http.Response, from origin, sink wire.Sink) (wire.Result
 		switch event.Type = cmp.Or(event.Type, raw.Type); {
 		case event.Type == "error" || event.Error != nil:
 			return wire.Result{}, wire.ParseError(0, data)
-		case event.Type == "response.failed":
+		case event.Type == "response.failed" || event.Response.Status == "failed":
 			return wire.Result{}, wire.ParseError(0, event.Response.Error)
+		case event.Response.Status == "cancelled":
+			return wire.Result{}, wire.ErrCutOff
 		case event.Type == "response.completed" || event.Type == "response.incomplete":
 			wire.Drain(resp.Body)
 			return r.finish(&event), nil
@@ -119,6 +123,7 @@ func (r *responseReader) take(event *responseEvent) {
 }
 
 func (r *responseReader) takeItem(item *outputItem) {
+	r.itemCut = r.itemCut || item.Status == "incomplete"
 	switch item.Type {
 	case "message":
 		r.text.ended, r.carried.Phase = true, item.Phase
@@ -141,9 +146,10 @@ func (r *responseReader) finish(event *responseEvent) wire.Result {
 	usage := event.Response.Usage
 	r.result.Usage = usage.Details.usage(usage.Input, usage.Output)
 	switch {
-	case event.Response.Incomplete.Reason == "content_filter":
+	case event.Response.Incomplete.Reason == "content_filter", r.result.Stop == llm.StopRefusal:
 		r.result.Stop = llm.StopRefusal
-	case event.Type == "response.incomplete":
+	// Some servers end every stream with response.completed, and say the rest inside it.
+	case event.Type == "response.incomplete", event.Response.Status == "incomplete", r.itemCut, r.callOpen:
 		if r.result.Stop = llm.StopLength; r.callOpen { // none will run, but the model is told that one was cut
 			r.result.Calls = append(r.result.Calls, llm.ToolCall{})
 		}

@@ -38,7 +38,7 @@ type responsesRequest struct {
 	hasImages, hasReasoning bool
 }
 
-// Strict is false in both of these, since it allows no optional property.
+// Strict is false in both of these, labels aside, since it allows no optional property.
 type (
 	functionTool struct {
 		Type string `json:"type"`
@@ -116,7 +116,7 @@ func newResponsesRequest(req *wire.Request, q quirks, from origin) *responsesReq
 		out.Reasoning.Summary = "auto"
 	}
 	if len(req.OutputSchema) > 0 && !q.noSchema && (len(out.Tools) == 0 || q.schemaWithTools) {
-		out.Text.Format = textFormat{Type: "json_schema", Name: "output", Schema: req.OutputSchema}
+		out.Text.Format = textFormat{Type: "json_schema", Name: "output", Schema: req.OutputSchema, Strict: req.Labels}
 	}
 	if !q.noTemperature {
 		out.Temperature = req.Temperature

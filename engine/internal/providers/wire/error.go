@@ -94,15 +94,40 @@ func ParseError(status int, body []byte) *Error {
 	return failure
 }
 
+// spentQuota holds each provider's words for an allowance that is used up. Gemini
+// says "exceeded your current quota" of a limit by the minute too, so of its
+// errors only those that name a daily or a zero limit are here.
+var spentQuota = []string{
+	"insufficient_quota", "billing_hard_limit", "billing_not_active", // OpenAI
+	"credit balance", "api usage limits", "spend_limit", "billing_error", // Anthropic
+	"credits are depleted", "perdayperproject", "limit: 0,", "spending cap", // Gemini
+	"insufficient credits", "key limit exceeded", "free-models-per-day", // OpenRouter
+	"insufficient balance", "exceeded_current_quota", // DeepSeek and others
+	"per day (tpd)", "per day (rpd)", // Groq
+	"hourly usage limit", "session usage limit", "weekly usage limit", // Ollama's cloud
+	"budget has been exceeded", // LiteLLM
+}
+
+// isSpentQuota knows OpenAI's sentence without its code too, as gateways pass it on.
+func isSpentQuota(text string) bool {
+	fromGoogle := ContainsAny(text, "resource_exhausted", "google", "retry in")
+	return ContainsAny(text, spentQuota...) || strings.Contains(text, "exceeded your current quota") && !fromGoogle
+}
+
 func classify(status int, text string) Kind {
 	text = strings.ToLower(text)
 	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, ContainsAny(text, "api_key_invalid"):
-		return Unauthorized
-	case status == http.StatusPaymentRequired, ContainsAny(text, "insufficient_quota", "credit balance",
-		"api usage limits", "spend_limit", "credits are depleted", "perdayperproject"):
+	case status == http.StatusPaymentRequired, isSpentQuota(text):
 		return Quota
-	case status == http.StatusTooManyRequests, status == 529, status == 0 && ContainsAny(text, "rate limit", "rate_limit", "overloaded"):
+	case status == http.StatusForbidden && ContainsAny(text, "moderation", "flagged"): // OpenRouter's, of one prompt
+		return Rejected
+	case status == http.StatusUnauthorized, status == http.StatusForbidden,
+		ContainsAny(text, "api_key_invalid", "api key not valid", "api key expired", "invalid_api_key", "incorrect api key", "authentication_error"):
+		return Unauthorized
+	case status == http.StatusTooManyRequests && strings.Contains(text, "request too large"): // for a whole minute's allowance
+		return Rejected
+	case status == http.StatusTooManyRequests, status == 529, strings.Contains(text, "maximum pending requests"),
+		status == 0 && ContainsAny(text, "rate limit", "rate_limit", "overloaded"):
 		return RateLimited
 	case ContainsAny(text, "context_length_exceeded", "maximum context length", "exceeds the context", "exceed_context_size",
 		"available context size", "prompt is too long", "prompt too long", "maximum model length", "longer than the context",

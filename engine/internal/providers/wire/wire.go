@@ -43,10 +43,13 @@ type Request struct {
 	Messages     []*llm.Message
 	Tools        []llm.Tool
 	OutputSchema json.RawMessage
-	Temperature  *float64
-	MaxTokens    int
-	Think        llm.Think
-	Fast         bool // ask for the faster tier; set only if the model has one
+	// Labels says that OutputSchema only lists labels. Its refusal is for the router
+	// to deal with, and says nothing of other schemas.
+	Labels      bool
+	Temperature *float64
+	MaxTokens   int
+	Think       llm.Think
+	Fast        bool // ask for the faster tier; set only if the model has one
 }
 
 // Encode gives the JSON of a protocol's form of the request, whose types must

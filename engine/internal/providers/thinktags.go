@@ -1,0 +1,62 @@
+package providers
+
+import (
+	"strings"
+
+	"github.com/catena/catena/engine/internal/providers/wire"
+)
+
+const openThink, closeThink = "<think>", "</think>"
+
+// opensThought reports whether a model's chat template writes the opening tag
+// into the prompt. A server with no reasoning parser then sends only the closing one.
+func opensThought(req *wire.Request) bool {
+	return req.Think != "off" && wire.ContainsAny(strings.ToLower(req.Model.Name),
+		"deepseek-r1", "deepseek-v3", "qwq", "qwen3.5", "qwen3.6", "think", "reason", "glm-", "minimax", "nemotron")
+}
+
+// endsThought says whether a closing tag that nothing opened ends the model's
+// thinking, given the reply's text before and after it. Taking it so removes all
+// that came before from the answer, so any doubt leaves it as text.
+//
+// It does when nothing comes before it; when it stands as templates have it, on
+// a line of its own with a blank line after; and, from a model whose template is
+// known to open the tag, also when it is joined to the words before it.
+func endsThought(before, after string, opened bool) verdict {
+	words := strings.TrimRight(before, " \t\r\n")
+	switch {
+	case words == "":
+		return startsAnswer(after, "")
+	case strings.Contains(before, openThink), inCode(before), inQuotes(before), strings.HasSuffix(words, ":"):
+		return no
+	case opened && !strings.HasSuffix(before, " "):
+		return startsAnswer(after, "")
+	case strings.HasSuffix(before, "\n"):
+		return startsAnswer(after, "\n\n")
+	}
+	return no
+}
+
+// startsAnswer says whether text starts with lead, and is not the rest of a sentence about the tag.
+func startsAnswer(text, lead string) verdict {
+	rest, found := strings.CutPrefix(text, lead)
+	switch {
+	case !found:
+		return startsWith(text, lead)
+	case rest == "":
+		return maybe
+	case lead == "" && strings.ContainsAny(rest[:1], " .,;:)'"):
+		return no
+	}
+	return yes
+}
+
+// inCode reports whether Markdown text ends inside a code block or span.
+func inCode(text string) bool {
+	return strings.Count(text, fence)%2 == 1 || strings.Count(text, "~~~")%2 == 1 ||
+		strings.Count(strings.ReplaceAll(lastLine(text), fence, ""), "`")%2 == 1
+}
+
+func inQuotes(text string) bool { return strings.Count(lastLine(text), `"`)%2 == 1 }
+
+func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
