@@ -149,6 +149,8 @@ func firstMatch(rules []rule, s *subject) (f finding, _ *rule) {
 func (p *Policy) byDefault(s *subject) Decision {
 	decision := p.fallback
 	switch {
+	case s.toolset == schemas.FilesToolset && s.tool == schemas.CheckPathsTool:
+		decision.Action = Allow // it consults this policy on each path, and gives no content
 	case decision.Action != "":
 	case s.readOnly:
 		decision.Action = Allow

@@ -48,6 +48,10 @@ func Tools() []tools.Tool {
 		tool{"find_files", "Find files by glob, such as *.go.", tools.Search, patternArg + "," + pathArg, `"pattern"`, parseFind},
 		tool{"stat_file", "Get a file's size and modification time.", tools.Read, pathArg, `"path"`, parseStat},
 		tool{"count_stats", "Count a file's lines, words and bytes.", tools.Read, pathArg, `"path"`, parseCount},
+		tool{
+			schemas.CheckPathsTool, "Say which paths a model may see, and what is at them.", tools.Search,
+			`"paths":{"type":"array","items":{"type":"string"}},"from":{"type":"string"},"digests":{"type":"boolean"}`, `"paths"`, parseCheck,
+		},
 	}
 }
 
