@@ -87,7 +87,7 @@ func TestEditorFrameLogIsPrivateAndRedacted(t *testing.T) {
 	e.hangUp()
 
 	text := s.read("frames.log")
-	wantIn(t, text, `"from":"editor"`, `"method":"initialize"`, `"from":"agent"`, `"end_turn"`, `"name":"PLAIN"`, "[redacted] instead", "It is [redacted].")
+	wantIn(t, text, `"from":"editor"`, `"method":"initialize"`, `"from":"agent"`, `"end_turn"`, `"name":"PLAIN"`, "[secret:unnamed] instead", "It is [secret:MOCK_AUTH].")
 	if strings.Contains(text, "hidden") {
 		t.Errorf("a credential is in the log:\n%s", text)
 	}

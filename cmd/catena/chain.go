@@ -7,8 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/schemas"
@@ -95,19 +98,39 @@ func newChainShowCommand() *cobra.Command {
 		Short:   "Print a chain",
 		Example: "  catena chain show review",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			home, dir, err := cli.Here()
-			if err != nil {
-				return err
-			}
-			cli.NoteSkipped(cmd, home, dir, args[0])
-			file, err := home.FindChain(args[0], config.ForRun, dir)
-			if err != nil {
-				return err
-			}
-			return printFile(cmd, file)
-		},
+		RunE:    cli.WithHome(showChain),
 	}
+}
+
+func showChain(cmd *cobra.Command, args []string, home *session.Home) error {
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	cli.NoteSkipped(cmd, home.Config(), dir, args[0])
+	file, err := home.Config().FindChain(args[0], config.ForRun, dir)
+	if err != nil {
+		return err
+	}
+	text, err := schemas.DecodeText(file.Data)
+	if err != nil || file.Builtin || len(file.Data) > schemas.MaxFileBytes {
+		return printFile(cmd, file)
+	}
+	graph, _, _ := home.CompileChain(chains.Source{Name: file.Name, Text: string(file.Data)}, dir) // a chain with errors is shown too
+	if hidden := chainRedactor(home, graph).Text(string(text)); hidden != string(text) {
+		cmd.PrintErrln("Its secrets are hidden here. To copy the chain, copy its file.")
+		file.Data = []byte(hidden)
+	}
+	return printFile(cmd, file)
+}
+
+// chainRedactor hides the secrets in a chain's text. The graph may be nil.
+func chainRedactor(home *session.Home, graph *chains.Graph) *redact.Redactor {
+	r := redact.New(home.Secrets()...)
+	if graph != nil {
+		r.Add(engine.SecretsOf(graph, nil)...)
+	}
+	return r
 }
 
 // printFile prints a chain or a policy, and says on stderr where it is from.

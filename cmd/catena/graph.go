@@ -42,6 +42,6 @@ func drawChain(cmd *cobra.Command, home *session.Home, name, format string) erro
 	if err != nil {
 		return cli.Usagef("--format: %w", err)
 	}
-	_, err = io.WriteString(cmd.OutOrStdout(), picture)
+	_, err = io.WriteString(cmd.OutOrStdout(), chainRedactor(home, graph).Text(picture))
 	return err
 }

@@ -51,7 +51,7 @@ func TestNoKeyIsWrittenShownOrInherited(t *testing.T) {
 	run("", "done", "chat", "--auto", "-m", "groq/"+mockmodel.Model, "look around")
 	run("", "copied [key]", "sessions", "export")
 	run("", "Check the key in GROQ_API_KEY", "chat", "-m", "groq/"+mockmodel.Model, "again")
-	run("", "no such key: [key]", "chat", "-m", "kept/"+mockmodel.Model, "once more")
+	run("", "no such key: [secret:api_key]", "chat", "-m", "kept/"+mockmodel.Model, "once more")
 	run("", "", "runs", "show", "--last")
 	run("", "stored", "backend", "list")
 

@@ -123,7 +123,7 @@ func TestInjectedArgumentsWinAndTheirSecretsStayInTheKeyFile(t *testing.T) {
 	s.mustRun("run", "--auto", "go")
 	wantEqual(t, "the server's arguments", s.read("arguments"), `{"api_key":"`+secret+`","tenant":7,"word":"hi"}`)
 	wantNotIn(t, "the offer", string(s.Model.Requests()[0].Body), "tenant", "api_key")
-	wantIn(t, s.told(2), `"api_key":"[redacted]"`)
+	wantIn(t, s.told(2), `"api_key":"[secret:api_key]"`)
 	must(t, filepath.WalkDir(s.Home, func(path string, entry fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); entry.Name() != "credentials.json" {
 			wantNotIn(t, path, string(data), secret)

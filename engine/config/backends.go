@@ -4,11 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -74,12 +72,6 @@ func (h Home) APIKey(b Backend) (string, error) {
 		return "", fmt.Errorf("backend %q takes its API key from %s, which is not set; set it where Catena starts, or store the key: `catena backend add %[1]s --replace --type %[3]s --url URL --api-key -`", b.Name, b.APIKeyEnv, b.Type)
 	}
 	return keys[b.Name], nil
-}
-
-// StoredKeys lists every stored secret, so that output can be cleared of them.
-func (h Home) StoredKeys() []string {
-	keys, _ := h.readKeys() // whoever needs one reports a damaged file
-	return slices.Collect(maps.Values(keys))
 }
 
 // SetAPIKey stores a backend's key in a file that only the user can read. "" removes it.

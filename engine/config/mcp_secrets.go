@@ -7,16 +7,19 @@ import (
 	"maps"
 	"net/url"
 	"os"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/catena/catena/engine/redact"
 )
 
 // StoredSecret stands in config.json for a value that is kept with the API keys.
 const StoredSecret = "(stored)"
 
 // mcpKey names a secret among the API keys, where no backend's name has a slash.
-func mcpKey(server string, path ...string) string {
-	return "mcp/" + server + "/" + strings.Join(path, "/")
+func mcpKey(server string, parts ...string) string {
+	return "mcp/" + server + "/" + strings.Join(parts, "/")
 }
 
 // withValues returns a copy in which change has been applied to each header, variable and injected argument.
@@ -64,22 +67,36 @@ func (s MCPServer) Redacted() MCPServer {
 }
 
 // Secrets lists the values that must be kept out of what the server's answers reach.
-func (s MCPServer) Secrets() []string {
-	secrets := []string{s.Token}
+func (s MCPServer) Secrets() []redact.Secret {
+	secrets := append(redact.InVariable(s.Name, s.URL), redact.Secret{Name: s.Name, Value: s.Token})
 	s.withValues(func(section, name, value string) string {
-		if looksSecret(name, value) {
-			secrets = append(secrets, value)
-			if _, afterScheme, ok := strings.Cut(value, " "); ok && section == "headers" {
-				secrets = append(secrets, afterScheme)
-			}
+		if _, afterScheme, ok := strings.Cut(value, " "); ok && section == "headers" {
+			value = afterScheme
+		}
+		if looksSecret(name, value) && value != StoredSecret {
+			secrets = append(secrets, redact.Secret{Name: name, Value: value})
 		}
 		return value
 	})
 	if u, err := url.Parse(s.URL); err == nil {
 		password, _ := u.User.Password()
-		secrets = append(secrets, password, u.RawQuery)
+		secrets = append(secrets, redact.Secret{Name: s.Name, Value: password}, redact.Secret{Name: s.Name, Value: u.RawQuery})
 	}
-	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
+	return secrets
+}
+
+// StoredSecrets lists what in the key file is to be hidden wherever it turns up.
+func (h Home) StoredSecrets() (secrets []redact.Secret) {
+	const longerThanAWord = 20 // every header of an MCP server is stored, even "Accept: text/plain"
+	keys, _ := h.readKeys()    // whoever needs one reports a damaged file
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		name, value := path.Base(key), keys[key]
+		secrets = append(secrets, redact.InVariable(name, value)...)
+		if isBackend := name == key; isBackend || len(value) >= longerThanAWord {
+			secrets = append(secrets, redact.Credential(name, value)...)
+		}
+	}
+	return secrets
 }
 
 // SaveMCPServer adds a server, or replaces the one of its name. Its token, its

@@ -84,7 +84,7 @@ func Credential(name, value string) []Secret {
 	if _, isMarked := FindMark(value); isMarked {
 		return nil
 	}
-	if scheme, rest, found := strings.Cut(value, " "); found && slices.Contains(schemes, strings.ToLower(scheme)) && looksRandom(rest) {
+	if scheme, rest, found := strings.Cut(value, " "); found && slices.Contains(schemes, strings.ToLower(scheme)) && isLiteral(rest) {
 		value = rest
 	}
 	secrets := []Secret{{Name: name, Value: value, Word: isWord(value)}}

@@ -10,6 +10,7 @@ import (
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/providers"
+	"github.com/catena/catena/engine/redact"
 )
 
 // A FoundKey is a hosted provider whose usual key variable is set.
@@ -40,6 +41,33 @@ func secretNames(settings *config.Config) []string {
 	return slices.Compact(names)
 }
 
+// keys lists the keys of models and MCP servers.
+func (h *Home) keys(settings *config.Config) (keys []redact.Secret) {
+	for _, name := range secretNames(settings) {
+		keys = append(keys, redact.Credential(name, os.Getenv(name))...)
+	}
+	for _, server := range settings.MCPServers {
+		for _, secret := range server.Secrets() {
+			keys = append(keys, redact.InVariable(secret.Name, secret.Value)...)
+		}
+	}
+	return append(keys, h.config.StoredSecrets()...)
+}
+
+// secretsUnder lists all that is secret before any chain runs.
+func (h *Home) secretsUnder(settings *config.Config) []redact.Secret {
+	return append(h.keys(settings), redact.Environment()...)
+}
+
+// Secrets lists the home's keys and the secrets of the environment, for a [redact.Redactor].
+func (h *Home) Secrets() []redact.Secret {
+	settings, err := h.config.Load()
+	if err != nil { // whoever needs the settings reports it
+		settings = &config.Config{}
+	}
+	return h.secretsUnder(settings)
+}
+
 // shortestHiddenKey spares placeholders, such as "sk-no-key-required", which files hold as plain words.
 const shortestHiddenKey = 20
 
@@ -49,7 +77,9 @@ func (h *Home) keyHider(settings *config.Config, others ...string) *strings.Repl
 	for _, name := range secretNames(settings) {
 		keys = append(keys, strings.TrimSpace(os.Getenv(name)))
 	}
-	keys = append(keys, h.config.StoredKeys()...)
+	for _, stored := range h.config.StoredSecrets() {
+		keys = append(keys, stored.Value)
+	}
 	slices.SortFunc(keys, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one may start with another
 	var pairs []string
 	for _, key := range keys {

@@ -139,8 +139,8 @@ func copyFile(from, to string) error {
 	return errors.Join(err, target.Close())
 }
 
-// DeleteSession removes a session with its runs, questions, plan and saved
-// files. The error for one that is open is [ErrLocked].
+// DeleteSession removes a session with its runs, questions, plan, saved files and
+// typed prompts. The error for one that is open is [ErrLocked].
 func (h *Home) DeleteSession(ctx context.Context, id string) (err error) {
 	store, err := h.store()
 	if err != nil {
@@ -159,7 +159,7 @@ func (h *Home) DeleteSession(ctx context.Context, id string) (err error) {
 		return err
 	}
 	// The files go first: if that fails, the session is still there to delete again.
-	if err := errors.Join(os.RemoveAll(h.planFile(infoOf(row), row.Choices)), os.RemoveAll(h.filesDir(id))); err != nil {
+	if err := errors.Join(os.RemoveAll(h.planFile(infoOf(row), row.Choices)), os.RemoveAll(h.filesDir(id)), h.forgetTyped(store, id)); err != nil {
 		return err
 	}
 	return store.Delete(id)

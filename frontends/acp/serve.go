@@ -48,7 +48,7 @@ func Serve(ctx context.Context, home *session.Home, in io.Reader, out io.Writer,
 	go chains.CompileBuiltin("agent") // most threads need it, and the editor is still saying hello
 	var frames *frameLog
 	if opts.FrameLog != nil {
-		frames = newFrameLog(opts.FrameLog, knownSecrets(home.Config()))
+		frames = newFrameLog(opts.FrameLog, home.Secrets())
 	}
 	a := &agent{
 		home:    home,

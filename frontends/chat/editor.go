@@ -26,8 +26,8 @@ type lineEditor struct {
 	row int
 }
 
-func newLineEditor(screen *pane, historyFile string) *lineEditor {
-	e := &lineEditor{shell: readline.NewShell(), screen: screen, history: loadHistory(historyFile)}
+func newLineEditor(screen *pane) *lineEditor {
+	e := &lineEditor{shell: readline.NewShell(), screen: screen, history: &history{}}
 	e.shell.Prompt.Primary(func() string { return screen.paint(bold, e.mark) })
 	e.shell.History.Add("history", e.history)
 	e.shell.Completer = e.complete
@@ -100,6 +100,7 @@ func (e *lineEditor) lastRow(text []rune) int {
 // read gives "" for a line that was dropped with Ctrl-C.
 func (e *lineEditor) read(ctx context.Context, s *session.Session) (string, error) {
 	e.session, e.mark = s, promptMark(s)
+	e.history.use(s)
 	stdin := int(os.Stdin.Fd())
 	state, err := term.GetState(stdin)
 	if err != nil {
@@ -119,7 +120,7 @@ func (e *lineEditor) read(ctx context.Context, s *session.Session) (string, erro
 	case got := <-done:
 		if err := e.history.err; err != nil {
 			e.screen.line(yellow, Printable("Your messages are not kept for next time: "+err.Error()))
-			e.history.path, e.history.err = "", nil
+			e.history.failed, e.history.err = true, nil
 		}
 		if errors.Is(got.err, readline.ErrInterrupt) {
 			return "", nil

@@ -1,42 +1,32 @@
 package chat
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"os"
 	"strings"
+
+	"github.com/catena/catena/engine/session"
 )
 
-const (
-	historyEntries  = 1000
-	maxHistoryEntry = 16 << 10
-)
+const maxHistoryEntry = 16 << 10
 
-// A history keeps earlier prompts for the line editor, in a file with one JSON
-// string a line. Several chats may append to it at once.
+// A history gives the line editor the earlier prompts, and keeps each new one with its session.
 type history struct {
-	path    string
+	session *session.Session
 	entries []string
-	// err is why a prompt could not be saved.
-	err error
+	// err is why a prompt could not be saved. Once that is told, failed stops the saving.
+	err    error
+	failed bool
 }
 
-func loadHistory(path string) *history {
-	h := &history{path: path}
-	data, _ := os.ReadFile(path) // a file that cannot be used is reported by the first Write
-	lines := bytes.SplitAfter(data, []byte("\n"))
-	recent := lines[max(len(lines)-1-historyEntries, 0):]
-	for _, line := range recent {
-		var entry string
-		if json.Unmarshal(line, &entry) == nil {
-			h.entries = append(h.entries, Printable(entry))
+// use names the session that the next prompts are for. The first brings the earlier ones.
+func (h *history) use(s *session.Session) {
+	if h.session == nil {
+		h.entries, h.err = s.TypedBefore()
+		for i, entry := range h.entries {
+			h.entries[i] = Printable(entry)
 		}
 	}
-	if len(lines) > 2*historyEntries {
-		h.err = os.WriteFile(path, bytes.Join(recent, nil), 0o600)
-	}
-	return h
+	h.session = s
 }
 
 // Write adds a prompt. One that starts with a space, or is very long, stays out of the file.
@@ -45,18 +35,10 @@ func (h *history) Write(entry string) (int, error) {
 		return n, nil
 	}
 	h.entries = append(h.entries, entry)
-	if h.path != "" && !strings.HasPrefix(entry, " ") && len(entry) <= maxHistoryEntry {
-		h.err = h.save(entry)
+	if !h.failed && !strings.HasPrefix(entry, " ") && len(entry) <= maxHistoryEntry {
+		h.err = h.session.KeepTyped(entry)
 	}
 	return len(h.entries), nil
-}
-
-func (h *history) save(entry string) error {
-	file, err := os.OpenFile(h.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(json.NewEncoder(file).Encode(entry), file.Close())
 }
 
 func (h *history) GetLine(i int) (string, error) {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 
 	"github.com/catena/catena/engine"
@@ -74,7 +73,7 @@ func (c *Console) promptReader() promptReader {
 	case c.lines != nil:
 		return interruptible(func(ctx context.Context, _ *session.Session) (string, error) { return c.lines.next(ctx) })
 	case c.out.live:
-		return newLineEditor(c.out, filepath.Join(c.opts.Home, "history.jsonl")).read
+		return newLineEditor(c.out).read
 	}
 	// The line editor draws on stdout, so without a terminal there the kernel's has to do.
 	return interruptible(func(ctx context.Context, s *session.Session) (string, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/schemas"
 )
@@ -76,7 +77,7 @@ func Report(program string, err error) {
 	if _, ok := errors.AsType[schemas.Diagnostics](err); !ok {
 		fmt.Fprint(os.Stderr, program, ": ")
 	}
-	fmt.Fprintln(os.Stderr, chat.Printable(err.Error()))
+	fmt.Fprintln(os.Stderr, chat.Printable(redact.New(redact.Environment()...).Text(err.Error())))
 }
 
 func exitCode(err error) int {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -29,7 +30,7 @@ var errResultTooLarge = fmt.Errorf("its result is larger than %d MiB", maxResult
 func (s *Server) resultOf(answer *mcp.CallToolResult, call tools.Call) (tools.Result, error) {
 	text, images := flatten(answer.Content)
 	if data := answer.StructuredContent; data != nil {
-		encoded, err := encode(s.redacted(data))
+		encoded, err := encode(redact.Value(s.secrets, data))
 		forTask := call.ID == "" && !answer.IsError
 		switch {
 		case err != nil:
@@ -103,38 +104,4 @@ func flatten(content []mcp.Content) (string, []llm.Image) {
 func encode(value any) (string, error) {
 	data, err := plainjson.Marshal(value)
 	return string(data), err
-}
-
-// redactor hides secrets that a server echoes. A very short one would match ordinary text.
-func redactor(secrets []string) *strings.Replacer {
-	const shortest = 6
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		if quoted, _ := encode(secret); len(secret) >= shortest {
-			pairs = append(pairs, secret, "[redacted]", quoted[1:len(quoted)-1], "[redacted]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
-}
-
-// redacted returns a copy of JSON data with no secret in its strings.
-func (s *Server) redacted(data any) any {
-	switch v := data.(type) {
-	case string:
-		return s.secrets.Replace(v)
-	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
-			items[i] = s.redacted(item)
-		}
-		return items
-	case map[string]any:
-		members := make(map[string]any, len(v))
-		for key, member := range v {
-			members[s.secrets.Replace(key)] = s.redacted(member)
-		}
-		return members
-	}
-	return data
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -36,7 +37,7 @@ type Server struct {
 	group    *Group
 	settings config.MCPServer
 	invalid  error
-	secrets  *strings.Replacer
+	secrets  *redact.Redactor
 	life     context.Context
 	end      context.CancelFunc
 	links    sync.WaitGroup
@@ -50,7 +51,7 @@ type Server struct {
 }
 
 func newServer(g *Group, toolset string, settings config.MCPServer, invalid error) *Server {
-	s := &Server{Toolset: toolset, group: g, settings: settings, invalid: invalid, secrets: redactor(settings.Secrets())}
+	s := &Server{Toolset: toolset, group: g, settings: settings, invalid: invalid, secrets: redact.Only(settings.Secrets()...)}
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }
@@ -145,7 +146,7 @@ func (s *Server) failure(err error) error {
 }
 
 func (s *Server) clean(text string, maxBytes int) string {
-	return strings.ToValidUTF8(tools.Truncate(s.secrets.Replace(text), maxBytes), "\uFFFD")
+	return strings.ToValidUTF8(tools.Truncate(s.secrets.Text(text), maxBytes), "\uFFFD")
 }
 
 // request sends a request within the server's time limit, and passes on its progress.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -40,7 +41,7 @@ func newTool(s *Server, given *mcp.Tool) (*tool, error) {
 	schema = maps.Clone(schema)
 	schema["type"] = "object"
 	t := &tool{server: s, injected: hideInjected(schema, s.settings.Inject)}
-	parameters, err := json.Marshal(s.redacted(schema))
+	parameters, err := json.Marshal(redact.Value(s.secrets, schema))
 	if err == nil && len(parameters) > maxSchemaBytes {
 		err = fmt.Errorf("its input schema is larger than %d KiB", maxSchemaBytes>>10)
 	}

@@ -87,7 +87,7 @@ func TestErrorsNameTheFix(t *testing.T) {
 		f.turns = []turn{fails(401, "Incorrect API key: sk-secret-123\x1b[2J")}
 		f.opts.Backends[0].APIKey = func() (string, error) { return "sk-secret-123", nil }
 		o := f.try(llm.Request{Retry: attempts(3)})
-		failsWith(t, o.err, "Incorrect API key: [key] [2J", "--api-key-env")
+		failsWith(t, o.err, "Incorrect API key: [secret:api_key] [2J", "--api-key-env")
 		equal(t, "authorization", f.last().header.Get("Authorization"), "Bearer sk-secret-123")
 		equal(t, "retries", o.retries, nil)
 

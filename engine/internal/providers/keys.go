@@ -94,8 +94,7 @@ func (b *backend) keyFix() string {
 // asError is [wire.AsError] with the key taken out, since a server may quote it even inside a stream.
 func (b *backend) asError(err error) *wire.Error {
 	cause := *wire.AsError(err)
-	if key, _ := b.endpoint.APIKey(); len(key) >= wire.ShortestKey {
-		cause.Reason = strings.ReplaceAll(cause.Reason, key, "[key]")
-	}
+	key, _ := b.endpoint.APIKey() // one that cannot be found was not sent
+	cause.Reason = wire.WithoutKey(cause.Reason, key)
 	return &cause
 }

@@ -86,10 +86,10 @@ func TestTheUsualKeyGoesToNoOtherAddress(t *testing.T) {
 
 func TestAProvidersRefusalComesWithItsFixAndWithoutTheKey(t *testing.T) {
 	for want, answer := range map[string]turn{
-		"bad key [key] (HTTP 401)\nCheck the key in DEEPSEEK_API_KEY": fails(401, "bad key "+usualKey),
-		"Insufficient Balance (HTTP 402)\nAdd credit":                 fails(402, "Insufficient Balance"),
-		"Model Not Exist (HTTP 400)\n`catena model list`":             fails(400, "Model Not Exist"),
-		"revoked: [key]": {raw: `data: {"error":"revoked: ` + usualKey + `"}` + "\n\n"},
+		"bad key [secret:api_key] (HTTP 401)\nCheck the key in DEEPSEEK_API_KEY": fails(401, "bad key "+usualKey),
+		"Insufficient Balance (HTTP 402)\nAdd credit":                            fails(402, "Insufficient Balance"),
+		"Model Not Exist (HTTP 400)\n`catena model list`":                        fails(400, "Model Not Exist"),
+		"revoked: [secret:api_key]":                                              {raw: `data: {"error":"revoked: ` + usualKey + `"}` + "\n\n"},
 	} {
 		failsWith(t, newPreset(t, "deepseek", "m", answer).try(llm.Request{}).err, want)
 	}

@@ -1,16 +1,19 @@
 package wire
 
 import (
-	"bytes"
 	"io"
 	"maps"
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/catena/catena/engine/redact"
 )
 
-// ShortestKey is the length below which a key is a placeholder, such as "ollama".
-const ShortestKey = 8
+// WithoutKey hides a key in a server's message, since some servers quote it.
+func WithoutKey(text, key string) string {
+	return redact.Only(redact.Credential("api_key", key)...).Text(text)
+}
 
 // An Endpoint is a server's address and the means to reach it. As a transport
 // it adds the key and turns an error status into an [*Error], which keeps the
@@ -54,10 +57,7 @@ func (e Endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status is the news, even if the body is cut
-	// Some servers quote the key.
-	if len(key) >= ShortestKey {
-		body = bytes.ReplaceAll(body, []byte(key), []byte("[key]"))
-	}
+	body = []byte(WithoutKey(string(body), key))
 	failure := ParseError(resp.StatusCode, body)
 	failure.RetryAfter = max(failure.RetryAfter, retryAfter(resp.Header))
 	return nil, failure

@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/redact"
+)
+
+// SecretsFound tells a [Host] of secrets that the run's own data holds, such as
+// a variable's value. From then on the Host keeps them out of model requests and
+// out of all that it shows. The event itself is never shown.
+type SecretsFound struct {
+	Place
+	Secrets []redact.Secret `json:"secrets"`
+}
+
+// Type implements [Event].
+func (SecretsFound) Type() string { return "secrets_found" }
+
+func tellSecrets(host Host, at Address, secrets []redact.Secret) error {
+	if len(secrets) == 0 {
+		return nil
+	}
+	return host.Emit(SecretsFound{Place{at}, secrets})
+}
+
+// SecretsOf lists the secrets in the variables that a chain is given, and in
+// the defaults of its own variables and those of its named bodies.
+func SecretsOf(graph *chains.Graph, vars map[string]any) []redact.Secret {
+	secrets, seen := redact.InVariables(vars), map[*chains.Graph]bool{}
+	var inChain func(*chains.Graph)
+	var inBody func(*chains.Body)
+	inChain = func(g *chains.Graph) {
+		seen[g] = true
+		for _, v := range g.Vars {
+			secrets = append(secrets, redact.InVariables(map[string]any{v.Name: v.Default})...)
+		}
+		inBody(&chains.Body{Tasks: g.Tasks})
+	}
+	inBody = func(body *chains.Body) {
+		if body.Chain != nil {
+			if !seen[body.Chain] {
+				inChain(body.Chain)
+			}
+			return
+		}
+		for _, task := range body.Tasks {
+			if task.Body != nil {
+				inBody(task.Body)
+			}
+			for _, lane := range task.Lanes {
+				inBody(lane.Body)
+			}
+		}
+	}
+	inChain(graph)
+	return secrets
+}
