@@ -51,6 +51,15 @@ func (c *compiler) trustedBinaries(list trustedBinaries) []trustedBinaries {
 	return []trustedBinaries{list}
 }
 
+// TrustsBinariesOf reports whether "trusted_binaries" has nothing against a shell call.
+func (p *Policy) TrustsBinariesOf(call Call) bool {
+	if !all(p.bounds, func(bound *Policy) bool { return bound.TrustsBinariesOf(call) }) {
+		return false
+	}
+	alone := Policy{fallback: Decision{Action: Allow}, binaries: p.binaries, context: p.context}
+	return len(p.binaries) == 0 || alone.Decide(call).Action == Allow
+}
+
 // untrusted returns the question that takes the place of an allow, if a step starts a program that is not trusted.
 func (p *Policy) untrusted(s *subject) (Decision, bool) {
 	if len(p.binaries) == 0 || s.toolset != schemas.ShellToolset || !s.startsProgram() {
@@ -96,7 +105,7 @@ func (s *subject) programFile() (file, doubt string) {
 	if !hasFolder(program.Text) {
 		found, err := s.call.Binaries.LookPath(program.Text)
 		if err != nil {
-			return "", "it was not found in an absolute folder of PATH"
+			return "", err.Error()
 		}
 		program = shell.Word{Text: found}
 	}

@@ -12,6 +12,9 @@ type Context struct {
 	// Home is Catena's home, and File the policy file in force, if there is one.
 	// Both are absolute, with links resolved.
 	Home, File string
+	// Root is the project's root, if that may lie above the folder that calls give
+	// as theirs. Rules are anchored at it, so a verdict is the same from any subfolder.
+	Root string
 	// UserHome is the user's home folder, whose dot-files are secrets. Open lists
 	// the folders among them that are not, such as a project and the user's skills.
 	UserHome string
@@ -68,6 +71,14 @@ func (p *Policy) In(context Context) *Policy {
 		placed.bounds[i] = bound.In(context)
 	}
 	return &placed
+}
+
+// anchored returns a call as seen from the project's root.
+func (p *Policy) anchored(call Call) *Call {
+	if p.context.Root != "" {
+		call.Root, call.Dir = p.context.Root, call.dir()
+	}
+	return &call
 }
 
 func (p *Policy) savedRules() []rule {

@@ -15,7 +15,7 @@ import (
 // NamesHost reports whether a rule allows a web call by the name of its host,
 // which lets that name lead to a private address.
 func (p *Policy) NamesHost(call Call) bool {
-	s := callSubject(&call)
+	s := callSubject(p.anchored(call))
 	return p.lifting(s, privateAddress(s).mark) != nil && all(p.bounds, func(bound *Policy) bool { return bound.NamesHost(call) })
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -59,6 +60,9 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 	}
 	if verdict := found.Verdict; verdict.Invalid != "" && verdict.Decision.Action != "" {
 		cmd.PrintErrln("This is the policy's verdict. As it stands the call would fail:", chat.PrintableLine(verdict.Invalid))
+	}
+	if found.Verdict.Action.URL != "" && slices.Contains([]string{"web_get", "web_head"}, found.Verdict.Call.Tool) {
+		cmd.PrintErrln("This is the verdict on a URL that a model composed. One that you, the chain or an earlier result gave whole may run unasked.")
 	}
 	view := viewExplanation(found)
 	if c.json {

@@ -3,13 +3,17 @@ package session
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
@@ -22,18 +26,30 @@ type SavedRule struct {
 	Saved   time.Time `json:"saved"`
 }
 
-// SavedRules lists the rules of the project in dir, or all if that is "", oldest first.
+// SavedRules lists the rules of the project that dir is in, or all if that is "", oldest first.
 func (h *Home) SavedRules(dir string) ([]SavedRule, error) {
 	store, err := h.store()
 	if err != nil {
 		return nil, err
 	}
-	rows, err := store.SavedRules(folderFilter(dir))
-	rules := make([]SavedRule, len(rows))
-	for i, row := range rows {
-		rules[i] = SavedRule{policies.SavedRule{ID: row.ID, Rule: row.Rule}, row.Project, time.UnixMicro(row.Saved)}
+	rows, err := store.SavedRules("")
+	root := ""
+	if dir != "" {
+		root = rootOf(dir)
+	}
+	rules := []SavedRule{}
+	for _, row := range rows {
+		// A rule may have been saved for a folder that is no project's root, or has ceased to be one.
+		if root == "" || row.Project == root || toolkit.Within(root, row.Project) && rootOf(row.Project) == root {
+			rules = append(rules, SavedRule{policies.SavedRule{ID: row.ID, Rule: row.Rule, Folder: row.Project}, row.Project, time.UnixMicro(row.Saved)})
+		}
 	}
 	return rules, err
+}
+
+func rootOf(dir string) string {
+	root, _ := config.RootDir(canonical(dir))
+	return root
 }
 
 // RemoveRule deletes a saved rule.
@@ -56,13 +72,27 @@ type guard struct {
 // arm gives a toolbox its policy.
 func (g guard) arm(toolbox *host.Toolbox) error {
 	saved, err := g.home.SavedRules(g.dir)
-	toolbox.Context = policies.Context{Home: canonical(g.home.config.Dir), File: g.file}
+	toolbox.Context = g.context(toolbox.Readable)
 	withSaved := toolbox.Context
 	for _, rule := range saved {
 		withSaved.Saved = append(withSaved.Saved, rule.SavedRule)
 	}
 	toolbox.Policy = g.policy.In(withSaved)
 	return err
+}
+
+// context tells a policy where it is. The skills are the places of those that the user keeps.
+func (g guard) context(skills []string) policies.Context {
+	root, marked := config.RootDir(canonical(g.dir))
+	context := policies.Context{Home: canonical(g.home.config.Dir), File: g.file, Root: root, Open: slices.Clip(skills)}
+	if user, err := os.UserHomeDir(); err == nil {
+		context.UserHome = canonical(user)
+	}
+	// ~/.local/src/site may be a project like any other. ~/.config stays closed even if it is a repository.
+	if marked && filepath.Dir(root) != context.UserHome {
+		context.Open = append(context.Open, root)
+	}
+	return context
 }
 
 func (g guard) save(rules []policies.Rule, approved bool) error {
@@ -76,7 +106,7 @@ func (g guard) save(rules []policies.Rule, approved bool) error {
 			rules[i].Action = policies.Allow
 		}
 	}
-	return store.SaveRules(g.dir, rules, time.Now().UnixMicro())
+	return store.SaveRules(rootOf(g.dir), rules, time.Now().UnixMicro())
 }
 
 // An Explanation is what the gate would say about a call, and why.
@@ -86,7 +116,8 @@ type Explanation struct {
 	Warnings schemas.Diagnostics `json:"warnings,omitempty"`
 }
 
-// Explain judges a call without making it. The tool is "toolset.tool", or a bare name that only one tool has.
+// Explain judges a model's call without making it, so a URL counts as composed.
+// The tool is "toolset.tool", or a bare name that only one tool has.
 func (h *Home) Explain(_ context.Context, opts Options, tool string, args []byte) (e Explanation, err error) {
 	opts.Dir = canonical(opts.Dir)
 	g, warnings, err := h.findPolicy(h.config, opts.Policy, opts.Dir)

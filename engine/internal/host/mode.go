@@ -30,6 +30,8 @@ func (t *Toolbox) underMode(call policies.Call, decision policies.Decision) poli
 		return decision
 	case toolset == schemas.AgentToolset && call.Tool != engine.DispatchTool:
 		decision.Action = policies.Allow // these touch only the session itself
+	case t.PlanFile != "" && call.Composed && decision.Action == policies.Approve:
+		return policies.Decision{Action: policies.Deny, Rule: planning, Reason: "Plan mode fetches only a URL that was given whole, or whose host a rule allows: one that a model composed may carry data out."}
 	case t.PlanFile != "" && !call.ReadOnly && !t.onlyReads(call):
 		return policies.Decision{Action: policies.Deny, Rule: planning, Reason: "Plan mode allows only reading, plainly read-only commands, and writing the plan to " + t.PlanFile}
 	}
@@ -53,5 +55,5 @@ var allowAll = sync.OnceValue(func() *policies.Policy {
 // it: one that is clear, and that the floor has nothing against.
 func (t *Toolbox) judgeable(call policies.Call, decision policies.Decision) bool {
 	return t.Judge && !t.Auto && call.Command != "" && !decision.PersonOnly &&
-		allowAll().In(t.Context).Decide(call).Action == policies.Allow
+		t.Policy.TrustsBinariesOf(call) && allowAll().In(t.Context).Decide(call).Action == policies.Allow
 }

@@ -6,13 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/toolargs"
@@ -49,30 +47,29 @@ func (t *Toolbox) env(card string) *tools.Env {
 
 func (t *Toolbox) mayRead(path string) bool { return t.Policy.MayReveal(t.Env.Root, path) }
 
-// disk is how a policy learns where the names in a shell line lead.
-type disk struct{}
-
-func (disk) Resolve(path string) (string, error) {
-	resolved, err := toolkit.Resolve("", path)
-	if errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) {
-		return path, nil // it can name no file
-	}
-	return resolved, err
-}
-
-func (disk) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
-
 // reach judges each URL that a web call comes to. A private one that has passed
 // the gate was named by a rule or approved by a person, which holds for that
-// server alone.
+// server alone. A composed URL that runs unasked does so for its host's sake,
+// and an open redirect there must not hand its data to another.
 func (t *Toolbox) reach(call policies.Call, approved tools.Action) func(string) (follow, private bool) {
+	forItsHost := call.Composed && t.Policy.Decide(call).Action == policies.Allow
 	return func(address string) (follow, private bool) {
 		next := call
 		next.Args, next.Private = maps.Clone(call.Args), false
 		next.Args["url"] = address
+		next.Composed = forItsHost && !sameSite(approved.URL, address)
 		private = approved.Private && sameServer(approved.URL, address) || t.Policy.NamesHost(next)
-		return t.Policy.Decide(next).Action != policies.Deny, private
+		action := t.Policy.Decide(next).Action
+		return action == policies.Allow || action == policies.Approve && (!next.Composed || t.Auto), private
 	}
+}
+
+// sameSite takes "www.example.com" for "example.com".
+func sameSite(first, second string) bool {
+	a, errA := url.Parse(first)
+	b, errB := url.Parse(second)
+	site := func(u *url.URL) string { return strings.TrimPrefix(strings.ToLower(u.Hostname()), "www.") }
+	return errA == nil && errB == nil && site(a) == site(b)
 }
 
 func sameServer(first, second string) bool {
@@ -148,10 +145,10 @@ func (t *Toolbox) canJudgeAlone(call tools.Call, failed engine.Verdict, judged *
 
 // forPolicy gives what a policy can know of a call before its tool has described it.
 func (t *Toolbox) forPolicy(call tools.Call) (policies.Call, error) {
-	judged := policies.Call{Toolset: call.Toolset, Tool: call.Tool, Root: t.Env.Root, Disk: disk{}}
+	judged := policies.Call{Toolset: call.Toolset, Tool: call.Tool, Root: t.Env.Root, Dir: t.Env.Dir, Disk: disk{}, Binaries: binaries{}}
 	judged.UserHome, _ = os.UserHomeDir() // without one, ~ is unclear
 	if t.Env.NoDisk {
-		judged.Disk, judged.UserHome = nil, "/home/user"
+		judged.Disk, judged.Binaries, judged.UserHome = nil, nil, "/home/user"
 	}
 	decoder := json.NewDecoder(bytes.NewReader(call.Args))
 	decoder.UseNumber()
@@ -188,6 +185,7 @@ func (t *Toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 		return invalid(err)
 	}
 	judged.ReadOnly, judged.Path, judged.Command, judged.Private = spec.ReadOnly, action.Path, action.Command, action.Private
+	judged.Composed = spec.Toolset == schemas.WebToolset && spec.ReadOnly && !call.Given
 	if verdict.Decision.Action = policies.Allow; !call.Configured {
 		verdict.Decision = t.underMode(judged, decide(judged))
 	}

@@ -108,7 +108,8 @@ func (r *request) checkRedirect(next *http.Request, via []*http.Request) error {
 	}
 	guard, follow := r.guardFor(next.URL)
 	if !follow {
-		return refusef("it redirects to %s, which the policy denies", next.URL.Redacted())
+		// A whole URL in this result would count as given, and be fetched unasked.
+		return refusef("it redirects to a URL on %s, which the policy denies or would ask about", next.URL.Host)
 	}
 	if err := guard.checkURL(next.URL); err != nil {
 		return refusef("it redirects to %s: %w", next.URL.Redacted(), err)
