@@ -51,7 +51,7 @@ func (p *Policy) MayReveal(root, path string) bool {
 	if slices.ContainsFunc(p.bounds, func(bound *Policy) bool { return !bound.MayReveal(root, path) }) {
 		return false
 	}
-	s := fileSubject(&Call{Root: root}, "read_file", path, "")
+	s := fileSubject(p.anchored(Call{Root: root}), "read_file", path, "")
 	if f := p.judge(s); f.Action == Deny || f.Action == Approve && f.narrow {
 		return false
 	}
@@ -60,7 +60,7 @@ func (p *Policy) MayReveal(root, path string) bool {
 }
 
 func (p *Policy) eachPart(call Call, found func(finding)) {
-	if s := callSubject(&call); p.isCommand(s) {
+	if s := callSubject(p.anchored(call)); p.isCommand(s) {
 		p.eachStep(s, found)
 	} else {
 		found(p.judge(s))
