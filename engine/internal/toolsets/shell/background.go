@@ -22,6 +22,9 @@ func (c *command) startInBackground(ctx context.Context, env *tools.Env, needsWh
 		return tools.Result{}, c.notStarted(err)
 	}
 	report, err := env.Jobs.Read(ctx, id, firstOutput, c.room/2) // JSON needs the rest
+	if err == nil && !report.Running {
+		err = ConfirmEnd(ctx, env, started, tools.Exit{Code: report.ExitCode, Signal: report.Signal})
+	}
 	if err == nil && needsWhole && report.Truncated {
 		err = errors.New("the command's first output is more than a job keeps, so it was stopped; send it to a file")
 	}

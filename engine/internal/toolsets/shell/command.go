@@ -45,7 +45,7 @@ func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
 	if strings.TrimSpace(c.line) == "" || strings.ContainsRune(c.line, 0) {
 		args.Failf("the command is blank or holds a NUL character")
 	}
-	if err := cmp.Or(args.Err(), limits.Err()); err != nil {
+	if err := cmp.Or(args.Err(), limits.Err(), toolkit.CheckProject(env)); err != nil {
 		return nil, err
 	}
 	var err error

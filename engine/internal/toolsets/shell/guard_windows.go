@@ -3,6 +3,7 @@ package shell
 import (
 	"os/exec"
 	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -20,6 +21,9 @@ var guardObject = sync.OnceValues(func() (windows.Handle, error) {
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	return object, err
 })
+
+// guardKilledSince is never so, as a job object is no process.
+func guardKilledSince(time.Time) bool { return false }
 
 // startGuarded starts a command that dies with Catena. It is still worth running if that cannot be arranged.
 func startGuarded(cmd *exec.Cmd) (release func(), err error) {

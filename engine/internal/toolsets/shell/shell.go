@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -59,10 +60,14 @@ func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Res
 		ExitCode: exit.Code, Signal: exit.Signal, Truncated: exit.Truncated, Success: err == nil && exit.Code == 0,
 		Command: c.line, Seconds: secondsSince(started),
 	}
+	if err == nil {
+		err = ConfirmEnd(ctx, env, started, exit)
+	}
 	switch {
 	case err == nil:
-	case ctx.Err() != nil:
-		report.ExitCode, report.Error, err = -1, "cancelled", ctx.Err()
+	case ctx.Err() != nil || errors.Is(err, tools.ErrKilled):
+		report.Success, report.ExitCode, report.Error = false, -1, "cancelled"
+		err = cmp.Or(ctx.Err(), err)
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
 		report.ExitCode, report.Error, err = -1, fmt.Sprintf("timed out after %s; give a longer timeout if it needs one", c.timeout), nil
 	default:

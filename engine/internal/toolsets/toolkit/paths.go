@@ -1,11 +1,13 @@
 package toolkit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/catena/catena/engine/tools"
@@ -32,12 +34,59 @@ func Resolve(dir, path string) (string, error) {
 	return resolved, nil
 }
 
-// Locate is [Resolve], unless the call is judged without the disk.
+// Locate is [Resolve] for a call's argument, where a leading ~ is the user's
+// home. It follows no links if the call is judged without the disk.
 func Locate(env *tools.Env, dir, path string) (string, error) {
-	if env.NoDisk {
+	path, err := expandHome(env, path)
+	switch {
+	case err != nil:
+		return "", err
+	case env.NoDisk:
 		return Abs(dir, path), nil
 	}
 	return Resolve(dir, path)
+}
+
+// UserHome returns what ~ stands for. Without the disk it is the same on every machine.
+func UserHome(env *tools.Env) (string, error) {
+	if env.NoDisk {
+		return "/home/user", nil
+	}
+	return os.UserHomeDir()
+}
+
+// otherHome matches a shell's ~user, ~+ and ~-, but no file name such as ~$report.docx.
+var otherHome = regexp.MustCompile(`^~([^/]+/|[\w+-]+$)`)
+
+func expandHome(env *tools.Env, path string) (string, error) {
+	slashed := filepath.ToSlash(path)
+	if slashed == "~" || strings.HasPrefix(slashed, "~/") {
+		home, err := UserHome(env)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", path, err)
+		}
+		return filepath.Join(home, path[1:]), nil
+	}
+	if otherHome.MatchString(slashed) {
+		return "", fmt.Errorf("%s: only ~/ is expanded; write the folder out, or start with ./ if ~ is part of its name", path)
+	}
+	return path, nil
+}
+
+// CheckProject refuses a call whose project has been moved or removed, so that nothing makes it again.
+func CheckProject(env *tools.Env) error {
+	if env.NoDisk {
+		return nil
+	}
+	return cmp.Or(CheckFolder(env.Root), CheckFolder(env.Dir))
+}
+
+// CheckFolder says that a project's folder is gone, if it is.
+func CheckFolder(dir string) error {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the project's folder %s is gone; if it was moved, move it back or start again in the new place", dir)
+	}
+	return nil
 }
 
 func resolve(path string, links *int) (string, error) {
