@@ -54,7 +54,9 @@ func TestContenoxChainsCompile(t *testing.T) {
 		}
 		_, found := Compile(Source{path, string(text)}, Options{Toolsets: []string{"mission", "oracle", "ntfy", "nws"}})
 		for _, d := range found {
-			if !strings.Contains(d.Message, "has no bound") { // four of them do loop so
+			// Four of them do loop so, three would trim a route's one message, and one leaves its last calls unrun.
+			known := []string{"has no bound", `"shift" has no effect on a route`, `no task after "revise" runs`}
+			if !slices.ContainsFunc(known, func(words string) bool { return strings.Contains(d.Message, words) }) {
 				t.Error(d)
 			}
 		}

@@ -37,36 +37,13 @@ func (s *step) checkHandler() {
 		return // the schema has named it
 	}
 	s.checkUnreadFields()
-	if offset := strings.Index(s.Instruction.String(), "{{.input}}"); offset >= 0 {
-		s.problem(s.pointer+"/system_instruction", problem{offset: offset, warning: true,
-			message: "an instruction is not a template, so the model reads {{.input}} as typed", hint: `move it to "prompt_template"`})
-	}
-}
-
-func (s *step) checkUnreadFields() {
-	f := s.file
-	for _, field := range [...]struct {
-		key     string
-		present bool
-		readers []Handler
-	}{
-		{"expr", f.Expr != "", []Handler{Eval}},
-		{"output_template", f.OutputTemplate != "", []Handler{Tools}},
-		{"output_schema", f.OutputSchema != nil, []Handler{ChatCompletion, Ask}},
-		{"choices", f.Choices != nil, []Handler{Ask}},
-		{"run", f.Run != nil, []Handler{Chain, Map, Parallel}},
-		{"vars", f.Vars != "", []Handler{Chain, Map, Parallel}},
-		{"over", f.Over != "", []Handler{Map}},
-		{"concurrency", f.Concurrency != 0, []Handler{Map}},
-		{"on_error", f.OnError != "", []Handler{Map, Parallel}},
-	} {
-		if field.present && !slices.Contains(field.readers, s.Handler) {
-			s.warnf(s.pointer+"/"+field.key, "it is read only by "+quoted(field.readers), "%q has no effect on a %s task", field.key, s.Handler)
-		}
-	}
+	s.checkLiterals()
+	// A provider may read keys of a schema that we do not, so only near misses are reported.
+	s.checkKeywords(s.pointer+"/output_schema", "")
 }
 
 func (s *step) checkToolsets() {
+	s.checkToolNames()
 	if s.Handler == Tools && s.Tool.Toolset != "" {
 		s.checkToolset(s.pointer+"/tools/name", s.Tool.Toolset, "this task fails when it is reached")
 	}

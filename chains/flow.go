@@ -16,6 +16,15 @@ type flow struct {
 	earlier []big.Int
 	// afterFailure says, for each group, that some path to it takes an on_failure edge.
 	afterFailure []bool
+	// leadsToRunner says, for each group, that some path from it comes to a task that runs tool calls.
+	leadsToRunner []bool
+	entrances     [][]entrance // by task index
+}
+
+// An entrance is an exit as seen from the task that it leads to.
+type entrance struct {
+	from   *step
+	branch *Branch // nil for on_failure
 }
 
 // checkFlow runs the checks that follow the branches. The body around b has had them.
@@ -27,6 +36,10 @@ func (b *body) checkFlow() {
 	b.checkReachable()
 	b.checkLoops()
 	b.inferInputs()
+	b.findCallRunners()
+	if b.outer == nil {
+		b.checkVars()
+	}
 	for i := range b.steps {
 		s := &b.steps[i]
 		s.checkBranches()
@@ -34,6 +47,8 @@ func (b *body) checkFlow() {
 		if s.isReached() {
 			s.checkInput()
 			s.checkSet()
+			s.checkOver()
+			s.checkCallsAreRun()
 		}
 	}
 }
@@ -41,9 +56,15 @@ func (b *body) checkFlow() {
 func newFlow(steps []step) *flow {
 	f := &flow{groups: components(len(steps), []*step{&steps[0]}, (*step).liveExits)}
 	f.groupOf = slices.Repeat([]int{-1}, len(steps))
+	f.entrances = make([][]entrance, len(steps))
 	for g, group := range f.groups {
 		for _, s := range group {
 			f.groupOf[s.index] = g
+			for _, out := range s.liveExits() {
+				if out.to != nil {
+					f.entrances[out.to.index] = append(f.entrances[out.to.index], entrance{s, out.branch})
+				}
+			}
 		}
 	}
 	f.afterFailure = make([]bool, len(f.groups))
