@@ -22,7 +22,25 @@ import (
 type turnChanges struct {
 	run, title string
 	first      []journal.FileChanging // to each file
-	written    map[string][]string    // the digests of each file's new versions
+	trails     map[string]trail       // by path
+}
+
+// A trail follows a file through a turn's writes. The copy from before the first
+// may be put back only if each write started from what the one before it left.
+type trail struct {
+	// left holds the digests of what the last write may have left: it may have failed, or been tidied.
+	left []string
+	// broken says that someone else wrote between two of them.
+	broken bool
+}
+
+func (t trail) then(write journal.FileChanging) trail {
+	if write.From != "" {
+		t.broken = t.broken || t.left != nil && !slices.Contains(t.left, write.From)
+		t.left = []string{write.From}
+	}
+	t.left = append(t.left, write.After)
+	return t
 }
 
 // An undoStack holds the turns that /undo has yet to take back, oldest first.
@@ -40,10 +58,10 @@ func (u *undoStack) apply(r journal.Record) {
 			u.push(r.Run, "a resumed turn")
 		}
 		turn := u.top()
-		if turn.written[e.Path] == nil {
+		if turn.trails[e.Path].left == nil {
 			turn.first = append(turn.first, e)
 		}
-		turn.written[e.Path] = append(turn.written[e.Path], e.After)
+		turn.trails[e.Path] = turn.trails[e.Path].then(e)
 	case journal.Undone:
 		u.pop()
 	}
@@ -53,7 +71,7 @@ func (u *undoStack) push(run, title string) {
 	if top := u.top(); top != nil && top.first == nil {
 		u.pop()
 	}
-	*u = append(*u, &turnChanges{run: run, title: title, written: map[string][]string{}})
+	*u = append(*u, &turnChanges{run: run, title: title, trails: map[string]trail{}})
 }
 
 func (u *undoStack) pop() { *u = (*u)[:max(len(*u)-1, 0)] }
@@ -109,7 +127,7 @@ func (s *Session) restoreAll(ctx context.Context, store *journal.Journal, turn *
 		if relative, err := filepath.Rel(env.Root, name); err == nil && toolkit.Within(env.Root, name) {
 			name = filepath.ToSlash(relative)
 		}
-		outcome, err := restore(ctx, store, env, change, turn.written[change.Path])
+		outcome, err := restore(ctx, store, env, change, turn.trails[change.Path])
 		if err != nil {
 			outcome = "left as it is, because " + err.Error()
 		}
@@ -118,7 +136,10 @@ func (s *Session) restoreAll(ctx context.Context, store *journal.Journal, turn *
 	return strings.Join(lines, "\n")
 }
 
-func restore(ctx context.Context, store *journal.Journal, env tools.Env, change journal.FileChanging, written []string) (outcome string, _ error) {
+func restore(ctx context.Context, store *journal.Journal, env tools.Env, change journal.FileChanging, writes trail) (outcome string, _ error) {
+	if writes.broken {
+		return "", errors.New("you or a command changed it during the turn")
+	}
 	if change.TooLarge {
 		return "", fmt.Errorf("it was too large to keep (over %d MiB)", host.MaxUndoBytes>>20)
 	}
@@ -133,7 +154,7 @@ func restore(ctx context.Context, store *journal.Journal, env tools.Env, change 
 	if err != nil {
 		return "", err
 	}
-	switch acted, err := files.Restore(ctx, env, change.Path, was, written); {
+	switch acted, err := files.Restore(ctx, env, change.Path, was, writes.left); {
 	case !acted:
 		return "already as it was", err
 	case was.Missing != "":

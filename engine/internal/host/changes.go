@@ -16,7 +16,7 @@ const MaxUndoBytes = 8 << 20
 func (l *Log) KeepChanges(hideKeys *strings.Replacer) func(tools.FileChange) error {
 	var kept sync.Map // by path
 	return func(change tools.FileChange) (err error) {
-		event := journal.FileChanging{Path: change.Path, After: change.After}
+		event := journal.FileChanging{Path: change.Path, From: change.From, After: change.After}
 		switch _, again := kept.LoadOrStore(change.Path, true); {
 		case again || change.Before == nil:
 		case len(change.Before.Data) > MaxUndoBytes:

@@ -12,7 +12,10 @@ type FileChanging struct {
 	Before   string `json:"before,omitempty"`
 	TooLarge bool   `json:"too_large,omitempty"`
 	HeldKey  bool   `json:"held_key,omitempty"`
-	After    string `json:"after"`
+	// From identifies what the file held, as After does what it will hold. It is
+	// empty where a record only corrects the last one's After, and in format version 1.
+	From  string `json:"from,omitempty"`
+	After string `json:"after"`
 }
 
 // Undone says that one more turn's changes to files have been taken back.

@@ -8,10 +8,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/catena/catena/engine/internal/toolsets/shell"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 )
@@ -107,10 +109,17 @@ func (t *tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.
 		return tools.Result{}, err
 	}
 	maps.Copy(args, t.injected)
+	started := time.Now()
 	answer, err := request(ctx, t.server, env.Output, func(ctx context.Context, session *mcp.ClientSession, meta mcp.Meta) (_ *mcp.CallToolResult, err error) {
 		defer survive(&err)
 		return session.CallTool(ctx, &mcp.CallToolParams{Meta: meta, Name: t.spec.Name, Arguments: args})
 	})
+	if err != nil || answer.IsError {
+		// The server may be failing only because it is being stopped along with Catena.
+		if killed := shell.ConfirmEnd(ctx, env, started, tools.Exit{Code: 1}); killed != nil {
+			return tools.Result{}, killed
+		}
+	}
 	if err != nil {
 		return tools.Result{}, err
 	}
