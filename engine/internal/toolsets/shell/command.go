@@ -21,7 +21,8 @@ const defaultTimeout = 10 * time.Minute
 
 // A command is a call's arguments, understood and within its limits.
 type command struct {
-	line       string
+	line       string   // as it is shown and judged
+	script     string   // as a shell runs it
 	words      []string // a program and its arguments, if no shell is involved
 	dir        string
 	stdin      string
@@ -39,6 +40,10 @@ func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
 		c.timeout = cmp.Or(c.timeout, defaultTimeout)
 	}
 	c.addArguments(args)
+	c.script = c.line
+	if toolkit.FromTask(call) && args.Bool("pipefail") {
+		c.addPipefail(args)
+	}
 	if c.stdin = args.String("stdin"); c.stdin == "" && !c.background {
 		c.terminal = env.Workspace.Terminal // which has no input
 	}

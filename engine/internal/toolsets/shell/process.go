@@ -21,7 +21,7 @@ func (c *command) program() []string {
 	if c.words != nil {
 		return c.words
 	}
-	return []string{findShell(), "-c", "--", c.line}
+	return []string{findShell(), "-c", "--", c.script}
 }
 
 func newProcess(ctx context.Context, words, without []string, dir, stdin string) *exec.Cmd {

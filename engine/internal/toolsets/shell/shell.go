@@ -94,7 +94,7 @@ func (c *command) execute(ctx context.Context, env *tools.Env, out *output) (too
 	if c.terminal != nil {
 		// The editor shows its terminal itself, so there is no live output to pass on.
 		return c.terminal.Execute(ctx, tools.Command{
-			Card: env.Card, Line: c.line, Dir: c.dir, Without: env.SecretNames, Output: &out.stdout, MaxBytes: max(c.room, terminalBytes),
+			Card: env.Card, Line: c.script, Dir: c.dir, Without: env.SecretNames, Output: &out.stdout, MaxBytes: max(c.room, terminalBytes),
 		})
 	}
 	if env.Output != nil {
