@@ -17,69 +17,63 @@ func (p *Policy) searches(s *subject, found func(finding)) {
 	if !ok || s.call.Disk == nil {
 		return
 	}
-	if saved, _ := firstMatch(p.savedRules(), s); saved.Action == Allow {
-		return
-	}
+	var decision Decision
 	for _, word := range search.Paths {
 		folders, _ := s.files(fromHome(word), "read_file")
 		for _, folder := range folders {
-			hidden, complete := s.firstHidden(folder.real.abs, &search)
-			switch {
-			case hidden != "" && p.lifting(s, p.secret(fileSubject(s.call, "read_file", hidden, "")).mark) == nil:
-				found(finding{Decision: p.searchOf(s, hidden), subject: s, narrow: true})
-				return
-			case !complete && (folder.real.rel == "" || p.holdsUserHome(s.call, folder.real.abs)):
-				reason := "The search covers too many files outside the project to tell whether it would show a secret."
-				found(finding{Decision: floor(Approve, reason), subject: s, narrow: true})
-				return
+			complete := s.eachSearched(folder.real.abs, &search, func(name string) {
+				decision = stricter(decision, p.searchOf(s, name))
+			})
+			if !complete && (folder.real.rel == "" || p.holdsUserHome(s.call, folder.real.abs)) {
+				decision = stricter(decision, floor(Approve, "The search covers too many files outside the project to tell whether it would show a secret."))
 			}
 		}
 	}
+	saved, _ := firstMatch(p.savedRules(), s)
+	if decision.PersonOnly || decision.Action != "" && saved.Action != Allow {
+		found(finding{Decision: decision, subject: s, narrow: true})
+	}
 }
 
-func (p *Policy) searchOf(s *subject, hidden string) Decision {
-	file := fileSubject(s.call, "read_file", hidden, "")
-	decision := floor(Approve, "The search would read "+file.real.short()+", which the grep tool leaves out.")
+// searchOf asks if the floor, or a rule with a path, keeps a file from being read unasked.
+func (p *Policy) searchOf(command *subject, name string) Decision {
+	file := fileSubject(command.call, "read_file", name, "")
 	file.passive = true
-	decision.PersonOnly = p.judge(file).Action == Deny
-	return decision
+	f := p.judge(file)
+	if strictness(f.Action) <= strictness(Allow) || p.lifting(command, file.floored) != nil {
+		return Decision{}
+	}
+	return Decision{
+		Action: Approve, Rule: f.Rule, PersonOnly: f.Action == Deny,
+		Reason: "The search would read " + file.real.short() + ", which the grep tool leaves out.",
+	}
 }
 
-// firstHidden looks under a folder for a file that a search would read and may
-// not reveal. It goes level by level, as secrets mostly lie near the top.
-func (s *subject) firstHidden(top string, how *shell.Search) (name string, complete bool) {
+// eachSearched visits the files that a search would read under a folder, as far
+// as the limit allows. It goes level by level, as secrets mostly lie near the top.
+func (s *subject) eachSearched(top string, search *shell.Search, visit func(name string)) (complete bool) {
 	budget := mostEntries
 	for queue := []string{top}; len(queue) > 0; queue = queue[1:] {
 		entries, _ := s.call.Disk.ReadDir(queue[0]) // a file has none
 		for _, entry := range entries {
 			if budget--; budget < 0 {
-				return "", false
+				return false
 			}
 			name := strings.TrimSuffix(queue[0], "/") + "/" + entry.Name()
 			switch {
-			case how.Passes(entry.Name(), entry.IsDir()), entry.Name() == ".git":
+			case search.Passes(entry.Name(), entry.IsDir()), entry.Name() == ".git":
 			case entry.IsDir():
 				queue = append(queue, name)
 			case entry.Type()&fs.ModeSymlink == 0:
-				if s.singledOut(name) {
-					return name, true
-				}
-			case how.FollowsLinks:
-				if target, _ := s.call.resolve(queue[0], name); s.singledOut(target) {
-					return target, true
-				}
-				queue = append(queue, name)
+				visit(name)
+			case search.FollowsLinks:
+				target, _ := s.call.resolve(queue[0], name) // a link that leads nowhere gives its own name
+				visit(target)
+				queue = append(queue, target)
 			}
 		}
 	}
-	return "", true
-}
-
-// singledOut reports whether the floor, or a rule with a path, keeps a file from being read unasked.
-func (s *subject) singledOut(name string) bool {
-	file := fileSubject(s.call, "read_file", name, "")
-	file.passive = true
-	return strictness(s.line.policy.judge(file).Action) > strictness(Allow)
+	return true
 }
 
 func (p *Policy) holdsUserHome(call *Call, folder string) bool {

@@ -15,6 +15,8 @@ import (
 //   - The pattern's operands before its first option name a subcommand. They
 //     must be the command's first operands, save for words that follow an
 //     option, since those may be its value.
+//   - A word that follows an option in the pattern may be its value, and moves
+//     with it, so it may be anywhere.
 //   - The pattern's other operands must follow in order, with any between them.
 //
 // Allows are never read this way: an option that the author did not see may
@@ -30,32 +32,35 @@ type argument struct {
 
 // A loosePattern is a command pattern, sorted.
 type loosePattern struct {
-	options, subcommand, operands []glob
-	open                          bool
+	options, values, subcommand, operands []glob
+	open                                  bool
 }
 
 func newLoosePattern(p commandPattern) *loosePattern {
 	loose := &loosePattern{open: p.open}
 	program := shell.Base(p.words[0].text)
+	afterOption := false
 	for _, word := range p.words[1:] {
+		mayBeValue := afterOption
+		afterOption = isOption(strings.TrimPrefix(word.text, "{"))
 		switch {
 		case word.text == "--":
-		case !isOption(strings.TrimPrefix(word.text, "{")):
-			if len(loose.options) == 0 {
-				loose.subcommand = append(loose.subcommand, word)
-			} else {
-				loose.operands = append(loose.operands, word)
-			}
-		case word.isPattern:
+		case afterOption && word.isPattern:
 			loose.options = append(loose.options, word)
-		default:
+		case afterOption:
 			names, value := splitOption(program, word.text)
 			for _, name := range names {
 				loose.options = append(loose.options, newGlob(name, false))
 			}
 			if value != "" {
-				loose.operands = append(loose.operands, newGlob(value, false))
+				loose.values, afterOption = append(loose.values, newGlob(value, false)), false
 			}
+		case mayBeValue:
+			loose.values = append(loose.values, word)
+		case len(loose.options) == 0:
+			loose.subcommand = append(loose.subcommand, word)
+		default:
+			loose.operands = append(loose.operands, word)
 		}
 	}
 	return loose
@@ -123,6 +128,9 @@ func (p *loosePattern) matches(s *subject) answer {
 	args := s.line.arguments(s.step)
 	operands := slices.DeleteFunc(slices.Clone(args), func(arg argument) bool { return arg.isOption })
 	held := p.matchesOperands(operands)
+	for i := range p.values {
+		held = min(held, hasValue(operands, &p.values[i]))
+	}
 	if !p.open && len(p.options) == 0 && len(operands) < len(args) {
 		return no // "python" alone does not mean "python --version"
 	}
@@ -149,8 +157,9 @@ func (p *loosePattern) matchesOperands(operands []argument) answer {
 	reached[0] = yes
 	for _, operand := range operands {
 		next := make([]answer, len(reached))
+		isValue := slices.ContainsFunc(p.values, func(value glob) bool { return value.matchesAcrossSlashes(operand.Text) })
 		for i, held := range reached {
-			if operand.optional || p.open && i >= len(p.subcommand) {
+			if operand.optional || i >= len(p.subcommand) && isValue || p.open && i >= len(p.subcommand) {
 				next[i] = max(next[i], held)
 			}
 			if operand.Form == shell.Computed && !operand.Single { // it may be no words, or all the rest
@@ -168,6 +177,19 @@ func (p *loosePattern) matchesOperands(operands []argument) answer {
 		reached = next
 	}
 	return reached[len(wanted)]
+}
+
+func hasValue(operands []argument, value *glob) answer {
+	held := no
+	for _, operand := range operands {
+		if value.matchesAcrossSlashes(operand.Text) {
+			return yes
+		}
+		if operand.Form == shell.Computed {
+			held = maybe
+		}
+	}
+	return held
 }
 
 func hasOption(command string, args []argument, option *glob) bool {

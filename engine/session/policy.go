@@ -32,7 +32,7 @@ func (h *Home) SavedRules(dir string) ([]SavedRule, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := store.SavedRules("")
+	rows, err := store.SavedRules()
 	root := ""
 	if dir != "" {
 		root = rootOf(dir)

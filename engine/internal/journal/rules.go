@@ -27,9 +27,9 @@ func (j *Journal) SaveRules(project string, rules []policies.Rule, now int64) er
 	return j.failed("write to", j.db.Clauses(clause.OnConflict{DoNothing: true}).Create(rows).Error)
 }
 
-// SavedRules lists a project's rules, or all if that is "", oldest first.
-func (j *Journal) SavedRules(project string) (list []SavedRule, err error) {
-	return list, j.failed("read", j.db.Where(&SavedRule{Project: project}).Order("saved, id").Find(&list).Error)
+// SavedRules lists the rules of all projects, oldest first.
+func (j *Journal) SavedRules() (list []SavedRule, err error) {
+	return list, j.failed("read", j.db.Order("saved, id").Find(&list).Error)
 }
 
 // RemoveRule deletes a saved rule.

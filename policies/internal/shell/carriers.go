@@ -8,6 +8,11 @@ import (
 // aside reads what a program runs in a process and a folder of its own, so
 // that a cd or a variable in there says nothing about the rest of the line.
 func (w *walker) aside(read func(inner *walker)) {
+	const cost = 1 << 10 // a carrier's command may start at several words, and be a carrier again
+	if w.budget -= cost; w.budget < 0 {
+		w.unclear("", "it starts too many commands to be read")
+		return
+	}
 	inner := &walker{here: w.here, seen: w.seen, depth: w.depth, budget: w.budget, altered: w.altered, wrapped: true}
 	read(inner)
 	inner.finish()
@@ -66,7 +71,7 @@ func carrierNamed(program string) (carrier, bool) {
 		return carrier{operands: 1}, true
 	case "npx", "pnpx", "bunx", "uvx", "nix-shell", "dotenv", "cross-env", "xvfb-run", "dbus-run-session", "fakeroot", "valgrind", "torsocks",
 		"proxychains", "proxychains4", "systemd-run", "systemd-inhibit", "firejail", "unbuffer", "chronic", "sshpass", "pkexec", "run0", "wsl", "screen",
-		"entr", "watchexec", "hyperfine", "concurrently", "rlwrap", "numactl", "prlimit", "eatmydata", "ssh-agent", "gtimeout", "arch":
+		"entr", "watchexec", "rlwrap", "numactl", "prlimit", "eatmydata", "ssh-agent", "gtimeout", "arch":
 		return carrier{}, true
 	}
 	return carrier{}, false
@@ -111,7 +116,9 @@ func (w *walker) carrier(c carrier, text string, args []Word) {
 		}
 		args = args[at+1:]
 	}
-	w.carryAfter(args, "--")
+	if dashes := slices.IndexFunc(args, func(arg Word) bool { return arg.Text == "--" }); dashes >= 0 && dashes+1 < len(args) {
+		w.carryCommand(c, text, args[dashes+1:])
+	}
 	const mostStarts = 16
 	certain, possible := 0, 0 // operands so far
 	for i := 0; i < len(args) && certain <= c.operands; i++ {
@@ -126,7 +133,7 @@ func (w *walker) carrier(c carrier, text string, args []Word) {
 			w.opaque(text, "it has too many options to tell where its command starts")
 			return
 		}
-		if possible >= c.operands {
+		if possible >= c.operands && previous != "--" {
 			w.carryCommand(c, text, args[i:])
 		}
 		possible++
@@ -143,9 +150,7 @@ func (w *walker) carryCommand(c carrier, text string, words []Word) {
 		case c.joins:
 			inner.scriptOf(text, words)
 		case strings.ContainsAny(words[0].Text, " \t\n;&|"):
-			for _, word := range words {
-				inner.scriptOf(text, []Word{word})
-			}
+			inner.scriptOf(text, words[:1])
 		default:
 			inner.started(words)
 		}
@@ -159,6 +164,8 @@ func scriptArguments(program string, args []Word) []Word {
 		return valuesOf(args, "c", "call")
 	case "nix-shell":
 		return valuesOf(args, "", "run", "command")
+	case "hyperfine", "concurrently":
+		return slices.DeleteFunc(slices.Clone(args), func(arg Word) bool { return strings.HasPrefix(arg.Text, "-") })
 	case "nodemon":
 		return valuesOf(args, "x", "exec")
 	case "rsync":

@@ -197,7 +197,10 @@ func (w *walker) guess(text string, args []Word) {
 }
 
 func (w *walker) started(words []Word) {
-	if w.budget -= len(words); w.budget < 0 {
+	for _, word := range words {
+		w.budget -= 1 + len(word.Text)/4
+	}
+	if w.budget < 0 {
 		w.unclear(words[0].Text, "it is too long to be read")
 		return
 	}
