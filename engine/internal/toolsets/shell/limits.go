@@ -19,7 +19,7 @@ func (c *command) checkLimits(limits *toolkit.Limits, root string) error {
 		return nil
 	}
 	found := policies.ProgramsIn(c.line, c.stdin)
-	for _, program := range found.Names {
+	for _, program := range slices.Concat(found.Names, found.Carried) {
 		if slices.ContainsFunc(denied, func(name string) bool { return baseName(name) == baseName(program) }) {
 			return fmt.Errorf("%s is denied by _denied_commands", program)
 		}

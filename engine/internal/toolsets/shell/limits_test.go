@@ -28,7 +28,7 @@ var linesWithTouch = []string{
 	"touch x", "ls && touch x", "ls; /bin/touch x", "ls | touch x", "ls\ntouch x", "echo $(touch x)", "echo \"`touch x`\"",
 	"(touch x)", "ls <(touch x)", `t\ou"c"'h' x`, "A=1 touch x", "env A=1 touch x", "env -u ls touch x", "ls | xargs touch",
 	"sh -c 'ls; touch x'", "sh -ec 'touch x'", "eval touch x", `find . -exec touch {} \;`, "ls <<E\n$(touch x)\nE",
-	"ls() { touch x; }; ls", "if ls; then touch x; fi", "touch x\n'", "echo ${A:-$(touch x)}",
+	"uv run touch x", "git rebase -x touch", "ls() { touch x; }; ls", "if ls; then touch x; fi", "touch x\n'", "echo ${A:-$(touch x)}",
 }
 
 func TestADeniedCommandIsFoundAnywhereInALine(t *testing.T) {
