@@ -41,3 +41,22 @@ func mayPickTask(text, name string) bool {
 		return picked == "" || picked == name
 	})
 }
+
+var outputNames = regexp.MustCompile(`\$env|\b(tasks|previous_output|last_error)\b`)
+
+// ReadsOutputs reports whether the expression may read what a task has given.
+func (e *Expr) ReadsOutputs() bool { return outputNames.MatchString(e.String()) }
+
+// AsksModel reports whether a task of the body, however deep, asks a model.
+func (b *Body) AsksModel() bool {
+	tasks := b.Tasks
+	if b.Chain != nil {
+		tasks = b.Chain.Tasks
+	}
+	return slices.ContainsFunc(tasks, func(t *Task) bool { return t.AsksModel() || slices.ContainsFunc(t.bodies(), (*Body).AsksModel) })
+}
+
+// AsksModel reports whether the task itself asks a model.
+func (t *Task) AsksModel() bool {
+	return t.Handler == ChatCompletion || t.Handler == PromptToString || t.Handler == PromptToInt || t.Handler == Route
+}

@@ -2,8 +2,13 @@ package chains
 
 import "strings"
 
-// MatchesToken reports whether the branch takes a task's token. It is false
-// for the operators that test something else.
+// ComparesNumbers reports whether the branch tests the number in a token.
+func (b *Branch) ComparesNumbers() bool {
+	return b.Operator == GreaterThan || b.Operator == LessThan || b.Operator == InRange
+}
+
+// MatchesToken reports whether the branch takes a task's token. It is false for the
+// operators that test something else, and for a number that [ReadNumber] cannot read.
 func (b *Branch) MatchesToken(token string) bool {
 	switch b.Operator {
 	case Equals:
@@ -14,17 +19,37 @@ func (b *Branch) MatchesToken(token string) bool {
 		return strings.HasPrefix(token, b.When)
 	case EndsWith:
 		return strings.HasSuffix(token, b.When)
-	case GreaterThan, LessThan:
-		number, found := ReadNumber(token)
-		bound, bounded := ReadNumber(b.When)
-		return found && bounded && number != bound && (number > bound) == (b.Operator == GreaterThan)
-	case InRange:
-		number, found := ReadNumber(token)
-		low, high, bounded := parseRange(b.When)
-		return found && bounded && low <= number && number <= high
+	case GreaterThan, LessThan, InRange:
+		number, err := ReadNumber(token)
+		return err == nil && b.MatchesNumber(number)
 	default:
 		return false
 	}
+}
+
+// MatchesNumber is [Branch.MatchesToken] for a number that has been read.
+func (b *Branch) MatchesNumber(number any) bool {
+	order := func(bound any) int {
+		order, _ := compareNumbers(number, bound)
+		return order
+	}
+	if b.Operator == InRange {
+		low, high, bounded := parseRange(b.When)
+		return bounded && order(low) >= 0 && order(high) <= 0
+	}
+	bound, bounded := readBound(b.When)
+	if b.Operator == GreaterThan {
+		return bounded && order(bound) > 0
+	}
+	return bounded && order(bound) < 0
+}
+
+// readBound reads a branch's "when". The checker warns of one that has to be guessed at.
+func readBound(when string) (any, bool) {
+	if number, err := ReadNumber(when); err == nil {
+		return number, true
+	}
+	return FirstNumber(when)
 }
 
 // parseRange reads "low-high", where either number may have a sign.

@@ -85,7 +85,7 @@ func (s *step) checkBranches() {
 func (s *step) faulty(out exit) bool {
 	switch branch := out.branch; branch.Operator {
 	case GreaterThan, LessThan:
-		_, ok := ReadNumber(branch.When)
+		_, ok := readBound(branch.When)
 		return !ok
 	case InRange:
 		low, high, ok := parseRange(branch.When)

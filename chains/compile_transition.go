@@ -98,8 +98,11 @@ func (s *step) branch(field string, f *branchFile) exit {
 func (s *step) compileOperands(pointer string, b *Branch, f *branchFile) {
 	switch b.Operator {
 	case GreaterThan, LessThan:
-		if _, ok := ReadNumber(b.When); !ok {
-			s.errorf(pointer+"/when", `write a number, as in "when": "5"`, "%q compares numbers, and %q is none", f.Operator, b.When)
+		const hint = `write a number, as in "when": "5"`
+		if bound, ok := readBound(b.When); !ok {
+			s.errorf(pointer+"/when", hint, "%q compares numbers, and %q is none", f.Operator, b.When)
+		} else if _, err := ReadNumber(b.When); err != nil {
+			s.warnf(pointer+"/when", hint, "%q is not plainly one number, and is read as %s", b.When, Text(bound))
 		}
 	case InRange:
 		if low, high, ok := parseRange(b.When); !ok {

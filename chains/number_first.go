@@ -2,9 +2,9 @@ package chains
 
 import "strings"
 
-// ReadNumber finds the number in a model's reply. Spaces and quote marks are
-// dropped; then it is the whole text, or else the first decimal in it.
-func ReadNumber(text string) (float64, bool) {
+// FirstNumber guesses at the number in a text: it is the whole text without spaces and
+// quote marks, or else the first decimal in it. Steps of format 1 read their tokens so.
+func FirstNumber(text string) (float64, bool) {
 	text = strings.Map(func(r rune) rune {
 		if r == ' ' || r == '"' || r == '\'' {
 			return -1

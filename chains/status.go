@@ -63,12 +63,12 @@ func (trace statusTrace) reader(t *Task, name string, handed bool) (use StatusUs
 	if t.Prompt != nil {
 		takes = t.sight("/prompt_template", name) == seesWhole
 	}
-	switch t.Handler {
-	case ChatCompletion, PromptToString, PromptToInt, Route:
+	switch {
+	case t.AsksModel():
 		return StatusUse{Read: takes}
-	case Eval:
+	case t.Handler == Eval:
 		takes = t.sight("/expr", name) == seesWhole
-	case Map:
+	case t.Handler == Map:
 		takes = t.sight("/over", name) == seesWhole
 	}
 	if takes && (t.Handler == Eval || t.Handler == Noop) {

@@ -52,6 +52,23 @@ func (a Address) call(index int) Address { return a + "/" + Address(strconv.Itoa
 // part names one of a step's own effects. No task id can be mistaken for it.
 func (a Address) part(name string) Address { return a + ":" + Address(name) }
 
+// The parts of a step that its timeout covers beside its attempts.
+const (
+	inputPart    = "input"
+	branchesPart = "branches"
+)
+
+// Step returns the step that a is, or that it is a further attempt at.
+func (a Address) Step() Address {
+	if parent := a.Parent(); len(parent) < len(a) && a[len(parent)] == '~' {
+		return parent
+	}
+	return a
+}
+
+// Limits returns the places at which the timeout of the step or attempt a can run out.
+func (a Address) Limits() []Address { return []Address{a, a.part(inputPart), a.part(branchesPart)} }
+
 // Contains reports whether other is a or lies inside it.
 func (a Address) Contains(other Address) bool {
 	rest, ok := strings.CutPrefix(string(other), string(a))

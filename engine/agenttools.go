@@ -117,10 +117,12 @@ func (g *gate) dispatch(host Host, args DispatchArgs) (string, error) {
 	}
 	parent := &frame{graph: g.frame.graph, lineage: g.frame.lineage}
 	parent.agents++
+	parent.urls = parent.urls.inner() // other calls may be running
+	parent.urls.giveChain(graph)
 	s := &step{frame: parent, host: host, at: g.at, task: &chains.Task{Collect: true, Body: &chains.Body{Chain: graph}}}
 	if len(args.Prompts) == 0 {
 		res, err := s.subChain(args.Prompt)
-		return finalText(nil, res.value), err
+		return finalText(nil, res.value), cmp.Or(err, parent.leftCalls())
 	}
 	outputs, err := s.fork(len(args.Prompts), parallelAgents, func(i int) lane {
 		return lane{strconv.Itoa(i), labelOf(args.Prompts[i]), s.task.Body, args.Prompts[i], i}

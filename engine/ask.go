@@ -28,6 +28,7 @@ func (s *step) ask(input any) (result, error) {
 		return result{}, err
 	}
 	value, err := chains.DecodeJSON(answer.Value)
+	s.urls.give(value)
 	return result{value: value}, err
 }
 

@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 
 	"github.com/catena/catena/chains"
@@ -21,8 +24,9 @@ type BatchHost interface {
 // A Batch is one visit to a map: the body, and all that it reads from around it.
 // [OpenBatch] makes it anew from its JSON.
 type Batch struct {
-	step *step
-	vars map[string]any
+	step  *step
+	vars  map[string]any
+	tally *tally
 }
 
 // Spending is what counts against budgets.
@@ -38,19 +42,21 @@ func (b *Batch) At() Address { return b.step.at }
 func (b *Batch) Concurrency() int { return b.step.task.Concurrency }
 
 // Run runs the body on one item, at the address that the item has in the whole list.
-func (b *Batch) Run(host Host, index int, item any) (output any, _ Spending, err error) {
+func (b *Batch) Run(host Host, index int, item any) (output any, account Account, err error) {
 	s, f := *b.step, *b.step.frame
-	s.frame, f.meter = &f, &meter{outer: f.meter}
-	output, err = s.settleLane(host, s.itemLane(index, item), b.vars)
-	return output, f.meter.spending(), err
+	s.frame, s.host, f.meter = &f, host, &meter{outer: f.meter}
+	output, account, err = s.settleLane(host, s.itemLane(index, item), b.vars, b.tally)
+	account.Spending = f.meter.spending()
+	return output, account, err
 }
 
-// Spend counts what items have spent in another process.
-func (b *Batch) Spend(spent Spending) {
+// Count takes in items that have run in another process. The error says that too many have failed.
+func (b *Batch) Count(account Account) error {
 	for m := b.step.meter; m != nil; m = m.outer {
-		m.tokens.Add(spent.Tokens)
-		m.calls.Add(spent.Calls)
+		m.tokens.Add(account.Tokens)
+		m.calls.Add(account.Calls)
 	}
+	return b.tally.add(account, nil)
 }
 
 // Item returns the address of an item of the map at a.
@@ -66,28 +72,47 @@ type packedBatch struct {
 	Instruction string           `json:"instruction,omitempty"`
 	Features    *Features        `json:"features"`
 	Meters      []packedMeter    `json:"meters,omitempty"` // the innermost first
+	// Items counts the whole list, and Failed those that had failed when this was packed.
+	Items       int  `json:"items,omitempty"`
+	Failed      int  `json:"failed,omitempty"`
+	ReadsStatus bool `json:"reads_status,omitempty"`
+	ModelSpoke  bool `json:"model_spoke,omitempty"`
+	// URLs are the given ones among all that the items can read.
+	URLs []string `json:"urls,omitempty"`
 }
 
 type packedMeter struct {
-	Budget Spending `json:"budget"`
-	Used   Spending `json:"used"`
+	Budget   Spending `json:"budget"`
+	Used     Spending `json:"used"`
+	OfPolicy bool     `json:"of_policy,omitempty"`
 }
 
-// MarshalJSON implements [json.Marshaler]. It leaves out the outputs that the
-// body does not read, since one of them is often the whole list.
-func (b *Batch) MarshalJSON() ([]byte, error) {
+// Pack gives the JSON from which another process can run some of the items. It leaves
+// out the outputs that the body does not read, since one of them is often the whole list.
+func (b *Batch) Pack(items []any) ([]byte, error) {
 	s := b.step
 	packed := packedBatch{
 		At: s.at, Task: s.task.Pos, Tasks: map[string]Value{}, Vars: Value{s.scope.Vars}, BodyVars: Value{b.vars},
 		Instruction: s.instruction, Features: s.features,
+		Items: b.tally.lanes, Failed: b.tally.account.Failed, ModelSpoke: s.urls.modelSpoke,
+		ReadsStatus: s.callerReadsStatus != nil && s.callerReadsStatus(),
 	}
+	readable := []any{items, s.scope.Vars, b.vars}
 	for name, value := range s.scope.Tasks {
 		if s.task.Body.MayRead(name) {
 			packed.Tasks[name] = Value{value}
+			readable = append(readable, value)
 		}
 	}
+	for url := range urlsIn(readable) {
+		if s.urls.isGiven(url) {
+			packed.URLs = append(packed.URLs, url)
+		}
+	}
+	slices.Sort(packed.URLs)
+	packed.URLs = slices.Compact(packed.URLs)
 	for m := s.meter; m != nil; m = m.outer {
-		packed.Meters = append(packed.Meters, packedMeter{Spending{int64(m.budget.Tokens), int64(m.budget.ToolCalls)}, m.spending()})
+		packed.Meters = append(packed.Meters, packedMeter{Spending{int64(m.budget.Tokens), int64(m.budget.ToolCalls)}, m.spending(), m.ofPolicy})
 	}
 	return json.Marshal(packed)
 }
@@ -110,13 +135,22 @@ func OpenBatch(root *chains.Graph, data []byte) (*Batch, error) {
 	}
 	link := &f.meter
 	for _, m := range packed.Meters {
-		*link = &meter{budget: chains.Budget{Tokens: int(m.Budget.Tokens), ToolCalls: int(m.Budget.Calls)}}
+		*link = &meter{budget: chains.Budget{Tokens: int(m.Budget.Tokens), ToolCalls: int(m.Budget.Calls)}, ofPolicy: m.OfPolicy}
 		(*link).tokens.Store(m.Used.Tokens)
 		(*link).calls.Store(m.Used.Calls)
 		link = &(*link).outer
 	}
 	vars, _ := packed.BodyVars.Data.(map[string]any)
-	return &Batch{&step{frame: f, task: task, at: packed.At}, vars}, nil
+	f.callerReadsStatus = func() bool { return packed.ReadsStatus }
+	f.urls.giveChain(root)
+	for _, url := range packed.URLs {
+		mark(&f.urls.given, url)
+	}
+	f.urls.modelSpoke = packed.ModelSpoke
+	s := &step{frame: f, task: task, at: packed.At}
+	t := s.newTally(cmp.Or(packed.Items, math.MaxInt32)) // format 1 has no count, and no max_failures
+	t.account.Failed = packed.Failed
+	return &Batch{s, vars, t}, nil
 }
 
 // findMap looks through tasks, and the bodies of those that are sub-chains, for the map at a place.
@@ -145,5 +179,11 @@ func (s *step) runBatch(host BatchHost, items []any) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return host.RunBatch(&Batch{s, vars}, items)
+	b := &Batch{s, vars, s.newTally(len(items))}
+	outputs, err := host.RunBatch(b, items)
+	if err != nil {
+		return nil, err
+	}
+	b.tally.urls.modelSpoke = s.task.Body.AsksModel()
+	return outputs, s.closeTally(b.tally)
 }

@@ -25,17 +25,23 @@ func (s *step) enter(at Address, body *chains.Body, input any, vars map[string]a
 			f.scope.Vars = overlay(s.scope.Vars, vars)
 		}
 	}
+	f.inputFromModel, f.callerReadsStatus = s.urls.modelSpoke, s.readsStatus
 	if s.show() == chains.ShowNone {
 		f.chatShow = chains.ShowNone
 	}
 	return f, err
 }
 
-func (f *frame) runBody(host Host) (any, error) {
+func (f *frame) runBody(host Host) (value any, err error) {
 	if f.inline != nil {
-		return f.run(host, f.inline)
+		value, err = f.run(host, f.inline)
+	} else {
+		value, err = f.runChain(host)
 	}
-	return f.runChain(host)
+	if err == nil {
+		err = f.stoppedAtLimit(value)
+	}
+	return value, err
 }
 
 func (s *step) bodyVars() (map[string]any, error) {
@@ -65,7 +71,8 @@ func (s *step) subChain(input any) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	s.stop = f.stop
+	s.stop, s.shortfalls = f.stop, s.shortfalls.plus(f.shortfalls)
+	s.pending = append(s.unsettled(), f.unsettled()...) // the caller may be the one to run them
 	text := finalText(input, value)
 	if f.hasShown(text) {
 		s.shown = text

@@ -14,6 +14,22 @@ type meter struct {
 	budget        chains.Budget
 	outer         *meter
 	tokens, calls atomic.Int64
+	// ofPolicy marks the limits of a policy's compute section.
+	ofPolicy bool
+}
+
+func policyMeter(budget Spending) *meter {
+	if budget == (Spending{}) {
+		return nil
+	}
+	return &meter{budget: chains.Budget{Tokens: int(budget.Tokens), ToolCalls: int(budget.Calls)}, ofPolicy: true}
+}
+
+func (m *meter) ranOut(at Address, name, policyKey, detail string) error {
+	if !m.ofPolicy {
+		return overBudget(at, name, detail)
+	}
+	return fatal(at, fmt.Errorf("%w: the policy's budget for %s ran out (%s); to go further, raise compute.%s in the policy", ErrStuck, name, detail, policyKey))
 }
 
 func newMeter(outer *meter, budget chains.Budget) *meter {
@@ -35,7 +51,7 @@ func (m *meter) addTokens(n int) {
 func (m *meter) tokensSpent(at Address) error {
 	for ; m != nil; m = m.outer {
 		if used := m.tokens.Load(); m.budget.Tokens > 0 && used >= int64(m.budget.Tokens) {
-			return overBudget(at, "tokens", fmt.Sprintf("%d of %d used", used, m.budget.Tokens))
+			return m.ranOut(at, "tokens", "maxTokens", fmt.Sprintf("%d of %d used", used, m.budget.Tokens))
 		}
 	}
 	return nil
@@ -45,7 +61,7 @@ func (m *meter) tokensSpent(at Address) error {
 func (m *meter) takeCall(at Address) (err error) {
 	for ; m != nil; m = m.outer {
 		if used := m.calls.Add(1); m.budget.ToolCalls > 0 && used > int64(m.budget.ToolCalls) {
-			err = overBudget(at, "tool_calls", fmt.Sprintf("all %d made", m.budget.ToolCalls))
+			err = m.ranOut(at, "tool_calls", "maxToolCalls", fmt.Sprintf("all %d made", m.budget.ToolCalls))
 		}
 	}
 	return err

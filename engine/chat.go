@@ -36,6 +36,9 @@ func (s *step) chat(input any) (result, error) {
 		}
 		return result{value: history}, err
 	}
+	if len(req.Tools) > 0 && len(reply.Message.CallTools) == 0 {
+		s.limit = nil // the model could have gone on, and is done
+	}
 	if schema != nil && len(reply.Message.CallTools) == 0 {
 		return s.typedOutput(req, reply)
 	}
@@ -44,13 +47,22 @@ func (s *step) chat(input any) (result, error) {
 	history.Model, history.FinishReason = reply.Model, reply.Stop
 	history.InputTokens, history.OutputTokens = reply.Usage.Input, reply.Usage.Output
 	history.offer, history.Window = new(s.offer), reply.Window
+	res := result{history, executedTokens}
 	switch {
 	case len(reply.Message.CallTools) > 0:
-		return result{history, toolCallTokens}, nil
+		res.tokens = toolCallTokens
 	case len(req.Tools) == 0:
-		return result{history, plainChatTokens}, nil
+		res.tokens = plainChatTokens
 	}
-	return result{history, executedTokens}, nil
+	err = s.unfinished(reply)
+	switch {
+	case err == nil:
+		history.calls = s.expectCalls(reply)
+		return res, nil
+	case s.endsTurn(res):
+		return res, s.host.Emit(Noticed{Place{s.at.part("stop")}, earlyStop(reply.Stop).notice()})
+	}
+	return result{value: history}, err
 }
 
 func (s *step) historyOf(input any) (*History, error) {

@@ -3,13 +3,10 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/tools"
 )
 
 // usualWindow stands in until a reply has said what the window is.
@@ -29,9 +26,13 @@ func Compact(host Host, history *History) error {
 	return failedAt(at, err)
 }
 
+const summaryPrefix = "This summary replaces the conversation so far. Go on from it.\n\n"
+
+var errNoShorter = errors.New("the summary is no shorter than what it would replace")
+
 // Summary returns the message that stands for what a compaction dropped.
 func (e Compacted) Summary() *llm.Message {
-	return &llm.Message{Role: llm.User, Content: "This summary replaces the conversation so far. Go on from it.\n\n" + e.Text}
+	return &llm.Message{Role: llm.User, Content: summaryPrefix + e.Text}
 }
 
 // Tokens estimates what the history would take of the window in a next request.
@@ -121,7 +122,7 @@ func (f *frame) compact(host Host, at Address, history *History, dropped int) (*
 	// A short history may be outgrown by any summary, and asking to compact it is no mistake.
 	const small = 1000
 	if size := done.Summary().Tokens(); err == nil && size >= old.Tokens() && (size > small || dropped < len(history.Messages)) {
-		err = errors.New("the summary is no shorter than what it would replace")
+		err = errNoShorter
 	}
 	if err != nil {
 		done = Compacted{Place: done.Place, Error: err.Error()}
@@ -136,34 +137,4 @@ func (f *frame) compact(host Host, at Address, history *History, dropped int) (*
 		compacted.epoch = f.epoch
 	}
 	return compacted, nil
-}
-
-// summarise hands the chain one message, cut to fit, since the history itself may not.
-func (f *frame) summarise(host Host, at Address, old *History, window int) (string, error) {
-	graph, err := host.Load(CompactChain)
-	if err != nil {
-		return "", err
-	}
-	const callBytes = 1500
-	var b strings.Builder
-	for _, m := range old.Messages {
-		text := m.Content
-		if m.Role == llm.ToolRole {
-			text = tools.Truncate(text, callBytes)
-		}
-		if text != "" {
-			fmt.Fprintf(&b, "[%s]\n%s\n\n", m.Role, text)
-		}
-		for _, call := range m.CallTools {
-			fmt.Fprintf(&b, "[call] %s %s\n\n", call.Function.Name, tools.Truncate(call.Function.Arguments, callBytes))
-		}
-	}
-	transcript := tools.Truncate(b.String(), window*llm.BytesPerToken/2)
-	input := &History{Messages: []*llm.Message{{Role: llm.User, Content: "<conversation>\n" + transcript + "</conversation>\n\nSummarise this conversation."}}}
-	output, err := f.serve(host, at, graph, input)
-	summary := strings.TrimSpace(finalText(input, output))
-	if err == nil && summary == "" {
-		err = errors.New("the summary is empty")
-	}
-	return summary, err
 }

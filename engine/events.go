@@ -58,6 +58,8 @@ type RunEnded struct {
 	JSON json.RawMessage `json:"json,omitempty"`
 	// Shown says that the output has reached the person as the answer.
 	Shown bool `json:"shown,omitempty"`
+	// Failures are those that the run's maps have collected. With any, the output is incomplete.
+	Failures Shortfalls `json:"failures,omitempty"`
 	// Keep makes the output part of the session's conversation.
 	Keep bool `json:"keep,omitempty"`
 }

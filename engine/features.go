@@ -31,6 +31,8 @@ type Hook struct {
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
 	// Dir is where the command runs.
 	Dir string `json:"dir,omitempty"`
+	// Pin is the digest of the files that a project's hook named when its run began. The user's own hooks have none.
+	Pin string `json:"pin,omitempty"`
 	// Broken says why the hook cannot run. It then objects to whatever it covers.
 	Broken string `json:"broken,omitempty"`
 }
@@ -61,6 +63,10 @@ type lineage struct {
 	agents   int // how many sub-agents deep
 	// serving marks a hook, the judge or a compaction, which set off none of these.
 	serving bool
+	inMap   bool
+	urls    *provenance
+	// inputFromModel says that the frame's input and variables may hold a model's words.
+	inputFromModel bool
 }
 
 // serve runs a chain in the engine's own service, out of the person's sight.
@@ -68,6 +74,8 @@ func (f *frame) serve(host Host, at Address, graph *chains.Graph, input any) (va
 	inner := newFrame(graph, at, input)
 	inner.lineage, inner.chatShow = f.lineage, chains.ShowNone
 	inner.serving, inner.meter = true, newMeter(f.meter, graph.Budget)
+	inner.urls, inner.inputFromModel = f.urls.inner(), true
+	inner.urls.giveChain(graph)
 	if inner.scope.Vars, err = graph.BindVars(nil); err != nil {
 		return nil, err
 	}

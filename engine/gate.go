@@ -16,6 +16,7 @@ type gate struct {
 	at      Address
 	call    Invocation
 	verdict Verdict
+	shown   bool   // to a person, who approved the change as it then was
 	frame   *frame // nil for a hook's own command; only read, since gates run side by side
 }
 
@@ -73,7 +74,9 @@ func (g *gate) try(host Host, question Question) (CallResult, error) {
 		return g.end(host, Denied, "A hook refused the call, and it did not run: "+heard.said)
 	}
 	if !g.allowed() || question.Kind == UnknownOutcome {
-		switch answer, err := g.approve(host, question); {
+		answer, err := g.approve(host, question)
+		g.shown = answer.By == ByPerson
+		switch {
 		case err != nil:
 			return CallResult{}, g.abandon(host, err)
 		case !answer.Approved && question.Kind == UnknownOutcome:
@@ -124,6 +127,9 @@ func (g *gate) run(host Host) (CallResult, error) {
 	}
 	call := g.call
 	call.Args, call.Action = g.verdict.Call.Args, g.verdict.Action
+	if !g.shown {
+		call.Action.Change = nil
+	}
 	return host.Call(g.at, call)
 }
 

@@ -19,7 +19,8 @@ type History struct {
 	// Window is the limit in tokens that the last reply had, or 0.
 	Window int `json:"window,omitempty"`
 
-	offer *offer // to the model that wrote the last reply
+	offer *offer        // to the model that wrote the last reply
+	calls *pendingCalls // of the last reply
 	// epoch is not 0 if the history starts with the session's conversation. Each compaction of that adds 1.
 	epoch int
 }
@@ -36,6 +37,13 @@ func (h *History) with(messages ...*llm.Message) *History {
 	next := *h
 	next.Messages = slices.Concat(h.Messages, messages)
 	return &next
+}
+
+// withoutCutReply gives the history to ask again from.
+func (h *History) withoutCutReply() *History {
+	before := *h
+	before.Messages, before.FinishReason = h.Messages[:len(h.Messages)-1], ""
+	return &before
 }
 
 // last returns the latest message of a role that has text, or nil.

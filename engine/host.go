@@ -38,6 +38,12 @@ type Host interface {
 	// Fork runs lanes, at most limit at once. The first failure cancels the
 	// rest and is returned; a lane that suspends cancels none.
 	Fork(at Address, lanes, limit int, lane func(Host, int) error) error
+	// Stopped is asked after each millisecond's work that a step spends computing, and
+	// gives the Halt of a lane that was cancelled or has run out of time.
+	Stopped(at Address) error
+	// Format1 reports whether the run's record has an event of this type and address that
+	// was written in format version 1, and so must be read as it was then.
+	Format1(like Event) bool
 	// Emit reports an event. It refuses a [StepStarted] or [LaneStarted] in a lane that was stopped.
 	Emit(Event) error
 }
@@ -55,6 +61,8 @@ type Generation struct {
 	Show chains.Show
 	// Keep makes the reply part of the session's conversation.
 	Keep bool
+	// StopsMap says that [llm.ErrNoAccess] would stop a map. A Host that cannot resume a failed run waits instead.
+	StopsMap bool
 	// Spent is set if a budget has run out. A Host returns it, unless it has the reply on record.
 	Spent error
 }

@@ -1,10 +1,14 @@
 package engine
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
 )
 
 // MaxItems is the longest list that a map takes, unless its Host is a [BatchHost].
@@ -80,12 +84,21 @@ func (s *step) fork(count, limit int, describe func(int) lane) ([]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	outputs := make([]any, count)
+	outputs, t := make([]any, count), s.newTally(count)
+	var ran atomic.Int64
 	err = s.host.Fork(s.at, count, limit, func(host Host, i int) (err error) {
-		outputs[i], err = s.settleLane(host, describe(i), vars)
+		ran.Add(1)
+		outputs[i], _, err = s.settleLane(host, describe(i), vars, t)
 		return err
 	})
-	return outputs, err
+	switch {
+	case err != nil:
+		return outputs, err
+	case int(ran.Load()) < count:
+		// A replay runs only the lane that stopped the others, and alone its failure is not one too many.
+		return outputs, t.tooMany(t.cause)
+	}
+	return outputs, s.closeTally(t)
 }
 
 // openLanes announces the lanes and gives their variables.
@@ -98,28 +111,50 @@ func (s *step) openLanes(count int) (map[string]any, error) {
 }
 
 // settleLane runs a lane, and makes an output of its failure if the task collects those.
-func (s *step) settleLane(host Host, l lane, vars map[string]any) (any, error) {
-	output, err := s.runLane(host, l, vars)
-	switch {
-	case err == nil || isHalt(err):
-		return output, err
-	case s.task.Collect:
-		return map[string]any{"error": err.Error()}, nil
+func (s *step) settleLane(host Host, l lane, vars map[string]any, t *tally) (any, Account, error) {
+	urls := s.urls.inner()
+	output, inner, err := s.runLane(host, l, vars, urls)
+	t.learn(urls)
+	if err == nil || isHalt(err) {
+		account := Account{Inner: inner}
+		return output, account, cmp.Or(err, t.add(account, nil))
 	}
-	return output, fmt.Errorf("lane %s: %w", l.name, err)
+	cause := fmt.Errorf("lane %s: %w", l.name, err)
+	if !s.task.Collect || errors.Is(err, llm.ErrNoAccess) && s.task.Handler == chains.Map {
+		return output, Account{}, cause
+	}
+	account := Account{Failed: 1}
+	return map[string]any{"error": err.Error()}, account, t.add(account, cause)
 }
 
-func (s *step) runLane(host Host, l lane, vars map[string]any) (output any, err error) {
+// stopsMap reports an error that every other item would meet too. It passes by the on_failure and
+// on_error within a map, which would turn the whole batch into failures that cannot be resumed.
+func (s *step) stopsMap(err error) bool {
+	return errors.Is(err, llm.ErrNoAccess) && s.stopsMapWithoutAccess()
+}
+
+// stopsMapWithoutAccess is false for a task that falls back on another, which may have another model.
+func (s *step) stopsMapWithoutAccess() bool {
+	return s.inMap && (s.task.OnFailure == nil || !s.task.OnFailure.AsksModel())
+}
+
+func (s *step) runLane(host Host, l lane, vars map[string]any, urls *provenance) (output any, inner Shortfalls, err error) {
 	at := s.at.lane(l.name)
 	if err := host.Emit(LaneStarted{Place{at}, l.label}); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	f, err := s.enter(at, l.body, l.input, vars)
 	if err == nil {
 		if l.body.Chain == nil {
 			f.scope.Index = l.index
 		}
+		f.urls = urls
+		// A parallel's lanes may ask different models, and it may be meant to do without one.
+		f.inMap = s.task.Handler == chains.Map || s.inMap && !s.task.Collect
 		output, err = f.runBody(host)
+	}
+	if err == nil {
+		inner, err = f.shortfalls, f.leftCalls()
 	}
 	err = failedAt(at, err)
 	ended := LaneEnded{Place: Place{at}, Outcome: OutcomeOf(err), Input: l.input, Output: output}
@@ -129,5 +164,5 @@ func (s *step) runLane(host Host, l lane, vars map[string]any) (output any, err 
 	if emitErr := host.Emit(ended); emitErr != nil {
 		err = emitErr
 	}
-	return output, err
+	return output, inner, err
 }

@@ -10,17 +10,9 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-func (s *step) usesModel() bool {
-	switch s.task.Handler {
-	case chains.ChatCompletion, chains.PromptToString, chains.PromptToInt, chains.Route:
-		return true
-	}
-	return false
-}
-
 // prepareRequest expands the task's model settings, once for all its attempts.
 func (s *step) prepareRequest() (err error) {
-	if !s.usesModel() {
+	if !s.task.AsksModel() {
 		return nil
 	}
 	render := func(t *chains.Template) (text string) {
@@ -64,12 +56,14 @@ func candidates(first string, rest []string) []string {
 }
 
 func (s *step) generate(at Address, req Generation) (llm.Reply, error) {
-	req.Spent = s.meter.tokensSpent(at)
+	req.Spent, req.StopsMap = s.meter.tokensSpent(at), s.stopsMapWithoutAccess()
 	reply, err := s.host.Generate(at, req)
 	if err != nil {
 		return reply, failedAt(at, err)
 	}
-	s.stop = reply.Stop
+	s.stop, s.repliedAt = reply.Stop, at
+	// A label or a number has no room for anything that the model has read.
+	s.urls.modelSpoke = s.urls.modelSpoke || s.task.Handler != chains.Route && s.task.Handler != chains.PromptToInt
 	s.meter.addTokens(reply.Usage.Input + reply.Usage.Output)
 	if req.Show == chains.ShowAnswer && strings.TrimSpace(reply.Message.Content) != "" {
 		s.shown = reply.Message.Content

@@ -2,20 +2,22 @@ package engine
 
 import (
 	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/plainjson"
+	"github.com/catena/catena/engine/llm"
 )
 
+// noLabel lets a model that is held to a route's labels choose its default branch.
+const noLabel = "none of these"
+
 func (s *step) route(input any) (result, error) {
-	var labels []string
-	for _, branch := range s.task.Branches {
-		if branch.Operator == chains.Equals && strings.TrimSpace(branch.When) != "" {
-			labels = append(labels, branch.When)
-		}
-	}
+	labels, fallback := s.labels()
 	if len(labels) == 0 {
 		return result{}, errors.New(`a route needs labels: add branches with "operator": "equals"`)
 	}
@@ -26,43 +28,91 @@ func (s *step) route(input any) (result, error) {
 	if history, ok := input.(*History); ok {
 		text = history.transcript()
 	}
-	order := "Answer with exactly one of these labels and nothing else: " + strings.Join(labels, ", ")
-	reply, err := s.askModel(strings.TrimSpace(s.request.System+"\n\n"+order), text)
+	request, list := s.request, strings.Join(labels, ", ")
+	request.System = strings.TrimSpace(request.System + "\n\nAnswer with exactly one of these labels and nothing else: " + list)
+	request.OutputSchema, _ = plainjson.Marshal(labelSchema{"string", labels}) // strings always encode
+	req, reply, err := s.askModel(request, text)
 	if err != nil {
 		return result{}, err
 	}
-	return result{input, []string{pickLabel(labels, reply)}}, nil
+	read := func(reply llm.Reply) (result, error) {
+		label, err := s.labelIn(reply, labels)
+		return result{input, []string{label}}, err
+	}
+	res, err := s.readReply(req, reply, reading{read, "is no label", "one of " + list, maxReasks})
+	if _, unclear := errors.AsType[unreadable](err); unclear && fallback != nil {
+		notice := fmt.Sprintf("The task %q takes its default branch: %s", s.task.ID, err)
+		return result{input, []string{}}, s.host.Emit(Noticed{Place{s.at.part("default")}, notice})
+	}
+	return res, err
 }
 
-// pickLabel prefers an exact label, then the longest that stands as a whole
-// word, so that "Unsafe." is never read as "safe".
-func pickLabel(labels []string, reply string) string {
-	best, lowered := "", strings.ToLower(reply)
-	for _, label := range labels {
-		if strings.EqualFold(label, reply) {
-			return label
-		}
-		if len(label) > len(best) && containsWord(lowered, strings.ToLower(label)) {
-			best = label
-		}
-	}
-	if best == "" {
-		return reply
-	}
-	return best
+type labelSchema struct {
+	Type string   `json:"type"`
+	Enum []string `json:"enum"`
 }
 
-func containsWord(text, word string) bool {
-	inWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-	for from := 0; ; {
-		i := strings.Index(text[from:], word)
-		if i < 0 {
-			return false
+// labels gives what the model may answer, and the default branch if there is one.
+func (s *step) labels() (labels []string, fallback *chains.Branch) {
+	labelled := map[*chains.Task]bool{}
+	for i, branch := range s.task.Branches {
+		switch {
+		case branch.Operator == chains.Default:
+			fallback = &s.task.Branches[i]
+		case branch.Operator == chains.Equals && strings.TrimSpace(branch.When) != "" && !slices.Contains(labels, branch.When):
+			labels, labelled[branch.Goto] = append(labels, branch.When), true
 		}
-		i += from
-		if !inWord(utf8.DecodeLastRuneInString(text[:i])) && !inWord(utf8.DecodeRuneInString(text[i+len(word):])) {
-			return true
-		}
-		from = i + 1
 	}
+	if len(labels) > 0 && fallback != nil && !labelled[fallback.Goto] && !slices.Contains(labels, noLabel) {
+		labels = append(labels, noLabel)
+	}
+	return labels, fallback
+}
+
+func (s *step) labelIn(reply llm.Reply, labels []string) (string, error) {
+	text := strings.TrimSpace(reply.Message.Content)
+	switch {
+	case s.repliedInFormat1():
+		return format1Label(labels, text), nil
+	case reply.Stop != "":
+		return "", errCut
+	}
+	if label, ok := readLabel(labels, text); ok {
+		return label, nil
+	}
+	return "", errors.New("it is not just one of the labels")
+}
+
+var labelHeading = regexp.MustCompile(`(?i)^(the )?(final )?(label|answer|category|class|classification|route)( is:?|[*_]*:)`)
+
+// readLabel takes a label that stands alone, whatever dresses it. A label within
+// a sentence is not read, since any other word may deny it.
+func readLabel(labels []string, reply string) (label string, ok bool) {
+	undress := func(text string) string { return strings.Trim(text, " \t\r\n*_`\"'“”‘’[]().!。") }
+	forms := []string{reply}
+	if blocks := fencedBlocks(reply); len(blocks) == 1 && strings.HasPrefix(reply, "```") && strings.HasSuffix(reply, "```") {
+		reply = blocks[0]
+	}
+	if value, err := chains.DecodeJSON([]byte(reply)); err == nil {
+		if object, isObject := value.(map[string]any); isObject && len(object) == 1 {
+			value = slices.Collect(maps.Values(object))[0]
+			// {"unsafe": "no"} and {"safe": false} do not name a label.
+			if !labelHeading.MatchString(slices.Collect(maps.Keys(object))[0] + ":") {
+				return "", false
+			}
+		}
+		reply = chains.Text(value)
+	}
+	bare := undress(reply)
+	forms = append(forms, reply, strings.TrimSuffix(reply, "."), bare, undress(labelHeading.ReplaceAllString(bare, "")))
+	for _, form := range forms {
+		if slices.Contains(labels, form) {
+			return form, true
+		}
+		alike := slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return !strings.EqualFold(strings.TrimSpace(label), form) })
+		if len(alike) > 0 {
+			return alike[0], len(alike) == 1
+		}
+	}
+	return "", false
 }

@@ -30,6 +30,8 @@ type Output struct {
 	Shown bool
 	// Stop says why the last model reply ended early, if it did.
 	Stop llm.Stop
+	// Failures are those that maps have collected. With any, the value is incomplete.
+	Failures Shortfalls
 }
 
 // Run runs a chain to its end. An error is a [*Failure] or a [*Halt], possibly wrapped.
@@ -39,18 +41,25 @@ func Run(host Host, graph *chains.Graph, input Input) (Output, error) {
 		return Output{}, &Failure{Err: err}
 	}
 	f := newFrame(graph, "", input.Value)
-	f.top, f.chatShow, f.meter, f.scope.Vars = true, chains.ShowAnswer, newMeter(nil, graph.Budget), vars
+	f.top, f.chatShow, f.meter, f.scope.Vars = true, chains.ShowAnswer, newMeter(policyMeter(input.Features.Budget), graph.Budget), vars
 	f.features = &input.Features
+	f.urls.giveChain(graph)
+	f.urls.give(vars)
+	f.urls.giveInput(input.Value)
+	f.inputFromModel = f.urls.modelSpoke
 	if history, ok := input.Value.(*History); ok && input.Features.Conversation {
 		marked := *history
 		f.epoch, marked.epoch, f.scope.Input = 1, 1, &marked
 	}
 	value, err := f.runTurn(host)
+	if err == nil {
+		err = f.checkEnd(host, value)
+	}
 	if err != nil {
-		return Output{}, err
+		return Output{Stop: stopOf(err)}, err
 	}
 	text := finalText(input.Value, value)
-	return Output{Value: value, Text: text, Shown: f.hasShown(text), Stop: f.stop}, nil
+	return Output{Value: value, Text: text, Shown: f.hasShown(text), Stop: f.stop, Failures: f.shortfalls.withFailures()}, nil
 }
 
 // EndOf gives the event that closes a run, from what [Run] returned.
@@ -65,7 +74,7 @@ func EndOf(output Output, err error) RunEnded {
 	if err != nil {
 		return ended
 	}
-	ended.Text, ended.Shown = output.Text, output.Shown
+	ended.Text, ended.Shown, ended.Failures = output.Text, output.Shown, output.Failures
 	switch output.Value.(type) {
 	case *History, string, nil:
 	default:
@@ -127,14 +136,20 @@ type frame struct {
 	instruction      string // of the latest chat task that had one
 	shown            string // the latest text shown as the answer
 	stop             llm.Stop
-	afterTool        bool // the previous output is a tool's result
 	repeats          repeatGuard
 	epoch            int // of the conversation, in the top frame
 	compactionFailed bool
+
+	// callerReadsStatus tells whether the task that runs this body looks at the exit status in its output.
+	callerReadsStatus func() bool
+	// These are what the frame has left unfinished.
+	limit      *roundLimit
+	pending    []*pendingCalls
+	shortfalls Shortfalls
 }
 
 func newFrame(graph *chains.Graph, at Address, input any) *frame {
-	return &frame{graph: graph, at: at, scope: chains.Scope{
+	return &frame{graph: graph, at: at, lineage: lineage{urls: &provenance{}}, scope: chains.Scope{
 		Input: input,
 		Tasks: map[string]any{},
 		Edges: map[chains.Edge]int{},
@@ -166,7 +181,6 @@ func (f *frame) run(host Host, tasks []*chains.Task) (any, error) {
 		}
 		f.scope.Tasks[task.ID] = move.value
 		f.scope.Previous, f.scope.HasPrevious = move.value, true
-		f.afterTool = task.Handler == chains.Tools
 		if move.next != nil {
 			f.scope.Edges[chains.Edge{From: task.ID, To: move.next.ID}]++
 		}

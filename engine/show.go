@@ -20,7 +20,7 @@ func (s *step) show() chains.Show {
 
 func (s *step) hasStreamed(output any) bool {
 	if s.task.Handler != chains.Chain {
-		return s.usesModel()
+		return s.task.AsksModel()
 	}
 	_, isHistory := output.(*History)
 	return isHistory && s.task.Show == chains.ShowThought || s.hasShown(chains.Text(output))

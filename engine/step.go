@@ -13,13 +13,14 @@ import (
 // A step is one visit to a task. Within an attempt, host and at are the attempt's.
 type step struct {
 	*frame
-	host    Host
-	task    *chains.Task
-	at      Address
-	retried bool
-	taken   any // the input, once it is chosen
-	offer   offer
-	request llm.Request // as far as the task's own fields give it
+	host      Host
+	task      *chains.Task
+	at        Address
+	retried   bool
+	taken     any // the input, once it is chosen
+	offer     offer
+	repliedAt Address     // of the latest reply
+	request   llm.Request // as far as the task's own fields give it
 }
 
 // A result is what a handler gives. After a failure, value is the partial output or nil.
@@ -43,6 +44,7 @@ func (s *step) visit(previous any) (move, error) {
 	if err := s.host.Emit(StepStarted{place, s.task.ID, s.task.Handler, s.show()}); err != nil {
 		return move{}, err
 	}
+	s.scope.Format1, s.scope.Stopped = s.host.Format1(StepStarted{Place: place}), s.stopped
 	m, err := s.perform(previous)
 	err = failedAt(s.at, err)
 
@@ -67,7 +69,11 @@ func (s *step) perform(previous any) (move, error) {
 	if err := s.begin(); err != nil {
 		return move{}, err
 	}
-	input, err := s.input(previous)
+	var input any
+	err := s.computing(inputPart, func() (err error) {
+		input, err = s.input(previous)
+		return err
+	})
 	if err != nil {
 		return move{}, err
 	}
@@ -78,15 +84,39 @@ func (s *step) perform(previous any) (move, error) {
 	res, err := s.attempts(input)
 	switch {
 	case err == nil:
-	case s.task.OnFailure == nil || isHalt(err):
+	case s.task.OnFailure == nil || isHalt(err) || s.stopsMap(err):
 		return move{}, err
 	default:
 		return s.recover(input, res.value, err), nil
 	}
-	if err := s.display(res.value); err != nil {
-		return move{}, err
+	var m move
+	err = s.computing(branchesPart, func() (err error) {
+		if err = s.display(res.value); err == nil {
+			m, err = s.transition(res)
+		}
+		return err
+	})
+	return m, err
+}
+
+func (s *step) stopped() error { return s.host.Stopped(s.at) }
+
+// computing holds the templates and conditions around a task's attempts to its timeout too.
+func (s *step) computing(part string, work func() error) error {
+	if s.task.Timeout == 0 {
+		return work()
 	}
-	return s.transition(res)
+	return s.within(s.at.part(part), work)
+}
+
+// within does work under the task's timeout.
+func (s *step) within(at Address, work func() error) error {
+	host, stopped := s.host, s.scope.Stopped
+	defer func() { s.host, s.scope.Stopped = host, stopped }()
+	return host.Within(at, s.task.Timeout, func(limited Host) error {
+		s.host, s.scope.Stopped = limited, s.stopped
+		return work()
+	})
 }
 
 func (s *step) begin() error {
@@ -103,6 +133,7 @@ func (s *step) begin() error {
 		return err
 	}
 	s.scope.Surroundings = setting.Surroundings
+	s.urls.give(setting.ProjectNotes)
 	s.offer = s.newOffer(setting.Tools, &s.task.Grants)
 	if s.task.Needs&chains.NeedTools != 0 {
 		s.scope.Toolsets = s.offer.byToolset()
@@ -126,6 +157,9 @@ func (s *step) input(previous any) (input any, err error) {
 	if limit := s.task.InputMaxBytes; limit > 0 {
 		switch v := input.(type) {
 		case string:
+			if len(v) > limit && s.inputIsCommand() && !s.scope.Format1 {
+				return nil, fmt.Errorf("the command has %d bytes, and input_max_bytes would cut it to %d: raise or remove that limit", len(v), limit)
+			}
 			input = head(v, limit)
 		case *History:
 			input = v.newest(limit)
@@ -143,13 +177,18 @@ func (s *step) attempts(input any) (result, error) {
 		attempt := *s
 		attempt.at, attempt.retried = s.at.retry(n), n > 0
 		res, err := attempt.timed(input)
-		if err == nil || n >= s.task.Retries || isHalt(err) {
+		if err == nil || n >= s.task.Retries || isHalt(err) || errors.Is(err, llm.ErrNoAccess) {
 			return res, failedAt(attempt.at, err)
 		}
-		if partial, ok := res.value.(*History); ok {
+		partial, isHistory := res.value.(*History)
+		cut := isHistory && stopOf(err) != ""
+		switch {
+		case cut:
+			input = partial.withoutCutReply()
+		case isHistory:
 			input = partial // so that calls which have run do not run again
 		}
-		if err := s.host.Emit(Retrying{Place: Place{s.at.retry(n + 1)}, Reason: err.Error()}); err != nil {
+		if err := s.host.Emit(Retrying{Place: Place{s.at.retry(n + 1)}, Reason: err.Error(), Discarded: cut && s.show() == chains.ShowAnswer}); err != nil {
 			return res, err
 		}
 	}
@@ -159,8 +198,7 @@ func (s *step) timed(input any) (res result, err error) {
 	if s.task.Timeout == 0 {
 		return s.handle(input)
 	}
-	err = s.host.Within(s.at, s.task.Timeout, func(limited Host) (err error) {
-		s.host = limited
+	err = s.within(s.at, func() (err error) {
 		res, err = s.handle(input)
 		return err
 	})

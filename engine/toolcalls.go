@@ -41,6 +41,8 @@ type batch struct {
 	*step
 	offered offer
 	room    int
+	// seen is what the model knew of files as it replied, and what its writes have made of them since.
+	seen    []tools.FileVersion
 	results []CallResult // by call; no outcome until the call has ended
 	reads   []queuedRead // allowed, and waiting to run together
 }
@@ -57,9 +59,16 @@ func (s *step) answerCalls(at Address, history *History) (_ *History, reached bo
 	if len(calls) == 0 {
 		return history, false, nil
 	}
+	history.calls.settle()
+	for _, call := range calls {
+		s.urls.compose(call.Function.Arguments)
+	}
 	b := batch{step: s, room: resultRoom(history, len(calls)), results: make([]CallResult, len(calls))}
 	if b.offered, err = s.offeredTo(at, history); err != nil {
 		return history, false, err
+	}
+	for _, m := range history.Messages {
+		b.seen = append(b.seen, m.Saw...)
 	}
 	changes := make([]bool, len(calls))
 	for i, call := range calls {
@@ -74,6 +83,9 @@ func (s *step) answerCalls(at Address, history *History) (_ *History, reached bo
 	messages := make([]*llm.Message, len(calls))
 	for i, call := range calls {
 		messages[i] = b.results[i].Message(call)
+		if spec, _ := b.offered.find(call.Function.Name); b.results[i].Outcome == Done {
+			s.urls.giveResult(spec.Toolset, call.Function.Arguments, b.results[i].Text)
+		}
 		if err == nil {
 			err = s.repeats.note(at, call.Function, b.results[i], changes[i])
 		}
@@ -81,20 +93,26 @@ func (s *step) answerCalls(at Address, history *History) (_ *History, reached bo
 	return history.with(messages...), reached, err
 }
 
+const failedPrefix = "Error: "
+
 // Message returns the result as the model that made the call reads it.
 func (r CallResult) Message(call llm.ToolCall) *llm.Message {
 	switch {
 	case r.Outcome == "":
 		return llm.InterruptedResult(call)
 	case r.Outcome == Failed:
-		r.Text = "Error: " + r.Text
+		r.Text = failedPrefix + r.Text
 	case r.Text == "":
 		r.Text = "(empty)"
 	}
 	if r.Remark != "" {
 		r.Text += "\n\nA hook adds: " + r.Remark
 	}
-	return &llm.Message{Role: llm.ToolRole, ToolCallID: call.ID, Content: r.Text, Images: r.Images}
+	message := &llm.Message{Role: llm.ToolRole, ToolCallID: call.ID, Content: r.Text, Images: r.Images}
+	if r.Saw != nil {
+		message.Saw = []llm.FileVersion{*r.Saw}
+	}
+	return message
 }
 
 // offeredTo returns the tools that the history's last reply could call. For a
@@ -137,6 +155,9 @@ func (b *batch) take(at Address, index int, call llm.ToolCall, spec tools.Spec) 
 		return g.abandon(b.host, err)
 	}
 	b.results[index], err = g.pass(b.host)
+	if saw := b.results[index].Saw; saw != nil && !spec.ReadOnly {
+		b.seen = append(b.seen, *saw)
+	}
 	return err
 }
 
@@ -152,6 +173,10 @@ func (b *batch) decide(at Address, call llm.ToolCall, spec tools.Spec) (*gate, e
 	}
 	inv.Args = withTaskArgs(spec.Toolset, []byte(call.Function.Arguments), b.task.Tool.Args)
 	inv.Limits = limitsFor(spec.Toolset, b.offered.grants, &b.task.Grants)
+	if !spec.ReadOnly && schemas.CanonicalToolset(spec.Toolset) == schemas.FilesToolset {
+		inv.Seen = slices.Clip(b.seen)
+	}
+	inv.Given = b.urls.givesCall(spec.Toolset, inv.Args, b.task.Tool.Args)
 	return b.openGate(b.host, at, inv)
 }
 

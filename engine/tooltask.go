@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/schemas"
@@ -21,8 +21,12 @@ func (s *step) callTool(input any) (result, error) {
 	call := Invocation{Hidden: s.show() == chains.ShowNone, Call: tools.Call{
 		Toolset: s.task.Tool.Toolset, Tool: s.task.Tool.Tool, Limits: limitsFor(s.task.Tool.Toolset, &s.task.Grants),
 	}}
-	if call.Args, err = json.Marshal(Plain(args)); err != nil {
+	if call.Args, err = plainjson.Marshal(Plain(args)); err != nil {
 		return result{}, fmt.Errorf("the arguments are not JSON: %w", err)
+	}
+	fromModel := s.argsFromModel()
+	if call.Given = !fromModel || s.urls.givesCall(call.Toolset, call.Args, s.task.Tool.Args); fromModel {
+		s.urls.compose(string(call.Args))
 	}
 	g, err := s.openGate(s.host, s.at.call(0), call)
 	if err != nil {
@@ -35,9 +39,17 @@ func (s *step) callTool(input any) (result, error) {
 	if res.Outcome != Done {
 		return result{}, &Failure{g.at, fmt.Errorf("%s: %s", call.Name(), res.Text)}
 	}
+	if fromModel {
+		s.urls.giveResult(call.Toolset, string(call.Args), res.Text)
+	} else {
+		s.urls.give(decoded(res.Text))
+	}
 	value, err := s.toolOutput(input, call.Call, res.Result)
 	if err != nil {
 		return result{}, err
+	}
+	if command, ok := value.(commandOutput); ok && command.failed() && !s.readsStatus() && !s.host.Format1(CallEnded{Place: Place{g.at}}) {
+		return result{value: command}, &Failure{g.at, command.failure()}
 	}
 	if s.task.OutputTemplate == nil {
 		return result{value, toolTaskTokens}, nil
@@ -47,6 +59,21 @@ func (s *step) callTool(input any) (result, error) {
 		return result{}, err
 	}
 	return result{value: text}, nil
+}
+
+// readsStatus reports whether the chain deals with a command's failure in the task's output.
+func (s *step) readsStatus() bool {
+	if s.task.Handler == chains.Tools && s.task.AllowFailure {
+		return true
+	}
+	use := s.task.StatusUse()
+	return use.Read || use.Returned && s.callerReadsStatus != nil && s.callerReadsStatus()
+}
+
+// inputIsCommand reports whether a text that the task is given would be a command line.
+func (s *step) inputIsCommand() bool {
+	tool := &s.task.Tool
+	return s.task.Handler == chains.Tools && schemas.CanonicalToolset(tool.Toolset) == schemas.ShellToolset && tool.ArgsExpr == nil && tool.Args["command"] == nil
 }
 
 func (s *step) toolOutput(input any, call tools.Call, res tools.Result) (any, error) {
@@ -61,7 +88,7 @@ func (s *step) toolOutput(input any, call tools.Call, res tools.Result) (any, er
 	return valueOf(call, res)
 }
 
-// toolArgs combines the task's args with its input, which each toolset does in its own way.
+// toolArgs combines the task's args with its input, which can only add to them.
 func (s *step) toolArgs(input any) (map[string]any, error) {
 	tool := &s.task.Tool
 	if tool.ArgsExpr != nil {
@@ -72,20 +99,15 @@ func (s *step) toolArgs(input any) (map[string]any, error) {
 		}
 		return overlay(tool.Args, computed), err
 	}
-	toolset := schemas.CanonicalToolset(tool.Toolset)
 	object, isObject := asObject(input)
 	if !isObject {
-		return overlay(argsFromValue(toolset, input), tool.Args), nil
-	}
-	// The "path" in one file tool's result must not redirect the next one.
-	fromFileResult := toolset == schemas.FilesToolset && s.afterTool && s.task.InputVar == ""
-	if inputWins(toolset) && !fromFileResult {
-		return overlay(tool.Args, object), nil
+		object = argsFromValue(schemas.CanonicalToolset(tool.Toolset), input)
 	}
 	return overlay(object, tool.Args), nil
 }
 
-func inputWins(toolset string) bool {
+// modelWins reports the toolsets in which a model's arguments beat those of an execute_tool_calls task.
+func modelWins(toolset string) bool {
 	switch toolset {
 	case schemas.FilesToolset, schemas.WebToolset, schemas.EchoToolset, schemas.PrintToolset:
 		return true
@@ -125,7 +147,7 @@ func argsFromValue(toolset string, input any) map[string]any {
 // withTaskArgs lays an execute_tool_calls task's args over those of a model's call.
 func withTaskArgs(toolset string, modelArgs []byte, taskArgs map[string]any) []byte {
 	toolset = schemas.CanonicalToolset(toolset)
-	if len(taskArgs) == 0 || inputWins(toolset) && toolset != schemas.WebToolset {
+	if len(taskArgs) == 0 || modelWins(toolset) && toolset != schemas.WebToolset {
 		return modelArgs
 	}
 	value, _ := chains.DecodeJSON(modelArgs)
@@ -134,10 +156,10 @@ func withTaskArgs(toolset string, modelArgs []byte, taskArgs map[string]any) []b
 		return modelArgs // the gate reports what is wrong with them
 	}
 	merged := overlay(object, taskArgs)
-	if inputWins(toolset) {
+	if modelWins(toolset) {
 		merged = overlay(taskArgs, object)
 	}
-	encoded, err := json.Marshal(merged)
+	encoded, err := plainjson.Marshal(merged)
 	if err != nil {
 		return modelArgs
 	}

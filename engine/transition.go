@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,27 +11,47 @@ import (
 )
 
 func (s *step) transition(res result) (move, error) {
-	if len(s.task.Branches) == 0 {
-		return move{value: res.value}, nil
+	branch, err := s.choose(&res)
+	if branch == nil {
+		return move{value: res.value}, err
 	}
+	s.noteLimit(branch, res.value)
+	if branch.Compose != nil {
+		if res.value, err = s.compose(branch.Compose, res.value); err != nil {
+			return move{}, fmt.Errorf("%s: compose: %w", branch.Pos, err)
+		}
+		s.scope.Tasks[branch.Compose.StoreAs] = res.value
+	}
+	return move{value: res.value, next: branch.Goto, branch: branch}, nil
+}
+
+// choose finds the branch that a result takes, or nil if the task has none. A number
+// that cannot be read is neither above nor below anything, so it takes no default.
+func (s *step) choose(res *result) (*chains.Branch, error) {
+	var unclear error
 	for i := range s.task.Branches {
 		branch := &s.task.Branches[i]
-		matched, err := s.matches(branch, &res)
-		if err != nil {
-			return move{}, err
+		if branch.Operator == chains.Default && unclear != nil {
+			break
 		}
-		if !matched {
-			continue
+		switch matched, err := s.matches(branch, res); {
+		case errors.Is(err, chains.ErrUnclearNumber):
+			unclear = fmt.Errorf(`%s: the branch cannot compare %.200q, since %w: have the task give a number alone, or add a branch for this text`,
+				branch.Pos, res.spellings()[0], err)
+		case err != nil:
+			return nil, err
+		case matched:
+			return branch, nil
 		}
-		if branch.Compose != nil {
-			if res.value, err = s.compose(branch.Compose, res.value); err != nil {
-				return move{}, fmt.Errorf("%s: compose: %w", branch.Pos, err)
-			}
-			s.scope.Tasks[branch.Compose.StoreAs] = res.value
-		}
-		return move{value: res.value, next: branch.Goto, branch: branch}, nil
 	}
-	return move{}, fmt.Errorf(`%s: no branch matches %.200q: add one with "operator": "default"`, s.task.Pos, res.spellings()[0])
+	if unclear != nil || len(s.task.Branches) == 0 {
+		return nil, unclear
+	}
+	return nil, fmt.Errorf(`%s: no branch matches %.200q: add one with "operator": "default"`, s.task.Pos, res.spellings()[0])
+}
+
+func (s *step) comparesNumbers() bool {
+	return slices.ContainsFunc(s.task.Branches, func(b chains.Branch) bool { return b.ComparesNumbers() })
 }
 
 func (s *step) indexOf(branch *chains.Branch) int {
@@ -58,7 +79,16 @@ func (s *step) matches(branch *chains.Branch, res *result) (bool, error) {
 	case chains.If:
 		return s.holds(branch, res.value)
 	}
-	return slices.ContainsFunc(res.spellings(), branch.MatchesToken), nil
+	tokens := res.spellings()
+	switch {
+	case !branch.ComparesNumbers() || len(tokens) == 0 || s.task.Handler == chains.Route && !s.scope.Format1:
+		return slices.ContainsFunc(tokens, branch.MatchesToken), nil
+	case s.host.Format1(StepEnded{Place: Place{s.at}}):
+		number, found := chains.FirstNumber(tokens[0])
+		return found && branch.MatchesNumber(number), nil
+	}
+	number, err := chains.ReadNumber(tokens[0])
+	return err == nil && branch.MatchesNumber(number), err
 }
 
 func (s *step) holds(branch *chains.Branch, output any) (bool, error) {

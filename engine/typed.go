@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,35 +10,43 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-// maxReasks is how often a model is told what is wrong with its JSON.
+// maxReasks is how often a model is told that its reply cannot be read.
 const maxReasks = 2
 
-func schemaInstruction(instruction string, schema *chains.Schema) string {
-	return strings.TrimSpace(instruction + "\n\nGive your final answer as JSON alone, valid against this JSON Schema:\n" + string(schema.JSON))
+// A reading turns a reply into what a task needs, or says what is wrong with it.
+type reading struct {
+	read func(llm.Reply) (result, error)
+	// fault says what an unreadable reply does not do, and form what to answer with.
+	fault, form string
+	reasks      int
 }
 
-// typedOutput reads a reply as JSON of the task's schema, and asks again while it is not.
-func (s *step) typedOutput(req Generation, reply llm.Reply) (result, error) {
-	reasks := maxReasks
-	if len(req.Tools) > 0 {
-		reasks++ // a provider constrains its output only when it is offered no tools
-	}
+// An unreadable is the error for a model that gave no clear answer, however often it was asked.
+type unreadable struct{ error }
+
+// readReply reads a reply, and asks again while that cannot be done.
+func (s *step) readReply(req Generation, reply llm.Reply, r reading) (result, error) {
 	req.Tools = nil
-	at := s.at
 	for n := 1; ; n++ {
-		value, problem := readJSON(reply, s.task.OutputSchema)
-		if problem == nil {
-			return result{value, executedTokens}, nil
+		if reply.Stop != llm.StopLength { // which a shorter reply may mend
+			if err := s.unfinished(reply); err != nil {
+				return result{}, err
+			}
 		}
-		if n > reasks {
-			return result{}, &Failure{at, fmt.Errorf("after %d tries the model's reply still does not fit output_schema: %w; it was %.300q",
-				n, problem, reply.Message.Content)}
+		res, problem := r.read(reply)
+		if problem == nil || isHalt(problem) {
+			return res, problem
 		}
-		at = s.at.part("reask" + strconv.Itoa(n))
-		if err := s.host.Emit(Retrying{Place: Place{at}, Reason: "the reply does not fit the schema: " + problem.Error(), Discarded: req.Show == chains.ShowAnswer}); err != nil {
+		if n > r.reasks {
+			return result{}, &Failure{s.repliedAt, unreadable{fmt.Errorf("after %d tries the model's reply still %s: %w; it was %.300q",
+				n, r.fault, problem, reply.Message.Content)}}
+		}
+		at := s.at.part("reask" + strconv.Itoa(n))
+		retrying := Retrying{Place: Place{at}, Reason: fmt.Sprintf("the reply %s: %s", r.fault, problem), Discarded: req.Show == chains.ShowAnswer}
+		if err := s.host.Emit(retrying); err != nil {
 			return result{}, err
 		}
-		correction := &llm.Message{Role: llm.User, Content: "That reply cannot be used: " + problem.Error() + ". Answer again, with the JSON alone."}
+		correction := &llm.Message{Role: llm.User, Content: fmt.Sprintf("That reply cannot be used: %s. Answer again, with %s alone.", problem, r.form)}
 		req.Messages = slices.Concat(req.Messages, []*llm.Message{reply.Message, correction})
 		var err error
 		if reply, err = s.generate(at, req); err != nil {
@@ -49,74 +55,26 @@ func (s *step) typedOutput(req Generation, reply llm.Reply) (result, error) {
 	}
 }
 
-// readJSON takes the whole reply, or else the last valid value among its prose and fences.
-func readJSON(reply llm.Reply, schema *chains.Schema) (value any, problem error) {
-	text := reply.Message.Content
-	if value, err := chains.DecodeJSON([]byte(text)); err == nil {
-		return value, schema.Check(value)
-	}
-	if reply.Stop == llm.StopLength {
-		return nil, errors.New("it was cut off at the token limit")
-	}
-	problem = errors.New("it holds no JSON")
-	longest := 0
-	for _, candidate := range slices.Backward(embeddedJSON(text)) {
-		value, err := chains.DecodeJSON([]byte(candidate))
-		if err != nil {
-			continue
-		}
-		if err = schema.Check(value); err == nil {
-			return value, nil
-		}
-		if len(candidate) > longest {
-			problem, longest = err, len(candidate)
-		}
-	}
-	return nil, problem
+func schemaInstruction(instruction string, schema *chains.Schema) string {
+	return strings.TrimSpace(instruction + "\n\nGive your final answer as JSON alone, valid against this JSON Schema:\n" + string(schema.JSON))
 }
 
-// embeddedJSON finds the outermost objects and arrays in a text, and what its
-// fences hold. The inside of a broken value is skipped, so that a part of it
-// never passes for the whole.
-func embeddedJSON(text string) (found []string) {
-	for i, block := range strings.Split(text, "```") {
-		if i%2 == 1 {
-			found = append(found, strings.TrimPrefix(block, "json"))
-		}
+// typedOutput reads a reply as JSON of the task's schema.
+func (s *step) typedOutput(req Generation, reply llm.Reply) (result, error) {
+	reasks := maxReasks
+	if len(req.Tools) > 0 {
+		reasks++ // a provider constrains its output only when it is offered no tools
 	}
-	for {
-		start := strings.IndexAny(text, "{[")
-		if start < 0 {
-			return found
+	read := func(reply llm.Reply) (res result, err error) {
+		switch {
+		case s.repliedInFormat1():
+			res.value, err = format1JSON(reply, s.task.OutputSchema)
+		case reply.Stop != "":
+			err = errCut
+		default:
+			res.value, err = s.readJSON(reply.Message.Content)
 		}
-		text = text[start:]
-		var value json.RawMessage
-		if json.NewDecoder(strings.NewReader(text)).Decode(&value) == nil {
-			found, text = append(found, string(value)), text[len(value):]
-		} else {
-			text = text[closingBracket(text):]
-		}
+		return result{res.value, executedTokens}, err
 	}
-}
-
-// closingBracket returns the length of the bracketed part that a text starts with.
-func closingBracket(text string) int {
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(text)
+	return s.readReply(req, reply, reading{read, "does not fit output_schema", "the JSON", reasks})
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/catena/catena/chains"
@@ -21,6 +22,27 @@ func (c commandOutput) Success() any         { return c["success"] }
 func (c commandOutput) Command() any         { return c["command"] }
 func (c commandOutput) DurationSeconds() any { return c["duration_seconds"] }
 func (c commandOutput) Error() any           { return chains.Text(c["error"]) }
+
+func (c commandOutput) failed() bool { return c["success"] != true && c["running"] != true }
+
+// failure tells of a command that has failed, with the end of what it wrote.
+func (c commandOutput) failure() error {
+	const enough = 2 << 10
+	ending := "exited with " + chains.Text(c["exit_code"])
+	if signal := chains.Text(c["signal"]); signal != "" {
+		ending = "was ended by the signal " + signal
+	}
+	if problem := chains.Text(c["error"]); problem != "" {
+		ending = "failed: " + problem
+	}
+	text := fmt.Sprintf(`the command %.200q %s; to go on after that, read its exit_code or give the task "allow_failure": true`, chains.Text(c["command"]), ending)
+	for _, stream := range []string{"stdout", "stderr"} {
+		if written := strings.TrimSpace(chains.Text(c[stream])); written != "" {
+			text += "\n" + tools.Truncate(written, enough)
+		}
+	}
+	return errors.New(text)
+}
 
 // valueOf reads a tool's result as a chain value.
 func valueOf(call tools.Call, result tools.Result) (any, error) {
@@ -72,7 +94,7 @@ func asObject(value any) (map[string]any, bool) {
 func inputText(input any) (string, error) {
 	const fix = `give the task a prompt_template, such as "{{toJson .previous_output}}"`
 	switch v := input.(type) {
-	case string, int, float64, json.Number:
+	case string, int, float64, json.Number, commandOutput:
 		return chains.Text(v), nil
 	case *History:
 		if len(v.Messages) == 0 {

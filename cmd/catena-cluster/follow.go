@@ -63,11 +63,11 @@ func (f *following) follow(ctx context.Context, run *temporal.Run) error {
 	case errors.Is(err, temporal.ErrCancelled):
 		cli.Report("catena-cluster", err)
 		return cli.Reported(cli.ExitInterrupted)
-	case err != nil || f.output == "":
+	case err != nil && !errors.Is(err, chat.ErrIncomplete) || f.output == "":
 		return err
 	}
 	if err := f.output.write(ended); err != nil {
 		return fmt.Errorf("%w\nThe cluster keeps the result: %s --output FILE", err, again)
 	}
-	return nil
+	return err
 }

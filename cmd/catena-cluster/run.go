@@ -103,7 +103,12 @@ func newResumeCommand(s *server) *cobra.Command {
 		Example: `  catena-cluster resume ID
   catena-cluster resume ID --output labels.jsonl`,
 		Args: cobra.ExactArgs(1),
-		RunE: s.withRun(func(cmd *cobra.Command, run *temporal.Run) error { return f.follow(cmd.Context(), run) }),
+		RunE: s.withRun(func(cmd *cobra.Command, run *temporal.Run) error {
+			if err := run.Retry(cmd.Context()); err != nil {
+				return err
+			}
+			return f.follow(cmd.Context(), run)
+		}),
 	}
 	f.register(cmd)
 	return cmd

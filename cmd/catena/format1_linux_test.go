@@ -76,7 +76,7 @@ func TestARunThatFinishedInFormat1ShowsItsResult(t *testing.T) {
 func TestARunThatWaitedInFormat1FinishesAndRepeatsNothing(t *testing.T) {
 	s := newWorkSample(t)
 	before := s.read("marks")
-	s.run("", "approvals", "respond", sampleQuestion, "--answer", "yes").expect(t, 0, `["the first half",3,[2],"one","yes"]`)
+	s.run("", "approvals", "respond", sampleQuestion, "--answer", "yes").expect(t, 4, `["the first half",3,[2],"one","yes"]`, "1 of 2 items failed")
 	if got := s.read("marks"); got != before+"last\n" || len(s.Model.Requests()) > 0 {
 		t.Errorf("want only the last command after %q; got %q and %d requests", before, got, len(s.Model.Requests()))
 	}

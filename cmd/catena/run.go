@@ -28,8 +28,8 @@ func newRunCommand() *cobra.Command {
 stdout and progress to stderr.
 
 Exit codes: 0 done, 1 failed, 2 bad usage or an invalid file, 3 waiting for an
-approval or an answer, 130 interrupted. "catena resume" continues a run that
-did not finish.`,
+approval or an answer, 4 done but some items failed, 130 interrupted.
+"catena resume" continues a run that did not finish.`,
 		Example: `  catena run --chain repo-report
   catena run "Where is the retry logic?"
   git diff | catena run -m ollama/qwen3:8b "Write a commit message"

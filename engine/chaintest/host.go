@@ -28,11 +28,12 @@ type scriptedHost struct {
 	policy   *policies.Policy // nil lets every call run
 	supplier supplier
 
-	visits []*visit // the open steps, outermost first
-	limits []limit
-	byID   map[*chains.Task]map[string]*chains.Task // by the first task of each list
-	judged map[engine.Address]engine.Verdict
-	made   int // calls by models, to number them
+	visits   []*visit // the open steps, outermost first
+	limits   []limit
+	byID     map[*chains.Task]map[string]*chains.Task // by the first task of each list
+	judged   map[engine.Address]engine.Verdict
+	computed time.Duration
+	made     int // calls by models, to number them
 
 	observed
 }
@@ -64,6 +65,7 @@ type visit struct {
 type limit struct {
 	at      engine.Address
 	length  time.Duration
+	ends    time.Duration // on the scale of [scriptedHost.computed]
 	expired *engine.Halt
 }
 
@@ -182,7 +184,7 @@ func (s surroundings) projectDir() string { return cmp.Or(s.ProjectDir, "/projec
 
 func (h *scriptedHost) Within(at engine.Address, length time.Duration, step func(engine.Host) error) error {
 	expired := &engine.Halt{Err: fmt.Errorf("timed out after %v", length)}
-	h.limits = append(h.limits, limit{at, length, expired})
+	h.limits = append(h.limits, limit{at, length, h.computed + length, expired})
 	err := step(h)
 	h.limits = h.limits[:len(h.limits)-1]
 	if errors.Is(err, expired) {
@@ -219,6 +221,19 @@ func (h *scriptedHost) runLane(at engine.Address, i int, run func(engine.Host, i
 	}
 	return run(h, i)
 }
+
+// Stopped counts computing against the time limits. Scripted effects take no time.
+func (h *scriptedHost) Stopped(engine.Address) error {
+	h.computed += time.Millisecond
+	for _, l := range slices.Backward(h.limits) {
+		if h.computed > l.ends {
+			return l.expired
+		}
+	}
+	return nil
+}
+
+func (*scriptedHost) Format1(engine.Event) bool { return false }
 
 func (h *scriptedHost) Emit(event engine.Event) error {
 	switch e := event.(type) {

@@ -10,12 +10,13 @@ import (
 
 // editedAmong gives those of the named top-level tasks whose work, or whose named
 // bodies, differ between a run's chain and an edited one. An eval records nothing
-// and is computed again, so its edits do apply.
-func editedAmong(ids []string, old chains.Bundle, edited *chains.Graph) []string {
+// and is computed again, so its edits do apply, unless the record is one whose
+// fingerprints cannot tell that a later request has changed with it.
+func editedAmong(ids []string, old chains.Bundle, edited *chains.Graph, format1 bool) []string {
 	before, after := workByTask(old.Chain), workByTask(edited.Source)
 	changed := map[string]bool{}
 	for _, task := range edited.Tasks {
-		changed[task.ID] = task.Handler != chains.Eval &&
+		changed[task.ID] = (task.Handler != chains.Eval || format1) &&
 			(!reflect.DeepEqual(before[task.ID], after[task.ID]) || runsNewChain(task, old.Links, map[*chains.Graph]bool{}))
 	}
 	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !changed[id] })

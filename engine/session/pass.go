@@ -63,7 +63,7 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 	log.Watch = s.watch(p)
 	var output engine.Output
 	err := host.Guard(func() (err error) {
-		if err := errors.Join(log.Add(opening), s.warn(log, p)); err != nil {
+		if err := errors.Join(log.Add(opening), log.Add(journal.Format{Version: journal.FormatVersion}), s.warn(log, p)); err != nil {
 			return err
 		}
 		output, err = s.interpret(ctx, p, log)
@@ -80,7 +80,10 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 		return Result{Run: p.run.ID, Outcome: engine.Failed}, logErr
 	}
 	p.asked = len(open)
-	return Result{Run: p.run.ID, Outcome: ended.Outcome, Output: output.Value, Text: output.Text, Stop: output.Stop, planChoice: p.planChoice}, err
+	return Result{
+		Run: p.run.ID, Outcome: ended.Outcome, Output: output.Value, Text: output.Text,
+		Stop: output.Stop, Failures: output.Failures, planChoice: p.planChoice,
+	}, err
 }
 
 // log connects a run to the journal, the conversation and the frontend. observe may be nil.

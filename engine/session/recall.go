@@ -19,6 +19,7 @@ type plan struct {
 	Options  Options         `json:"options"`
 	// Clock is the start of the run that this one was made from, which its macros keep.
 	Clock int64 `json:"clock,omitempty"`
+	Zone  *zone `json:"zone,omitempty"`
 }
 
 // A storedRun is a run as it is read back from the journal.
@@ -66,7 +67,7 @@ func (h *Home) recall(id string, visit func(journal.Record)) (run storedRun, err
 }
 
 // clock is the time that the run's macros give.
-func (r storedRun) clock() time.Time { return time.UnixMicro(cmp.Or(r.plan.Clock, r.row.Started)) }
+func (r storedRun) clock() time.Time { return r.plan.Zone.at(cmp.Or(r.plan.Clock, r.row.Started)) }
 
 // input is what the run started from: for a turn, the conversation up to its prompt.
 func (r storedRun) input() (any, error) {

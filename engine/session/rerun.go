@@ -44,7 +44,7 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 		if _, err := next.Options.readVars(graph); err != nil {
 			return nil, err
 		}
-		if edited := editedAmong(cut.visited[:len(cut.visited)-1], old.plan.Bundle, graph); len(edited) > 0 {
+		if edited := editedAmong(cut.visited[:len(cut.visited)-1], old.plan.Bundle, graph, old.past.HasFormat1()); len(edited) > 0 {
 			return nil, fmt.Errorf("%w: it has edits in %s, whose results come from the old run when it starts at %s: use --from %s, or undo those edits",
 				ErrEditedEarlier, strings.Join(edited, ", "), fromTask, edited[0])
 		}

@@ -22,6 +22,8 @@ type Result struct {
 	// Text is the output for a person to read.
 	Text string
 	Stop llm.Stop
+	// Failures are those that the run's maps have collected. With any, the output is incomplete.
+	Failures engine.Shortfalls
 	// Waiting holds the open questions of a run that waits.
 	Waiting []Approval
 	// Usage is the conversation's size afterwards.
@@ -115,12 +117,12 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	if err := s.addNotes(&started, opts); err != nil {
 		return notStarted(err)
 	}
-	stored := plan{Bundle: setup.graph.Bundle(), Options: setup.opts, Features: s.features(setup, started)}
+	stored := plan{Bundle: setup.graph.Bundle(), Options: setup.opts, Features: s.features(setup, started), Zone: zoneOf(time.UnixMicro(run.Started))}
 	if run.Plan, err = s.writer.Blob(stored); err != nil {
 		return notStarted(err)
 	}
 	s.writer.CreateRun(run, title)
-	p := pass{setup: setup, run: run, clock: time.UnixMicro(run.Started), started: started, features: stored.Features}
+	p := pass{setup: setup, run: run, clock: stored.Zone.at(run.Started), started: started, features: stored.Features}
 	return s.drive(ctx, p, started)
 }
 

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -129,9 +128,11 @@ func (c *Console) Drive(ctx context.Context, run func(context.Context) (session.
 
 	switch {
 	case err == nil:
-		c.explainStop(result.Stop)
 		if c.opts.Mode != Script && c.log.terminal && result.Run != "" {
 			c.view.showUsage(result.Usage)
+		}
+		if c.out.err == nil && result.Failures != nil && c.opts.Mode != Prompts {
+			return incompleteError(result.Failures)
 		}
 		return c.out.err
 	case ctx.Err() != nil:
@@ -148,15 +149,6 @@ func (c *Console) Drive(ctx context.Context, run func(context.Context) (session.
 func ranOutOfTime(err error) bool {
 	failure, ok := errors.AsType[*engine.Failure](err)
 	return ok && failure.At == "" && strings.HasPrefix(failure.Error(), "timed out")
-}
-
-func (c *Console) explainStop(stop llm.Stop) {
-	switch stop {
-	case llm.StopLength:
-		c.log.line(yellow, "The answer was cut off at the token limit: raise the task's max_tokens, or --context.")
-	case llm.StopRefusal:
-		c.log.line(yellow, "The model refused to answer.")
-	}
 }
 
 func (c *Console) show(record session.Record) {

@@ -54,6 +54,14 @@ func (e waitingError) Error() string {
 	return b.String()
 }
 
+// ErrIncomplete marks a run that has finished and shown its result, in which some items have failed.
+var ErrIncomplete = errors.New("some items failed")
+
+type incompleteError engine.Shortfalls
+
+func (e incompleteError) Error() string { return engine.Shortfalls(e).String() }
+func (incompleteError) Unwrap() error   { return ErrIncomplete }
+
 // withWayOn adds the command that continues a run. A conversation goes on with its next turn instead.
 func (c *Console) withWayOn(err error, run string) error {
 	switch {

@@ -78,6 +78,10 @@ func (c *call) finish(s *session.Session, result session.Result, err error) *sdk
 	if printed := strings.TrimSpace(string(c.printed)); printed != "" && printed != strings.TrimSpace(result.Text) {
 		reply.Content = append(reply.Content, &sdk.TextContent{Text: printed})
 	}
+	if result.Failures != nil {
+		reply.IsError = true
+		reply.Content = append(reply.Content, &sdk.TextContent{Text: result.Failures.String()})
+	}
 	return reply
 }
 

@@ -45,7 +45,7 @@ func carryOut[What, Value any](do func(context.Context, order[What], *outcome[Va
 		case limited.Err() != nil:
 			out.TimedOut = true
 		default:
-			out.Error, out.Overflow = err.Error(), errors.Is(err, llm.ErrOverflow)
+			out.Error, out.Overflow, out.NoAccess = err.Error(), errors.Is(err, llm.ErrOverflow), errors.Is(err, llm.ErrNoAccess)
 		}
 		return out, nil
 	}

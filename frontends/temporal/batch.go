@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -70,18 +71,20 @@ func (l *lane) RunBatch(b *engine.Batch, items []any) ([]any, error) {
 	err := l.fork(b.At(), divideUp(len(items), layout.size), layout.window, func(inner *lane, page int) error {
 		first, end := page*layout.size, min((page+1)*layout.size, len(items))
 		result, err := inner.resultOfPage(pageID(l.Run, number, page), func() pageInput {
-			return pageInput{Batch: encode(b), First: first, Values: engine.Value{Data: items[first:end]}, Lanes: layout.lanes}
+			packed, err := b.Pack(items[first:end])
+			must(err)
+			return pageInput{Batch: packed, First: first, Values: engine.Value{Data: items[first:end]}, Lanes: layout.lanes}
 		})
 		if err != nil {
 			return err
 		}
-		b.Spend(result.Spent)
+		tooMany := b.Count(result.Spent)
 		for i, data := range result.Outputs {
 			var output engine.Value
 			must(json.Unmarshal(data, &output))
 			outputs[first+i] = output.Data
 		}
-		return result.Failure.err()
+		return cmp.Or(result.Failure.err(), tooMany)
 	})
 	if !errors.Is(err, engine.ErrSuspended) {
 		l.stopPages(number)

@@ -37,6 +37,7 @@ type outcome[T any] struct {
 	Value    T             `json:"value"`
 	Error    string        `json:"error,omitempty"`
 	Overflow bool          `json:"overflow,omitempty"`
+	NoAccess bool          `json:"no_access,omitempty"`
 	Notices  []string      `json:"notices,omitempty"`
 	Took     time.Duration `json:"took_ns,omitempty"`
 	TimedOut bool          `json:"timed_out,omitempty"`
@@ -44,19 +45,11 @@ type outcome[T any] struct {
 	Lost bool `json:"lost,omitempty"`
 }
 
-type effectError struct {
-	text     string
-	overflow bool
-}
-
-func (e effectError) Error() string        { return e.text }
-func (e effectError) Is(target error) bool { return e.overflow && target == llm.ErrOverflow }
-
 func (o outcome[T]) err() error {
 	if o.Error == "" {
 		return nil
 	}
-	return effectError{o.Error, o.Overflow}
+	return llm.StoredError{Text: o.Error, Overflow: o.Overflow, NoAccess: o.NoAccess}
 }
 
 // An effect is an activity that a lane may need to run.

@@ -35,6 +35,9 @@ type execution struct {
 	draining bool
 	pending  int // activities, and pages that are being started
 	children map[string]child
+	// computed is how long the step at computingAt has computed.
+	computingAt engine.Address
+	computed    time.Duration
 
 	lookingUp map[string]bool
 	settings  map[chains.Needs]engine.Setting

@@ -56,12 +56,12 @@ func (r *Run) Follow(ctx context.Context, frontend session.Options) (session.Res
 		return result, err
 	}
 	f.emit(ended.event())
-	result.Outcome, result.Text, result.Stop = ended.Outcome, ended.Text, ended.Stop
+	result.Outcome, result.Text, result.Stop, result.Failures = ended.Outcome, ended.Text, ended.Stop, ended.Failures
 	return result, ended.err()
 }
 
 func (r report) event() engine.RunEnded {
-	e := engine.RunEnded{Place: engine.Place{At: r.At}, Outcome: r.Outcome, Error: r.Error, Text: r.Text, Shown: r.Shown}
+	e := engine.RunEnded{Place: engine.Place{At: r.At}, Outcome: r.Outcome, Error: r.Error, Text: r.Text, Shown: r.Shown, Failures: r.Failures}
 	if r.IsJSON {
 		e.Text, e.JSON = "", []byte(r.Text)
 	}
@@ -145,6 +145,9 @@ func (f *follower) put(ctx context.Context, id string) error {
 	approval, err := f.client.Approval(ctx, id)
 	if err != nil {
 		return nil //nolint:nilerr // if it is still open, the next poll finds it
+	}
+	if isAboutAccess(approval.Question) {
+		return engine.ErrSuspended // there is one for each item under way, and Retry answers them all
 	}
 	asking, withdraw := context.WithCancel(ctx)
 	defer withdraw()

@@ -52,6 +52,10 @@ func (l *lane) Begin(at engine.Address, need chains.Needs) (engine.Setting, erro
 	return setting, nil
 }
 
+// Format1 holds for all of a run that was submitted in format 1. Workers replay its
+// history at any time, so it cannot change its way of reading in the middle.
+func (l *lane) Format1(engine.Event) bool { return l.Version == 1 }
+
 func (l *lane) Load(name string) (*chains.Graph, error) {
 	if graph := l.chains[name]; graph != nil {
 		return graph, nil
@@ -65,9 +69,7 @@ func (l *lane) Load(name string) (*chains.Graph, error) {
 }
 
 func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
-	o, err := perform[llm.Reply](l, effect{
-		key: key(replyFact, at), activity: generateActivity, queue: modelQueue(l.queue), what: req.Request, spent: req.Spent,
-	})
+	o, err := l.generateWithAccess(at, req)
 	if err != nil {
 		return llm.Reply{}, err
 	}
@@ -90,6 +92,7 @@ type callOrder struct {
 	Limits     []tools.Limits `json:"limits,omitempty"`
 	MaxBytes   int            `json:"max_bytes,omitempty"`
 	Configured bool           `json:"configured,omitempty"`
+	Given      bool           `json:"given,omitempty"`
 
 	Action           tools.Action      `json:"action,omitzero"`
 	ApprovedByPerson bool              `json:"approved_by_person,omitempty"`
@@ -101,7 +104,7 @@ type callOrder struct {
 func (l *lane) orderOf(call engine.Invocation) callOrder {
 	o := callOrder{
 		ID: call.ID, Toolset: call.Toolset, Tool: call.Tool, Args: string(call.Args),
-		Limits: call.Limits, MaxBytes: call.MaxBytes, Configured: call.Configured, Action: call.Action,
+		Limits: call.Limits, MaxBytes: call.MaxBytes, Configured: call.Configured, Given: call.Given, Action: call.Action,
 	}
 	if change := o.Action.Change; change != nil && change.Basis != "" {
 		o.Action.Change = &tools.Change{Basis: change.Basis} // the text was for the person
@@ -113,7 +116,7 @@ func (l *lane) orderOf(call engine.Invocation) callOrder {
 }
 
 func (o callOrder) call() tools.Call {
-	return tools.Call{ID: o.ID, Toolset: o.Toolset, Tool: o.Tool, Args: []byte(o.Args), Limits: o.Limits, MaxBytes: o.MaxBytes, Configured: o.Configured, Seen: o.Known}
+	return tools.Call{ID: o.ID, Toolset: o.Toolset, Tool: o.Tool, Args: []byte(o.Args), Limits: o.Limits, MaxBytes: o.MaxBytes, Configured: o.Configured, Given: o.Given, Seen: o.Known}
 }
 
 func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {

@@ -30,7 +30,7 @@ type pageResult struct {
 	Failure  *pageFailure               `json:"failure,omitempty"`
 	TimedOut bool                       `json:"timed_out,omitempty"`
 	Took     time.Duration              `json:"took_ns"`
-	Spent    engine.Spending            `json:"spent,omitzero"`
+	Spent    engine.Account             `json:"spent,omitzero"`
 	Feed     []entry                    `json:"feed,omitempty"`
 	Settings map[string]json.RawMessage `json:"settings,omitempty"`
 }
@@ -58,7 +58,7 @@ type item struct {
 	Record *record         `json:"record,omitempty"`
 	Output json.RawMessage `json:"output,omitempty"`
 	Error  string          `json:"error,omitempty"`
-	Spent  engine.Spending `json:"spent,omitzero"`
+	Spent  engine.Account  `json:"spent,omitzero"`
 	Took   time.Duration   `json:"took_ns,omitempty"`
 }
 
@@ -108,8 +108,7 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 		result.Failure = &pageFailure{At: engine.EndOf(engine.Output{}, err).At, Error: err.Error(), Fatal: fatal}
 	}
 	for _, item := range p.Items {
-		result.Spent.Tokens += item.Spent.Tokens
-		result.Spent.Calls += item.Spent.Calls
+		result.Spent = result.Spent.Plus(item.Spent)
 		if err == nil {
 			result.Outputs = append(result.Outputs, item.Output)
 		}
@@ -127,9 +126,8 @@ func (p *page) runItem(l *lane, i int, value any) error {
 	}
 	it := p.Items[i]
 	if it.Output != nil {
-		p.batch.Spend(it.Spent)
 		*l.worked += it.Took
-		return nil
+		return p.batch.Count(it.Spent)
 	}
 	own, before, at := *l, *l.worked, p.batch.At().Item(p.First+i)
 	own.record, p.running[at] = it.Record, it

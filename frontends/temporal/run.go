@@ -22,11 +22,12 @@ type report struct {
 	Error   string         `json:"error,omitempty"`
 	At      engine.Address `json:"at,omitempty"`
 	// Text is the output. It is a string even if it IsJSON, so that it arrives byte for byte.
-	Text   string   `json:"text,omitempty"`
-	IsJSON bool     `json:"is_json,omitempty"`
-	Shown  bool     `json:"shown,omitempty"`
-	Stop   llm.Stop `json:"stop,omitempty"`
-	Feed   []entry  `json:"feed"`
+	Text     string            `json:"text,omitempty"`
+	IsJSON   bool              `json:"is_json,omitempty"`
+	Shown    bool              `json:"shown,omitempty"`
+	Stop     llm.Stop          `json:"stop,omitempty"`
+	Failures engine.Shortfalls `json:"failures,omitempty"`
+	Feed     []entry           `json:"feed"`
 }
 
 // runChain is the workflow of a run. The input is apart from the job and the
@@ -61,7 +62,7 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 	ended := engine.EndOf(output, err)
 	r := &report{
 		Outcome: ended.Outcome, Error: ended.Error, At: ended.At,
-		Text: output.Text, IsJSON: ended.JSON != nil, Shown: ended.Shown, Stop: output.Stop, Feed: x.Feed,
+		Text: output.Text, IsJSON: ended.JSON != nil, Shown: ended.Shown, Stop: output.Stop, Failures: output.Failures, Feed: x.Feed,
 	}
 	switch r.Outcome {
 	case engine.Done:

@@ -17,7 +17,7 @@ import (
 	"github.com/catena/catena/engine/session"
 )
 
-const formatVersion = 1
+const formatVersion = 2
 
 const (
 	runWorkflow    = "catena.run"

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"go.temporal.io/sdk/workflow"
+
 	"github.com/catena/catena/engine"
 )
 
@@ -68,4 +70,25 @@ func (l *lane) account(effect string, took time.Duration, ranOut bool) error {
 	tightest := l.tightestLimit()
 	l.record.Facts[key] = encode(tightest.at)
 	return tightest.halt
+}
+
+// Stopped counts computing as working time. No cancellation can reach a workflow while it computes, and
+// one that outlasts its task is started again for ever, so a step has half of a task's time at most.
+func (l *lane) Stopped(at engine.Address) error {
+	if l.Version == 1 {
+		return nil
+	}
+	if l.computingAt != at {
+		l.computingAt, l.computed = at, 0
+	}
+	l.computed += time.Millisecond
+	*l.worked += time.Millisecond
+	if left, limited := l.timeLeft(); limited && left < 0 {
+		return l.tightestLimit().halt
+	}
+	if most := workflow.GetInfo(l.ctx).WorkflowTaskTimeout / 2; l.computed > most {
+		return &engine.Halt{Err: &engine.Failure{At: at, Err: fmt.Errorf(
+			"%s computes for more than about %v, which is the limit for one step on a cluster: split the work with a map, or give it to a command", at, most)}}
+	}
+	return nil
 }

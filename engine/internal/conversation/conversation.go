@@ -104,6 +104,10 @@ func (s *State) applyToTurn(event engine.Event) {
 		if last := s.turn.lastReply; last != nil && (last.Interrupted || last.At == e.Retry) {
 			s.dropLast()
 		}
+	case engine.Retrying:
+		if last := s.turn.lastReply; last != nil && last.Stop != "" && e.Discarded {
+			s.dropLast()
+		}
 	case engine.PromptRefused:
 		s.forgetAttached()
 		if i := slices.Index(s.messages, s.turn.prompt); i >= 0 {

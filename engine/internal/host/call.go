@@ -11,8 +11,8 @@ func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict
 	request := fingerprint(call.Name(), string(call.Args))
 	decided, recorded, found := recalled[engine.CallDecided](l.Past, at)
 	if found {
-		if recorded != request {
-			return engine.Verdict{}, diverged(at)
+		if err := l.Past.check(decided, recorded, request); err != nil {
+			return engine.Verdict{}, err
 		}
 		return decided.Verdict, l.Emit(decided)
 	}
@@ -58,13 +58,13 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 		return end(cancelled("The call was cancelled before it ran."), stopped)
 	}
 
-	// After a crash, a start with no end is the only sign that the tool may have acted.
+	// After a crash or a power cut, a start with no end is the only sign that the tool may have acted.
 	if err := l.Emit(engine.CallStarted{Place: place}); err != nil {
 		return engine.CallResult{}, err
 	}
 	if toolbox.IsReadOnly(call.Call) {
 		defer l.Log.flushSoon()()
-	} else if err := l.Log.Flush(); err != nil {
+	} else if err := l.Log.Sync(); err != nil {
 		return engine.CallResult{}, err
 	}
 	result := toolbox.Run(l.ctx, Card(l.Log.Run, at), call.Call, call.Action, func(text string) {

@@ -17,16 +17,10 @@ import (
 func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
 	request := fingerprint(req.System, string(req.OutputSchema), strconv.Itoa(len(req.Messages)), req.Messages[len(req.Messages)-1].Content)
 	if replied, recorded, ok := recalled[engine.Replied](l.Past, at); ok && !replied.Interrupted {
-		if recorded != request {
-			return llm.Reply{}, diverged(at)
-		}
-		return replied.Reply, nil
+		return replied.Reply, l.Past.check(replied, recorded, request)
 	}
 	if failed, recorded, ok := recalled[journal.GenerateFailed](l.Past, at); ok {
-		if recorded != request {
-			return llm.Reply{}, diverged(at)
-		}
-		return llm.Reply{}, generateError(failed)
+		return llm.Reply{}, cmp.Or(l.Past.check(failed, recorded, request), generateError(failed))
 	}
 	if err := cmp.Or(l.stopped(), req.Spent); err != nil {
 		return llm.Reply{}, err
@@ -49,25 +43,18 @@ func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, er
 	if stopped := l.stopped(); stopped != nil {
 		return llm.Reply{}, stopped
 	}
-	failed := journal.GenerateFailed{Place: s.place, Error: err.Error(), Overflow: errors.Is(err, llm.ErrOverflow), Took: took}
+	failed := journal.GenerateFailed{Place: s.place, Error: err.Error(), Took: took}
+	failed.Overflow, failed.NoAccess = errors.Is(err, llm.ErrOverflow), errors.Is(err, llm.ErrNoAccess)
 	if err := l.Log.record(failed, request); err != nil {
 		return llm.Reply{}, err
 	}
 	return llm.Reply{}, generateError(failed)
 }
 
-// recordedError is a model's error, which is the same live and replayed.
-type recordedError struct {
-	text     string
-	overflow bool
-}
-
+// generateError gives a model's error, which is the same live and replayed.
 func generateError(failed journal.GenerateFailed) error {
-	return recordedError{failed.Error, failed.Overflow}
+	return llm.StoredError{Text: failed.Error, Overflow: failed.Overflow, NoAccess: failed.NoAccess}
 }
-
-func (e recordedError) Error() string        { return e.text }
-func (e recordedError) Is(target error) bool { return e.overflow && target == llm.ErrOverflow }
 
 // fingerprint only has to notice a run that has left its record's track.
 func fingerprint(parts ...string) (sum uint32) {

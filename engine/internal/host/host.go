@@ -67,6 +67,16 @@ func (l *lane) stopped() error {
 	return &engine.Halt{Err: cause}
 }
 
+// Stopped lets a step that had finished be replayed under a time limit that ran out after it.
+func (l *lane) Stopped(at engine.Address) error {
+	if l.Run.ctx.Err() == nil && l.Past.computed(at) {
+		return nil
+	}
+	return l.stopped()
+}
+
+func (l *lane) Format1(like engine.Event) bool { return l.Past.Format1(like) }
+
 // Emit stores each event once, however often the run is replayed. One about
 // unfinished work is shown again, since this pass's frontend has not seen it.
 func (l *lane) Emit(e engine.Event) error {

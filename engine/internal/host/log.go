@@ -68,6 +68,14 @@ func (l *Log) Flush() error {
 	return l.flush()
 }
 
+// Sync is [Log.Flush], after which a power cut loses nothing.
+func (l *Log) Sync() error {
+	if err := l.Flush(); err != nil {
+		return err
+	}
+	return storageFailed(l.Writer.Sync())
+}
+
 func (l *Log) flush() error {
 	if l.err != nil || len(l.pending) == 0 {
 		return l.err

@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/catena/catena/engine"
@@ -12,15 +13,22 @@ import (
 // run starts and only read after. A nil Past is empty.
 type Past struct {
 	journal *journal.Journal
-	records map[engine.Address][]journal.Record // the latest of each type
+	records map[engine.Address][]pastRecord // the latest of each type
+	// marked is set from the first [journal.Format] on.
+	marked bool
 	// retried marks the steps around a failure that is tried again.
 	retried  map[engine.Address]bool
 	settings sync.Map // by digest
 }
 
+type pastRecord struct {
+	journal.Record
+	format1 bool
+}
+
 // NewPast returns an empty Past that reads blobs from a journal.
 func NewPast(j *journal.Journal) *Past {
-	return &Past{journal: j, records: map[engine.Address][]journal.Record{}}
+	return &Past{journal: j, records: map[engine.Address][]pastRecord{}}
 }
 
 // Apply takes the run's next record into account.
@@ -32,14 +40,18 @@ func (p *Past) Apply(r journal.Record) {
 		}
 		return
 	}
-	at := r.Event.Address()
+	if _, ok := r.Event.(journal.Format); ok {
+		p.marked = true
+		return
+	}
+	at, record := r.Event.Address(), pastRecord{r, !p.marked}
 	for i, old := range p.records[at] {
 		if old.Event.Type() == r.Event.Type() {
-			p.records[at][i] = r
+			p.records[at][i] = record
 			return
 		}
 	}
-	p.records[at] = append(p.records[at], r)
+	p.records[at] = append(p.records[at], record)
 }
 
 // forget drops a fatal failure, and its echoes in the steps around it, so that
@@ -52,13 +64,14 @@ func (p *Past) forget(failure engine.Address) {
 			continue
 		}
 		p.retried[at] = true
-		var kept []journal.Record
+		var kept []pastRecord
 		for _, r := range p.records[at] {
 			switch e := r.Event.(type) {
 			case journal.ForkFailed:
 				others = append(others, e.Causes...)
 			case engine.StepEnded, engine.LaneEnded:
 			case engine.StepStarted, engine.LaneStarted, engine.Forked, journal.Began:
+				r.format1 = r.format1 && at != failure
 				kept = append(kept, r)
 			default:
 				if at != failure {
@@ -84,6 +97,41 @@ func recalled[E engine.Event](p *Past, at engine.Address) (event E, request uint
 		}
 	}
 	return event, 0, false
+}
+
+// Format1 is [engine.Host.Format1]. Only what is over counts: an effect that was
+// cut short is made again, and a step that was waiting ends, by today's rules.
+func (p *Past) Format1(like engine.Event) bool {
+	if p == nil {
+		return false
+	}
+	for _, r := range p.records[like.Address()] {
+		if r.Event.Type() == like.Type() {
+			replied, _ := r.Event.(engine.Replied)
+			outcome := outcomeIn(r.Event)
+			return r.format1 && !replied.Interrupted && (outcome == "" || isFinal(outcome))
+		}
+	}
+	return false
+}
+
+// HasFormat1 reports whether any of the record is of format 1.
+func (p *Past) HasFormat1() bool {
+	for _, records := range p.records {
+		if slices.ContainsFunc(records, func(r pastRecord) bool { return r.format1 && r.Event.Address() != "" }) {
+			return true
+		}
+	}
+	return false
+}
+
+// check is the error for a request other than the one that a recorded event answers.
+// Format 1 wrote some values into requests in other ways, so its fingerprints tell nothing.
+func (p *Past) check(e engine.Event, recorded, request uint32) error {
+	if recorded == request || p.Format1(e) {
+		return nil
+	}
+	return diverged(e.Address())
 }
 
 // holds reports whether an earlier pass stored this very event.
@@ -117,6 +165,15 @@ func (p *Past) finished(e engine.Event) bool {
 		return isFinal(ended.Outcome)
 	}
 	return true
+}
+
+// computed reports whether the step, or the attempt, at an address was not stopped while it computed.
+func (p *Past) computed(at engine.Address) bool {
+	if p == nil || slices.ContainsFunc(at.Limits(), p.TimedOut) {
+		return false
+	}
+	ended, _, _ := recalled[engine.StepEnded](p, at.Step())
+	return isFinal(ended.Outcome) || ended.Outcome == engine.Waiting
 }
 
 // TimedOut reports whether the time limit at an address ran out.

@@ -80,6 +80,13 @@ func (r replayer) Fork(at engine.Address, lanes, _ int, run func(engine.Host, in
 	return first
 }
 
+// Stopped keeps a computation that was stopped from running on. Any other has come to its end before.
+func (r replayer) Stopped(at engine.Address) error {
+	return unless(r.past.computed(at))
+}
+
+func (r replayer) Format1(like engine.Event) bool { return r.past.Format1(like) }
+
 func (r replayer) Emit(e engine.Event) error {
 	if startsWork(e) && !r.past.holds(e) {
 		return errEndOfRecord

@@ -15,7 +15,7 @@ import (
 )
 
 // FormatVersion is the layout of the database that this binary writes.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // ErrNotFound marks an id that the journal does not have.
 var ErrNotFound = errors.New("not found")
@@ -25,6 +25,8 @@ var migrations = [FormatVersion]func(*gorm.DB) error{
 	func(tx *gorm.DB) error {
 		return tx.AutoMigrate(&Session{}, &activeSession{}, &Run{}, &entry{}, &blob{}, &blobUse{}, &Approval{}, &SavedRule{})
 	},
+	// Format 2 has the same tables, and records that a binary of format 1 would misread.
+	func(*gorm.DB) error { return nil },
 }
 
 // A Journal is an open local.db. Many processes may have it open at once.

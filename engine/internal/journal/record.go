@@ -31,6 +31,13 @@ func IsInternal(e engine.Event) bool {
 	return ok
 }
 
+// Format follows the event that opens a pass over a run. What comes before a run's first is of format 1.
+type Format struct {
+	engine.Place
+	bookkeeping
+	Version int `json:"version"`
+}
+
 // Began holds what a step was told about the world.
 type Began struct {
 	engine.Place
@@ -47,6 +54,7 @@ type GenerateFailed struct {
 	bookkeeping
 	Error    string        `json:"error"`
 	Overflow bool          `json:"overflow,omitempty"`
+	NoAccess bool          `json:"no_access,omitempty"`
 	Took     time.Duration `json:"took_ns,omitempty"`
 }
 
@@ -72,6 +80,7 @@ type ForkFailed struct {
 	Causes []engine.Address `json:"causes"`
 }
 
+func (Format) Type() string         { return "format" }
 func (Began) Type() string          { return "began" }
 func (GenerateFailed) Type() string { return "generate_failed" }
 func (Loaded) Type() string         { return "loaded" }
@@ -107,6 +116,7 @@ var decoders = func() map[string]decoder {
 	register[engine.Compacted](all)
 	register[engine.CallRemarked](all)
 	register[engine.TasksUpdated](all)
+	register[Format](all)
 	register[Began](all)
 	register[Loaded](all)
 	register[GenerateFailed](all)

@@ -1,0 +1,15 @@
+package llm
+
+// A StoredError is a model's error as a record gives it back.
+type StoredError struct {
+	Text string
+	// These say that it was an [ErrOverflow] or an [ErrNoAccess].
+	Overflow, NoAccess bool
+}
+
+func (e StoredError) Error() string { return e.Text }
+
+// Is implements what [errors.Is] asks for.
+func (e StoredError) Is(target error) bool {
+	return e.Overflow && target == ErrOverflow || e.NoAccess && target == ErrNoAccess
+}
