@@ -24,6 +24,7 @@ const (
 	ExitFailed      = 1
 	ExitUsage       = 2
 	ExitWaiting     = 3
+	ExitIncomplete  = 4
 	ExitInterrupted = 130
 )
 
@@ -90,6 +91,8 @@ func exitCode(err error) int {
 		return ExitUsage
 	case errors.Is(err, engine.ErrSuspended):
 		return ExitWaiting
+	case errors.Is(err, chat.ErrIncomplete):
+		return ExitIncomplete
 	case errors.Is(err, chat.ErrInterrupted):
 		return ExitInterrupted
 	}
