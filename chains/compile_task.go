@@ -33,7 +33,7 @@ func (s *step) compileFields() {
 
 	s.Model = s.modelConfig(&f.Config)
 	s.Grants = Grants{Toolsets: f.Config.Tools, Hidden: f.Config.HideTools, Limits: toolLimits(f.Config.ToolsPolicies)}
-	narrowNumbers(f.Tools.Args)
+	convertNumbers(f.Tools.Args, narrow)
 	s.Tool = ToolCall{
 		Toolset:  f.Tools.Name,
 		Tool:     cmp.Or(f.Tools.ToolName, f.Tools.Name),
@@ -156,7 +156,7 @@ func (f *findings) duration(pointer string, written any) time.Duration {
 	}
 	number, isNumber := written.(json.Number)
 	if isNumber {
-		text = Text(narrow(number)) + "ns"
+		text = Text(canonical(number)) + "ns"
 	}
 	length, err := time.ParseDuration(text)
 	switch {

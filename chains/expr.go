@@ -11,6 +11,8 @@ import (
 type Expr struct {
 	text    string
 	program *vm.Program
+	// format1 compiles the program that a step of format 1 is replayed with.
+	format1 func() (*vm.Program, error)
 	// selects is set when the expression only picks a value out of the scope.
 	selects bool
 }
@@ -33,10 +35,9 @@ type exprEnv struct {
 	LastError string                            `expr:"last_error"`
 	Output    any                               `expr:"output"`
 	Now       func(...*time.Location) time.Time `expr:"now"`
-}
 
-// maxExprItems bounds the list items and map entries that one evaluation builds.
-const maxExprItems = 10_000_000
+	evaluation evaluation
+}
 
 // An evaluator is reused, so that an evaluation allocates only for its values.
 type evaluator struct {
@@ -46,7 +47,7 @@ type evaluator struct {
 }
 
 var evaluators = sync.Pool{New: func() any {
-	e := &evaluator{vm: vm.VM{MemoryBudget: maxExprItems}}
+	e := &evaluator{vm: vm.VM{MemoryBudget: MaxValueItems}}
 	e.env.Now = func(zone ...*time.Location) time.Time {
 		if len(zone) > 0 {
 			return e.now.In(zone[0])
@@ -59,20 +60,37 @@ var evaluators = sync.Pool{New: func() any {
 // Eval gives the expression's value in a scope: a JSON value as [DecodeJSON]
 // gives them, in which the scope's histories and command results may appear.
 func (e *Expr) Eval(s *Scope) (any, error) {
-	ev := evaluators.Get().(*evaluator)
-	ev.now = s.Now
-	ev.env = exprEnv{s.Input, s.Index, s.Tasks, s.Vars, s.Previous, s.LastError, s.Output, ev.env.Now}
-	value, err := ev.vm.Run(e.program, &ev.env)
-	ev.env = exprEnv{Now: ev.env.Now}
-	evaluators.Put(ev)
+	value, err := e.run(s)
 	if err != nil {
 		return nil, evalError(err)
 	}
 	if e.selects {
 		switch value.(type) {
-		case []any, map[string]any:
+		case []any, map[string]any, string:
 			return value, nil // already plain, and perhaps large
 		}
 	}
+	if err := s.CheckValue(value); err != nil {
+		return nil, err
+	}
 	return plain(value)
+}
+
+func (e *Expr) run(s *Scope) (_ any, err error) {
+	program := e.program
+	if s.Format1 {
+		if program, err = e.format1(); err != nil {
+			return nil, err
+		}
+	}
+	ev := evaluators.Get().(*evaluator)
+	ev.now = s.Now
+	ev.env = exprEnv{s.Input, s.Index, s.Tasks, s.Vars, s.Previous, s.LastError, s.Output, ev.env.Now, evaluation{meter: meter{stopped: s.Stopped}}}
+	value, err := ev.vm.Run(program, &ev.env)
+	// The machine never gives back the room that many loops took.
+	if ev.env.evaluation.loops < 1000 {
+		ev.env = exprEnv{Now: ev.env.Now}
+		evaluators.Put(ev)
+	}
+	return value, err
 }

@@ -4,13 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
+	"sync"
 
-	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/checker"
+	bytecode "github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/optimizer"
 	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
 )
 
 const maxExprBytes = 64 << 10
@@ -33,7 +37,7 @@ func (s *site) compileExpr(text string, role exprRole) *Expr {
 		s.report(problem{message: "the expression is longer than the limit of 64 KiB", hint: "split it over several eval tasks"})
 		return compiled
 	}
-	tree, err := parser.Parse(text)
+	tree, err := parser.Parse(maskLongNumbers(text))
 	if err != nil {
 		s.report(exprProblem(text, err))
 		return compiled
@@ -43,14 +47,38 @@ func (s *site) compileExpr(text string, role exprRole) *Expr {
 	if !names.check(tree) {
 		return compiled
 	}
-	options := append(slices.Clip(exprOptions()), expr.Patch(numberPatch{}))
-	if compiled.program, err = expr.Compile(text, options...); err != nil {
+	compiled.format1 = sync.OnceValues(func() (*vm.Program, error) { return compileFormat1(text) })
+	if err := compiled.compile(); err != nil {
 		s.report(exprProblem(text, err))
 		return compiled
 	}
 	s.checkResult(compiled.program.Node().Type(), role)
 	compiled.selects = selects(tree.Node, true)
 	return compiled
+}
+
+// compile is [expr.Compile] with the [rewriter] between the check and the machine code.
+func (e *Expr) compile() error {
+	config := conf.CreateNew()
+	for _, option := range exprOptions() {
+		option(config)
+	}
+	tree, err := parser.ParseWithConfig(maskLongNumbers(e.text), config)
+	if err != nil {
+		return err
+	}
+	if _, err := checker.Check(tree, config); err != nil {
+		// Format 1 knew less of some types, and the chain of a stored run must compile.
+		if _, stillWrong := e.format1(); stillWrong != nil {
+			return err
+		}
+	}
+	ast.Walk(&tree.Node, &rewriter{source: []rune(e.text), config: config})
+	if err := optimizer.Optimize(&tree.Node, config); err != nil {
+		return err
+	}
+	e.program, err = bytecode.Compile(tree, config)
+	return err
 }
 
 func (s *site) checkResult(result reflect.Type, role exprRole) {
@@ -110,13 +138,18 @@ func exprProblem(text string, err error) problem {
 
 // evalError puts an error on one line, without the library's drawing.
 func evalError(err error) error {
-	if located := (*file.Error)(nil); errors.As(err, &located) {
-		if located.Message == "memory budget exceeded" {
-			located.Message = "more than the limit of 10,000,000 items would be built"
-		}
-		return fmt.Errorf("%s, at %d:%d of the expression", located.Message, located.Line, located.Column+1)
+	located, ok := errors.AsType[*file.Error](err)
+	if !ok {
+		return err
 	}
-	return err
+	cause := located.Unwrap()
+	switch {
+	case located.Message == "memory budget exceeded":
+		cause = errBuildsTooMany
+	case cause == nil:
+		cause = errors.New(located.Message)
+	}
+	return fmt.Errorf("%w, at %d:%d of the expression", cause, located.Line, located.Column+1)
 }
 
 func byteOffset(text string, runes int) int {

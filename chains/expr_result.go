@@ -29,14 +29,15 @@ func plain(value any) (any, error) {
 	return plainTyped(addressed(value))
 }
 
+// plainFloat gives a number as it will be once stored and read back.
 func plainFloat(number float64) (any, error) {
 	switch {
 	case math.IsNaN(number) || math.IsInf(number, 0):
 		return nil, fmt.Errorf("the expression gave %v, which JSON cannot hold; is there a division by zero?", number)
-	case number == math.Trunc(number) && math.Abs(number) <= min(1<<53, math.MaxInt):
-		return int(number), nil // as it will be once stored and read back
+	case number == math.Trunc(number) && math.Abs(number) <= min(maxExactFloat, math.MaxInt):
+		return int(number), nil
 	}
-	return number, nil
+	return narrow(json.Number(Text(number))), nil
 }
 
 func plainList(length int, item func(int) any) (_ any, err error) {
@@ -83,7 +84,7 @@ func plainTyped(value any) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the expression gave a value that JSON cannot hold: %w", err)
 	}
-	return DecodeJSON(data)
+	return DecodeStoredJSON(data)
 }
 
 // addressed undoes the library's habit of following pointers: a history that

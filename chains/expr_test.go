@@ -32,7 +32,7 @@ func TestExpressionsGivePlainValues(t *testing.T) {
 		`[sort(tasks.a.list), sortBy(tasks.a.list, -#), sum(tasks.a.list), tasks.a.list]`: list{list{1, 2, 3}, list{3, 2, 1}, 6, list{3, 1, 2}},
 		`fromJSON('[1, 12345678901234567890123]')`:                                        list{1, json.Number("12345678901234567890123")},
 		`{id: tasks.long[0]}`: object{"id": json.Number("12345678901234567890123")},
-		`[tasks.long[0] > 5, -tasks.long[0] < 0, tasks.long[0] + 1]`:                                           list{true, true, 12345678901234567890123.0},
+		`[tasks.long[0] > 5, -tasks.long[0] < 0, tasks.long[0] + 1]`:                                           list{true, true, json.Number("12345678901234567890124")},
 		`[tasks.long[0] == tasks.long[1], tasks.long[0] != tasks.long[1], tasks.long[0] == first(tasks.long)]`: list{false, true, true},
 		`[sum(tasks.long) > 2e22, max(tasks.long) > 1, sum(tasks.long, #) > 1, tasks.a.n == vars.limit - 1]`:   list{true, true, true, true},
 	}) {

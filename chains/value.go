@@ -1,49 +1,11 @@
 package chains
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 )
-
-// DecodeJSON reads one JSON value. A number becomes an int when it fits, a
-// float64 when that loses no digit, and a [json.Number] otherwise.
-func DecodeJSON(data []byte) (any, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		if errors.Is(err, io.EOF) {
-			return nil, errors.New("there is no JSON value")
-		}
-		return nil, err
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("more text follows the JSON value")
-	}
-	return narrowNumbers(value), nil
-}
-
-// narrowNumbers works in place, on a value that was just decoded.
-func narrowNumbers(value any) any {
-	switch v := value.(type) {
-	case json.Number:
-		return narrow(v)
-	case []any:
-		for i, item := range v {
-			v[i] = narrowNumbers(item)
-		}
-	case map[string]any:
-		for key, item := range v {
-			v[key] = narrowNumbers(item)
-		}
-	}
-	return value
-}
 
 // Text gives a value as text: a string as it is, a history as its last
 // message, a number in plain decimal, nil as nothing, and the rest as JSON.

@@ -8,7 +8,7 @@ import (
 
 func TestDecodeJSONLosesNoDigit(t *testing.T) {
 	for text, want := range map[string]any{
-		"-7": -7, "0.1": 0.1, "1.50": 1.5, "1e3": 1000.0, "0.0": 0.0, "null": nil,
+		"-7": -7, "0.1": 0.1, "1.50": json.Number("1.50"), "1e3": json.Number("1e3"), "null": nil,
 		"12345678901234567890123": json.Number("12345678901234567890123"),
 		"0.12345678901234567890":  json.Number("0.12345678901234567890"),
 		"1e999":                   json.Number("1e999"),

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/catena/catena/schemas"
 )
@@ -35,11 +36,17 @@ func (g *Graph) Var(name string) (Var, bool) {
 // Read gives the value that a person means by a text: the text itself if the
 // schema takes that, else the text as JSON.
 func (s *Schema) Read(text string) (any, error) {
+	if !utf8.ValidString(text) {
+		return text, errNotUTF8
+	}
 	asText := s.Check(text)
 	if asText == nil {
 		return text, nil
 	}
 	value, err := DecodeJSON([]byte(text))
+	if errors.Is(err, ErrUnfitValue) {
+		return text, err
+	}
 	if err != nil {
 		return text, asText
 	}
@@ -51,13 +58,25 @@ func (s *Schema) Read(text string) (any, error) {
 	return value, nil
 }
 
+// Read is [Schema.Read] for a variable. It leaves a mismatch to [Graph.BindVars], which names all of them at once.
+func (v Var) Read(text string) (any, error) {
+	value, err := v.Schema.Read(text)
+	if errors.Is(err, ErrUnfitValue) {
+		return nil, fmt.Errorf("%w: %q: %w", ErrVars, v.Name, err)
+	}
+	return value, nil
+}
+
 // ReadVars is [Graph.BindVars] for values as they are typed on a command line.
 func (g *Graph) ReadVars(typed map[string]string) (map[string]any, error) {
 	given := make(map[string]any, len(typed))
 	for name, text := range typed {
 		given[name] = text
 		if v, ok := g.Var(name); ok {
-			given[name], _ = v.Schema.Read(text) // BindVars reports what is wrong
+			var err error
+			if given[name], err = v.Read(text); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return g.BindVars(given)
