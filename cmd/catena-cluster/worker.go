@@ -70,7 +70,7 @@ func (c *workerCommand) run(cmd *cobra.Command, _ []string, home *session.Home) 
 	for _, warning := range warnings {
 		cmd.PrintErrln(chat.Printable(warning.String()))
 	}
-	cli.NoteSkipped(cmd, home.Config(), opts.Dir, opts.Policy)
+	cli.NoteSkipped(cmd, home.Config(), opts.Dir, "")
 	warnOfNoModel(cmd, effects)
 
 	ctx, stop := cli.UntilTerminated(cmd.Context())

@@ -12,7 +12,6 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
-	"github.com/catena/catena/policies"
 )
 
 func newApprovalsCommand() *cobra.Command {
@@ -142,12 +141,7 @@ func checkCanGoOn(home *session.Home, id string) error {
 	if _, err := home.Config().Load(); err != nil {
 		return err
 	}
-	file, err := home.Config().FindPolicy(run.Policy, run.Dir)
-	if err != nil || file.Builtin {
-		return err
-	}
-	_, findings := policies.Parse(file.Name, file.Data)
-	return findings.Err()
+	return home.CheckPolicy(session.Options{Policy: run.Policy, Dir: run.Dir})
 }
 
 func (c *respondCommand) readAnswer(home *session.Home, id string) (engine.Answer, error) {

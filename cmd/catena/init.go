@@ -99,6 +99,11 @@ func initProject(cmd *cobra.Command) error {
 	if err := createAll(missing); err != nil {
 		return err
 	}
+	if policy := files[2]; slices.Contains(missing, policy) {
+		if err := home.TrustPolicy(dir, policy.path); err != nil {
+			return err
+		}
+	}
 	for _, file := range files {
 		if path := chat.PrintableLine(relativeTo(dir, file.path)); slices.Contains(missing, file) {
 			fmt.Fprintln(cmd.OutOrStdout(), "wrote", path)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/schemas"
 )
 
@@ -126,7 +127,7 @@ func loadMCPServer(name string) (config.Home, config.MCPServer, error) {
 }
 
 // loadConfigHere includes the servers of the trusted project that the command runs in.
-func loadConfigHere() (*config.Config, error) {
+func loadConfigHere(cmd *cobra.Command) (*config.Config, error) {
 	home, err := config.FindHome()
 	if err != nil {
 		return nil, err
@@ -134,6 +135,9 @@ func loadConfigHere() (*config.Config, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
+	}
+	if notice := home.ChangedNotice(dir); notice != "" {
+		cmd.PrintErrln(chat.PrintableLine(notice))
 	}
 	return home.LoadFor(dir)
 }
@@ -199,7 +203,7 @@ func newMCPListCommand() *cobra.Command {
 		Example: "  catena mcp list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := loadConfigHere()
+			cfg, err := loadConfigHere(cmd)
 			if err != nil {
 				return err
 			}
@@ -222,7 +226,7 @@ func newMCPShowCommand() *cobra.Command {
 		Example: "  catena mcp show tracker",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := loadConfigHere()
+			cfg, err := loadConfigHere(cmd)
 			if err != nil {
 				return err
 			}

@@ -55,7 +55,7 @@ func (c *mcpServeCommand) run(cmd *cobra.Command, names []string, home *session.
 	if err != nil {
 		return err
 	}
-	if err := cli.CheckPolicy(home, shared); err != nil {
+	if err := home.CheckPolicy(shared); err != nil {
 		return err
 	}
 	// Left alone, a write to a client that has gone would kill the process and orphan its commands.

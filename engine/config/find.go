@@ -97,23 +97,6 @@ func builtinChain(name string) ([]byte, bool) {
 	return []byte(source.Text), ok
 }
 
-// FindPolicy finds a policy by its name or path. "" asks for the one that
-// hitl-policy-name names, else "default".
-func (h Home) FindPolicy(nameOrPath, projectDir string) (File, error) {
-	s := search{
-		kind: schemas.Policy, base: projectDir, patterns: []string{"hitl-policy-*.json"},
-		builtin: policies.PresetText, builtinNames: policies.PresetNames,
-	}
-	s.places, s.untrusted = h.places(projectDir)
-	if nameOrPath != "" {
-		return s.findGiven(nameOrPath)
-	}
-	if file, isSet, err := h.findSetting(s, PolicyName, projectDir); isSet {
-		return file, err
-	}
-	return s.find("default")
-}
-
 // findGiven also knows a preset by the name of Contenox's file for it.
 func (s search) findGiven(nameOrPath string) (File, error) {
 	file, err := s.find(nameOrPath)
@@ -139,7 +122,11 @@ func (h Home) findSetting(s search, key, projectDir string) (file File, isSet bo
 		s.base = s.places[0]
 	}
 	file, err = s.findGiven(name)
-	return file, true, namedBy(err, fmt.Sprintf("it is named by a setting, which `catena config set %s NAME` changes", key))
+	return file, true, namedBySetting(err, key)
+}
+
+func namedBySetting(err error, key string) error {
+	return namedBy(err, fmt.Sprintf("it is named by a setting, which `catena config set %s NAME` changes", key))
 }
 
 func namedBy(err error, origin string) error {

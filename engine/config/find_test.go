@@ -109,6 +109,8 @@ func TestAProjectsFilesReachItsSubfoldersWithinARepository(t *testing.T) {
 	m := newMachine(t)
 	sub := filepath.Join(m.project, "a", "b")
 	m.put("p/.catena/c.json")
+	m.expect("p/.catena/c.json")(m.FindChain("c", ForRun, sub))
+	m.put("p/.catena/local.db") // another home, which no repository claims
 	m.expectMissing(`"c"`)(m.FindChain("c", ForRun, sub))
 	m.put("p/.git/HEAD")
 	m.expect("p/.catena/c.json")(m.FindChain("c", ForRun, sub))
@@ -124,6 +126,8 @@ func TestPoliciesAreFoundByNameOrByFileName(t *testing.T) {
 	m.put(".contenox/hitl-policy-default.json")
 	m.expect(".contenox/hitl-policy-default.json")(m.FindPolicy("", m.project))
 	m.put("p/.contenox/hitl-policy-ci.json")
+	_, err := m.Trust(m.project)
+	must(t, err)
 	for _, name := range []string{"ci", "hitl-policy-ci", "hitl-policy-ci.json"} {
 		set(t, m.Home, PolicyName, name, m.project)
 		m.expect("p/.contenox/hitl-policy-ci.json")(m.FindPolicy("", m.project))

@@ -28,6 +28,9 @@ type Hook struct {
 	Chain   string `json:"chain,omitempty"`
 	Timeout string `json:"timeout,omitempty"`
 
+	// Dir and Pin are set for a project's hook: the folder that it runs in, and the digest of the files that it names.
+	Dir string `json:"-"`
+	Pin string `json:"-"`
 	// Pos is where the hook is written.
 	Pos schemas.Pos `json:"-"`
 	// Problem is set if the hook cannot run. On and Match then err towards

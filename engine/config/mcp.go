@@ -41,7 +41,14 @@ type MCPServer struct {
 	Token string `json:"-"`
 
 	ofUser bool // only the user's own servers are given stored secrets
+	origin origin
 }
+
+// An origin is the project that a server comes from, and the digest of the files that it named when it was read.
+type origin struct{ home, root, pin string }
+
+// Dir returns the folder that a project's server runs in, or "" for any other server.
+func (s MCPServer) Dir() string { return s.origin.root }
 
 // Protocol returns the transport, which unless it is given is http for a URL and stdio otherwise.
 func (s MCPServer) Protocol() string {

@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -13,7 +15,8 @@ import (
 )
 
 // LoadFor is [Home.Load] with a trusted project's .catena/config.json laid over
-// it: its settings and contexts override, and its hooks and MCP servers follow the user's.
+// it: its settings and contexts override, and its hooks and MCP servers follow
+// the user's. What [Home.Changes] lists is left out.
 func (h Home) LoadFor(projectDir string) (*Config, error) {
 	if h.at != nil && h.at.dir == projectDir {
 		return h.at.settings()
@@ -23,34 +26,93 @@ func (h Home) LoadFor(projectDir string) (*Config, error) {
 
 func (h Home) loadFor(projectDir string) (*Config, error) {
 	config, err := h.Load()
-	root, trusted := h.project(projectDir)
-	if err != nil || !trusted {
-		return config, err
+	if err != nil {
+		return nil, err
 	}
-	path := filepath.Join(root, ".catena", "config.json")
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) ||
-		realPath(path) == realPath(h.Path()) {
+	project := h.standing(projectDir)
+	if !project.trusted {
 		return config, nil
 	}
-	data, err := readOptional(path)
-	if err != nil {
+	if err := cmp.Or(project.recordErr, project.fileErr); err != nil {
 		return nil, err
 	}
-	project, err := parse(path, data)
-	if err != nil {
-		return nil, err
+	for key, value := range project.file.Settings {
+		if key != PolicyName {
+			config.Settings = config.Settings.with(key, value)
+		}
 	}
-	for key, value := range project.Settings {
-		config.Settings = config.Settings.with(key, value)
+	if name := project.was.policyName(); name != "" {
+		config.Settings = config.Settings.with(PolicyName, name)
 	}
-	if config.Contexts == nil {
+	if len(project.file.Contexts) > 0 && config.Contexts == nil {
 		config.Contexts = map[string]int{}
 	}
-	maps.Copy(config.Contexts, project.Contexts)
-	config.Hooks = append(config.Hooks, project.Hooks...)
-	config.AddMCPServers(project.MCPServers)
-	config.ignored = usersOwn(project, path, data)
+	maps.Copy(config.Contexts, project.file.Contexts)
+	config.Hooks = append(config.Hooks, project.hooks()...)
+	config.AddMCPServers(project.servers())
+	config.ignored = usersOwn(project.file.Config, project.file.path, project.file.data)
 	return config, nil
+}
+
+// A projectFile is a project's config.json. It is empty if there is none.
+type projectFile struct {
+	*Config
+	path string
+	data []byte
+}
+
+func (h Home) readProjectFile(root string) (*projectFile, error) {
+	file := &projectFile{Config: &Config{}, path: filepath.Join(root, ".catena", "config.json")}
+	_, err := os.Lstat(file.path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || realPath(file.path) == realPath(h.Path()) {
+		return file, nil
+	}
+	if file.data, err = readRegular(file.path); errors.Is(err, fs.ErrNotExist) || err == nil && len(file.data) == 0 {
+		return file, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", file.path, err)
+	}
+	file.Config, err = parse(file.path, file.data)
+	if err != nil && leadsAway(root, file.path) && !Resembles(schemas.Config, file.data) {
+		err = Unquotable(schemas.Config, file.path)
+	}
+	return file, err
+}
+
+// hooks gives those that are as they were trusted. In the place of a trusted
+// guard that is not, it puts a broken one, which refuses the calls that it covered.
+func (s *standing) hooks() (hooks []Hook) {
+	for _, hook := range s.file.Hooks {
+		p := s.now.defining(part{Kind: hookPart, Digest: digestOfValue(hook)})
+		if hook.Problem != nil {
+			hooks = append(hooks, hook)
+		} else if s.was.holds(*p) {
+			hook.Dir, hook.Pin = s.realRoot, pinOf(p.Files)
+			hooks = append(hooks, hook)
+		}
+	}
+	for _, p := range s.was {
+		if p.On == beforeTool && !s.now.holds(p) {
+			problem := &schemas.Diagnostic{
+				Pos: schemas.Pos{File: s.file.path}, Severity: schemas.Error,
+				Message: p.String() + " has changed or gone since the project was trusted, and `catena trust` has not accepted that",
+			}
+			hooks = append(hooks, Hook{On: beforeTool, Match: p.Match, Pos: problem.Pos, Problem: problem})
+		}
+	}
+	return hooks
+}
+
+// servers gives those that are as they were trusted.
+func (s *standing) servers() (servers []MCPServer) {
+	for _, server := range s.file.MCPServers {
+		p := s.now.find(func(p part) bool { return p.Kind == serverPart && p.Name == server.Name })
+		if s.was.holds(*p) {
+			server.origin = origin{home: s.home.Dir, root: s.realRoot, pin: pinOf(p.Files)}
+			servers = append(servers, server)
+		}
+	}
+	return servers
 }
 
 // usersOwn warns of what no project may set. A backend of its choosing would
@@ -82,16 +144,25 @@ func hasSharedSkills(dir string) bool {
 	})
 }
 
-// MarkdownDirs lists the folders that may hold skills and Markdown commands,
-// a trusted project's before the home's. They need not exist.
-func (h Home) MarkdownDirs(projectDir string) (skills, commands []string) {
-	if root, trusted := h.project(projectDir); trusted {
-		skills, commands = []string{filepath.Join(root, ".catena", "skills")}, []string{filepath.Join(root, ".catena", "commands")}
-		for _, name := range sharedSkillDirs() {
-			skills = append(skills, filepath.Join(root, name))
-		}
+// MarkdownDirs are the folders that may hold skills and Markdown commands. They need not exist.
+type MarkdownDirs struct {
+	Skills, Commands []string
+}
+
+// MarkdownDirs lists a trusted project's folders, and the user's own, which come after them.
+func (h Home) MarkdownDirs(projectDir string) (project, users MarkdownDirs) {
+	users = MarkdownDirs{[]string{filepath.Join(h.Dir, "skills")}, []string{filepath.Join(h.Dir, "commands")}}
+	root, trusted := h.project(projectDir)
+	if !trusted {
+		return project, users
 	}
-	return append(skills, filepath.Join(h.Dir, "skills")), append(commands, filepath.Join(h.Dir, "commands"))
+	if own := filepath.Join(root, ".catena"); realPath(own) != realPath(h.Dir) {
+		project = MarkdownDirs{[]string{filepath.Join(own, "skills")}, []string{filepath.Join(own, "commands")}}
+	}
+	for _, name := range sharedSkillDirs() {
+		project.Skills = append(project.Skills, filepath.Join(root, name))
+	}
+	return project, users
 }
 
 // skippedExtensions lists an untrusted project's settings, commands and skills.

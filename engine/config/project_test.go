@@ -52,8 +52,8 @@ func TestSkillsAtARepositorysRootReachItsSubfolders(t *testing.T) {
 	}
 	_, err := home.Trust(root)
 	must(t, err)
-	if skills, _ := home.MarkdownDirs(filepath.Join(root, "sub")); !slices.Contains(skills, filepath.Join(root, ".claude", "skills")) {
-		t.Errorf("got %v", skills)
+	if dirs, _ := home.MarkdownDirs(filepath.Join(root, "sub")); !slices.Contains(dirs.Skills, filepath.Join(root, ".claude", "skills")) {
+		t.Errorf("got %v", dirs)
 	}
 }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
 )
 
@@ -28,22 +30,39 @@ type File struct {
 // places lists the folders in which files are found by name, in order, and
 // those that are left out because the project is not trusted.
 func (h Home) places(projectDir string) (places, untrusted []string) {
-	places = []string{h.Dir}
+	root, trusted := h.project(projectDir)
+	switch {
+	case root == "":
+		return h.usersPlaces(), nil
+	case trusted:
+		return append([]string{filepath.Join(root, ".catena"), filepath.Join(root, ".contenox")}, h.usersPlaces()...), nil
+	}
+	return h.usersPlaces(), h.ownFolders(root)
+}
+
+func (h Home) usersPlaces() []string {
+	places := []string{h.Dir}
 	if user, err := os.UserHomeDir(); err == nil {
 		places = append(places, filepath.Join(user, ".contenox"))
 	}
-	root, trusted := h.project(projectDir)
+	return places
+}
+
+// IsUsers reports whether a path lies in one of the user's own places, wherever it may lead from there.
+func (h Home) IsUsers(path string) bool {
+	return slices.ContainsFunc(h.usersPlaces(), func(place string) bool {
+		return isWithin(place, path) || isWithin(realPath(place), realPath(filepath.Dir(path)))
+	})
+}
+
+// ownFolders lists those of .catena and .contenox that a project has. CATENA_HOME may be one, and is then not the project's.
+func (h Home) ownFolders(root string) []string {
 	if root == "" {
-		return places, nil
+		return nil
 	}
-	own := []string{filepath.Join(root, ".catena"), filepath.Join(root, ".contenox")}
-	if trusted {
-		return append(own, places...), nil
-	}
-	return places, slices.DeleteFunc(own, func(folder string) bool {
+	return slices.DeleteFunc([]string{filepath.Join(root, ".catena"), filepath.Join(root, ".contenox")}, func(folder string) bool {
 		info, err := os.Stat(folder)
-		// CATENA_HOME may be a folder of the project.
-		return err != nil || slices.ContainsFunc(places, func(place string) bool {
+		return err != nil || slices.ContainsFunc(h.usersPlaces(), func(place string) bool {
 			other, err := os.Stat(place)
 			return err == nil && os.SameFile(info, other)
 		})
@@ -52,13 +71,15 @@ func (h Home) places(projectDir string) (places, untrusted []string) {
 
 // projectRoot finds whose .catena and .contenox apply in dir: its own, else the
 // nearest above it within the same repository or Contenox workspace. Failing
-// that, a repository with other agents' skills at its root is one project. Folders
-// further up may be anyone's, as /tmp is. The user's home is no project.
+// that, a repository with other agents' skills at its root is one project.
+// Outside a repository the nearest counts unless it may be anyone's, as in /tmp,
+// or is a home of Catena's. The user's home is no project.
 func projectRoot(dir string) string {
 	if dir == "" {
 		return ""
 	}
 	user, _ := os.UserHomeDir() // without one, no folder is left out
+	realUser := realPath(user)
 	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}
@@ -66,12 +87,13 @@ func projectRoot(dir string) string {
 		_, err := os.Lstat(filepath.Join(dir, name))
 		return err == nil
 	}
-	if dir == user {
+	isUsersHome := func(dir string) bool { return dir == user || user != "" && dir == realUser }
+	if isUsersHome(dir) {
 		return ""
 	}
 	nearest := ""
 	for above := range upwards(dir) {
-		if above == user {
+		if isUsersHome(above) {
 			break
 		}
 		if nearest == "" && (has(above, ".catena") || has(above, ".contenox")) {
@@ -84,10 +106,16 @@ func projectRoot(dir string) string {
 			if above != dir && hasSharedSkills(above) && !hasSharedSkills(dir) {
 				return above
 			}
-			break
+			return dir
 		}
 	}
-	return dir
+	if nearest == "" || hasSharedSkills(dir) || has(nearest, ".catena/local.db") || has(nearest, ".catena/config.lock") {
+		return dir
+	}
+	if info, err := os.Stat(nearest); err != nil || info.Mode()&fs.ModeSticky != 0 {
+		return dir
+	}
+	return nearest
 }
 
 // upwards yields a folder and each one above it.
@@ -111,6 +139,12 @@ type search struct {
 	patterns     []string
 	builtin      func(name string) ([]byte, bool)
 	builtinNames func() []string
+	// vetted, unless it is nil, says whether a file may be read, or else what text stands for it, if any.
+	vetted func(path string) (onDisk bool, text []byte)
+	// vetsPaths subjects a path to vetted as well, since the project had a say in it.
+	vetsPaths bool
+	// wary is for files that nobody has vouched for.
+	wary bool
 }
 
 // find takes a path, a file's name in one of the places, or a bare name.
@@ -125,19 +159,28 @@ func (s search) find(nameOrPath string) (File, error) {
 	}
 	path := expandTilde(nameOrPath)
 	paths := []string{path}
-	var withheld error
+	isName := filepath.IsLocal(path) && !strings.HasPrefix(path, ".")
 	if !filepath.IsAbs(path) {
 		paths[0] = filepath.Join(s.base, path)
-		if filepath.IsLocal(path) && !strings.HasPrefix(path, ".") {
-			paths = slices.Compact(append(paths, s.inPlaces(path)...))
-			withheld = s.withheld(nameOrPath, path)
-		}
 	}
-	if file, found, err := s.first(paths); found {
+	if isName {
+		paths = slices.Compact(append(paths, s.inPlaces(path)...))
+	}
+	given := s
+	if !s.vetsPaths {
+		given.vetted = nil
+	}
+	if file, found, err := given.first(paths[:1]); found {
 		return file, err
 	}
-	if withheld != nil {
-		return File{}, withheld
+	if file, found, err := s.first(paths[1:]); found {
+		return file, err
+	}
+	if err := s.changed(nameOrPath, paths); err != nil {
+		return File{}, err
+	}
+	if err := s.withheld(nameOrPath, path); isName && err != nil {
+		return File{}, err
 	}
 	return File{}, s.notFound(nameOrPath, paths, schemas.Suggest(filepath.Base(path), filesBeside(paths)))
 }
@@ -160,7 +203,7 @@ func (s search) byName(name string) (File, error) {
 	if data, ok := s.builtin(name); ok {
 		return File{Name: name, Data: data, Builtin: true}, nil
 	}
-	if err := s.withheld(name, files...); err != nil {
+	if err := cmp.Or(s.withheld(name, files...), s.changed(name, s.inPlaces(files...))); err != nil {
 		return File{}, err
 	}
 	hint := schemas.Suggest(name, s.names())
@@ -184,6 +227,17 @@ func (s search) withheld(name string, files ...string) error {
 	return nil
 }
 
+// changed returns the error for a name whose only file is not as it was trusted, or nil.
+func (s search) changed(name string, paths []string) error {
+	for _, path := range paths {
+		if _, err := os.Lstat(path); err == nil && s.vetted != nil {
+			return fmt.Errorf("%s %q %w: %s is new or has changed since the project was trusted\nRun `catena trust` there to see and accept the change, or give this one by its path",
+				s.kind, name, ErrNotFound, path)
+		}
+	}
+	return nil
+}
+
 func isOwnFile(name string) bool {
 	return name == "config.json" || name == "credentials.json" || name == trustFile
 }
@@ -201,11 +255,22 @@ func (s search) inPlaces(files ...string) []string {
 // first reads the first of the paths that exists. One that cannot be read, a
 // broken link included, is an error: the next might be a looser policy.
 func (s search) first(paths []string) (file File, found bool, err error) {
+	read := readFound
+	if s.wary {
+		read = readRegular
+	}
 	for _, path := range paths {
+		if s.vetted != nil {
+			if onDisk, text := s.vetted(path); text != nil {
+				return File{Name: path, Data: text}, true, nil
+			} else if !onDisk {
+				continue
+			}
+		}
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		}
-		data, err := readFound(path)
+		data, err := read(path)
 		if err != nil {
 			if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
 				err = cause.Err
@@ -214,9 +279,22 @@ func (s search) first(paths []string) (file File, found bool, err error) {
 				Pos: schemas.Pos{File: path}, Severity: schemas.Error, Message: fmt.Sprintf("cannot read the %s: %v", s.kind, err),
 			}}
 		}
+		if (s.wary || s.isLinked(path)) && (!Resembles(s.kind, data) || policies.NamedLikeSecret(realPath(path))) {
+			return File{}, true, Unquotable(s.kind, path)
+		}
 		return File{Name: path, Data: data}, true, nil
 	}
 	return File{}, false, nil
+}
+
+// isLinked reports whether a file is reached through a link that a project could have made.
+func (s search) isLinked(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false // /dev/stdin is a link too
+	}
+	return isLink(path) || slices.ContainsFunc(s.places, func(place string) bool {
+		return isWithin(place, path) && leadsAway(filepath.Dir(place), path)
+	})
 }
 
 // names lists what can be found by name.

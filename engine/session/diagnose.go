@@ -43,7 +43,7 @@ type diagnosis struct {
 // It starts the MCP servers. A model is asked for a few tokens only if no server lists it.
 func (h *Home) Diagnose(ctx context.Context, opts Options) []Finding {
 	opts.Dir = canonical(opts.Dir)
-	d := &diagnosis{home: h, setup: setup{opts: opts, catalog: builtinTools()}}
+	d := &diagnosis{home: h, setup: setup{home: h, opts: opts, catalog: builtinTools()}}
 	if d.config() {
 		servers := make(chan []mcpStatus, 1)
 		go func() { servers <- h.checkMCP(ctx, opts.Dir) }()
@@ -94,7 +94,7 @@ func (d *diagnosis) config() (usable bool) {
 		d.fault("config", Broken, err, "Mend the file, or move it aside and run `catena setup`.")
 		return false
 	}
-	d.setup.settings, d.setup.router = settings, d.home.router(settings, d.setup.opts)
+	d.setup.settings = settings
 	if _, err := os.Stat(home.Path()); err == nil {
 		d.ok("config", "%s", home.Path())
 	} else {
@@ -105,6 +105,9 @@ func (d *diagnosis) config() (usable bool) {
 		message, _, _ := strings.Cut(home.SkippedNotice(dir), " Read them")
 		d.add(Finding{"trust", Doubtful, message, "Read them, then run `catena trust`."})
 	}
+	for _, change := range home.Changes(dir) {
+		d.add(Finding{"trust", Doubtful, "Skipped until it is accepted: " + change.String(), "`catena trust --dry-run` shows the change, and `catena trust` accepts it."})
+	}
 	return true
 }
 
@@ -112,9 +115,13 @@ func (d *diagnosis) policies() {
 	opts := d.setup.opts
 	const fix = "Mend the policy, or choose another: `catena config set hitl-policy-name builtin:default`."
 	inUse, warnings, err := d.home.findPolicy(d.home.config, opts.Policy, opts.Dir)
+	d.setup.screen = newScreen(opts.Dir, func() (guard, error) { return inUse, err }, guard.withoutAnswers)
 	if err != nil {
 		d.fault("policy", Broken, err, fix)
+		d.setup.router = d.home.router(d.setup.settings, opts) // a trial holds nothing of the user's
 	} else {
+		d.setup.guard = inUse
+		d.setup.route()
 		d.ok("policy", "%s", cmp.Or(inUse.file, opts.Policy, d.setup.settings.Get(config.PolicyName, opts.Dir), "default"))
 		d.placed("policy", Doubtful, warnings, fix)
 	}
@@ -137,9 +144,13 @@ func (d *diagnosis) extensions() {
 			}
 		}
 	}
-	skillDirs, commandDirs := d.home.config.MarkdownDirs(d.setup.opts.Dir)
-	_, ofSkills := markdown.FindSkills(skillDirs)
-	_, ofCommands := markdown.FindCommands(commandDirs)
+	skillFolders, commandFolders := markdownFolders(d.home.config, d.setup.screen)
+	_, ofSkills := markdown.FindSkills(skillFolders)
+	_, ofCommands := markdown.FindCommands(commandFolders)
+	_, ofNotes := projectNotes(d.setup.screen)
+	for _, remark := range ofNotes {
+		d.add(Finding{"notes", Doubtful, remark, "Make it a text file, or a link to one in the project, that the policy lets a model read."})
+	}
 	d.placed("hooks", Doubtful, ofHooks, "Mend the hook, or remove it.")
 	d.placed("skills", Doubtful, ofSkills, "Mend the file, or remove it.")
 	d.placed("commands", Doubtful, ofCommands, "Mend the file, or remove it.")

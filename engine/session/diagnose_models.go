@@ -76,21 +76,9 @@ func (d *diagnosis) models(ctx context.Context, graphs []*chains.Graph) {
 }
 
 // modelTasks lists the tasks that ask a model, those of bodies included.
-func modelTasks(tasks []*chains.Task) (found []*chains.Task) {
-	for _, task := range tasks {
-		switch task.Handler {
-		case chains.ChatCompletion, chains.PromptToString, chains.PromptToInt, chains.Route:
-			found = append(found, task)
-		}
-		for _, lane := range append([]chains.Lane{{Body: task.Body}}, task.Lanes...) {
-			if lane.Body != nil && lane.Body.Chain != nil {
-				found = append(found, modelTasks(lane.Body.Chain.Tasks)...)
-			} else if lane.Body != nil {
-				found = append(found, modelTasks(lane.Body.Tasks)...)
-			}
-		}
-	}
-	return found
+func modelTasks(tasks []*chains.Task) []*chains.Task {
+	asking := []chains.Handler{chains.ChatCompletion, chains.PromptToString, chains.PromptToInt, chains.Route}
+	return slices.DeleteFunc(tasksOf(&chains.Graph{Tasks: tasks}), func(task *chains.Task) bool { return !slices.Contains(asking, task.Handler) })
 }
 
 // isEssential is false for a task whose failure leads where its success does.

@@ -1,24 +1,28 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/markdown"
+	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/schemas"
 )
 
 // extend reads the skills, and notes what is broken among them, the commands and the hooks.
 func (s *setup) extend(home config.Home) {
-	skillDirs, commandDirs := home.MarkdownDirs(s.opts.Dir)
-	s.skills, s.broken = markdown.FindSkills(skillDirs)
+	skillFolders, commandFolders := markdownFolders(home, s.screen)
+	s.skills, s.broken = markdown.FindSkills(skillFolders)
+	s.readable = skillPlaces(home, s.opts.Dir, s.skills)
 	if s.opts.isConversation() {
-		_, problems := markdown.FindCommands(commandDirs)
+		_, problems := markdown.FindCommands(commandFolders)
 		s.broken = append(s.broken, problems...)
 	}
 	s.broken = append(s.broken, s.settings.Ignored()...)
@@ -27,6 +31,54 @@ func (s *setup) extend(home config.Home) {
 			s.broken = append(s.broken, *problem)
 		}
 	}
+}
+
+// markdownFolders lists the project's folders, and then the user's.
+func markdownFolders(home config.Home, s screen) (skills, commands []markdown.Folder) {
+	add := func(dirs config.MarkdownDirs, screen func(string) error) {
+		for _, dir := range dirs.Skills {
+			skills = append(skills, markdown.Folder{Path: dir, Screen: screen})
+		}
+		for _, dir := range dirs.Commands {
+			commands = append(commands, markdown.Folder{Path: dir, Screen: screen})
+		}
+	}
+	project, users := home.MarkdownDirs(s.dir)
+	add(project, s.ofProject)
+	add(users, s.ofUser)
+	return skills, commands
+}
+
+// skillPlaces lists what a model must be able to read to use the skills, with
+// links resolved. A project's link opens no folder but another of its skills,
+// and the user's none that holds their home folder or Catena's.
+func skillPlaces(home config.Home, dir string, skills markdown.Skills) (places []string) {
+	if len(skills) == 0 {
+		return nil
+	}
+	project, _ := home.MarkdownDirs(dir)
+	isProjects := func(folder string) bool { return slices.Contains(project.Skills, filepath.Dir(folder)) }
+	isNarrow := func(folder string) bool {
+		return !toolkit.Within(folder, userHome()) && !toolkit.Within(folder, canonical(home.Dir))
+	}
+	for _, skill := range skills {
+		mayOpen := isNarrow
+		if isProjects(filepath.Dir(skill.Path)) {
+			mayOpen = isProjects
+		}
+		file := canonical(skill.Path)
+		folders := []string{canonical(filepath.Dir(skill.Path))}
+		if filepath.Base(file) == filepath.Base(skill.Path) { // dotfile managers link a folder's files one by one
+			folders = append(folders, filepath.Dir(file))
+		}
+		for _, folder := range slices.Compact(folders) {
+			if mayOpen(folder) {
+				places = append(places, folder)
+			}
+		}
+		places = append(places, file)
+	}
+	return places
 }
 
 func (s *setup) problemOf(hook config.Hook) *schemas.Diagnostic {
@@ -56,7 +108,7 @@ func (s *setup) problemOf(hook config.Hook) *schemas.Diagnostic {
 func (s *setup) hooks() (hooks []engine.Hook) {
 	for _, h := range s.settings.Hooks {
 		timeout, _ := time.ParseDuration(h.Timeout) // checked when the file was read
-		hook := engine.Hook{On: engine.Moment(h.On), Match: h.Match, Command: h.Command, Chain: h.Chain, Timeout: timeout, Dir: s.opts.Dir}
+		hook := engine.Hook{On: engine.Moment(h.On), Match: h.Match, Command: h.Command, Chain: h.Chain, Timeout: timeout, Dir: cmp.Or(h.Dir, s.opts.Dir), Pin: h.Pin}
 		if h.Problem != nil {
 			hook.Broken = fmt.Sprintf("%s: %s", h.Problem.Pos, h.Problem.Message)
 		}
@@ -68,8 +120,12 @@ func (s *setup) hooks() (hooks []engine.Hook) {
 }
 
 func (s *Session) markdownCommands() (commands []Command) {
-	_, dirs := s.home.config.MarkdownDirs(s.opts.Dir)
-	files, _ := markdown.FindCommands(dirs) // a turn reports the problems
+	home := s.home.config.At(s.opts.Dir)
+	_, folders := markdownFolders(home, newScreen(s.opts.Dir, func() (guard, error) {
+		g, _, err := s.home.findPolicy(home, s.opts.Policy, s.opts.Dir)
+		return g, err
+	}, guard.withAnswers))
+	files, _ := markdown.FindCommands(folders) // a turn reports the problems
 	for _, file := range files {
 		turn := func(ctx context.Context, s *Session, c typedCommand) (Result, error) {
 			if file.Problem != nil {

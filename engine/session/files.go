@@ -69,10 +69,27 @@ func (h *Home) LoadChain(nameOrPath string, purpose config.Purpose, dir string) 
 	return h.loadChain(h.config, nameOrPath, purpose, canonical(dir), func() []string { return h.configuredToolsets(dir) })
 }
 
-// loadService finds a chain that a run asks for by name.
-func (h *Home) loadService(name, dir string) (*chains.Graph, error) {
-	graph, _, err := h.LoadChain(h.serviceChain(name, dir), config.ForRun, dir)
+// loadService finds a chain that a run asks for: a hook's, a sub-agent's, or one of the engine's own.
+func (s *setup) loadService(name string) (*chains.Graph, error) {
+	h, dir := s.home, s.opts.Dir
+	name = h.serviceChain(name, dir)
+	// A model reads why a sub-agent's chain is invalid, with the lines at fault.
+	if file, err := h.config.FindChain(name, config.ForRun, dir); err == nil && !file.Builtin && !isChainPath(name) {
+		if !config.Resembles(schemas.Chain, file.Data) {
+			return nil, config.Unquotable(schemas.Chain, file.Name)
+		}
+		if !h.config.IsUsers(file.Name) && canonical(file.Name) != file.Name {
+			if err := s.screen.ofProject(file.Name); err != nil {
+				return nil, fmt.Errorf("the chain %s is not read: %w", file.Name, err)
+			}
+		}
+	}
+	graph, _, err := h.LoadChain(name, config.ForRun, dir)
 	return graph, err
+}
+
+func isChainPath(name string) bool {
+	return strings.ContainsAny(name, `/\`) || strings.HasPrefix(strings.ToLower(filepath.Ext(name)), ".json")
 }
 
 // configuredToolsets leaves it to whoever needs the settings to report what is wrong with them.
@@ -104,11 +121,13 @@ func (h *Home) CompileChain(source chains.Source, dir string) (*chains.Graph, sc
 
 func (h *Home) compileChain(source chains.Source, dir string, toolsets []string) (*chains.Graph, schemas.Diagnostics, error) {
 	return h.files.chain(source, func(name string, from chains.Source) (chains.Source, error) {
-		isPath := strings.ContainsAny(name, `/\`) || strings.HasPrefix(strings.ToLower(filepath.Ext(name)), ".json")
-		if isPath && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~") {
+		if isChainPath(name) && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~") {
 			name = canonical(filepath.Join(filepath.Dir(from.Name), name))
 		}
 		file, err := h.config.FindChain(name, config.ForRun, dir)
+		if err == nil && !config.Resembles(schemas.Chain, file.Data) {
+			return chains.Source{}, fmt.Errorf(`%s is not a chain: it has no "tasks"`, file.Name)
+		}
 		return sourceOf(file), err
 	}, toolsets...)
 }
@@ -130,23 +149,48 @@ func (h *Home) storedChain(p plan) (*chains.Graph, schemas.Diagnostics, error) {
 	return h.files.chain(p.Chain, p.Resolve)
 }
 
-// findPolicy returns a policy and its warnings.
+// findPolicy returns the policy of a run, with all else that binds it, and its warnings.
 func (h *Home) findPolicy(files config.Home, name, dir string) (g guard, findings schemas.Diagnostics, _ error) {
-	file, err := files.FindPolicy(name, dir)
+	found, err := files.FindPolicies(name, dir)
 	if err != nil {
 		return g, nil, err
 	}
 	g = guard{home: h, dir: dir}
-	if file.Builtin {
-		var ok bool
-		if g.policy, ok = policies.Preset(file.Name); !ok {
-			err = fmt.Errorf("built-in policy %q: %w", file.Name, config.ErrNotFound)
-		}
-		return g, nil, err
+	if !found.InForce.Builtin {
+		g.file = canonical(found.InForce.Name)
 	}
-	g.file = canonical(file.Name)
-	g.policy, findings = h.files.policies.get(file.Name, string(file.Data), nil, func() (*policies.Policy, schemas.Diagnostics) {
+	if g.policy, findings = h.files.policy(found.InForce); findings.Err() != nil {
+		return g, findings, findings.Err()
+	}
+	if found.Replaced != nil {
+		// One that was trusted with a mistake in it never decided anything.
+		if earlier, problems := policies.Parse(found.Replaced.Name+" (as trusted)", found.Replaced.Data); problems.Err() == nil {
+			g.policy = g.policy.HeldTo(earlier)
+		}
+	}
+	for _, file := range found.Unvetted {
+		restrictions, problems := h.files.policy(file)
+		if err := problems.Err(); err != nil {
+			return g, nil, config.Unvetted(err)
+		}
+		g.policy = g.policy.RestrictedBy(restrictions)
+	}
+	return g, findings, nil
+}
+
+func (f *compiledFiles) policy(file config.File) (*policies.Policy, schemas.Diagnostics) {
+	if file.Builtin {
+		if preset, ok := policies.Preset(file.Name); ok {
+			return preset, nil
+		}
+	}
+	return f.policies.get(file.Name, string(file.Data), nil, func() (*policies.Policy, schemas.Diagnostics) {
 		return policies.Parse(file.Name, file.Data)
 	})
-	return g, findings, findings.Err()
+}
+
+// CheckPolicy returns what would stop a session with these options from using its policy.
+func (h *Home) CheckPolicy(opts Options) error {
+	_, _, err := h.findPolicy(h.config, opts.Policy, canonical(opts.Dir))
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/schemas"
 )
 
 // An mcpStatus says whether an MCP server works.
@@ -90,17 +91,68 @@ func (s *setup) mayMatchServed(match string) bool {
 // startServers starts, in the background, the servers that the chain can use.
 func (s *setup) startServers(group *mcpclient.Group) {
 	s.servers = group.Configure(s.settings.MCPServers)
+	if len(s.servers) == 0 {
+		return
+	}
+	tasks := tasksOf(s.graph)
 	for _, server := range s.servers {
-		if anyTask(s.graph.Tasks, func(t *chains.Task) bool { return grants(t, server.Toolset) || t.Tool.Toolset == server.Toolset }) {
+		if slices.ContainsFunc(tasks, func(t *chains.Task) bool { return grants(t, server.Toolset) || t.Tool.Toolset == server.Toolset }) {
 			server.Start()
 		}
 	}
 }
 
-func anyTask(tasks []*chains.Task, holds func(*chains.Task) bool) bool {
-	return slices.ContainsFunc(tasks, func(t *chains.Task) bool {
-		return holds(t) || t.Body != nil && anyTask(t.Body.Tasks, holds) ||
-			slices.ContainsFunc(t.Lanes, func(lane chains.Lane) bool { return anyTask(lane.Body.Tasks, holds) })
+// tasksOf lists the tasks of chains and of all their bodies, named ones included, each once.
+func tasksOf(graphs ...*chains.Graph) (all []*chains.Task) {
+	seen := map[*chains.Task]bool{}
+	var add func(tasks []*chains.Task)
+	add = func(tasks []*chains.Task) {
+		for _, task := range tasks {
+			if seen[task] {
+				continue
+			}
+			seen[task], all = true, append(all, task)
+			for _, lane := range append([]chains.Lane{{Body: task.Body}}, task.Lanes...) {
+				if lane.Body != nil && lane.Body.Chain != nil {
+					add(lane.Body.Chain.Tasks)
+				} else if lane.Body != nil {
+					add(lane.Body.Tasks)
+				}
+			}
+		}
+	}
+	for _, graph := range graphs {
+		add(graph.Tasks)
+	}
+	return all
+}
+
+// grantedServers lists those whose tools some model of the run may be offered.
+// A pass is told its tools once, so the chains that it loads at need count too.
+func (s *setup) grantedServers() []*mcpclient.Server {
+	if len(s.servers) == 0 {
+		return nil
+	}
+	tasks := tasksOf(s.graph)
+	dispatchers := slices.DeleteFunc(slices.Clone(tasks), func(t *chains.Task) bool {
+		return t.Tool.Toolset != schemas.AgentToolset && !grants(t, schemas.AgentToolset)
+	})
+	services := []string{engine.CompactChain, engine.JudgeChain}
+	for _, hook := range s.settings.Hooks {
+		if hook.Chain != "" {
+			services = append(services, hook.Chain)
+		}
+	}
+	for _, name := range services {
+		if graph, err := s.loadService(name); err == nil { // whoever needs it reports the error
+			tasks = append(tasks, tasksOf(graph)...)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.servers), func(server *mcpclient.Server) bool {
+		isGranted := slices.ContainsFunc(tasks, func(t *chains.Task) bool { return grants(t, server.Toolset) })
+		// A sub-agent may be any chain, so only a task that names the server to leave it out keeps it from one.
+		mayBe := slices.ContainsFunc(dispatchers, func(t *chains.Task) bool { return !slices.Contains(t.Grants.Toolsets, "!"+server.Toolset) })
+		return !isGranted && !mayBe
 	})
 }
 
@@ -111,9 +163,7 @@ func grants(t *chains.Task, toolset string) bool {
 
 // specs lists the tools that the chain's models can be offered, the servers' last. tell gets each server's trouble.
 func (s *setup) specs(ctx context.Context, tell func(string) error) ([]tools.Spec, error) {
-	granted := slices.DeleteFunc(slices.Clone(s.servers), func(server *mcpclient.Server) bool {
-		return !anyTask(s.graph.Tasks, func(t *chains.Task) bool { return grants(t, server.Toolset) })
-	})
+	granted := s.grantedServers()
 	mcpclient.Await(ctx, granted)
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -158,18 +208,19 @@ func (s *Session) setUp(opts Options, stored *plan) (*setup, error) {
 	return setup, err
 }
 
-// settingOf answers a step's needs, and says once a session what is amiss with a server.
+// settingOf answers a step's needs, and says once a session what is amiss with the notes or a server.
 func (s *Session) settingOf(ctx context.Context, setup *setup, need chains.Needs, notice func(string) error) (engine.Setting, error) {
-	setting, err := setup.setting(ctx, need, notice)
-	if err != nil || need&chains.NeedTools == 0 || len(setup.servers) == 0 {
-		return setting, err
-	}
-	setting.Tools, err = setup.specs(ctx, func(text string) error {
+	once := func(text string) error {
 		if s.warned[text] {
 			return nil
 		}
 		s.warned[text] = true
 		return notice(text)
-	})
+	}
+	setting, err := setup.setting(ctx, need, once)
+	if err != nil || need&chains.NeedTools == 0 || len(setup.servers) == 0 {
+		return setting, err
+	}
+	setting.Tools, err = setup.specs(ctx, once)
 	return setting, err
 }

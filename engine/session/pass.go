@@ -100,8 +100,11 @@ func (s *Session) log(run string, observe func(engine.Event)) *host.Log {
 
 // warn says once a session what is amiss with the chain, the policy and the project.
 func (s *Session) warn(log *host.Log, p *pass) (err error) {
+	if changes := s.newChanges(p.setup); changes != "" {
+		err = log.Add(engine.Noticed{Text: changes})
+	}
 	if p.past != nil {
-		return nil
+		return err
 	}
 	var texts []string
 	for _, warning := range p.warnings {
@@ -135,11 +138,11 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	}
 	hideKeys := s.home.keyHider(p.settings)
 	env.Changing, env.Jobs = log.KeepChanges(hideKeys), &s.jobs
-	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, HideKeys: hideKeys, Readable: p.skills.Places(), Served: p.served}}
+	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, HideKeys: hideKeys, Readable: p.readable, Served: p.served, CheckHook: p.hookChecker(p.features.Hooks)}}
 	run := &host.Run{
 		Journal: store, Log: log, Past: p.past, Started: p.clock,
 		Model: p.router, Toolbox: toolbox.get, Remember: toolbox.remember, Ask: s.opts.Ask,
-		FindChain: func(name string) (*chains.Graph, error) { return s.home.loadService(name, p.opts.Dir) },
+		FindChain: p.loadService,
 		Setting: func(ctx context.Context, need chains.Needs) (engine.Setting, error) {
 			return s.settingOf(ctx, p.setup, need, func(text string) error { return log.Add(engine.Noticed{Text: text}) })
 		},

@@ -4,7 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -62,11 +65,32 @@ func (s *Session) modeNote(opts Options) (note string, err error) {
 
 func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
+// readPlan gives the whole plan, or "" if there is none yet.
+func (s *Session) readPlan() (string, error) {
+	path := s.planFile()
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", nil
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular():
+		return "", fmt.Errorf("the plan %s is not read, since it is a link or no regular file; remove it", path)
+	case info.Size() > maxPlanBytes:
+		return "", fmt.Errorf("the plan %s is over %d KiB; shorten it", path, maxPlanBytes>>10)
+	}
+	text, err := readText(path, maxPlanBytes)
+	if err != nil {
+		return "", fmt.Errorf("the plan %s is not read: %w", path, err)
+	}
+	return text, nil
+}
+
 // offerPlan ends a turn in plan mode by putting the plan, if there is a new one, to the person.
 func (s *Session) offerPlan(host engine.Host) (choice string, err error) {
-	text, _ := readText(s.planFile(), maxPlanBytes)
-	if strings.TrimSpace(text) == "" || digest(text) == s.chosen()[approvedPlanKey] {
-		return "", nil
+	text, err := s.readPlan()
+	if err != nil || strings.TrimSpace(text) == "" || digest(text) == s.chosen()[approvedPlanKey] {
+		return "", err
 	}
 	answer, err := host.Ask(":plan", engine.Question{
 		Kind: engine.Inquiry, Text: "Go ahead with this plan?", Plan: text,
@@ -85,7 +109,10 @@ func (s *Session) implement(ctx context.Context, planned Result, base Options) (
 		return planned, nil
 	}
 	// The file is read again, since the person may have edited it while deciding.
-	text, _ := readText(s.planFile(), maxPlanBytes)
+	text, err := s.readPlan()
+	if err != nil {
+		return notStarted(err)
+	}
 	if err := s.choose(map[string]string{SelectMode: "build", approvedPlanKey: digest(text)}); err != nil {
 		return notStarted(err)
 	}

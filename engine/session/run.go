@@ -140,13 +140,13 @@ func (s *Session) addNotes(started *engine.RunStarted, opts Options) error {
 
 func (s *Session) features(setup *setup, started engine.RunStarted) engine.Features {
 	if started.Aside {
-		return engine.Features{}
+		return engine.Features{Budget: setup.budget()}
 	}
 	// A refused first prompt, an aside and /clear all leave the start still to come.
 	fresh := s.state.Runs() == 0 || started.Prompt != nil && len(s.state.History().Messages) == 0
 	return engine.Features{
 		Conversation: started.Prompt != nil, FirstTurn: fresh,
-		Questions: s.opts.Questions, Compaction: true, Hooks: setup.hooks(),
+		Questions: s.opts.Questions, Compaction: true, Hooks: setup.hooks(), Budget: setup.budget(),
 	}
 }
 

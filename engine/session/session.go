@@ -33,6 +33,8 @@ type Session struct {
 	// Only the holder of the token touches these.
 	state  *conversation.State // nil until it is read from the journal
 	warned map[string]bool
+	// toldChanges is the last notice about what has changed in a trusted project.
+	toldChanges string
 
 	jobs    shell.Jobs
 	servers *mcpclient.Group

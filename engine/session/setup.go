@@ -32,6 +32,7 @@ func catalogWith(own []tools.Tool) *host.Catalog {
 
 // A setup is the files and settings of one pass over a run, read once at its start.
 type setup struct {
+	home     *Home
 	opts     Options
 	settings *config.Config
 	graph    *chains.Graph
@@ -42,6 +43,9 @@ type setup struct {
 	servers  []*mcpclient.Server
 	warnings schemas.Diagnostics
 	skills   markdown.Skills
+	readable []string // the skills' places
+	screen   screen
+	changes  string              // the notice about what has changed in a trusted project
 	broken   schemas.Diagnostics // skills, commands and hooks
 }
 
@@ -56,7 +60,7 @@ func (h *Home) setUp(opts Options, stored *plan) (*setup, error) {
 }
 
 func (h *Home) setUpAround(opts Options, chain func(*setup, config.Home) (*chains.Graph, schemas.Diagnostics, error)) (_ *setup, err error) {
-	s := &setup{opts: opts, catalog: builtinTools()}
+	s := &setup{home: h, opts: opts, catalog: builtinTools()}
 	found := h.config.At(opts.Dir)
 	if s.settings, err = found.LoadFor(opts.Dir); err != nil {
 		return nil, err
@@ -73,7 +77,10 @@ func (h *Home) setUpAround(opts Options, chain func(*setup, config.Home) (*chain
 	if s.guard, ofPolicy, err = h.findPolicy(found, opts.Policy, opts.Dir); err != nil {
 		return nil, err
 	}
-	s.warnings, s.router = slices.Concat(ofChain, ofPolicy), h.router(s.settings, opts)
+	s.warnings = slices.Concat(ofChain, ofPolicy)
+	s.route()
+	s.screen = newScreen(opts.Dir, func() (guard, error) { return s.guard, nil }, guard.withAnswers)
+	s.changes = found.ChangedNotice(opts.Dir)
 	s.extend(found)
 	return s, nil
 }
@@ -94,7 +101,7 @@ func (s *Session) warm() {
 	}
 }
 
-// setting answers a step's needs, and passes on a remark about the model that was picked.
+// setting answers a step's needs, and passes on the remarks about the model that was picked and the notes.
 func (s *setup) setting(ctx context.Context, need chains.Needs, notice func(string) error) (setting engine.Setting, _ error) {
 	if need&(chains.NeedSettings|chains.NeedModel) != 0 {
 		setting.OS, setting.Arch = runtime.GOOS, runtime.GOARCH
@@ -118,8 +125,13 @@ func (s *setup) setting(ctx context.Context, need chains.Needs, notice func(stri
 		setting.Settings["provider"], setting.Settings["default_provider"] = provider, provider
 	}
 	if need&chains.NeedProject != 0 {
-		setting.ProjectDir, setting.ProjectNotes = s.opts.workDir(), projectNotes(s.opts.Dir)
-		setting.ProjectSkills = s.skills.List()
+		notes, remarks := projectNotes(s.screen)
+		for _, remark := range remarks {
+			if err := notice(remark); err != nil {
+				return setting, err
+			}
+		}
+		setting.ProjectDir, setting.ProjectNotes, setting.ProjectSkills = s.opts.workDir(), notes, s.skills.List()
 	}
 	if need&chains.NeedTools != 0 {
 		setting.Tools = s.catalog.Specs

@@ -22,7 +22,6 @@ import (
 // drives and records. Models, tools, hooks and the policy are this home's, as
 // they were when the worker was made. It is safe for concurrent use.
 type Worker struct {
-	home    *Home
 	setup   *setup
 	servers *mcpclient.Group
 	toolbox host.Toolbox
@@ -42,9 +41,10 @@ func (h *Home) NewWorker(opts Options, keys ...string) (*Worker, schemas.Diagnos
 	if err != nil {
 		return nil, nil, err
 	}
-	w := &Worker{home: h, setup: s, servers: h.mcpGroup(opts), toolbox: host.Toolbox{
-		Catalog: s.catalog, Mode: host.Mode{Auto: opts.Auto}, HideKeys: h.keyHider(s.settings, keys...), Readable: s.skills.Places(), Served: s.served,
-		Env: tools.Env{Root: opts.Dir, Dir: opts.workDir(), SecretNames: secretNames(s.settings), ForeignChain: true},
+	w := &Worker{setup: s, servers: h.mcpGroup(opts), toolbox: host.Toolbox{
+		Catalog: s.catalog, Mode: host.Mode{Auto: opts.Auto}, HideKeys: h.keyHider(s.settings, keys...), Readable: s.readable, Served: s.served,
+		CheckHook: s.hookChecker(s.hooks()),
+		Env:       tools.Env{Root: opts.Dir, Dir: opts.workDir(), SecretNames: secretNames(s.settings), ForeignChain: true},
 	}}
 	if err := s.guard.arm(&w.toolbox); err != nil {
 		return nil, nil, err
@@ -68,7 +68,7 @@ func (w *Worker) Close() {
 
 // Features gives what a run has around its chain.
 func (w *Worker) Features() engine.Features {
-	return engine.Features{FirstTurn: true, Compaction: true, Hooks: w.setup.hooks()}
+	return engine.Features{FirstTurn: true, Compaction: true, Hooks: w.setup.hooks(), Budget: w.setup.budget()}
 }
 
 // A ModelChoice is what [Options] say about the model. Empty fields leave it to the worker.
@@ -87,7 +87,7 @@ func (w *Worker) choosing(choice ModelChoice) *setup {
 		s.opts.Provider, s.opts.Model = choice.Provider, choice.Model
 	}
 	s.opts.Context = cmp.Or(choice.Context, s.opts.Context)
-	s.router = w.home.router(s.settings, s.opts)
+	s.route()
 	return &s
 }
 
@@ -108,7 +108,7 @@ func (w *Worker) Setting(ctx context.Context, choice ModelChoice, need chains.Ne
 
 // Load is [engine.Host.Load].
 func (w *Worker) Load(name string) (*chains.Graph, error) {
-	return w.home.loadService(name, w.setup.opts.Dir)
+	return w.setup.loadService(name)
 }
 
 // A Ruling is a worker's verdict on a call, and what follows from it.

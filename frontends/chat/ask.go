@@ -27,7 +27,7 @@ func (c *Console) ask(ctx context.Context, _ string, q engine.Question) (answer 
 	if q.Plan != "" {
 		rule := strings.Repeat("─", min(screen.width(), 80)-1)
 		screen.line(dim, rule)
-		screen.line(plain, screen.styled(exact(strings.ReplaceAll(q.Plan, "\r\n", "\n"))))
+		screen.line(plain, screen.styled(Exact(strings.ReplaceAll(q.Plan, "\r\n", "\n"))))
 		screen.line(dim, rule)
 	}
 	shown := q

@@ -49,7 +49,7 @@ func (c *Console) inquire(ctx context.Context, q engine.Question) (engine.Answer
 
 func describeInquiry(q engine.Question) []styledLine {
 	lines := []styledLine{{bold, "?"}}
-	for i, line := range splitLines(exact(strings.ReplaceAll(q.Text, "\r\n", "\n"))) {
+	for i, line := range splitLines(Exact(strings.ReplaceAll(q.Text, "\r\n", "\n"))) {
 		if i == 0 {
 			lines[0].text += " " + line
 		} else {
@@ -65,7 +65,7 @@ func describeInquiry(q engine.Question) []styledLine {
 		}
 		lines = append(lines, styledLine{cyan, "  " + mark + " " + PrintableLine(choice)})
 	}
-	for _, line := range splitLines(exact(q.Plan)) {
+	for _, line := range splitLines(Exact(q.Plan)) {
 		lines = append(lines, styledLine{plain, "  │ " + line})
 	}
 	var schema bytes.Buffer

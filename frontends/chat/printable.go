@@ -28,8 +28,8 @@ func PrintableJSON(text string) string {
 	return escape.Text(text, escape.Deceptive, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) })
 }
 
-// exact is for what a person approves, where no character may be invisible.
-func exact(text string) string {
+// Exact is for what a person approves, where no character may be invisible.
+func Exact(text string) string {
 	return escape.Text(text, func(r rune) bool { return escape.Deceptive(r) || unicode.Is(unicode.Cf, r) }, escape.Spell)
 }
 

@@ -41,7 +41,7 @@ func describe(q engine.Question) []styledLine {
 	}
 	var lines []styledLine
 	add := func(s style, indent, text string) {
-		for _, line := range splitLines(exact(text)) {
+		for _, line := range splitLines(Exact(text)) {
 			lines = append(lines, styledLine{s, indent + line})
 		}
 	}
@@ -86,7 +86,7 @@ func describeRules(q engine.Question) []styledLine {
 	}
 	lines := []styledLine{{dim, `  "always" and "never" save, for this project:`}}
 	for _, rule := range q.Verdict.Always {
-		lines = append(lines, styledLine{cyan, "    " + exact(PrintableLine(rule.String()))})
+		lines = append(lines, styledLine{cyan, "    " + Exact(PrintableLine(rule.String()))})
 	}
 	return lines
 }
@@ -105,7 +105,7 @@ func diff(change *tools.Change) []styledLine {
 	unified, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
 	switch {
 	case err != nil:
-		return append(lines, styledLine{plain, exact(after)})
+		return append(lines, styledLine{plain, Exact(after)})
 	case len(unified.Hunks) == 0 && change.Old != nil:
 		return []styledLine{{cyan, "  no change"}}
 	}
@@ -123,7 +123,7 @@ func diff(change *tools.Change) []styledLine {
 func isCRLF(text string) bool { return strings.Count(text, "\r\n") == strings.Count(text, "\n") }
 
 func diffLine(line udiff.Line) styledLine {
-	text := exact(strings.TrimSuffix(line.Content, "\n"))
+	text := Exact(strings.TrimSuffix(line.Content, "\n"))
 	switch line.Kind {
 	case udiff.Insert:
 		return styledLine{green, "  +" + text}

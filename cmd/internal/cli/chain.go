@@ -3,7 +3,6 @@ package cli
 import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/session"
-	"github.com/catena/catena/policies"
 )
 
 // LoadChain compiles the chain that a session with these options would run, and checks its variables.
@@ -20,15 +19,5 @@ func CheckFiles(home *session.Home, opts session.Options) error {
 	if _, err := LoadChain(home, opts); err != nil {
 		return err
 	}
-	return CheckPolicy(home, opts)
-}
-
-// CheckPolicy is [CheckFiles] for the policy alone.
-func CheckPolicy(home *session.Home, opts session.Options) error {
-	file, err := home.Config().FindPolicy(opts.Policy, opts.Dir)
-	if err != nil || file.Builtin {
-		return err
-	}
-	_, found := policies.Parse(file.Name, file.Data)
-	return found.Err()
+	return home.CheckPolicy(opts)
 }

@@ -63,14 +63,14 @@ func Here() (home config.Home, dir string, err error) {
 	return home, dir, err
 }
 
-// NoteSkipped says on stderr what the project would supply if it were trusted,
+// NoteSkipped says on stderr what the project would supply if it were trusted as it is,
 // if one of the names could have meant a file of the project.
 func NoteSkipped(cmd *cobra.Command, home config.Home, dir string, names ...string) {
 	isName := func(name string) bool {
 		info, err := os.Stat(name)
 		return !strings.HasPrefix(name, "builtin:") && (err != nil || info.IsDir())
 	}
-	if notice := home.SkippedNotice(dir); notice != "" && slices.ContainsFunc(names, isName) {
+	if notice := home.SkippedNotice(dir) + home.ChangedNotice(dir); notice != "" && slices.ContainsFunc(names, isName) {
 		cmd.PrintErrln(chat.PrintableLine(notice))
 	}
 }

@@ -34,6 +34,8 @@ type Toolbox struct {
 	HideKeys *strings.Replacer
 	// Readable lists the places beyond the root that only tools that read may reach.
 	Readable []string
+	// CheckHook, unless it is nil, says why a hook's command may not run in a folder after all.
+	CheckHook func(command, dir string) error
 	// Served gives the tools of a toolset that is a server, which it may wait for. It may be nil.
 	Served func(ctx context.Context, toolset string) ([]tools.Tool, error)
 }
@@ -219,6 +221,11 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 		return ended(engine.Denied, engine.Denial(verdict.Decision))
 	case verdict.Action.Path != approved.Path:
 		return ended(engine.Failed, fmt.Sprintf("the call was allowed for %s, but its path now leads to %s", approved.Path, verdict.Action.Path))
+	}
+	if call.Configured && t.CheckHook != nil {
+		if err := t.CheckHook(verdict.Action.Command, verdict.Action.Path); err != nil {
+			return ended(engine.Failed, err.Error())
+		}
 	}
 	result, err := tool.Run(ctx, env, verdict.Call)
 	result.Text = t.withoutKeys(result.Text)

@@ -50,10 +50,10 @@ func (c Command) Prompt(args string) (prompt string, ok bool) {
 
 // FindCommands reads the commands in folders and their direct subfolders, in
 // which git/sync.md is git:sync. A name may come more than once.
-func FindCommands(dirs []string) ([]Command, schemas.Diagnostics) {
+func FindCommands(folders []Folder) ([]Command, schemas.Diagnostics) {
 	var search commandSearch
-	for _, dir := range dirs {
-		search.scan(dir, "")
+	for _, folder := range folders {
+		search.scan(folder, folder.Path, "")
 	}
 	return search.commands, search.problems
 }
@@ -70,7 +70,7 @@ func (s *commandSearch) report(problem *schemas.Diagnostic) {
 	}
 }
 
-func (s *commandSearch) scan(dir, prefix string) {
+func (s *commandSearch) scan(folder Folder, dir, prefix string) {
 	entries, problem := visibleEntries(dir)
 	s.report(problem)
 	for _, entry := range entries {
@@ -78,14 +78,14 @@ func (s *commandSearch) scan(dir, prefix string) {
 		if s.full {
 			return
 		} else if strings.EqualFold(extension, ".md") {
-			s.add(path, prefix+strings.TrimSuffix(entry.Name(), extension))
+			s.add(folder, path, prefix+strings.TrimSuffix(entry.Name(), extension))
 		} else if info, err := os.Stat(path); err == nil && info.IsDir() && prefix == "" {
-			s.scan(path, entry.Name()+":")
+			s.scan(folder, path, entry.Name()+":")
 		}
 	}
 }
 
-func (s *commandSearch) add(path, name string) {
+func (s *commandSearch) add(folder Folder, path, name string) {
 	// macOS may store an accent apart from its letter, which is not how it is typed.
 	name = norm.NFC.String(strings.Join(strings.Fields(name), "-"))
 	switch {
@@ -95,14 +95,14 @@ func (s *commandSearch) add(path, name string) {
 		s.full = true
 		s.report(problemAt(path, 0, 0, "", "there are over %d commands, so this one and those after it are left out", maxCommands))
 	default:
-		command := readCommand(path, name)
+		command := folder.readCommand(path, name)
 		s.report(command.Problem)
 		s.commands = append(s.commands, command)
 	}
 }
 
-func readCommand(path, name string) Command {
-	page, problem := readPage(path, "description", "argument-hint")
+func (f Folder) readCommand(path, name string) Command {
+	page, problem := f.readPage(path, "description", "argument-hint")
 	if problem == nil && page.body == "" {
 		problem = problemAt(path, 1, 1, "write the prompt below any front matter", "the command has no text")
 	}

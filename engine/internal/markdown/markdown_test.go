@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-func folderWith(t testing.TB, files map[string]string) []string {
+func folderWith(t testing.TB, files map[string]string) []Folder {
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range files {
@@ -23,7 +23,8 @@ func folderWith(t testing.TB, files map[string]string) []string {
 			t.Fatal(err)
 		}
 	}
-	return []string{dir, filepath.Join(dir, "absent")}
+	open := func(string) error { return nil }
+	return []Folder{{dir, open}, {filepath.Join(dir, "absent"), open}}
 }
 
 func TestFrontMatterReadsAsMeantHoweverItWasSaved(t *testing.T) {
@@ -71,7 +72,7 @@ func TestABrokenSkillIsReportedWhileTheRestWork(t *testing.T) {
 	}
 }
 
-func manySkills(t testing.TB, n, description int) []string {
+func manySkills(t testing.TB, n, description int) []Folder {
 	files := map[string]string{}
 	for i := range n {
 		files[fmt.Sprintf("s%02d/SKILL.md", i)] = "---\ndescription: " + strings.Repeat("d", description) + "\n---\n" + strings.Repeat("body\n", 1000)

@@ -29,6 +29,13 @@ type page struct {
 	body   string
 }
 
+// A Folder holds skills or commands. It need not exist.
+type Folder struct {
+	Path string
+	// Screen says why a file in it may not be read.
+	Screen func(path string) error
+}
+
 func problemAt(path string, line, col int, hint, format string, args ...any) *schemas.Diagnostic {
 	return &schemas.Diagnostic{
 		Pos: schemas.Pos{File: path, Line: line, Col: col}, Severity: schemas.Error, Message: fmt.Sprintf(format, args...), Hint: hint,
@@ -71,7 +78,10 @@ func readText(path string) (string, *schemas.Diagnostic) {
 	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"), nil
 }
 
-func readPage(path string, keys ...string) (page, *schemas.Diagnostic) {
+func (f Folder) readPage(path string, keys ...string) (page, *schemas.Diagnostic) {
+	if err := f.Screen(path); err != nil {
+		return page{}, problemAt(path, 0, 0, "", "the file is not read: %v", err)
+	}
 	text, problem := readText(path)
 	if problem != nil {
 		return page{}, problem

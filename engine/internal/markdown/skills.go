@@ -31,15 +31,15 @@ type Skills []Skill
 
 // FindSkills reads the skills in folders. The first to have a name keeps it,
 // and they are taken in that order for as long as their list has room.
-func FindSkills(dirs []string) (skills Skills, problems schemas.Diagnostics) {
+func FindSkills(folders []Folder) (skills Skills, problems schemas.Diagnostics) {
 	taken, room := map[string]bool{}, maxListBytes
-	for _, dir := range dirs {
-		entries, problem := visibleEntries(dir)
+	for _, folder := range folders {
+		entries, problem := visibleEntries(folder.Path)
 		if problem != nil {
 			problems = append(problems, *problem)
 		}
 		for _, entry := range entries {
-			skill, problem := readSkill(dir, entry)
+			skill, problem := folder.readSkill(entry)
 			if problem != nil {
 				problems = append(problems, *problem)
 			}
@@ -62,13 +62,13 @@ func (s Skills) sorted() Skills {
 }
 
 // readSkill gives the zero Skill for an entry that is not to be listed.
-func readSkill(dir string, entry fs.DirEntry) (Skill, *schemas.Diagnostic) {
-	folder := filepath.Join(dir, entry.Name())
+func (f Folder) readSkill(entry fs.DirEntry) (Skill, *schemas.Diagnostic) {
+	folder := filepath.Join(f.Path, entry.Name())
 	path := filepath.Join(folder, skillFile)
 	if _, err := os.Lstat(path); isAbsent(err) {
 		return Skill{}, whyNoSkill(folder)
 	}
-	page, problem := readPage(path, "name", "description", "disable-model-invocation")
+	page, problem := f.readPage(path, "name", "description", "disable-model-invocation")
 	switch {
 	case problem != nil || strings.EqualFold(page.fields["disable-model-invocation"], "true"):
 		return Skill{}, problem
@@ -107,20 +107,4 @@ func (s Skills) List() string {
 		b.WriteString(skill.line())
 	}
 	return b.String()
-}
-
-// Places lists what a model must be able to read to use the skills, with links resolved.
-func (s Skills) Places() (places []string) {
-	for _, skill := range s {
-		if folder, err := filepath.EvalSymlinks(filepath.Dir(skill.Path)); err == nil {
-			places = append(places, folder)
-		}
-		// Dotfile managers link a folder's files one by one.
-		if file, err := filepath.EvalSymlinks(skill.Path); err == nil && filepath.Base(file) == skillFile {
-			places = append(places, filepath.Dir(file))
-		} else if err == nil {
-			places = append(places, file)
-		}
-	}
-	return slices.Compact(places)
 }

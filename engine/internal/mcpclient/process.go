@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,10 +37,13 @@ type process struct {
 
 func (l *link) startProcess() (*process, error) {
 	settings := l.server.settings
+	if err := settings.CheckTrust(); err != nil {
+		return nil, err
+	}
 	ctx, stop := context.WithCancel(l.wire)
 	p := &process{fail: l.fail, stop: stop, exited: make(chan struct{})}
 	cmd := exec.CommandContext(ctx, settings.Command, settings.Args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = l.server.group.Dir, environment(settings.Env), &p.said
+	cmd.Dir, cmd.Env, cmd.Stderr = cmp.Or(settings.Dir(), l.server.group.Dir), environment(settings.Env), &p.said
 	wait, err := p.start(cmd)
 	if err != nil {
 		return nil, fmt.Errorf("its command did not start (%w); give the program's full path, and its arguments apart", err)
