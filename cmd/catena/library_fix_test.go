@@ -29,7 +29,7 @@ func fixTestsBy(t *testing.T, agentCommand string, prepare func(*sandbox), vars 
 func TestFixTestsDoesNotPassByChangingTheTests(t *testing.T) {
 	t.Parallel()
 	dirty := func(s *sandbox) {
-		s.write(".gitignore", "all.sh\n")
+		s.write(".gitignore", "all.sh\nconftest.py\n")
 		s.startRepository()
 		s.write("tests/want", "5\n")
 	}

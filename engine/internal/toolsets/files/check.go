@@ -109,7 +109,7 @@ func repositoryTop(dir string) string {
 }
 
 // check judges a path both as it is written and as it resolves. Beyond the
-// root it tells only what git would tell too: whether a file of the repository is text.
+// root it tells only what git would tell too: whether a file of the repository is text, and its digest.
 func (c pathCheck) check(r *request, top, written string) checkedPath {
 	resolved, err := toolkit.Resolve("", written)
 	if err != nil {
@@ -123,7 +123,7 @@ func (c pathCheck) check(r *request, top, written string) checkedPath {
 	if !toolkit.Within(top, resolved) {
 		return checkedPath{Kind: otherPath}
 	}
-	checked, err := inspect(resolved, c.digests && toolkit.Within(r.root, resolved))
+	checked, err := inspect(resolved, c.digests)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return checkedPath{Kind: missingPath}

@@ -48,7 +48,7 @@ func TestCheckPathsStartsAtTheRepositorysTop(t *testing.T) {
 		if got := [3]pathKind{found["top.txt"].Kind, found["own.txt"].Kind, found["closed"].Kind}; got != want {
 			t.Errorf("from %s: %v", from, got)
 		}
-		if outside := found["top.txt"]; outside.Digest != "" || outside.Kind == textPath && outside.Path != top {
+		if outside := found["top.txt"]; outside.Kind == textPath && outside.Path != top {
 			t.Errorf("from %s, a file beyond the root gives %+v", from, outside)
 		}
 	}

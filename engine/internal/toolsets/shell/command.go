@@ -41,8 +41,8 @@ func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
 	}
 	c.addArguments(args)
 	c.script = c.line
-	if toolkit.FromTask(call) && args.Bool("pipefail") {
-		c.addPipefail(args)
+	if args.Bool("pipefail") {
+		c.addPipefail(args, toolkit.FromTask(call))
 	}
 	if c.stdin = args.String("stdin"); c.stdin == "" && !c.background {
 		c.terminal = env.Workspace.Terminal // which has no input

@@ -29,9 +29,10 @@ var (
 	scriptFlag = regexp.MustCompile(`^-[a-z]*c$`)
 )
 
-func (c *command) addPipefail(args *toolkit.Args) {
-	if c.words != nil {
-		args.Failf(`argument "pipefail" is for a line, not for a program with "args"`)
+// addPipefail is closed to models, whose lines run exactly as they were judged.
+func (c *command) addPipefail(args *toolkit.Args, fromTask bool) {
+	if !fromTask || c.words != nil {
+		args.Failf(`argument "pipefail" is only for a chain's task that gives a line, with no "args"`)
 	}
 	var err error
 	if c.script, err = withPipefail(c.line); err != nil {
