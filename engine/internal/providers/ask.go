@@ -39,6 +39,9 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 		switch {
 		case cause != nil && cause.Kind == wire.Overflow && j.req.Shift && squeezes < maxReasks && p.squeeze():
 			squeezes++
+			if cause.Status == 0 { // it came after the reply had begun
+				j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + ": " + cause.Reason}})
+			}
 		case cause != nil && j.withdraw(t, p, cause):
 		case cause != nil && j.release(p, cause):
 			refusedLabels = true
@@ -79,7 +82,6 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt) (reply llm.Repl
 	}
 	if t.local && p.cutByServer(result.Usage.Input) {
 		reason := fmt.Sprintf("the server read only %d of about %d tokens; give it a larger window, or for Ollama use the type ollama", result.Usage.Input, p.tokens())
-		j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + ": " + reason}})
 		return reply, false, &wire.Error{Kind: wire.Overflow, Reason: reason}
 	}
 	message, calling := sink.finish(result)

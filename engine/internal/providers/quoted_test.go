@@ -19,6 +19,7 @@ func TestAClosingTagInsideAnAnswerIsText(t *testing.T) {
 		"```\nx\n</think>\n\ny\n```":         {"m", "QwQ-32B"},
 		`{"tag": "a</think>b"}`:              {"m", "QwQ-32B"},
 		"Cut at\n</think>":                   {"m", "QwQ-32B"},
+		"<think> and </think> are its tags.": {"m", "QwQ-32B"},
 		"left</think>right":                  {"m"},
 		"one\n</think>\ntwo":                 {"m"},
 	} {
@@ -29,6 +30,15 @@ func TestAClosingTagInsideAnAnswerIsText(t *testing.T) {
 				equal(t, model+encode(chunks), [2]string{o.thought, o.text}, [2]string{"", text})
 			}
 		}
+	}
+}
+
+func TestAThoughtMayQuoteItsClosingTag(t *testing.T) {
+	f := newFake(t, openaiType)
+	for _, chunks := range chunkings("<think>They ask of `</think>` here.</think>yes") {
+		f.turns = []turn{says(chunks...)}
+		o := f.ask(llm.Request{})
+		equal(t, encode(chunks), [2]string{o.thought, o.text}, [2]string{"They ask of `</think>` here.", "yes"})
 	}
 }
 

@@ -72,7 +72,10 @@ func (s *replySink) advance(text string) string {
 		return s.open(text)
 	case thinking:
 		thought, rest, closed := s.untilClose(text)
-		if s.think(thought); closed {
+		s.think(thought)
+		if closed && opensSpan(s.thought.String()) {
+			s.think(closeThink)
+		} else if closed {
 			s.phase = afterThinks
 		}
 		return rest
@@ -90,11 +93,11 @@ func (s *replySink) advance(text string) string {
 
 func (s *replySink) open(text string) string {
 	start := trimBlanks(text)
-	switch {
-	case strings.HasPrefix(start, openThink):
+	switch found := startsThought(start); {
+	case found == yes:
 		s.phase = thinking
 		return start[len(openThink):]
-	case strings.HasPrefix(openThink, start):
+	case found == maybe:
 		s.pending = text
 		return ""
 	case s.thought.Len() > 0: // the server splits thoughts off itself
@@ -158,6 +161,7 @@ func (s *replySink) finish(result wire.Result) (message *llm.Message, calling bo
 	switch {
 	case s.phase == thinking:
 		s.think(s.pending)
+	case s.phase == opening && strings.TrimSpace(s.pending) == openThink: // a thought with nothing in it
 	case strings.HasPrefix(s.pending, closeThink) && len(result.Calls) > 0: // the calls are what follows the thought
 		s.retract(s.answer.String() + s.calls.held.String())
 	case s.phase != opening || trimBlanks(s.pending) != "":

@@ -15,6 +15,23 @@ func opensThought(req *wire.Request) bool {
 		"deepseek-r1", "deepseek-v3", "qwq", "qwen3.5", "qwen3.6", "think", "reason", "glm-", "minimax", "nemotron")
 }
 
+// startsThought says whether a reply opens with the tag, and not with a sentence about it.
+func startsThought(text string) verdict {
+	rest, found := strings.CutPrefix(text, openThink)
+	switch {
+	case !found:
+		return startsWith(text, openThink)
+	case rest == "" || rest == " ":
+		return maybe
+	case rest[0] == ',', rest[0] == ' ' && 'a' <= rest[1] && rest[1] <= 'z':
+		return no
+	}
+	return yes
+}
+
+// opensSpan reports whether text ends with the backtick that starts a code span.
+func opensSpan(text string) bool { return strings.HasSuffix(text, " `") }
+
 // endsThought says whether a closing tag that nothing opened ends the model's
 // thinking, given the reply's text before and after it. Taking it so removes all
 // that came before from the answer, so any doubt leaves it as text.
