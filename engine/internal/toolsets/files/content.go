@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -19,26 +18,11 @@ type content struct {
 	exists bool
 }
 
-// wideEncoding returns the UTF-16 that a file's byte order mark declares, or nil. It takes the mark as a character like any other.
-func wideEncoding(raw string) encoding.Encoding {
-	switch {
-	case strings.HasPrefix(raw, "\xff\xfe\x00\x00"): // UTF-32
-	case strings.HasPrefix(raw, "\xff\xfe"):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case strings.HasPrefix(raw, "\xfe\xff"):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
-}
-
 // text returns the content as UTF-8 with no byte order mark.
 func (c content) text() string {
 	text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), c.raw) // bad bytes are replaced, not reported
 	return text
 }
-
-// legacy reports text in an encoding that nothing declares, such as Latin-1 or Shift-JIS.
-func (c content) legacy() bool { return wideEncoding(c.raw) == nil && !utf8.ValidString(c.raw) }
 
 // plain reports whether the content can pass through an editor unharmed.
 func (c content) plain() bool { return utf8.ValidString(c.raw) && !hasNUL(c.raw) }
@@ -58,11 +42,7 @@ func Digest(text string) string { return content{raw: text, exists: true}.digest
 
 // restyle gives text the content's byte order mark and line endings.
 func (c content) restyle(text string) string {
-	text = c.withEndings(strings.TrimPrefix(text, bom))
-	if strings.HasPrefix(c.raw, bom) {
-		return bom + text
-	}
-	return text
+	return c.withMark(c.withEndings(strings.TrimPrefix(text, bom)))
 }
 
 // withEndings gives text the line ending that most of the content's lines have.

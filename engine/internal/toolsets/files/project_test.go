@@ -3,6 +3,7 @@ package files
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,6 +18,9 @@ type project struct {
 	env  *tools.Env
 	call tools.Call // all but the tool and its arguments
 	seen sync.Map
+
+	mu      sync.Mutex
+	history []tools.FileVersion // the model's
 }
 
 func newProject(t testing.TB, namesAndTexts ...string) *project {
@@ -58,6 +62,9 @@ func (p *project) holds(name, want string) {
 func (p *project) prepare(name, args string) (tools.Tool, tools.Call) {
 	for _, tool := range Tools() {
 		if call := p.call; tool.Spec().Name == name {
+			p.mu.Lock()
+			call.Seen = slices.Clone(p.history)
+			p.mu.Unlock()
 			var err error
 			call.Args, err = toolargs.Normalize(tool.Spec(), []byte(args))
 			p.must(err)
@@ -72,8 +79,19 @@ func (p *project) run(name, args string) (string, error) {
 	result, err := tool.Run(p.Context(), p.env, call)
 	if result.Saw != nil {
 		p.seen.Store(result.Saw.Path, result.Saw.Digest)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.history = append(p.history, *result.Saw)
 	}
 	return result.Text, err
+}
+
+func (p *project) preview(name, args string) *tools.Change {
+	p.Helper()
+	tool, call := p.prepare(name, args)
+	change, err := tool.(tools.Previewer).Preview(p.Context(), p.env, call)
+	p.must(err)
+	return change
 }
 
 func (p *project) ok(name, args string) string {

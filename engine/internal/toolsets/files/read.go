@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -63,26 +64,33 @@ func (l lineRange) read(ctx context.Context, r *request) (tools.Result, error) {
 	if r.fromTask && file.legacy() && strings.ContainsRune(text, utf8.RuneError) {
 		return tools.Result{}, fmt.Errorf("%s is not UTF-8 or UTF-16, so some of its characters would be lost; save it as UTF-8, or read it with iconv", r.name)
 	}
+	given := llm.LineRange{First: l.start(), Last: l.start() + countLines(text) - 1, Of: countLines(whole)}
 	if room := min(r.room, r.readBytes); len(text) > room {
 		if r.fromTask {
 			return tools.Result{}, fmt.Errorf("%s: %d bytes do not fit in the limit of %d; read a range with start_line and end_line, "+
 				"or raise _max_read_bytes and _max_output_bytes in tools_policies", r.name, len(text), room)
 		}
-		text = firstPage(text, l.start(), countLines(whole), min(r.room-noticeBytes, r.readBytes))
+		text, given.Last = firstPage(text, given.First, given.Of, min(r.room-noticeBytes, r.readBytes))
+	}
+	saw := r.version(file)
+	if given.First == 1 && given.Last == given.Of {
+		saw.Whole = true
+	} else {
+		saw.Lines = &given
 	}
 	// A slice would keep the whole file in memory for as long as the conversation.
-	return tools.Result{Text: strings.Clone(text), Saw: r.version(file)}, nil
+	return tools.Result{Text: strings.Clone(text), Saw: saw}, nil
 }
 
-// firstPage returns the whole lines that fit, and says how to go on.
-func firstPage(text string, first, total, room int) string {
-	page := toolkit.Head(text, room)
-	end := strings.LastIndexByte(page, '\n') + 1
-	if end == 0 {
-		return fmt.Sprintf("%s\n[Truncated inside line %d of %d. Use grep to search it, or read on with start_line=%d.]", page, first, total, first+1)
+// firstPage returns the whole lines that fit, with how to go on, and the number of the last.
+func firstPage(text string, first, total, room int) (page string, last int) {
+	page = toolkit.Head(text, room)
+	last = first + strings.Count(page, "\n") - 1
+	if last < first {
+		return fmt.Sprintf("%s\n[Truncated inside line %d of %d. Use grep to search it, or read on with start_line=%d.]", page, first, total, first+1), last
 	}
-	next := first + strings.Count(page, "\n")
-	return fmt.Sprintf("%s[Truncated: lines %d-%d of %d. Read on with start_line=%d.]", page[:end], first, next-1, total, next)
+	page = page[:strings.LastIndexByte(page, '\n')+1]
+	return fmt.Sprintf("%s[Truncated: lines %d-%d of %d. Read on with start_line=%d.]", page, first, last, total, last+1), last
 }
 
 func parseCount(args *toolkit.Args) job {

@@ -3,6 +3,7 @@ package files
 import (
 	"fmt"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
@@ -34,25 +35,58 @@ func parseSed(args *toolkit.Args) job {
 }
 
 func (p *replacement) apply(r *request, file content) (draft, error) {
-	switch {
-	case !file.exists:
+	if !file.exists {
 		return draft{}, r.missing()
-	case hasNUL(file.raw):
-		return draft{}, fmt.Errorf("%s is binary or UTF-16, and cannot be edited as text; change it with a command", r.name)
-	case !utf8.ValidString(file.raw) && !isASCII(p.old+p.new):
-		return draft{}, fmt.Errorf("%s is not UTF-8, so only ASCII text can be matched and written in it", r.name)
 	}
-	from, to := p.lines.offsets(file.raw)
-	old, replaced := toLF(p.old), file.withEndings(p.new)
-	matches := strings.Count(toLF(file.raw[from:to]), old)
+	open, err := r.opened(file)
+	switch {
+	case err != nil:
+		return draft{}, err
+	case file.legacy() && !isASCII(p.old+p.new):
+		return draft{}, fmt.Errorf("%s is not UTF-8, so only ASCII text can be matched and written in it", r.name)
+	case p.old != p.new && toLF(p.old) == toLF(p.new):
+		return draft{}, fmt.Errorf("the two texts differ only in line endings, and an edit keeps those of %s; convert it with a command", r.name)
+	}
+	from, to := p.lines.offsets(open.raw)
+	text, old, replaced := toLF(open.raw[from:to]), toLF(p.old), open.withEndings(p.new)
+	matches := strings.Count(text, old)
 	if err := p.checkMatches(r.name, matches); err != nil {
 		return draft{}, err
+	}
+	if p.old == p.new {
+		return draft{old: file, raw: file.raw}, nil
+	}
+	if at := firstSplit(text, old, file.legacy()); at >= 0 {
+		return draft{}, fmt.Errorf("a match of %s on line %d of %s may hold only part of a character; include the text around it, or change it with a command",
+			p.oldArg, p.lines.start()+strings.Count(text[:at], "\n"), r.name)
 	}
 	if len(file.raw)+matches*(len(replaced)-len(old)) > maxFileBytes {
 		return draft{}, fmt.Errorf("the edited %s %w", r.name, errHuge)
 	}
-	raw := file.raw[:from] + replaceAcrossEndings(file.raw[from:to], old, replaced) + file.raw[to:]
-	return draft{old: file, raw: raw, replacements: matches}, nil
+	raw := open.raw[:from] + replaceAcrossEndings(open.raw[from:to], old, replaced) + open.raw[to:]
+	return draft{old: file, raw: file.closed(raw), replacements: matches}, nil
+}
+
+// firstSplit returns the offset of the first match that may split a character, or -1.
+//
+// In Shift-JIS, GBK, GB18030, Big5 and Johab, a byte from '0' up may be the second
+// half of a character whose first is not ASCII. In Unicode, an accent may be
+// stored after its letter, and would pass to the replacement.
+func firstSplit(text, old string, legacy bool) int {
+	for end := 0; ; {
+		i := strings.Index(text[end:], old)
+		if i < 0 {
+			return -1
+		}
+		start := end + i
+		end = start + len(old)
+		if legacy && start > 0 && text[start-1] >= utf8.RuneSelf && old[0] >= '0' {
+			return start
+		}
+		if next, _ := utf8.DecodeRuneInString(text[end:]); !legacy && unicode.Is(unicode.Mn, next) {
+			return start
+		}
+	}
 }
 
 func (p *replacement) checkMatches(name string, matches int) error {
@@ -93,8 +127,4 @@ func rawLength(raw string, n int) int {
 		i++
 	}
 	return i
-}
-
-func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }

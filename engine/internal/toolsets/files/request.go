@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
@@ -14,6 +15,7 @@ import (
 type request struct {
 	env      *tools.Env
 	fromTask bool
+	seen     []tools.FileVersion
 	limits
 	root string // the environment's, narrowed by _allowed_dir
 	dir  string // where relative paths start
@@ -56,8 +58,11 @@ func readLimits(l *toolkit.Limits, fromTask bool) limits {
 }
 
 func newRequest(env *tools.Env, call tools.Call, path string) (*request, error) {
+	if err := toolkit.CheckProject(env); err != nil {
+		return nil, err
+	}
 	given := toolkit.ReadLimits(call)
-	r := &request{env: env, fromTask: toolkit.FromTask(call), root: env.Root, dir: env.Dir}
+	r := &request{env: env, fromTask: toolkit.FromTask(call), seen: call.Seen, root: env.Root, dir: env.Dir}
 	r.limits = readLimits(given, r.fromTask)
 	if err := given.Err(); err != nil {
 		return nil, err
@@ -130,6 +135,19 @@ func (r *request) deniedPart(path string, isDir bool) string {
 		}
 	}
 	return ""
+}
+
+// homeSpellings are what a shell would have replaced with the home folder.
+var homeSpellings = []string{"~", "$HOME", "${HOME}", "%USERPROFILE%"}
+
+// checkNewFolders refuses to make a folder or file by such a name, which is never meant and is dangerous to remove.
+func (r *request) checkNewFolders() error {
+	for path := r.path; filepath.Dir(path) != path && isMissing(path); path = filepath.Dir(path) {
+		if name := filepath.Base(path); slices.Contains(homeSpellings, name) {
+			return fmt.Errorf("%s would make something named %s; write the path out", r.name, name)
+		}
+	}
+	return nil
 }
 
 func (r *request) mayReveal(path string) bool { return r.env.MayRead == nil || r.env.MayRead(path) }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,13 +34,24 @@ func (r *request) exact(c content) string {
 	return c.raw
 }
 
+// onDisk reports whether the disk holds a content's text.
+func (r *request) onDisk(c content) bool {
+	disk, err := readDisk(r.path)
+	return err == nil && disk.digest() == c.digest()
+}
+
 // saveUndoably saves a draft, once the session holds what it replaces.
 func (t *tracker) saveUndoably(ctx context.Context, r *request, d draft) (content, error) {
 	if r.env.Changing == nil {
 		return t.save(ctx, r, d.raw)
 	}
-	if err := r.env.Changing(tools.FileChange{Path: r.path, Before: r.stateOf(d.old), After: exactDigest(d.raw)}); err != nil {
+	change := tools.FileChange{Path: r.path, Before: r.stateOf(d.old), From: r.basis(d.old), After: exactDigest(d.raw)}
+	if err := r.env.Changing(change); err != nil {
 		return content{}, err
+	}
+	// Storing the copy may have waited for the journal.
+	if r.env.Workspace.Reader == nil && !r.onDisk(d.old) {
+		return content{}, fmt.Errorf("%s changed just as it was to be written, so nothing was; make the call again", r.name)
 	}
 	saved, err := t.save(ctx, r, d.raw)
 	if err != nil {

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/catena/catena/engine/tools"
 )
 
 func TestAnEditKeepsEveryOtherByte(t *testing.T) {
@@ -24,12 +22,12 @@ func TestAnEditKeepsEveryOtherByte(t *testing.T) {
 }
 
 func TestAnEditThatWouldDamageTheEncodingIsRefused(t *testing.T) {
-	p := newProject(t, "f", "caf\xe9 a", "wide", "\xff\xfea\x00")
+	p := newProject(t, "f", "caf\xe9 a", "wide", "\xff\xfea\x00\x00\xd8")
 	p.ok("read_file", `{"path":"f"}`)
 	p.ok("read_file", `{"path":"wide"}`)
 	p.fails("edit_file", `{"path":"f","old_string":" a","new_string":"é"}`, "only ASCII")
 	p.fails("write_file", `{"path":"f","content":"caf\ufffd b"}`, "replacement characters")
-	p.fails("edit_file", `{"path":"wide","old_string":"a","new_string":"b"}`, "UTF-16")
+	p.fails("edit_file", `{"path":"wide","old_string":"a","new_string":"b"}`, "damaged UTF-16")
 	p.holds("f", "caf\xe9 a")
 }
 
@@ -74,20 +72,14 @@ func TestAPreviewShowsTheChangeAndMakesNone(t *testing.T) {
 	filler := strings.Repeat("line\n", 10_000)
 	p := newProject(t, "small", "a old\n", "large", filler+"an old one\n"+filler)
 	p.call.ID = ""
-	preview := func(name, args string) *tools.Change {
-		tool, call := p.prepare(name, args)
-		change, err := tool.(tools.Previewer).Preview(t.Context(), p.env, call)
-		p.must(err)
-		return change
-	}
-	if c := preview("write_file", `{"path":"new","content":"x"}`); c.Old != nil || c.New != "x" {
+	if c := p.preview("write_file", `{"path":"new","content":"x"}`); c.Old != nil || c.New != "x" {
 		t.Errorf("new file: %+v", c)
 	}
-	if c := preview("edit_file", `{"path":"small","old_string":"old","new_string":"new"}`); *c.Old != "a old\n" || c.New != "a new\n" {
+	if c := p.preview("edit_file", `{"path":"small","old_string":"old","new_string":"new"}`); *c.Old != "a old\n" || c.New != "a new\n" {
 		t.Errorf("small file: %+v", c)
 	}
 	around := "line\nline\nline\n"
-	c := preview("edit_file", `{"path":"large","old_string":"old","new_string":"new"}`)
+	c := p.preview("edit_file", `{"path":"large","old_string":"old","new_string":"new"}`)
 	if c.Line != 9998 || *c.Old != around+"an old one\n"+around || c.New != around+"an new one\n"+around {
 		t.Errorf("large file: %+v", c)
 	}

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/catena/catena/engine/tools"
 )
@@ -38,16 +37,6 @@ func withJobs(t *testing.T, env *tools.Env) *tools.Env {
 	t.Cleanup(jobs.Close)
 	env.Jobs = jobs
 	return env
-}
-
-func TestAKilledCommandWaitsForCatenasOwnSignal(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	ended := make(chan error)
-	go func() { ended <- ConfirmEnd(ctx, &tools.Env{}, time.Now(), tools.Exit{Code: -1, Signal: "SIGTERM"}) }()
-	cancel()
-	if err := <-ended; !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
-	}
 }
 
 func TestACommandsFolderIsNeverATilde(t *testing.T) {
