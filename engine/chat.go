@@ -44,6 +44,7 @@ func (s *step) chat(input any) (result, error) {
 	}
 
 	history = history.with(reply.Message)
+	history.kept = reply.Kept
 	history.Model, history.FinishReason = reply.Model, reply.Stop
 	history.InputTokens, history.OutputTokens = reply.Usage.Input, reply.Usage.Output
 	history.offer, history.Window = new(s.offer), reply.Window

@@ -21,6 +21,7 @@ type History struct {
 
 	offer *offer        // to the model that wrote the last reply
 	calls *pendingCalls // of the last reply
+	kept  int           // the last reply's [llm.Reply.Kept]
 	// epoch is not 0 if the history starts with the session's conversation. Each compaction of that adds 1.
 	epoch int
 }
@@ -54,6 +55,18 @@ func (h *History) last(role llm.Role) *llm.Message {
 		}
 	}
 	return nil
+}
+
+// filesSeen lists the file versions that the model had before it for the reply that ends the history.
+func (h *History) filesSeen() (seen []llm.FileVersion) {
+	messages := h.Messages
+	if h.kept > 0 { // of those that were kept, the first may lie further back, and the reply takes its place in the count
+		messages = messages[max(len(messages)-h.kept, 0):]
+	}
+	for _, m := range messages {
+		seen = append(seen, m.Saw...)
+	}
+	return seen
 }
 
 // unanswered returns the calls of the final assistant message that have no result yet.

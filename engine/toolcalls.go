@@ -67,9 +67,7 @@ func (s *step) answerCalls(at Address, history *History) (_ *History, reached bo
 	if b.offered, err = s.offeredTo(at, history); err != nil {
 		return history, false, err
 	}
-	for _, m := range history.Messages {
-		b.seen = append(b.seen, m.Saw...)
-	}
+	b.seen = history.filesSeen()
 	changes := make([]bool, len(calls))
 	for i, call := range calls {
 		spec, known := b.offered.find(call.Function.Name)

@@ -68,6 +68,9 @@ type Reply struct {
 	Usage   Usage    `json:"usage,omitzero"`
 	// Window is the limit in tokens that the request had to fit.
 	Window int `json:"window,omitempty"`
+	// Kept is how many messages the model was sent if earlier ones were shifted out, and else 0.
+	// They are the request's last, except that the first may be an earlier prompt.
+	Kept int `json:"kept,omitempty"`
 }
 
 // Stop says why a reply ended early. It is empty when the model was done.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 )
 
 // ErrFinished refuses to resume a run that is done.
@@ -59,6 +60,9 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	}
 	if run.ended.Outcome == engine.Done {
 		return notStarted(fmt.Errorf("run %s: %w", id, ErrFinished))
+	}
+	if err := toolkit.CheckFolder(run.plan.Options.Dir); err != nil {
+		return notStarted(fmt.Errorf("run %s cannot go on: %w", id, err))
 	}
 	setup, err := s.setUp(run.plan.Options, &run.plan)
 	if err == nil {
