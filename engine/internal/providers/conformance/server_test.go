@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/llm"
@@ -142,6 +143,7 @@ func (s *server) try(next reply, req llm.Request) (o outcome, err error) {
 	if req.Messages == nil {
 		req.Messages = []*llm.Message{user("hi")}
 	}
+	req.Retry.InitialBackoff = time.Millisecond
 	o.Reply, err = s.pool.Router(s.opts).Generate(s.t.Context(), req, func(d llm.Delta) {
 		o.thought, o.notices = o.thought+d.Thought, o.notices+d.Notice
 		if d.Text != "" {
