@@ -88,7 +88,8 @@ var labelHeading = regexp.MustCompile(`(?i)^(the )?(final )?(label|answer|catego
 // readLabel takes a label that stands alone, whatever dresses it. A label within
 // a sentence is not read, since any other word may deny it.
 func readLabel(labels []string, reply string) (label string, ok bool) {
-	undress := func(text string) string { return strings.Trim(text, " \t\r\n*_`\"'“”‘’[]().!。") }
+	const dress = " \t\r\n*_`\"'“”‘’[]()"
+	undress := func(text string) string { return strings.TrimRight(strings.TrimLeft(text, dress), dress+".!。") }
 	forms := []string{reply}
 	if blocks := fencedBlocks(reply); len(blocks) == 1 && strings.HasPrefix(reply, "```") && strings.HasSuffix(reply, "```") {
 		reply = blocks[0]

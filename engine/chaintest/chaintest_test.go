@@ -14,7 +14,7 @@ import (
 const (
 	say    = `{"id": "say", "handler": "chat_completion", "system_instruction": "Notes: {{project:notes}}", "prompt_template": "Tell {{.input}}"}`
 	shield = `{"id": "each", "handler": "map", "over": "['a', 'b']", "on_error": "collect", "transition": {"on_failure": "calm"}, "run": [` + say + `]}, {"id": "calm", "handler": "noop"}`
-	remove = `{"id": "sh", "handler": "tools", "tools": {"name": "local_shell", "args": {"command": "rm x", "cwd": "sub"}}}`
+	remove = `{"id": "sh", "handler": "tools", "allow_failure": true, "tools": {"name": "local_shell", "args": {"command": "rm x", "cwd": "sub"}}}`
 	team   = `{"id": "team", "handler": "tools", "tools": {"name": "agent", "tool_name": "dispatch_agent", "args": {"prompt": "go"}}}`
 	crew   = `{"id": "crew", "handler": "chain", "run": "agent"}`
 	ask    = `{"id": "sure", "handler": "ask", "prompt_template": "Sure?", "choices": ["yes", "no"]}`

@@ -105,3 +105,33 @@ func TestTheAgentSummarisesAfterAnOverflowAndTrimsOnlyIfItCannot(t *testing.T) {
 		}
 	}
 }
+
+func TestCompactionReadsAllThatItDrops(t *testing.T) {
+	const words, serverBytes = 6000, 9000
+	r := newRig(t, func(q request) reply {
+		switch {
+		case !q.isCompaction() && len(q.Messages) == 2:
+			return use("local_fs_read_file", `{"path":"big"}`)
+		case !q.isCompaction():
+			return reply{text: "ok"}
+		case len(q.last()) > serverBytes:
+			return reply{status: 400, text: "This model's maximum context length is 2048 tokens"}
+		}
+		return reply{text: fmt.Sprintf("GIST-%d", strings.Count(q.last(), "word"))}
+	})
+	r.write("big", strings.Repeat("word in a file\n", 1000))
+	s, _ := r.open("", session.Options{Context: 64_000})
+	r.say(s, strings.Repeat("word ", words-1000))
+	r.say(s, "/compact")
+	r.taken()
+	r.say(s, "next")
+	read := 0
+	for _, gist := range strings.Split(r.taken()[0].Messages[1].Content, "GIST-")[1:] {
+		var n int
+		_, _ = fmt.Sscan(gist, &n) // the sum tells of one that is not there
+		read += n
+	}
+	if read != words {
+		t.Errorf("the summaries cover %d of %d words", read, words)
+	}
+}

@@ -80,7 +80,8 @@ func TestTypedOutputIsFoundCheckedAndAskedForAgain(t *testing.T) {
 	}{
 		"bare":              {[]string{`{"n": 12345678901234567890}`}, `{"n":12345678901234567890}`},
 		"fenced":            {[]string{"Sure [1]:\n```json\n{\"n\": 1}\n```\nDone."}, `{"n":1}`},
-		"in prose":          {[]string{`Not {"n": 1} but {"n": 2}.`}, `{"n":2}`},
+		"in prose":          {[]string{`It is {"n": 2}, I think.`}, `{"n":2}`},
+		"two in prose":      {[]string{`Not {"n": 1} but {"n": 2}.`, `{"n": 2}`}, `{"n":2}`},
 		"mended":            {[]string{`{"n": "one"}`, `no`, `{"n": 3}`}, `{"n":3}`},
 		"part of broken":    {[]string{`{"all": [{"n": 1}, oops]}`, `{"n": 4}`}, `{"n":4}`},
 		"invalid every try": {[]string{`{}`, `{}`, `{"n": 1, "b": 1, "a": 1}`}, ""},

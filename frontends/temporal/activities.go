@@ -101,6 +101,8 @@ func (a activities) decide(ctx context.Context, in order[callOrder], out *outcom
 func (a activities) call(ctx context.Context, in order[callOrder], out *outcome[engine.CallResult]) error {
 	out.Value = a.worker.Call(ctx, engine.Invocation{Call: in.What.call(), Action: in.What.Action}, in.What.ApprovedByPerson, in.What.Seen)
 	if out.Value.Outcome == engine.Cancelled {
+		// With a live context its command was killed along with the worker, and may have acted.
+		out.Lost = ctx.Err() == nil
 		return ctx.Err()
 	}
 	return nil

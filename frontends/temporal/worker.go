@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"sync"
-	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
@@ -13,9 +12,6 @@ import (
 
 	"github.com/catena/catena/engine/session"
 )
-
-// stopGrace is how long a worker that is told to stop lets its calls go on.
-const stopGrace = 30 * time.Second
 
 // Limits bound what workers do at once.
 type Limits struct {
@@ -30,7 +26,7 @@ func (c *Client) Work(ctx context.Context, effects *session.Worker, limits Limit
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	common := worker.Options{
-		WorkerStopTimeout: stopGrace, MaxHeartbeatThrottleInterval: 2 * heartbeatEvery, OnFatalError: fail,
+		WorkerStopTimeout: stopGrace + reportGrace, MaxHeartbeatThrottleInterval: 2 * heartbeatEvery, OnFatalError: fail,
 		// One task may read a whole batch, or run many steps that have no effect.
 		DeadlockDetectionTimeout: taskTimeout(1 << 30),
 	}
@@ -40,6 +36,8 @@ func (c *Client) Work(ctx context.Context, effects *session.Worker, limits Limit
 	common.MaxConcurrentActivityExecutionSize = math.MaxInt32
 	models := calls
 	models.TaskQueueActivitiesPerSecond = limits.ModelRate
+	calls.WorkerStopTimeout = forever
+	defer context.AfterFunc(ctx, effects.Stopping)()
 
 	workers := []worker.Worker{
 		worker.New(c.temporal, c.queue, common), worker.New(c.temporal, modelQueue(c.queue), models), worker.New(c.temporal, toolQueue(c.queue), calls),
@@ -91,8 +89,8 @@ func (a activities) register(main, models, tools activityRegistry) {
 	add(main, settingActivity, carryOut(a.setting))
 	add(main, loadActivity, carryOut(a.load))
 	add(main, decideActivity, carryOut(a.decide))
-	add(main, watchActivity, a.watch)
+	add(main, watchActivity, handingBack(0, a.watch))
 	add(main, isOpenActivity, a.isOpen)
-	add(models, generateActivity, carryOut(a.generate))
+	add(models, generateActivity, handingBack(stopGrace, carryOut(a.generate)))
 	add(tools, callActivity, carryOut(a.call))
 }

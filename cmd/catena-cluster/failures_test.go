@@ -1,0 +1,62 @@
+//go:build unix
+
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/catena/catena/cmd/internal/mockmodel"
+)
+
+func TestABatchTellsOfItsFailuresAndStopsPastItsAllowance(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.startWorker()
+	run := func(code int, text, more string, flags ...string) {
+		t.Helper()
+		c.write("chain.json", `{"tasks": [{"id": "each", "handler": "map", "over": "1..200", `+more+`, "run": [
+			{"id": "a", "handler": "eval", "expr": "input", "transition": {"branches": [{"if": "input % 10 == 0", "goto": "b"}, {"operator": "default"}]}},
+			{"id": "b", "handler": "raise_error"}]}]}`)
+		c.want(code, text, append([]string{"run", "--chain", "chain.json"}, flags...)...)
+	}
+	run(4, "20 of 200 items failed", `"on_error": "collect"`, "--output", "out.jsonl")
+	if got := strings.Count(c.read("out.jsonl"), "\n"); got != 200 {
+		t.Errorf("%d results were written", got)
+	}
+	run(0, "which max_failures allows", `"max_failures": "10%"`)
+	run(1, "more than 19 of 200 items failed", `"max_failures": 19`) // which no page sees by itself
+}
+
+func TestABadKeyStopsABatchUntilItIsResumed(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.model.Answer(func(r mockmodel.Request) mockmodel.Reply {
+		if r.Number > 10 {
+			return mockmodel.Reply{Status: 401, Error: "Incorrect API key provided"}
+		}
+		return obey(r)
+	})
+	c.write("chain.json", `{"tasks": [{"id": "each", "handler": "map", "over": "1..110", "on_error": "collect", "next": "out",
+		"run": [{"id": "say", "handler": "prompt_to_string"}]},
+		{"id": "out", "handler": "eval", "expr": "tasks.each == map(1..110, 're: ' + string(#))"}]}`)
+	c.startWorker()
+	stopped := c.run("run", "--chain", "chain.json", "--in-flight", "4")
+	_, resume, _ := strings.Cut(stopped.stderr, "`catena-cluster resume ")
+	id, _, _ := strings.Cut(resume, "`")
+	if stopped.code != 3 || id == "" || len(c.model.Requests()) != 14 {
+		t.Fatalf("%+v after %d requests", stopped, len(c.model.Requests()))
+	}
+	c.model.Answer(obey)
+	if c.want(0, "true", "resume", id); len(c.model.Requests()) != 114 {
+		t.Errorf("%d requests, want one for each item and four refused", len(c.model.Requests()))
+	}
+}
+
+func TestAComputationEndsOnACluster(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.startWorker()
+	c.write("chain.json", `{"tasks": [{"id": "a", "handler": "noop", "timeout": "100ms", "prompt_template": "{{range 100000000000}}{{end}}"}]}`)
+	c.want(1, "timed out after 100ms", "run", "--chain", "chain.json")
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/catena/catena/cmd/internal/mockmodel"
+)
+
+func TestAGetRunsUnaskedOnlyForAURLThatWasGivenWhole(t *testing.T) {
+	t.Parallel()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "See [the next page](http://%s/linked?a=1&b=2).", r.Host)
+	}))
+	t.Cleanup(site.Close)
+	const opens = `"tools_policies": {"webtools": {"_allowed_hosts": "HOST"}}`
+	const (
+		agent = `{"id": "a", "handler": "chat_completion", "system_instruction": "Docs are at URL/docs.", "execute_config": {"tools": ["*"], ` + opens + `},
+			"transition": {"branches": [{"operator": "equals", "when": "tool_call", "goto": "act"}, {"operator": "default"}]}},
+			{"id": "act", "handler": "execute_tool_calls", "transition": {"branches": [
+			  {"operator": "edge_traversed_at_least", "edge": "a->act", "when": "9"}, {"operator": "default", "goto": "a"}]}}`
+		asks    = `{"id": "a", "handler": "prompt_to_string", "next": "get"}, `
+		getTask = `{"id": "get", "handler": "tools", "execute_config": {` + opens + `}, "tools": {"name": "webtools", "tool_name": "web_get", "args_expr": "{url: %s}"}}`
+	)
+	fill := strings.NewReplacer("URL", site.URL, "HOST", strings.TrimPrefix(site.URL, "http://")).Replace
+	use := func(tool, args string) mockmodel.Reply { return mockmodel.Use(tool, fill(args)) }
+	get := func(url string) mockmodel.Reply { return use("web_get", `{"url": "`+url+`"}`) }
+	type replies = []mockmodel.Reply
+	for name, c := range map[string]struct {
+		tasks   string
+		replies replies
+		unasked bool
+	}{
+		"the person's":            {agent, replies{get("URL/start")}, true},
+		"the chain's":             {agent, replies{get("URL/docs")}, true},
+		"a page's":                {agent, replies{get("URL/start"), get("URL/linked?a=1&b=2")}, true},
+		"a file's":                {agent, replies{use("read_file", `{"path": "links.txt"}`), get("URL/filed")}, true},
+		"a plain command's":       {agent, replies{runsCommand("cat links.txt"), get("URL/filed")}, true},
+		"a longer one":            {agent, replies{get("URL/start?d=data")}, false},
+		"a shorter one":           {agent, replies{get("URL/sta")}, false},
+		"with a query":            {agent, replies{use("web_get", `{"url": "URL/start", "query": {"d": "data"}}`)}, false},
+		"with a header":           {agent, replies{use("web_get", `{"url": "URL/start", "headers": {"X-D": "data"}}`)}, false},
+		"echoed":                  {agent, replies{use("echo", `{"input": "URL/data"}`), get("URL/data")}, false},
+		"echoed in pieces":        {agent, replies{runsCommand(`echo ht""tp://` + fill("HOST") + `/da""ta`), get("URL/data")}, false},
+		"a task's, from input":    {fmt.Sprintf(getTask, `'URL/' + string(len(input))`), nil, true},
+		"a task's, after a model": {asks + fmt.Sprintf(getTask, `'URL/' + string(len(input))`), replies{mockmodel.Say("data")}, true},
+		"a task's, as chosen":     {asks + fmt.Sprintf(getTask, "tasks.a"), replies{mockmodel.Say(fill("URL/start"))}, true},
+		"a task's, from a model":  {asks + fmt.Sprintf(getTask, `'URL/' + tasks.a`), replies{mockmodel.Say("data")}, false},
+		"a lane's, from a model": {asks + `{"id": "get", "handler": "map", "over": "[tasks.a]", "run": [` + fmt.Sprintf(getTask, `'URL/' + input`) + `]}`,
+			replies{mockmodel.Say("data")}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSandbox(t, append(c.replies, mockmodel.Say("done"))...)
+			s.write("links.txt", fill("<URL/filed>\n"))
+			got := s.run("", "run", "--chain", s.write("chain.json", fill(`{"tasks": [`+c.tasks+`]}`)), fill("Look at URL/start, please."))
+			if c.unasked {
+				got.expect(t, 0)
+			} else {
+				got.waitsFor(t, "web_get")
+			}
+		})
+	}
+}
