@@ -55,7 +55,8 @@ func TestAGetRunsUnaskedOnlyForAURLThatWasGivenWhole(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSandbox(t, append(c.replies, mockmodel.Say("done"))...)
 			s.write("links.txt", fill("<URL/filed>\n"))
-			got := s.run("", "run", "--chain", s.write("chain.json", fill(`{"tasks": [`+c.tasks+`]}`)), fill("Look at URL/start, please."))
+			policy := s.write("policy.json", `{"default_action": "allow"}`)
+			got := s.run("", "run", "--policy", policy, "--chain", s.write("chain.json", fill(`{"tasks": [`+c.tasks+`]}`)), fill("Look at URL/start, please."))
 			if c.unasked {
 				got.expect(t, 0)
 			} else {

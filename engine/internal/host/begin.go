@@ -48,14 +48,9 @@ func (l *lane) Begin(at engine.Address, need chains.Needs) (engine.Setting, erro
 	return timed(current.Setting, l.Started, began), l.Log.Add(began)
 }
 
-// timed gives the step's time in the zone that it was taken in, wherever the run is now.
+// timed gives the step's time in the zone that the run started in, wherever it is now.
 func timed(setting engine.Setting, started time.Time, began journal.Began) engine.Setting {
-	zone := started.Location()
-	_, offset := began.Now.Zone()
-	if _, usual := started.Zone(); offset != usual && !began.Now.IsZero() { // summer time has begun or ended
-		zone = time.FixedZone("", offset)
-	}
-	setting.Started, setting.Now, setting.Seed = started, began.Now.In(zone), began.Seed
+	setting.Started, setting.Now, setting.Seed = started, began.Now.In(started.Location()), began.Seed
 	return setting
 }
 
