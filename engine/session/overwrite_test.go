@@ -59,6 +59,32 @@ func TestAReadDoesNotCoverAWriteInTheSameReply(t *testing.T) {
 	r.wantBytes("f", "old")
 }
 
+func TestAReadThatWasShiftedOutOfTheWindowDoesNotCount(t *testing.T) {
+	const chain = `{"id": "c", "token_limit": 3000, "tasks": [
+		{"id": "chat", "handler": "chat_completion", "execute_config": {"tools": ["local_fs"], "shift": true},
+		 "transition": {"branches": [{"operator": "equals", "when": "tool_call", "goto": "act"}, {"operator": "default", "goto": "end"}]}},
+		{"id": "act", "handler": "execute_tool_calls", "next": "chat"}]}`
+	for detours, want := range map[int]string{1: "new", 12: "old"} {
+		round := 0
+		r := newRig(t, func(request) reply {
+			switch round++; {
+			case round == 1:
+				return use("local_fs_read_file", `{"path":"f"}`)
+			case round <= 1+detours:
+				return use("local_fs_read_file", `{"path":"other"}`)
+			case round == 2+detours:
+				return use("local_fs_write_file", `{"path":"f","content":"new"}`)
+			}
+			return reply{text: "done"}
+		})
+		r.write("f", "old")
+		r.write("other", strings.Repeat("some words\n", 200))
+		s, _ := r.open("", session.Options{Auto: true, Chain: r.write("c.json", chain)})
+		r.say(s, "go")
+		r.wantBytes("f", want)
+	}
+}
+
 func TestOnlyAWholeAttachmentMayBeOverwritten(t *testing.T) {
 	long := strings.Repeat("rest\n", 10_000)
 	for text, want := range map[string]string{"old": "new", long: long} {

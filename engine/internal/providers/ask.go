@@ -97,7 +97,7 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt) (reply llm.Repl
 		CacheRead: result.Usage.CacheRead, CacheWrite: result.Usage.CacheWrite,
 	}
 	cutOff = result.Stop == llm.StopLength && (calling || empty && len(req.Tools) > 0)
-	return llm.Reply{Message: message, Stop: result.Stop, Model: t.String(), Usage: usage, Window: p.limit}, cutOff, nil
+	return llm.Reply{Message: message, Stop: result.Stop, Model: t.String(), Usage: usage, Window: p.limit, Kept: p.kept()}, cutOff, nil
 }
 
 // nameCalls gives each call its tool's real name, and an id that is not yet used.

@@ -91,6 +91,14 @@ func (p *prompt) squeeze() bool {
 	return len(p.history) < before
 }
 
+// kept is [llm.Reply.Kept].
+func (p *prompt) kept() int {
+	if len(p.history) == p.whole {
+		return 0
+	}
+	return len(p.history)
+}
+
 // announceTrim tells the person of messages that were left out. A conversation
 // is known by its first message that is kept, so each new cut is told once.
 func (j *job) announceTrim(t target, p *prompt) {
