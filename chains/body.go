@@ -20,6 +20,7 @@ type body struct {
 	// moves are the edges that the tasks' exits make.
 	moves map[Edge]bool
 	flow  *flow
+	names *taskNames // made once all tasks are declared
 }
 
 // A step is a task while it is being compiled.
@@ -65,6 +66,7 @@ func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []
 		(*step).declare,
 		(*step).compileFields,
 		(*step).compileTransition,
+		(*step).bindTemplates,
 		(*step).awaitOutputSchema,
 		(*step).compileBodies,
 		(*step).checkHandler,

@@ -3,10 +3,8 @@ package chains
 import (
 	"hash/fnv"
 	"maps"
-	"math/rand/v2"
 	"strings"
-	"sync"
-	"text/template"
+	"text/template/parse"
 )
 
 // A Template is a compiled text field: macros, and in some fields a Go
@@ -15,10 +13,14 @@ type Template struct {
 	text   string
 	macros []macro
 
-	parsed    *template.Template // nil when there are only macros
-	uses      usage
-	salt      uint64 // so that two templates of one step draw different numbers
-	renderers sync.Pool
+	name    string                 // of the field, and of the main tree
+	trees   map[string]*parse.Tree // nil when there are only macros
+	actions actionStarts
+	uses    usage
+	tasks   *taskNames
+	salt    uint64 // so that two templates of one step draw different numbers
+
+	isCommand bool // the text is a command line, in which each value stays one word
 }
 
 // String gives the template as written.
@@ -31,44 +33,62 @@ func (t *Template) String() string {
 
 // Render gives the template's text in a scope. A nil Template gives "".
 func (t *Template) Render(s *Scope) (string, error) {
-	if t == nil || t.parsed == nil {
+	if t == nil || t.trees == nil {
 		return t.expandMacros(s)
 	}
-	return t.RenderWith(s, t.data(s))
+	return t.render(s, t.data(s), true)
 }
 
 // RenderWith is [Template.Render] with data in place of the scope's variables.
 func (t *Template) RenderWith(s *Scope, data any) (string, error) {
-	if t == nil || t.parsed == nil {
+	if t == nil || t.trees == nil {
 		return t.expandMacros(s)
 	}
+	return t.render(s, data, false)
+}
+
+func (t *Template) render(s *Scope, data any, isScope bool) (string, error) {
+	r := newRenderer(t, s)
+	r.given = data
 	if t.uses.mutates {
 		data = deepCopy(data)
 	}
-	var out strings.Builder
-	if err := t.execute(&out, s, data); err != nil {
+	if s.Format1 {
+		return r.renderFormat1(data)
+	}
+	if isScope {
+		r.variables, _ = data.(map[string]any)
+	}
+	r.push("$", data)
+	if err := r.walk(plainValue(data), t.trees[t.name].Root); err != nil {
 		return "", err
 	}
-	return out.String(), nil
+	return r.finish()
 }
 
 func (t *Template) expandMacros(s *Scope) (string, error) {
 	if t == nil || len(t.macros) == 0 {
 		return t.String(), nil
 	}
-	var out strings.Builder
+	r := newRenderer(t, s)
+	first := t.macros[0]
+	alone := strings.TrimSpace(t.text) == t.text[first.start:first.end]
 	at := 0
 	for _, m := range t.macros {
 		value, err := m.expand(s)
 		if err != nil {
 			return "", err
 		}
-		out.WriteString(t.text[at:m.start])
-		out.WriteString(value)
+		r.out.write(t.text[at:m.start])
+		if alone || s.Format1 {
+			r.out.write(value)
+		} else {
+			r.out.writeValue(value)
+		}
 		at = m.end
 	}
-	out.WriteString(t.text[at:])
-	return out.String(), nil
+	r.out.write(t.text[at:])
+	return r.finish()
 }
 
 // data holds only the variables that the template names, so that rendering
@@ -96,6 +116,9 @@ func (s *Scope) templateVariable(name string) (any, bool) {
 	}
 	switch name {
 	case "tasks":
+		if s.Tasks == nil {
+			return map[string]any{}, true // not nil, since a renderer knows it by its address
+		}
 		return s.Tasks, true
 	case "vars":
 		return s.Vars, true
@@ -103,39 +126,6 @@ func (s *Scope) templateVariable(name string) (any, bool) {
 		return s.Index, true
 	}
 	return nil, false
-}
-
-// A renderer is a copy of a template whose functions read one scope at a
-// time. Go templates have no other way to hand a function its caller's state.
-type renderer struct {
-	source   *Template
-	template *template.Template
-	scope    *Scope
-	random   *rand.Rand // made on first use in each rendering
-}
-
-func (t *Template) execute(out *strings.Builder, s *Scope, data any) error {
-	if len(t.uses.scoped) == 0 {
-		return t.parsed.Execute(out, data)
-	}
-	r, ok := t.renderers.Get().(*renderer)
-	if !ok {
-		clone, err := t.parsed.Clone()
-		if err != nil {
-			return err
-		}
-		r = &renderer{source: t}
-		functions := make(template.FuncMap, len(t.uses.scoped))
-		for _, name := range t.uses.scoped {
-			functions[name] = r.function(name)
-		}
-		r.template = clone.Funcs(functions)
-	}
-	r.scope = s
-	err := r.template.Execute(out, data)
-	r.scope, r.random = nil, nil
-	t.renderers.Put(r)
-	return err
 }
 
 // compileMacros compiles a field that takes macros only.
@@ -158,9 +148,20 @@ func (s *site) compileTemplate(name, text string) *Template {
 			message: "the template has more than the limit of 10,000 actions"})
 		return t
 	}
-	t.parsed, t.uses = s.parseTemplate(name, source)
+	t.name, t.actions = name, source.actions
+	t.trees, t.uses = s.parseTemplate(name, source)
 	salt := fnv.New64a()
 	_, _ = salt.Write([]byte(s.pointer)) // a hash never fails
 	t.salt = salt.Sum64()
 	return t
+}
+
+// bindTemplates tells a task's templates what is known only once all tasks are compiled.
+func (s *step) bindTemplates() {
+	for _, t := range []*Template{s.Prompt, s.Print} {
+		if t != nil {
+			t.tasks = s.taskNames()
+		}
+	}
+	s.markCommandLines()
 }

@@ -13,13 +13,13 @@ import (
 
 var sprigFunctions = sync.OnceValue(sprig.GenericFuncMap)
 
-// goFunctions are the functions of text/template that stay as they are.
+// goFunctions are the functions of text/template that keep their meaning.
 func goFunctions() []string {
 	return []string{"and", "or", "not", "call", "index", "len", "print", "println", "html", "js", "urlquery"}
 }
 
 var functionNames = sync.OnceValue(func() []string {
-	names := append(goFunctions(), "eq", "ne", "lt", "le", "gt", "ge", "printf", "text", "lines", "shellquote")
+	names := append(goFunctions(), "eq", "ne", "lt", "le", "gt", "ge", "printf", "text", "lines", "shellquote", "raw")
 	for _, name := range slices.Sorted(maps.Keys(sprigFunctions())) {
 		if refusedFunction(name) == "" {
 			names = append(names, name)
@@ -42,17 +42,61 @@ func refusedFunction(name string) string {
 	return ""
 }
 
+// function gives the function of a name. Sprig's own serves where it is exact,
+// fails on what it cannot do, and takes no longer than its result is large.
+func (r *renderer) function(name string) any {
+	families := [...]func(*renderer, string) any{
+		(*renderer).choiceFunction, (*renderer).textFunction, (*renderer).collectionFunction,
+		(*renderer).numberFunction, (*renderer).patternFunction, (*renderer).scopedFunction,
+	}
+	for _, family := range families {
+		if function := family(r, name); function != nil {
+			return function
+		}
+	}
+	if reportsErrors := sprigFunctions()["must"+strings.ToUpper(name[:1])+name[1:]]; reportsErrors != nil {
+		return reportsErrors
+	}
+	return pureFunction(name)
+}
+
+// plainName gives the name of the function that a name is another spelling of.
+// Sprig's "must" forms are those that report errors, as all do here.
+func plainName(name string) string {
+	if rest, ok := strings.CutPrefix(name, "must"); ok {
+		rest = strings.TrimPrefix(rest, "_")
+		name = strings.ToLower(rest[:1]) + rest[1:]
+	}
+	switch name {
+	case "push":
+		return "append"
+	case "tuple":
+		return "list"
+	case "biggest":
+		return "max"
+	case "toRawJson":
+		return "toJson"
+	case "toString":
+		return "text"
+	case "date_modify":
+		return "dateModify"
+	case "date_in_zone":
+		return "dateInZone"
+	}
+	return name
+}
+
 // pureFunction gives a function that reads only its arguments, or nil.
 func pureFunction(name string) any {
 	switch name {
-	case "text":
+	case "text", "raw":
 		return Text
 	case "lines":
 		return lines
 	case "shellquote":
 		return shellQuote
 	case "printf":
-		return printf
+		return format1Printf
 	case "set":
 		return setKey
 	case "merge", "mustMerge":
@@ -104,7 +148,7 @@ func compare(a, b any) (order int, ok bool) {
 		return order, true
 	}
 	x, y := reflect.ValueOf(a), reflect.ValueOf(b)
-	if x.Kind() != reflect.String || y.Kind() != reflect.String {
+	if x.Kind() != reflect.String || y.Kind() != reflect.String || isNumber(a) || isNumber(b) {
 		return 0, false
 	}
 	return strings.Compare(x.String(), y.String()), true
@@ -121,28 +165,8 @@ func ordering(wanted ...int) func(a, b any) (bool, error) {
 	return func(a, b any) (bool, error) {
 		order, ok := compare(a, b)
 		if !ok {
-			return false, fmt.Errorf("only two numbers or two strings have an order, not %T and %T", a, b)
+			return false, fmt.Errorf("only two numbers or two strings have an order, not %s and %s", describeValue(a), describeValue(b))
 		}
 		return slices.Contains(wanted, order), nil
 	}
-}
-
-// printf lets %.1f format a JSON number that happened to be whole.
-func printf(format string, args ...any) string {
-	for i, arg := range args {
-		if whole, ok := arg.(int); ok {
-			args[i] = wholeNumber(whole)
-		}
-	}
-	return fmt.Sprintf(format, args...)
-}
-
-type wholeNumber int
-
-func (n wholeNumber) Format(state fmt.State, verb rune) {
-	var value any = int(n)
-	if strings.ContainsRune("eEfFgG", verb) {
-		value = float64(n)
-	}
-	_, _ = fmt.Fprintf(state, fmt.FormatString(state, verb), value) // it writes to memory
 }

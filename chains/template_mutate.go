@@ -3,6 +3,7 @@ package chains
 import (
 	"errors"
 	"reflect"
+	"slices"
 )
 
 func mutatesMap(name string) bool {
@@ -69,6 +70,66 @@ func mergeCopies(name string) any {
 	return func(target map[string]any, sources ...map[string]any) (any, error) {
 		for i, source := range sources {
 			sources[i] = deepCopy(source).(map[string]any)
+		}
+		return merge(target, sources...)
+	}
+}
+
+func (r *renderer) dict(pairs ...any) (map[string]any, error) {
+	if len(pairs)%2 == 1 {
+		pairs = append(pairs, "") // as in Sprig
+	}
+	object := make(map[string]any, len(pairs)/2)
+	for pair := range slices.Chunk(pairs, 2) {
+		key, err := r.text(pair[0])
+		if err != nil {
+			return nil, err
+		}
+		if err := r.reserve(fieldBytes + len(key)); err != nil {
+			return nil, err
+		}
+		object[key] = pair[1]
+	}
+	return object, nil
+}
+
+func (r *renderer) set(object map[string]any, key string, value any) (map[string]any, error) {
+	if object == nil {
+		return nil, errors.New("it takes an object, not null")
+	}
+	if lengthOf(value) > 0 { // which setKey searches
+		if _, err := r.weigh(value); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.reserve(fieldBytes + len(key)); err != nil {
+		return nil, err
+	}
+	return setKey(object, key, value)
+}
+
+// copy is [deepCopy] within the limits.
+func (r *renderer) copy(value any) (any, error) {
+	size, err := r.weigh(value)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.reserveItems(size.items); err != nil {
+		return nil, err
+	}
+	return deepCopy(value), nil
+}
+
+func (r *renderer) merger(name string) any {
+	merge := sprigFunctions()[name].(func(map[string]any, ...map[string]any) (any, error))
+	return func(target map[string]any, sources ...map[string]any) (any, error) {
+		for i, source := range sources {
+			copied, err := r.copy(source)
+			if err != nil {
+				return nil, err
+			}
+			sources[i] = copied.(map[string]any)
+			r.push("", copied)
 		}
 		return merge(target, sources...)
 	}

@@ -6,16 +6,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/template"
 	"text/template/parse"
 )
 
 // usage is what a template takes from its scope.
 type usage struct {
 	variables  []string
-	everything bool     // it uses the variable map whole, as {{toJson .}} does
-	mutates    bool     // it calls a function that changes a map in place
-	scoped     []string // the functions it calls that read the scope
+	everything bool // it uses the variable map whole, as {{toJson .}} does
+	mutates    bool // it calls a function that changes a map in place
+	functions  []string
 }
 
 func parseTrees(name, text string) (map[string]*parse.Tree, error) {
@@ -26,29 +25,25 @@ func parseTrees(name, text string) (map[string]*parse.Tree, error) {
 	return trees, err
 }
 
-func (s *site) parseTemplate(name string, source *rewritten) (*template.Template, usage) {
+func (s *site) parseTemplate(name string, source *rewritten) (map[string]*parse.Tree, usage) {
 	trees, err := parseTrees(name, string(source.text))
 	if err != nil {
 		s.report(syntaxProblem(name, source, err))
 		return nil, usage{}
 	}
-	w := templateWalk{site: s, source: source, trees: trees, functions: template.FuncMap{}}
-	parsed := template.New(name)
+	w := templateWalk{site: s, source: source, trees: trees}
 	for _, treeName := range slices.Sorted(maps.Keys(trees)) {
 		w.inMain = treeName == name
 		w.node(trees[treeName].Root, w.inMain)
-		if _, err := parsed.AddParseTree(treeName, trees[treeName]); err != nil {
-			s.report(problem{message: "template: " + err.Error()})
-		}
 	}
 	if w.uses.everything {
 		w.uses.variables = scopeNames()
 	}
 	slices.Sort(w.uses.variables)
 	w.uses.variables = slices.Compact(w.uses.variables)
-	slices.Sort(w.uses.scoped)
-	w.uses.scoped = slices.Compact(w.uses.scoped)
-	return parsed.Funcs(w.functions), w.uses
+	slices.Sort(w.uses.functions)
+	w.uses.functions = slices.Compact(w.uses.functions)
+	return trees, w.uses
 }
 
 func syntaxProblem(name string, source *rewritten, err error) problem {
@@ -77,12 +72,11 @@ func splitParseError(name string, err error) (line int, message string) {
 
 // A templateWalk finds the variables and functions that a template uses.
 type templateWalk struct {
-	site      *site
-	source    *rewritten
-	trees     map[string]*parse.Tree
-	inMain    bool // outside any {{define}}, where $ is the variable map
-	uses      usage
-	functions template.FuncMap
+	site   *site
+	source *rewritten
+	trees  map[string]*parse.Tree
+	inMain bool // outside any {{define}}, where $ is the variable map
+	uses   usage
 }
 
 // node visits a node. atRoot says that dot is the variable map.
@@ -181,13 +175,16 @@ func (w *templateWalk) read(path []string, node parse.Node) {
 	*list = append(*list, read)
 }
 
-func (w *templateWalk) offset(node parse.Node) int {
+func (w *templateWalk) offset(node parse.Node) int { return w.source.actions.offsetOf(node) }
+
+// offsetOf gives a node's place in the text as written.
+func (actions actionStarts) offsetOf(node parse.Node) int {
 	offset := int(node.Position())
 	// The parser places .a.b at its second part.
 	if field, ok := node.(*parse.FieldNode); ok && len(field.Ident) > 1 {
 		offset -= len(field.Ident[0]) + 1
 	}
-	return w.source.writtenOffset(offset)
+	return actions.writtenOffset(offset)
 }
 
 func (w *templateWalk) function(name string, offset int) {
@@ -199,20 +196,18 @@ func (w *templateWalk) function(name string, offset int) {
 	if slices.Contains(goFunctions(), name) {
 		return
 	}
-	if new(renderer).function(name) != nil {
-		w.uses.scoped = append(w.uses.scoped, name)
+	w.uses.functions = append(w.uses.functions, name)
+	if new(renderer).scopedFunction(name) != nil {
 		if name != macroText && name != macroOperand {
 			w.site.needs |= NeedClock
 		}
 		return
 	}
-	function := pureFunction(name)
-	if function == nil {
+	if pureFunction(name) == nil {
 		w.site.report(problem{offset: offset, word: name, candidates: functionNames(),
 			message: fmt.Sprintf("unknown template function %q", name),
 			hint:    fmt.Sprintf("a variable starts with a dot, as in {{.%s}}", name)})
 		return
 	}
-	w.functions[name] = function
 	w.uses.mutates = w.uses.mutates || mutatesMap(name)
 }

@@ -17,7 +17,7 @@ const (
 // macro's value is data and is never parsed.
 type rewritten struct {
 	text       []byte
-	actions    []actionStart
+	actions    actionStarts
 	hasActions bool // other than macros
 
 	closer     string // what ends the action, comment or quote being read; "" in plain text
@@ -27,6 +27,8 @@ type rewritten struct {
 
 // An actionStart is the offset of a "{{" in the rewritten and the written text.
 type actionStart struct{ rewritten, written int }
+
+type actionStarts []actionStart
 
 func rewrite(text string, macros []macro) *rewritten {
 	r := &rewritten{text: make([]byte, 0, len(text))}
@@ -101,12 +103,12 @@ func (r *rewritten) call(index, offset int) {
 }
 
 // writtenOffset maps an offset inside an action back to the text as written.
-func (r *rewritten) writtenOffset(offset int) int {
-	next := sort.Search(len(r.actions), func(i int) bool { return r.actions[i].rewritten > offset })
+func (actions actionStarts) writtenOffset(offset int) int {
+	next := sort.Search(len(actions), func(i int) bool { return actions[i].rewritten > offset })
 	if next == 0 {
 		return offset
 	}
-	action := r.actions[next-1]
+	action := actions[next-1]
 	return action.written + offset - action.rewritten
 }
 

@@ -9,10 +9,10 @@ import (
 
 const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-// function gives a template function that reads the scope, or nil. Those
+// scopedFunction gives a template function that reads the scope, or nil. Those
 // named after Sprig's take the time and the seed from there, so that a resumed
 // run renders the same text.
-func (r *renderer) function(name string) any {
+func (r *renderer) scopedFunction(name string) any {
 	switch name {
 	case macroText:
 		return r.macro
