@@ -109,3 +109,14 @@ func TestAcceptingTrustsWhatWasShownAndNoLaterChange(t *testing.T) {
 		t.Error("the hook that was never shown is in use")
 	}
 }
+
+func TestAFolderThatBecomesALinkToTheHomeLeavesItsPolicyBinding(t *testing.T) {
+	const policy = `{"default_action": "deny"}`
+	m := newWaryMachine(t)
+	m.file(".catena/hitl-policy-default.json", policy)
+	m.trust()
+	m.link(".catena", m.Dir)
+	if found, err := m.FindPolicies("", m.project); err != nil || found.Replaced == nil || string(found.Replaced.Data) != policy {
+		t.Errorf("got %+v, %v", found, err)
+	}
+}

@@ -128,6 +128,9 @@ func (n *naming) assign(name, value string) {
 }
 
 func (n *naming) redirect(r *syntax.Redirect) {
+	if r.Hdoc != nil {
+		n.note(strings.Join(n.fields(r.Hdoc), " "), mentioned)
+	}
 	for _, word := range n.fields(r.Word) {
 		switch r.Op {
 		case syntax.RdrIn, syntax.RdrInOut:

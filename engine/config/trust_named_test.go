@@ -48,6 +48,7 @@ func TestAHookIsSkippedWhenAFileThatItNamesChangesOrAppears(t *testing.T) {
 		"./check":                                    "check",
 		"sh scripts/check":                           "scripts/check",
 		"bash -eu -o pipefail check":                 "check",
+		"sh <<END\nsh check.sh\nEND":                 "check.sh",
 		"sh < check":                                 "check",
 		". ./check && true":                          "check",
 		`sh "my scripts/a b"`:                        "my scripts/a b",

@@ -105,11 +105,11 @@ func (s *standing) policyTexts(earlier bool) func(path string) (onDisk bool, tex
 		name := relativeTo(s.root, path)
 		trusted := s.was.find(func(p part) bool { return p.Kind == policyPart && p.Name == name })
 		switch {
-		case s.home.IsUsers(path) || trusted != nil && s.now.holds(*trusted):
+		case trusted == nil:
+			return s.home.IsUsers(path), nil
+		case s.now.holds(*trusted) || s.partOfPolicy(path).equals(*trusted): // or only an earlier setting names it
 			return true, nil
-		case trusted != nil && s.partOfPolicy(path).equals(*trusted): // only an earlier setting names it
-			return true, nil
-		case trusted != nil && earlier && trusted.Text != "":
+		case earlier && trusted.Text != "":
 			return false, []byte(trusted.Text)
 		}
 		return false, nil
