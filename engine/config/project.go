@@ -94,7 +94,7 @@ func (s *standing) hooks() (hooks []Hook) {
 	for _, p := range s.was {
 		if p.On == beforeTool && !s.now.holds(p) {
 			problem := &schemas.Diagnostic{
-				Pos: schemas.Pos{File: s.file.path}, Severity: schemas.Error,
+				Pos: schemas.Pos{File: s.file.path}, Severity: schemas.Error, Hint: "run `catena trust`, or undo the change",
 				Message: p.String() + " has changed or gone since the project was trusted, and `catena trust` has not accepted that",
 			}
 			hooks = append(hooks, Hook{On: beforeTool, Match: p.Match, Pos: problem.Pos, Problem: problem})
