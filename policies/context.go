@@ -1,6 +1,7 @@
 package policies
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -75,8 +76,8 @@ func (p *Policy) In(context Context) *Policy {
 
 // anchored returns a call as seen from the project's root.
 func (p *Policy) anchored(call Call) *Call {
-	if p.context.Root != "" {
-		call.Root, call.Dir = p.context.Root, call.dir()
+	if root := cmp.Or(p.outerRoot, p.context.Root); root != "" {
+		call.Root, call.Dir = root, call.dir()
 	}
 	return &call
 }

@@ -13,6 +13,7 @@ type Policy struct {
 	rules        []rule
 	restrictions []rule    // other files' rules, the strictest first
 	bounds       []*Policy // whole policies that must agree
+	outerRoot    string    // of an enclosing project, whose policy leaves the floor to the inner one
 	compute      Compute
 	fallback     Decision          // with no Action if the file gives none
 	binaries     []trustedBinaries // all must trust a program

@@ -36,7 +36,7 @@ func (m mark) namedBy(pattern string) bool {
 
 // withFloor applies what holds under every policy.
 func (p *Policy) withFloor(s *subject, f finding) finding {
-	if f.Action == Deny {
+	if f.Action == Deny || p.outerRoot != "" {
 		return f
 	}
 	var found hazard

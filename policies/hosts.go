@@ -16,7 +16,7 @@ import (
 // which lets that name lead to a private address.
 func (p *Policy) NamesHost(call Call) bool {
 	s := callSubject(p.anchored(call))
-	return p.lifting(s, privateAddress(s).mark) != nil && all(p.bounds, func(bound *Policy) bool { return bound.NamesHost(call) })
+	return p.lifting(s, privateAddress(s).mark) != nil && all(p.bounds, func(bound *Policy) bool { return bound.outerRoot != "" || bound.NamesHost(call) })
 }
 
 // webHazard says why the floor asks about a web call, if it does.

@@ -1,6 +1,9 @@
 package policies
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // RestrictedBy returns the policy with what is safe to take from files that
 // nobody has vouched for: their rules that deny or ask, their "compute" and
@@ -33,6 +36,25 @@ func (p *Policy) HeldTo(other *Policy) *Policy {
 	held.bounds = append(slices.Clip(p.bounds), other.In(p.context))
 	held.compute = p.compute.narrowedBy(other.compute)
 	return &held
+}
+
+// Inside returns the policy of a project that lies in another, as a submodule
+// does. What the outer policy singles out stays denied or asked about, as seen
+// from the outer root. Its default action and blanket rules are for its own project.
+func (p *Policy) Inside(outer *Policy, root string) *Policy { return p.HeldTo(outer.enclosingAt(root)) }
+
+func (p *Policy) enclosingAt(root string) *Policy {
+	isBlanket := func(r rule) bool { return r.restricts() && !r.singlesOut() }
+	enclosing := &Policy{
+		rules:        slices.DeleteFunc(slices.Clone(p.rules), isBlanket),
+		restrictions: slices.DeleteFunc(slices.Clone(p.restrictions), isBlanket),
+		fallback:     Decision{Action: Allow},
+		outerRoot:    cmp.Or(p.outerRoot, root),
+	}
+	for _, bound := range p.bounds {
+		enclosing.bounds = append(enclosing.bounds, bound.enclosingAt(root))
+	}
+	return enclosing
 }
 
 // weight orders restrictions so that the first to match is the strictest. A

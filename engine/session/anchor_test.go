@@ -171,3 +171,18 @@ func TestAlwaysForAProgramOfASubfolderCoversNoOtherOfItsName(t *testing.T) {
 	r.wantVerdict(policies.Allow, "default", "a", "local_shell", "./build")
 	r.wantVerdict(policies.Approve, "default", ".", "local_shell", "./build")
 }
+
+func TestAProjectsDenialsHoldInARepositoryInsideIt(t *testing.T) {
+	r := newRig(t, nil)
+	r.plant(".git/HEAD", ".catena/notes", "private/lib/.git", "private/lib/a", "vendor/lib/.git", "vendor/lib/private/a")
+	r.write(".catena/hitl-policy-default.json", `{"default_action": "deny", "rules": [
+		{"match": "local_fs.*", "path": ["private/**"], "action": "deny"},
+		{"command": ["rm *"], "action": "deny"},
+		{"command": ["make *"], "action": "allow"}]}`)
+	_, err := config.Home{Dir: r.homeDir}.Trust(r.dir)
+	r.check(err)
+	r.wantVerdict(policies.Deny, "", "private/lib", "read_file", "a")
+	r.wantVerdict(policies.Deny, "", "vendor/lib", "local_shell", "rm a")
+	r.wantVerdict(policies.Allow, "", "vendor/lib", "read_file", "private/a")
+	r.wantVerdict(policies.Approve, "", "vendor/lib", "local_shell", "make")
+}

@@ -149,8 +149,8 @@ func (h *Home) storedChain(p plan) (*chains.Graph, schemas.Diagnostics, error) {
 	return h.files.chain(p.Chain, p.Resolve)
 }
 
-// findPolicy returns the policy of a run, with all else that binds it, and its warnings.
-func (h *Home) findPolicy(files config.Home, name, dir string) (g guard, findings schemas.Diagnostics, _ error) {
+// findOwnPolicy returns the policy of a run, with all else that binds it, and its warnings.
+func (h *Home) findOwnPolicy(files config.Home, name, dir string) (g guard, findings schemas.Diagnostics, _ error) {
 	found, err := files.FindPolicies(name, dir)
 	if err != nil {
 		return g, nil, err

@@ -69,6 +69,26 @@ type guard struct {
 	file   string
 }
 
+// findPolicy returns the policy for a folder, and its warnings. Unless one is
+// asked for by name, the policy of a project around that folder's binds too.
+func (h *Home) findPolicy(files config.Home, name, dir string) (guard, schemas.Diagnostics, error) {
+	g, warnings, err := h.findOwnPolicy(files, name, dir)
+	root := rootOf(dir)
+	if err != nil || name != "" || filepath.Dir(root) == root {
+		return g, warnings, err
+	}
+	outerRoot, marked := config.RootDir(filepath.Dir(root))
+	if !marked {
+		return g, warnings, nil
+	}
+	outer, _, err := h.findPolicy(h.config.At(outerRoot), "", outerRoot)
+	if err != nil {
+		return g, warnings, err
+	}
+	g.policy = g.policy.Inside(outer.policy, outerRoot)
+	return g, warnings, nil
+}
+
 // arm gives a toolbox its policy.
 func (g guard) arm(toolbox *host.Toolbox) error {
 	saved, err := g.home.SavedRules(g.dir)
