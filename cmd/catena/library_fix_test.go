@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -69,4 +70,17 @@ func TestFixTestsSeesThroughAPipe(t *testing.T) {
 	if got := fixTestsBy(t, "cp tests/want sum", func(*sandbox) {}, command); got.Code != 0 || !strings.Contains(got.Stdout, "after 1 attempt") {
 		t.Errorf("with a fix: %+v", got)
 	}
+}
+
+func TestFixTestsGoesOnAfterTheAgentRunsOutOfRounds(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply {
+		if len(r.Tools) == 0 {
+			return mockmodel.Say("I am not done.")
+		}
+		return mockmodel.Use("write_file", fmt.Sprintf(`{"path": "made%d", "content": "x"}`, r.Number))
+	})
+	got := s.mustRun("run", "--chain", "fix-tests", "--auto", "--var", "command=cat made1")
+	wantParts(t, got, "The tests pass after 1 attempt.", "ran out of rounds")
 }

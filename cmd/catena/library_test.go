@@ -193,7 +193,11 @@ func TestClassifyTakesLabelsInBothFormsAndOutlastsABadItem(t *testing.T) {
 		return mockmodel.Say(`{"label": "Plant", "reason": ""}`)
 	})
 	for _, labels := range []string{"animal, plant", `["animal", "plant"]`} {
-		got := readLabels(t, s.run("rock\r\nfern\r\n", "run", "--chain", "classify", "--var", "labels="+labels).Stdout)
+		ran := s.run("rock\r\nfern\r\n", "run", "--chain", "classify", "--var", "labels="+labels)
+		if ran.Code != 4 || !strings.Contains(ran.Stderr, "1 of 2 items failed") {
+			t.Errorf("exit code %d, and on stderr: %s", ran.Code, ran.Stderr)
+		}
+		got := readLabels(t, ran.Stdout)
 		if len(got) != 2 || got[0].Label != "" || !strings.Contains(got[0].Error, "mineral") || got[1] != (labelled{"fern", "plant", ""}) {
 			t.Errorf("with %s: %+v", labels, got)
 		}

@@ -112,6 +112,9 @@ func Parse(text string) (Diff, error) {
 			err = r.body(file)
 		}
 	}
+	if len(diff.Files) == 0 {
+		diff.Words = strings.TrimSpace(text) // a log's messages too
+	}
 	return diff, err
 }
 

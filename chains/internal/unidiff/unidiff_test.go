@@ -78,6 +78,13 @@ func TestCommitsKeepTheirMessagesApart(t *testing.T) {
 	}
 }
 
+func TestALogWithNoDiffIsAllWords(t *testing.T) {
+	const log = "commit 1111111aaa\n\n    One"
+	if diff := parse(t, log+"\n"); diff.Words != log || diff.Files != nil {
+		t.Errorf("got %+v", diff)
+	}
+}
+
 func TestColoursAndCarriageReturnsChangeNothing(t *testing.T) {
 	plain := parse(t, "--- x\n+++ x\n"+change)
 	if got := parse(t, "\uFEFF\x1b[1m--- x\x1b[m\r\n\x1b[1m+++ x\x1b[m\r\n\x1b[36m@@ -1 +1 @@\x1b[m\r\n\x1b[31m-a\x1b[m\r\n+b\r\n"); !reflect.DeepEqual(got, plain) {
