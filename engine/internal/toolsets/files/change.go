@@ -1,6 +1,7 @@
 package files
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/catena/catena/engine/tools"
@@ -32,6 +33,15 @@ func (d draft) change() *tools.Change {
 	tail -= skipLines(before[len(before)-tail:], contextLines+1)
 	old := strings.Clone(before[head : len(before)-tail])
 	return &tools.Change{Old: &old, New: strings.Clone(after[head : len(after)-tail]), Line: 1 + strings.Count(before[:head], "\n")}
+}
+
+// opening returns the first lines of a text that is too large to store, and says how much follows.
+func opening(text string) string {
+	if len(text) <= wholeChangeBytes {
+		return text
+	}
+	end := strings.LastIndexByte(text[:wholeChangeBytes], '\n') + 1
+	return fmt.Sprintf("%s[Truncated: %d more bytes are replaced too.]\n", text[:end], len(text)-end)
 }
 
 // commonEnds returns how many bytes two texts share at the start, and then at the end.

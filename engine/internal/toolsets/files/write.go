@@ -52,6 +52,9 @@ func (w *rewrite) preview(ctx context.Context, r *request) (*tools.Change, error
 	}
 	change := d.change()
 	change.Basis, change.Unkept = r.basis(d.old), w.unkept(r, d)
+	if change.Unkept != "" {
+		change.Old = new(opening(*change.Old))
+	}
 	return change, nil
 }
 
