@@ -37,17 +37,17 @@ func TestText(t *testing.T) {
 	}
 }
 
-func TestReadNumber(t *testing.T) {
+func TestFirstNumber(t *testing.T) {
 	for text, want := range map[string]float64{
 		"7": 7, ` "-2.5" `: -2.5, "score: 7/10": 7, "1 2": 12, "1e3": 1000, "p=.5": 0.5, "It is -3.": -3, "Done. 5": 5,
 	} {
-		if got, ok := ReadNumber(text); !ok || got != want {
-			t.Errorf("ReadNumber(%q) = %v, %v; want %v", text, got, ok, want)
+		if got, ok := FirstNumber(text); !ok || got != want {
+			t.Errorf("FirstNumber(%q) = %v, %v; want %v", text, got, ok, want)
 		}
 	}
 	for _, text := range []string{"", "none", "NaN", "Infinity", "-."} {
-		if got, ok := ReadNumber(text); ok {
-			t.Errorf("ReadNumber(%q) = %v", text, got)
+		if got, ok := FirstNumber(text); ok {
+			t.Errorf("FirstNumber(%q) = %v", text, got)
 		}
 	}
 }

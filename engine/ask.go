@@ -1,14 +1,15 @@
 package engine
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/plainjson"
 )
 
 // ask is the "ask" handler: its input is the question.
@@ -24,10 +25,10 @@ func (s *step) ask(input any) (result, error) {
 	if !answer.Approved {
 		return result{}, errors.New(strings.TrimSuffix("the person declined to answer: "+answer.Reason, ": "))
 	}
-	if err := q.Check(answer); err != nil {
+	if err := q.checkIn(&s.scope, answer); err != nil {
 		return result{}, err
 	}
-	value, err := chains.DecodeJSON(answer.Value)
+	value, err := s.scope.DecodeJSON(answer.Value)
 	s.urls.give(value)
 	return result{value: value}, err
 }
@@ -35,6 +36,9 @@ func (s *step) ask(input any) (result, error) {
 // Read turns what a person typed into an answer to an [Inquiry], or says what
 // would be one. A choice may be given in any case, or by its number.
 func (q Question) Read(text string) (Answer, error) {
+	if !utf8.ValidString(text) {
+		return Answer{}, fmt.Errorf("%w: it is not UTF-8 text", ErrBadAnswer)
+	}
 	var value any = text
 	switch trimmed := strings.TrimSpace(text); {
 	case len(q.Choices) > 0:
@@ -44,9 +48,12 @@ func (q Question) Read(text string) (Answer, error) {
 		if err != nil {
 			return Answer{}, err
 		}
-		value, _ = schema.Read(trimmed) // Check reports what is wrong
+		// Check reports any other fault, which the answer's JSON still shows.
+		if value, err = schema.Read(trimmed); errors.Is(err, chains.ErrUnfitValue) {
+			return Answer{}, fmt.Errorf("%w: %w", ErrBadAnswer, err)
+		}
 	}
-	encoded, err := json.Marshal(value)
+	encoded, err := plainjson.Marshal(value)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -73,14 +80,16 @@ func (q Question) choiceFor(text string) string {
 var ErrBadAnswer = errors.New("that does not answer the question")
 
 // Check says whether the question takes an answer. A refusal always fits.
-func (q Question) Check(answer Answer) error {
-	if err := q.check(answer); err != nil {
+func (q Question) Check(answer Answer) error { return q.checkIn(new(chains.Scope), answer) }
+
+func (q Question) checkIn(scope *chains.Scope, answer Answer) error {
+	if err := q.misfit(scope, answer); err != nil {
 		return fmt.Errorf("%w: %w", ErrBadAnswer, err)
 	}
 	return nil
 }
 
-func (q Question) check(answer Answer) error {
+func (q Question) misfit(scope *chains.Scope, answer Answer) error {
 	switch {
 	case q.Kind != Inquiry && answer.Value != nil:
 		return errors.New("a tool call is approved or denied, and takes no value")
@@ -89,7 +98,7 @@ func (q Question) check(answer Answer) error {
 	case answer.Value == nil:
 		return errors.New("it needs a value")
 	}
-	value, err := chains.DecodeJSON(answer.Value)
+	value, err := scope.DecodeJSON(answer.Value)
 	if err != nil {
 		return err
 	}
@@ -103,5 +112,5 @@ func (q Question) check(answer Answer) error {
 	if err != nil {
 		return err
 	}
-	return schema.Check(value)
+	return schema.CheckIn(scope, value)
 }

@@ -52,15 +52,15 @@ func containsWord(text, word string) bool {
 
 // format1JSON takes the whole reply, or else the last value that fits among its prose and fences.
 func format1JSON(reply llm.Reply, schema *chains.Schema) (any, error) {
-	text := reply.Message.Content
-	if value, err := chains.DecodeJSON([]byte(text)); err == nil {
+	text, first := reply.Message.Content, &chains.Scope{Format1: true}
+	if value, err := first.DecodeJSON([]byte(text)); err == nil {
 		return value, schema.Check(value)
 	}
 	if reply.Stop == llm.StopLength {
 		return nil, errCut
 	}
 	for _, candidate := range slices.Backward(embeddedJSON(text)) {
-		if value, err := chains.DecodeJSON([]byte(candidate)); err == nil && schema.Check(value) == nil {
+		if value, err := first.DecodeJSON([]byte(candidate)); err == nil && schema.Check(value) == nil {
 			return value, nil
 		}
 	}

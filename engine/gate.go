@@ -138,7 +138,7 @@ func (g *gate) fire(host Host, moment Moment, res CallResult) (hearing, error) {
 		return hearing{}, nil
 	}
 	toolset, tool := schemas.CanonicalTool(g.call.Toolset, g.call.Tool)
-	args, _ := chains.DecodeJSON(g.verdict.Call.Args) // a valid call's are JSON
+	args, _ := chains.DecodeStoredJSON(g.verdict.Call.Args) // a valid call's are JSON
 	return g.frame.fire(host, g.at, hookInput{
 		Event: moment, Outcome: res.Outcome, Result: res.Text,
 		Call: hookCall{Tool: toolset + "." + tool, Args: args, Path: g.verdict.Action.Path, Command: g.verdict.Action.Command},

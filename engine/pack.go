@@ -37,7 +37,7 @@ func (v *Value) UnmarshalJSON(data []byte) (err error) {
 	case stored.Packed != nil:
 		v.Data = stored.Packed.unpack()
 	default:
-		v.Data, err = chains.DecodeJSON(stored.JSON)
+		v.Data, err = chains.DecodeStoredJSON(stored.JSON)
 	}
 	return err
 }

@@ -32,6 +32,8 @@ type Attachment struct {
 	Link bool `json:"link,omitempty"`
 	// Saw is set by a session when Text is the whole of a local file, which then counts as read.
 	Saw *tools.FileVersion `json:"saw,omitempty"`
+	// LeftOut says why the model gets only its name, in words that go on from the name.
+	LeftOut string `json:"left_out,omitempty"`
 }
 
 // Message returns the prompt as the model reads it: the words, with each
@@ -50,6 +52,9 @@ func (p Prompt) Message() *llm.Message {
 			if part.File.Text != "" {
 				fmt.Fprintf(&files, "\n\n<attachment source=%q>\n%s\n</attachment>", part.File.location(), part.File.Text)
 			}
+			if part.File.LeftOut != "" {
+				files.WriteString("\n\n<note>" + part.File.notice() + "</note>")
+			}
 			if saw := part.File.Saw; saw != nil {
 				message.Saw = append(message.Saw, llm.FileVersion{Path: saw.Path, Digest: saw.Digest, Whole: true})
 			}
@@ -62,6 +67,20 @@ func (p Prompt) Message() *llm.Message {
 	}
 	message.Content = words.String() + files.String()
 	return message
+}
+
+// Notices tells of each attachment that the model does not get.
+func (p Prompt) Notices() (notices []string) {
+	for _, part := range p {
+		if part.File != nil && part.File.LeftOut != "" {
+			notices = append(notices, part.File.notice())
+		}
+	}
+	return notices
+}
+
+func (a *Attachment) notice() string {
+	return "The attached " + a.location() + " was left out, since it " + a.LeftOut + "."
 }
 
 // Path returns the local file that the attachment names, or "".

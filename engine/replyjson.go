@@ -32,7 +32,7 @@ func (s *step) readJSON(text string) (any, error) {
 			return nil, err
 		}
 	}
-	return value, s.task.OutputSchema.Check(value)
+	return value, s.task.OutputSchema.CheckIn(&s.scope, value)
 }
 
 func soleJSON(text string) (any, error) {
@@ -43,6 +43,8 @@ func soleJSON(text string) (any, error) {
 		value, err := chains.DecodeJSON([]byte(candidate))
 		switch {
 		case i >= fenced && proseBrackets.MatchString(candidate):
+		case errors.Is(err, chains.ErrUnfitValue) && (i < fenced || jsonOpening.MatchString(candidate)):
+			return nil, err
 		case i < fenced && err != nil: // its brackets follow, and are whole even if a string in them holds a fence
 		case err != nil && jsonOpening.MatchString(strings.TrimSpace(candidate)):
 			broken = err

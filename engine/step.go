@@ -229,9 +229,9 @@ func (s *step) handle(input any) (result, error) {
 	case chains.Chain:
 		return s.subChain(input)
 	case chains.Parallel:
-		return s.parallel(input)
+		return s.bounded(s.parallel(input))
 	case chains.Map:
-		return s.mapItems()
+		return s.bounded(s.mapItems())
 	case chains.Noop:
 		return result{input, noopTokens}, nil
 	case chains.RaiseError:
@@ -242,6 +242,22 @@ func (s *step) handle(input any) (result, error) {
 		return result{}, err
 	}
 	return result{}, fmt.Errorf("unknown handler %q", s.task.Handler)
+}
+
+// bounded fails a result that gathers other values, if a loop has made it too deep or too
+// large. A map's items are measured one by one, since a batch may have any number of them.
+func (s *step) bounded(res result, err error) (result, error) {
+	items, isList := res.value.([]any)
+	if !isList && err == nil {
+		err = s.scope.CheckValue(res.value)
+	}
+	for i := 0; i < len(items) && err == nil; i++ {
+		err = s.scope.CheckValue(items[i : i+1])
+	}
+	if errors.Is(err, chains.ErrUnfitValue) {
+		return result{}, err
+	}
+	return res, err
 }
 
 // recover takes the on_failure edge.

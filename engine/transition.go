@@ -17,7 +17,10 @@ func (s *step) transition(res result) (move, error) {
 	}
 	s.noteLimit(branch, res.value)
 	if branch.Compose != nil {
-		if res.value, err = s.compose(branch.Compose, res.value); err != nil {
+		if res.value, err = s.compose(branch.Compose, res.value); err == nil {
+			err = s.scope.CheckValue(res.value)
+		}
+		if err != nil {
 			return move{}, fmt.Errorf("%s: compose: %w", branch.Pos, err)
 		}
 		s.scope.Tasks[branch.Compose.StoreAs] = res.value

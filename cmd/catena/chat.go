@@ -66,7 +66,7 @@ func (c *chatCommand) run(ctx context.Context, words []string) (err error) {
 	}
 	defer func() { err = errors.Join(err, home.Close()) }()
 
-	var message string
+	var message cli.Message
 	if c.input.Given(words) {
 		c.console.Mode = chat.OneTurn
 		message, err = c.readMessage(words)
@@ -107,10 +107,10 @@ func (c *chatCommand) run(ctx context.Context, words []string) (err error) {
 	return console.Loop(ctx, s)
 }
 
-func oneTurn(ctx context.Context, console *chat.Console, s *session.Session, words []string, message string) error {
+func oneTurn(ctx context.Context, console *chat.Console, s *session.Session, words []string, message cli.Message) error {
 	// Only the person's own words may name files: piped text could come from anyone.
-	data, _ := strings.CutPrefix(message, strings.Join(words, " "))
-	err := console.Turn(ctx, s, message[:len(message)-len(data)], data)
+	data, _ := strings.CutPrefix(message.Text, strings.Join(words, " "))
+	err := console.Turn(ctx, s, strings.TrimSuffix(message.Text, data), data, message.Images...)
 	if errors.Is(err, session.ErrBadCommand) || errors.Is(err, session.ErrBadChoice) {
 		return cli.Usagef("%w", err)
 	}
@@ -147,10 +147,10 @@ func (c *chatCommand) reopen(ctx context.Context, home *session.Home, opts sessi
 	return s, err
 }
 
-func (c *chatCommand) readMessage(words []string) (string, error) {
-	message, err := c.input.Text(words, func() (bool, error) { return true, nil })
-	if err == nil && strings.TrimSpace(message) == "" {
-		return "", cli.Usagef("the message is empty: give some words, or none at all for a prompt")
+func (c *chatCommand) readMessage(words []string) (cli.Message, error) {
+	message, err := c.input.Message(words, func() (bool, error) { return true, nil })
+	if err == nil && message.IsEmpty() {
+		return message, cli.Usagef("the message is empty: give some words, or none at all for a prompt")
 	}
 	return message, err
 }

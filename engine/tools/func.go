@@ -1,18 +1,24 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/big"
+	"strconv"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/catena/catena/engine/internal/plainjson"
 )
 
 // Func makes a tool of a function. In is a struct, from which the spec's
 // Parameters are derived: a field is required unless its json tag has omitempty,
 // and its jsonschema tag describes it. A string result is text and any other is JSON.
-// Func panics if In cannot be written as a JSON object.
+// A field of type any gets its numbers as float64, or as [json.Number] in a call
+// where that would lose a digit. Func panics if In cannot be written as a JSON object.
 func Func[In, Out any](spec Spec, run func(context.Context, In) (Out, error)) Tool {
 	tool := &funcTool[In, Out]{spec: spec, run: run}
 	schema, err := jsonschema.For[In](nil)
@@ -56,7 +62,7 @@ func (t *funcTool[In, Out]) Run(ctx context.Context, _ *Env, call Call) (Result,
 	if text, ok := any(out).(string); ok {
 		return Result{Text: text}, nil
 	}
-	data, err := json.Marshal(out)
+	data, err := plainjson.Marshal(out)
 	return Result{Text: string(data), Format: JSON}, err
 }
 
@@ -75,10 +81,33 @@ func (t *funcTool[In, Out]) arguments(call Call) (in In, err error) {
 		err = t.schema.Validate(value)
 	}
 	if err == nil {
-		err = json.Unmarshal(data, &in)
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		if !fitsFloats(data) {
+			decoder.UseNumber()
+		}
+		err = decoder.Decode(&in)
 	}
 	if err != nil {
 		err = fmt.Errorf("the arguments do not fit the tool: %w", err)
 	}
 	return in, err
+}
+
+// fitsFloats reports whether a float64 keeps all the digits of each number in valid JSON.
+func fitsFloats(data []byte) bool {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		number, isNumber := token.(json.Number)
+		if !isNumber {
+			continue
+		}
+		float, _ := number.Float64() // one that is too large is an infinity, which is no ratio
+		written, _ := new(big.Rat).SetString(string(number))
+		kept, _ := new(big.Rat).SetString(strconv.FormatFloat(float, 'g', -1, 64))
+		if written == nil || kept == nil || written.Cmp(kept) != 0 {
+			return false
+		}
+	}
+	return true
 }

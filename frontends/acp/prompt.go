@@ -3,13 +3,12 @@ package acp
 import (
 	"cmp"
 	"path"
-	"strings"
-	"unicode/utf8"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/schemas"
 )
 
 type promptRequest struct {
@@ -68,16 +67,17 @@ func (b block) part() (engine.Part, error) {
 }
 
 func (r *resource) part() engine.Part {
-	switch {
-	case len(r.Blob) == 0:
+	if len(r.Blob) == 0 {
 		return engine.Part{File: &engine.Attachment{URI: r.URI, Text: r.Text}}
-	case utf8.Valid(r.Blob):
-		return engine.Part{File: &engine.Attachment{URI: r.URI, Text: string(r.Blob)}}
-	case strings.HasPrefix(r.MIMEType, "image/"):
-		return engine.Part{Image: &llm.Image{MIMEType: r.MIMEType, Data: r.Blob}}
 	}
-	// A model cannot read other binary data, but it can be told where that is.
-	return engine.Part{File: &engine.Attachment{URI: r.URI, Link: true}}
+	if image := llm.ImageOf(r.Blob); image != nil {
+		return engine.Part{Image: image}
+	}
+	text, err := schemas.ReadText(r.Blob)
+	if err != nil { // a model cannot read it, but can be told where it is
+		return engine.Part{File: &engine.Attachment{URI: r.URI, Link: true, LeftOut: err.Error()}}
+	}
+	return engine.Part{File: &engine.Attachment{URI: r.URI, Text: text}}
 }
 
 // blockOf gives a part back as the editor sent it, so that a mention regains its chip.

@@ -8,15 +8,19 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
 )
 
 // Turn shows one turn of a conversation. The files that typed names with "@"
-// are attached; data follows it in the message as mere text.
-func (c *Console) Turn(ctx context.Context, s *session.Session, typed, data string) error {
+// are attached; data follows it in the message as mere text, and then the images.
+func (c *Console) Turn(ctx context.Context, s *session.Session, typed, data string, images ...llm.Image) error {
 	prompt, attached, err := compose(typed, data, s.WorkDir())
 	if err != nil {
 		return err
+	}
+	for _, image := range images {
+		prompt = append(prompt, engine.Part{Image: &image})
 	}
 	if attached != nil && c.log.terminal {
 		c.log.line(dim, PrintableLine("Attached "+strings.Join(attached, ", ")))

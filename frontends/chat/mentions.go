@@ -1,26 +1,30 @@
 package chat
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
 )
 
-const maxImageBytes = 20 << 20
-
 var mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s(])(@(?:\\ |\S)+)`) })
 
 // compose makes a prompt of what the person typed, in which each @file is
 // attached, and of data that follows it, which is only text.
 func compose(typed, data, dir string) (prompt engine.Prompt, attached []string, _ error) {
+	if text := typed + data; !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return nil, nil, errors.New("the message is not UTF-8 text: set the terminal to UTF-8, or save what is piped in as UTF-8")
+	}
 	done := 0
 	for _, match := range mention().FindAllStringSubmatchIndex(typed, -1) {
 		start := match[2]
@@ -70,16 +74,27 @@ func resolve(name, dir string) string {
 }
 
 func attach(path string, size int64) (engine.Part, error) {
-	switch kind := strings.ToLower(filepath.Ext(path)); kind {
-	case ".png", ".jpg", ".jpeg", ".gif", ".webp":
-		if size > maxImageBytes {
-			return engine.Part{}, fmt.Errorf("%s is larger than %d MiB: scale it down", path, maxImageBytes>>20)
+	if isImage(path) {
+		if size > llm.MaxImageBytes {
+			return engine.Part{}, fmt.Errorf("%s is larger than %d MiB: scale it down", path, llm.MaxImageBytes>>20)
 		}
 		data, err := os.ReadFile(path)
-		return engine.Part{Image: &llm.Image{MIMEType: "image/" + strings.Replace(kind[1:], "jpg", "jpeg", 1), Data: data}}, err
+		return engine.Part{Image: llm.ImageOf(data)}, err
 	}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
 	return engine.Part{File: &engine.Attachment{URI: uri.String(), Name: filepath.Base(path), Link: true}}, nil
+}
+
+// isImage goes by a file's first bytes. The session reports a file that cannot be read.
+func isImage(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, 512)
+	n, _ := io.ReadFull(file, start)
+	return llm.ImageOf(start[:n]) != nil
 }
 
 // A candidate is one way to finish a word.

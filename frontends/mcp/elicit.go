@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -55,12 +54,8 @@ func answerOf(q engine.Question, reply *sdk.ElicitResult) (engine.Answer, error)
 	case reply == nil || reply.Action != "accept":
 		return engine.Answer{}, engine.ErrSuspended
 	}
-	content := map[string]json.RawMessage{}
-	for name, value := range reply.Content {
-		content[name], _ = json.Marshal(value) // it was decoded from JSON
-	}
 	inquiry := asInquiry(q)
-	answer, err := form.For(inquiry).Read(inquiry, content)
+	answer, err := form.For(inquiry).Read(inquiry, contentOf(reply))
 	if q.Kind != engine.Inquiry {
 		answer = engine.Answer{Approved: string(answer.Value) == `"`+approve+`"`}
 	}

@@ -63,7 +63,7 @@ func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser
 			return c.handle(callCtx), nil
 		})
 	}
-	err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out})
+	err := server.Run(ctx, &sdk.IOTransport{Reader: keepingDigits(in), Writer: out})
 	if errors.Is(err, ctx.Err()) || errors.Is(err, io.EOF) {
 		return nil
 	}

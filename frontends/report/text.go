@@ -55,7 +55,7 @@ func shallowPlain(value any) any {
 	case []any, map[string]any:
 		return v
 	case json.RawMessage:
-		if decoded, err := chains.DecodeJSON(v); err == nil {
+		if decoded, err := chains.DecodeStoredJSON(v); err == nil {
 			return decoded
 		}
 		return string(v)

@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/catena/catena/chains"
 )
@@ -17,6 +17,9 @@ func toLines(text string) (any, error) {
 func toJSONLines(text string) (any, error) {
 	return readBatch(text, func(line string) (any, error) {
 		value, err := chains.DecodeJSON([]byte(line))
+		if errors.Is(err, chains.ErrUnfitValue) {
+			return nil, fmt.Errorf("is refused: %w", err)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("is not JSON: %w\n  %.70s\nEach line holds one whole value. For plain text use --input-type lines, and for one document json", err, line)
 		}
@@ -28,9 +31,6 @@ func toJSONLines(text string) (any, error) {
 func readBatch(text string, read func(line string) (any, error)) ([]any, error) {
 	items := []any{}
 	for number, line := range filledLines(text) {
-		if !isText(line) {
-			return nil, fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", number)
-		}
 		item, err := read(line)
 		if err != nil {
 			return nil, fmt.Errorf("line %d %w", number, err)
@@ -48,8 +48,6 @@ func hasMoreItems(text string, limit int) bool {
 	}
 	return false
 }
-
-func isText(text string) bool { return utf8.ValidString(text) && !strings.ContainsRune(text, 0) }
 
 func filledLines(text string) iter.Seq2[int, string] {
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")

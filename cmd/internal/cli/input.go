@@ -1,13 +1,15 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"math/big"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -47,10 +49,10 @@ func toHistory(text string) (any, error) {
 }
 
 func toJSON(text string) (any, error) {
-	if !isText(text) {
-		return nil, Usagef("--input-type json: the input is not UTF-8 text: save the file as UTF-8")
-	}
 	value, err := chains.DecodeJSON([]byte(text))
+	if errors.Is(err, chains.ErrUnfitValue) {
+		return nil, Usagef("--input-type json: %w", err)
+	}
 	if err != nil {
 		return nil, Usagef("--input-type json: the input is not JSON: %w", err)
 	}
@@ -58,11 +60,15 @@ func toJSON(text string) (any, error) {
 }
 
 func toInt(text string) (any, error) {
-	n, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil {
-		return nil, Usagef("--input-type int: the input %.40q is not a whole number of at most %d bits", text, strconv.IntSize)
+	digits := strings.TrimSpace(text)
+	if err := chains.CheckJSON([]byte(digits)); err != nil {
+		return nil, Usagef("--input-type int: %w", err)
 	}
-	return n, nil
+	n, ok := new(big.Int).SetString(digits, 10)
+	if !ok {
+		return nil, Usagef("--input-type int: the input %.40q is not a whole number", text)
+	}
+	return chains.DecodeJSON([]byte(n.String()))
 }
 
 // InputFlags are the flags that give a run its input.
@@ -87,39 +93,62 @@ func (f *InputFlags) RegisterType(cmd *cobra.Command) {
 // Given reports whether the command line holds any input.
 func (f *InputFlags) Given(words []string) bool { return len(words) > 0 || f.input != "" }
 
-// Read gives the input of a run of graph. Only a chain that was named may have none.
-func (f *InputFlags) Read(words []string, graph *chains.Graph, named bool) (any, error) {
-	text, err := f.Text(words, func() (bool, error) { return ReadsText(graph), nil })
-	if err != nil {
-		return nil, err
-	}
-	if !named && strings.TrimSpace(text) == "" {
-		return nil, Usagef(`nothing to do: give words (catena run "Explain this project"), --input or piped text, or name a chain (catena run --chain repo-report)`)
-	}
-	return f.Value(text)
+// A Message is what the words, --input and piped stdin hold.
+type Message struct {
+	// Text has a blank line between its parts.
+	Text   string
+	Images []llm.Image
 }
 
-// Text joins the words, --input and piped stdin, with a blank line between them.
+// IsEmpty reports whether the message holds nothing but blanks.
+func (m Message) IsEmpty() bool { return strings.TrimSpace(m.Text) == "" && len(m.Images) == 0 }
+
+func (m *Message) addText(text string) {
+	if m.Text != "" && text != "" {
+		m.Text += "\n\n"
+	}
+	m.Text += text
+}
+
+// Read gives the input of a run of graph. Only a chain that was named may have none.
+func (f *InputFlags) Read(words []string, graph *chains.Graph, named bool) (any, error) {
+	message, err := f.Message(words, func() (bool, error) { return ReadsText(graph), nil })
+	switch {
+	case err != nil:
+		return nil, err
+	case !named && message.IsEmpty():
+		return nil, Usagef(`nothing to do: give words (catena run "Explain this project"), --input or piped text, or name a chain (catena run --chain repo-report)`)
+	case len(message.Images) > 0:
+		return imageInput(message, graph)
+	}
+	return f.Value(message.Text)
+}
+
+// Message joins the words, --input and piped stdin, and refuses what is neither text nor an image.
 // Since a pipe that nobody writes to never ends, it is read only if used says
 // that a text has a use, or if the one value of another type has not been given.
-func (f *InputFlags) Text(words []string, used func() (bool, error)) (string, error) {
+func (f *InputFlags) Message(words []string, used func() (bool, error)) (m Message, err error) {
 	if kind := inputTypes[f.kind]; kind.batch && (len(words) > 0 || f.input == "" && !stdinIsPiped()) {
-		return "", Usagef("--input-type %s reads its items from --input @FILE or from a pipe, and takes no words", kind.name)
+		return m, Usagef("--input-type %s reads its items from --input @FILE or from a pipe, and takes no words", kind.name)
 	}
-	parts := []string{strings.Join(words, " "), f.input}
-	if path, ok := strings.CutPrefix(f.input, "@"); ok {
-		text, err := f.readFile(path)
-		if err != nil {
-			return "", Usagef("--input: %w", err)
+	m.addText(strings.Join(words, " "))
+	path, isFile := strings.CutPrefix(f.input, "@")
+	if !isFile {
+		m.addText(f.input)
+	}
+	if !utf8.ValidString(m.Text) {
+		return m, Usagef("the words on the command line are not UTF-8 text: set the terminal to UTF-8, or convert them with iconv")
+	}
+	if isFile {
+		if err := f.addFile(&m, path); err != nil {
+			return m, Usagef("--input: %w", err)
 		}
-		parts[1] = text
 	}
 	if !inputTypes[f.kind].prose {
 		used = func() (bool, error) { return !f.Given(words), nil }
 	}
-	piped, err := f.readPipe(used)
-	parts = slices.DeleteFunc(append(parts, piped), func(part string) bool { return part == "" })
-	return strings.Join(parts, "\n\n"), err
+	err = f.addPipe(&m, used)
+	return m, err
 }
 
 // Value converts the text as --input-type says.
@@ -143,28 +172,28 @@ func (f *InputFlags) source() string {
 	return "stdin"
 }
 
-func (f *InputFlags) readFile(path string) (string, error) {
+func (f *InputFlags) addFile(m *Message, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer file.Close()
-	return f.readText(file, path)
+	return f.add(m, file, path)
 }
 
-func (f *InputFlags) readPipe(used func() (bool, error)) (string, error) {
+func (f *InputFlags) addPipe(m *Message, used func() (bool, error)) error {
 	if !stdinIsPiped() {
-		return "", nil
+		return nil
 	}
 	if used, err := used(); !used {
-		return "", err
+		return err
 	}
 	// A slow writer and none at all look the same, so say what the wait is for.
 	note := time.AfterFunc(3*time.Second, func() {
 		fmt.Fprintln(os.Stderr, "Waiting for the input on stdin to end. If there is none, add </dev/null.")
 	})
 	defer note.Stop()
-	return f.readText(os.Stdin, "stdin")
+	return f.add(m, os.Stdin, "stdin")
 }
 
 func stdinIsPiped() bool {
@@ -172,20 +201,38 @@ func stdinIsPiped() bool {
 	return err == nil && info.Mode()&os.ModeCharDevice == 0
 }
 
-func (f *InputFlags) readText(r io.Reader, name string) (string, error) {
+func (f *InputFlags) add(m *Message, r io.Reader, name string) error {
 	limit := maxInputBytes
 	if f.ForCluster {
 		limit = maxClusterInputBytes
 	}
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
-		return "", err
+		return err
 	}
 	if len(data) > limit {
-		return "", Usagef("%s holds more than the %d MiB that an input may have: split it, or let the chain read it with a file tool", name, limit>>20)
+		return Usagef("%s holds more than the %d MiB that an input may have: split it, or let the chain read it with a file tool", name, limit>>20)
 	}
-	data, err = schemas.DecodeText(data)
-	return string(data), err
+	if image := llm.ImageOf(data); image != nil {
+		return f.addImage(m, *image, name)
+	}
+	text, err := schemas.ReadText(data)
+	if err != nil {
+		return Usagef("%s %w", name, err)
+	}
+	m.addText(text)
+	return nil
+}
+
+func (f *InputFlags) addImage(m *Message, image llm.Image, name string) error {
+	if kind := inputTypes[f.kind]; !kind.prose {
+		return Usagef("%s is an image, and --input-type %s takes text: leave the type out, to send the image to a model", name, kind.name)
+	}
+	if len(image.Data) > llm.MaxImageBytes {
+		return Usagef("%s is an image larger than %d MiB: scale it down", name, llm.MaxImageBytes>>20)
+	}
+	m.Images = append(m.Images, image)
+	return nil
 }
 
 // typeFlag is an index into inputTypes.

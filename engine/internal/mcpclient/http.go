@@ -42,9 +42,9 @@ func (g gateway) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
-		resp.Body = releasing{metered{resp.Body, &g.meter}, release}
+		resp.Body = releasing{keepingDigits(metered{resp.Body, &g.meter}, nextEvent), release}
 	} else {
-		resp.Body = releasing{http.MaxBytesReader(nil, resp.Body, maxMessageBytes), release}
+		resp.Body = releasing{keepingDigits(http.MaxBytesReader(nil, resp.Body, maxMessageBytes), wholeBody), release}
 	}
 	if resp.StatusCode == http.StatusUnauthorized {
 		_ = resp.Body.Close()

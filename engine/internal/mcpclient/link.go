@@ -115,7 +115,7 @@ func (l *link) transport() (_ mcp.Transport, err error) {
 	if l.process, err = l.startProcess(); err != nil {
 		return nil, err
 	}
-	return &mcp.IOTransport{Reader: l.process, Writer: l.process, MaxLineLength: -1}, nil
+	return &mcp.IOTransport{Reader: keepingDigits(l.process, nextLine), Writer: l.process, MaxLineLength: -1}, nil
 }
 
 func (l *link) connect(transport mcp.Transport) (*mcp.ClientSession, error) {

@@ -2,16 +2,14 @@ package mcpclient
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
@@ -29,7 +27,11 @@ var errResultTooLarge = fmt.Errorf("its result is larger than %d MiB", maxResult
 
 func (s *Server) resultOf(answer *mcp.CallToolResult, call tools.Call) (tools.Result, error) {
 	text, images := flatten(answer.Content)
-	if data := answer.StructuredContent; data != nil {
+	data, err := unwrap(answer.StructuredContent)
+	if err != nil {
+		return tools.Result{}, s.failure(fmt.Errorf("its structured result: %w", err))
+	}
+	if data != nil {
 		encoded, err := encode(redact.Value(s.secrets, data))
 		forTask := call.ID == "" && !answer.IsError
 		switch {
@@ -62,8 +64,8 @@ func repeats(text string, data any) bool {
 			}
 		}
 	}
-	var decoded any
-	return json.Unmarshal([]byte(text), &decoded) == nil && reflect.DeepEqual(decoded, data)
+	decoded, err := chains.DecodeJSON([]byte(text))
+	return err == nil && reflect.DeepEqual(decoded, data)
 }
 
 // flatten returns content as text and images. The text names whatever is left out.
@@ -72,13 +74,12 @@ func flatten(content []mcp.Content) (string, []llm.Image) {
 	var images []llm.Image
 	binary := func(kind string, data []byte) string {
 		// A provider would refuse every later request over an image that is not what it claims.
-		actual := http.DetectContentType(data)
-		isImage := slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, actual)
-		if !isImage || len(data) > maxImageBytes || len(images) == maxImages {
-			return fmt.Sprintf("[left out: %d bytes of %.80s]", len(data), cmp.Or(kind, actual))
+		image := llm.ImageOf(data)
+		if image == nil || len(data) > maxImageBytes || len(images) == maxImages {
+			return fmt.Sprintf("[left out: %d bytes of %.80s]", len(data), cmp.Or(kind, "binary data"))
 		}
-		images = append(images, llm.Image{MIMEType: actual, Data: data})
-		return fmt.Sprintf("[image %d: %s]", len(images), actual)
+		images = append(images, *image)
+		return fmt.Sprintf("[image %d: %s]", len(images), image.MIMEType)
 	}
 	for _, block := range content {
 		switch b := block.(type) {

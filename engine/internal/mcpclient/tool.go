@@ -31,11 +31,14 @@ type tool struct {
 }
 
 func newTool(s *Server, given *mcp.Tool) (*tool, error) {
-	schema, isObject := given.InputSchema.(map[string]any)
+	written, err := unwrap(given.InputSchema)
+	schema, isObject := written.(map[string]any)
 	switch {
+	case err != nil:
+		return nil, fmt.Errorf("its input schema: %w", err)
 	case len(given.Name) > maxNameBytes || strings.ContainsFunc(given.Name, unicode.IsControl):
 		return nil, errors.New("its name is too long or holds a control character")
-	case given.InputSchema == nil:
+	case written == nil:
 		schema = map[string]any{}
 	case !isObject || schema["type"] != nil && schema["type"] != "object":
 		return nil, errors.New("its input schema is not that of an object")

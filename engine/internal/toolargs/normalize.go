@@ -7,18 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/tools"
 )
 
 // Normalize returns a call's arguments in the one form that both the policy
 // and the tool see. It converts a value where the spec's schema makes the
-// meaning certain ("20" for an integer), drops null arguments, and refuses
+// meaning certain ("20" for an integer), drops a null that the schema
+// does not allow, as models write it for "none", and refuses
 // keys that two readers could take differently. Numbers keep their digits, and
 // arguments that the schema does not name pass through. An error is worded for
 // the model that made the call.
@@ -26,6 +28,9 @@ func Normalize(spec tools.Spec, args []byte) (json.RawMessage, error) {
 	args = bytes.TrimSpace(args)
 	if text := string(args); text == "" || text == `""` || text == "null" {
 		args = []byte("{}")
+	}
+	if err := chains.CheckJSON(args); err != nil {
+		return nil, fmt.Errorf("the arguments: %w", err)
 	}
 	if !json.Valid(args) {
 		return nil, fmt.Errorf("the arguments are not valid JSON (%w); send one JSON object", json.Unmarshal(args, new(any)))
@@ -36,41 +41,7 @@ func Normalize(spec tools.Spec, args []byte) (json.RawMessage, error) {
 	if err := refuseRepeatedKeys(args); err != nil {
 		return nil, err
 	}
-	return readShape(spec.Parameters).object("", args)
-}
-
-// A shape is the part of a JSON Schema that says what a value means.
-type shape struct {
-	Type       typeList                   `json:"type"`
-	Properties map[string]json.RawMessage `json:"properties"`
-	Required   []string                   `json:"required"`
-	Items      json.RawMessage            `json:"items"`
-}
-
-type typeList []string
-
-func (l *typeList) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		data = slices.Concat([]byte("["), data, []byte("]"))
-	}
-	return json.Unmarshal(data, (*[]string)(l))
-}
-
-// shapes holds the schemas that have been read, by their text. There are as many as tools have.
-var shapes sync.Map
-
-func readShape(schema json.RawMessage) shape {
-	if known, ok := shapes.Load(string(schema)); ok {
-		return known.(shape)
-	}
-	var s shape
-	_ = json.Unmarshal(schema, &s) // what cannot be read constrains nothing
-	shapes.Store(string(schema), s)
-	return s
-}
-
-func (s shape) allows(kind string) bool {
-	return len(s.Type) == 0 || slices.Contains(s.Type, kind) || kind == "integer" && slices.Contains(s.Type, "number")
+	return shape{root: spec.Parameters}.part(spec.Parameters).object("", args)
 }
 
 func (s shape) value(name string, raw []byte) ([]byte, error) {
@@ -88,7 +59,7 @@ func (s shape) value(name string, raw []byte) ([]byte, error) {
 	case raw[0] == '{' && len(s.Properties) > 0:
 		return s.object(name+".", raw)
 	case raw[0] == '[' && len(s.Items) > 0:
-		return readShape(s.Items).elements(name, raw)
+		return s.part(s.Items).elements(name, raw)
 	}
 	return raw, nil
 }
@@ -104,7 +75,7 @@ func (s shape) convert(raw []byte) []byte {
 			text = strings.ToLower(text)
 		}
 		inner := []byte(text)
-		if !json.Valid(inner) || inner[0] == '"' {
+		if chains.CheckJSON(inner) != nil || !json.Valid(inner) || inner[0] == '"' {
 			return nil
 		}
 		if s.allows(kindOf(inner)) {
@@ -112,9 +83,8 @@ func (s shape) convert(raw []byte) []byte {
 		}
 		return s.convert(inner)
 	case "number":
-		whole, fraction, _ := bytes.Cut(raw, []byte("."))
-		if s.allows("integer") && len(fraction) > 0 && len(bytes.Trim(fraction, "0")) == 0 {
-			return whole
+		if number, _ := new(big.Rat).SetString(string(raw)); s.allows("integer") && number.IsInt() {
+			return []byte(number.Num().String())
 		}
 		fallthrough
 	case "integer", "boolean":
@@ -147,7 +117,7 @@ func (s shape) object(prefix string, raw []byte) ([]byte, error) {
 	var problems []error
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if schema, declared := s.Properties[key]; declared {
-			given[key], err = readShape(schema).value(prefix+key, given[key])
+			given[key], err = s.part(schema).value(prefix+key, given[key])
 			problems = append(problems, err)
 		}
 	}
@@ -186,7 +156,7 @@ func (s shape) members(prefix string, raw []byte) (map[string]json.RawMessage, e
 			}
 			name = spelling[folded]
 		}
-		if string(given[key]) == "null" && !s.needsNull(name) {
+		if string(given[key]) == "null" && !s.memberTakesNull(name) {
 			continue
 		}
 		if other, taken := givenAs[name]; taken {
@@ -195,11 +165,6 @@ func (s shape) members(prefix string, raw []byte) (map[string]json.RawMessage, e
 		members[name], givenAs[name] = given[key], key
 	}
 	return members, nil
-}
-
-// needsNull reports whether null is the only way to leave an argument empty.
-func (s shape) needsNull(key string) bool {
-	return slices.Contains(s.Required, key) && slices.Contains(readShape(s.Properties[key]).Type, "null")
 }
 
 func foldCase(key string) string { return strings.ToLower(strings.ToUpper(key)) }

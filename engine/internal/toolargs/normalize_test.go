@@ -18,7 +18,7 @@ func TestNormalizeConvertsWhatIsCertain(t *testing.T) {
 		`{"limit":"20","paths":"[\"a\"]"}`:          `{"limit":20,"paths":["a"]}`,
 		`{"limit":20.0,"all":"True","ratio":"1.5"}`: `{"all":true,"limit":20,"ratio":1.5}`,
 		`{"path":2024,"paths":[1,true]}`:            `{"path":"2024","paths":["1","true"]}`,
-		`{"path":null,"other":null}`:                `{}`,
+		`{"path":null,"other":null}`:                `{"other":null}`,
 		`{"PATH":"a<b"}`:                            `{"path":"a<b"}`,
 		`{"p\u0061th":"20"}`:                        `{"path":"20"}`,
 		`{"range":"{\"From\":\"3\"}"}`:              `{"range":{"from":3}}`,

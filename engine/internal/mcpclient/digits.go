@@ -1,0 +1,130 @@
+package mcpclient
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"slices"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/plainjson"
+)
+
+// The SDK decodes a structured result and a tool's schema with every number as
+// a float64, which changes long ids, and it has no option against that. So
+// before it sees a message, each of those is wrapped as {"catena/json": TEXT},
+// and [unwrap] decodes the text afterwards. This is done on the bytes because
+// a wrapper around the SDK's connection would hide methods that the SDK needs.
+const wrapperKey = "catena/json"
+
+// unwrap gives the value of a field that may have been wrapped.
+func unwrap(field any) (any, error) {
+	wrapper, _ := field.(map[string]any)
+	if text, wrapped := wrapper[wrapperKey].(string); wrapped {
+		return chains.DecodeJSON([]byte(text))
+	}
+	return field, nil
+}
+
+// wrapFields gives a JSON-RPC message with its fields wrapped, and anything else as it is.
+func wrapFields(message []byte) []byte {
+	if !bytes.Contains(message, []byte("structuredContent")) && !bytes.Contains(message, []byte("inputSchema")) {
+		return message
+	}
+	return editMember(message, "result", func(result []byte) []byte {
+		return editMember(editMember(result, "structuredContent", wrap), "tools", wrapSchemas)
+	})
+}
+
+func wrap(value []byte) []byte {
+	wrapped, _ := plainjson.Marshal(map[string]string{wrapperKey: string(value)}) // strings always encode
+	return wrapped
+}
+
+func wrapSchemas(list []byte) []byte {
+	var listed []json.RawMessage
+	if json.Unmarshal(list, &listed) != nil {
+		return list
+	}
+	for i, tool := range listed {
+		listed[i] = editMember(tool, "inputSchema", wrap)
+	}
+	edited, _ := plainjson.Marshal(listed) // they were just decoded
+	return edited
+}
+
+func editMember(object []byte, name string, edit func([]byte) []byte) []byte {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(object, &members) != nil || members[name] == nil {
+		return object
+	}
+	members[name] = edit(members[name])
+	edited, _ := plainjson.Marshal(members) // they were just decoded
+	return edited
+}
+
+// A framing reads the next message of a stream, and gives it back with its fields wrapped.
+type framing func(*bufio.Reader) ([]byte, error)
+
+func wholeBody(r *bufio.Reader) ([]byte, error) {
+	body, err := io.ReadAll(r)
+	if err == nil {
+		return wrapFields(body), io.EOF
+	}
+	return body, err
+}
+
+func nextLine(r *bufio.Reader) ([]byte, error) {
+	line, err := r.ReadBytes('\n')
+	if err != nil {
+		return line, err
+	}
+	return append(wrapFields(line[:len(line)-1]), '\n'), nil
+}
+
+// nextEvent reads a server-sent event, whose data may be spread over several lines.
+func nextEvent(r *bufio.Reader) (event []byte, err error) {
+	var data, others, line []byte
+	for err == nil && len(event) <= maxMessageBytes {
+		line, err = r.ReadBytes('\n')
+		event = append(event, line...)
+		if len(bytes.TrimRight(line, "\r\n")) == 0 {
+			break
+		}
+		if part, isData := bytes.CutPrefix(line, []byte("data:")); isData {
+			data = append(data, part...)
+		} else {
+			others = append(others, line...)
+		}
+	}
+	if wrapped := wrapFields(data); !bytes.Equal(wrapped, data) {
+		event = slices.Concat(others, []byte("data: "), wrapped, []byte("\n\n"))
+	}
+	return event, err
+}
+
+// keepingDigits wraps the fields of each message in a stream.
+func keepingDigits(stream io.ReadCloser, next framing) io.ReadCloser {
+	return &framed{Closer: stream, source: bufio.NewReader(stream), next: next}
+}
+
+type framed struct {
+	io.Closer
+	source *bufio.Reader
+	next   framing
+	unread []byte
+	err    error
+}
+
+func (f *framed) Read(buffer []byte) (int, error) {
+	for len(f.unread) == 0 {
+		if f.err != nil {
+			return 0, f.err
+		}
+		f.unread, f.err = f.next(f.source)
+	}
+	n := copy(buffer, f.unread)
+	f.unread = f.unread[n:]
+	return n, nil
+}
