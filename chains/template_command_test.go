@@ -107,6 +107,15 @@ func TestCommandLines(t *testing.T) {
 	}
 }
 
+func TestAHistoryAloneIsTheLine(t *testing.T) {
+	scope := &Scope{Input: &history{[]message{{"user", "ls -l"}}}}
+	for text, want := range map[string]string{"{{.input}}": "ls -l", "echo {{.input}}": "echo 'ls -l'"} {
+		if got, err := commandTemplate(t, shellTool, text).Render(scope); got != want || err != nil {
+			t.Errorf("%s = %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
 func TestAValueThatCannotBeQuotedIsRefused(t *testing.T) {
 	for _, c := range []struct{ text, value, want string }{
 		{"cat <<END\n{{.input}}\nEND", "a\nEND\necho no", "end the command line's here-document"},

@@ -65,3 +65,9 @@ func TestACutSplitsNoCharacter(t *testing.T) {
 		`{{substr 0 2 "héllo"}} {{substr 2 4 "héllo"}} {{substr 3 -1 "héllo"}}`:       "h él llo",
 	})
 }
+
+func TestAHistoryInAListPrintsAsItsLastMessage(t *testing.T) {
+	wantTexts(t, testScope(), map[string]string{
+		`{{$l := list 1.50 (dict "a" .chat)}}{{$l}} {{len (last $l).a.Messages}}`: `[1.50,{"a":"hello"}] 2`,
+	})
+}

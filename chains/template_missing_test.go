@@ -121,6 +121,12 @@ func TestATasksNameIsMissingFromAToolsResult(t *testing.T) {
 	}
 }
 
+func TestAVariablesMacroFailsIfItWasNotSet(t *testing.T) {
+	wantErrors(t, &Scope{}, map[string]string{`{{var:limit}}`: `no variable is called "limit"`})
+	wantTexts(t, &Scope{}, map[string]string{`{{var:limit|none}}`: "none"})
+	wantTexts(t, &Scope{Format1: true}, map[string]string{`<{{var:limit}}>`: "<>"})
+}
+
 func TestAStepOfFormat1RendersAsItDid(t *testing.T) {
 	scope := inputScope(t, order)
 	scope.Format1 = true

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -21,8 +23,40 @@ func (r *renderer) text(value any) (string, error) {
 		if _, err := r.weigh(value); err != nil {
 			return "", err
 		}
+		value, _ = withHistoriesAsText(value)
 	}
 	return Text(value), nil
+}
+
+// withHistoriesAsText lets a history in a list or an object print as it does alone. It copies only what holds one.
+func withHistoriesAsText(value any) (result any, changed bool) {
+	switch v := value.(type) {
+	case []any:
+		for i, item := range v {
+			if text, differs := withHistoriesAsText(item); differs {
+				if !changed {
+					v, changed = slices.Clone(v), true
+				}
+				v[i] = text
+			}
+		}
+		return v, changed
+	case map[string]any:
+		for key, item := range v {
+			if text, differs := withHistoriesAsText(item); differs {
+				if !changed {
+					v, changed = maps.Clone(v), true
+				}
+				v[key] = text
+			}
+		}
+		return v, changed
+	case fmt.Stringer:
+		if !isNumber(v) {
+			return v.String(), true
+		}
+	}
+	return value, false
 }
 
 // textFunction gives a function that prints values or reads them, or nil.

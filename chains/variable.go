@@ -48,8 +48,13 @@ func (s *site) requiredVariable(written string, offset int, alwaysRead bool) exp
 			hint:    `declare it in the chain's "vars"; the built-in ones are ` + strings.Join(runVariables(), ", ")})
 		return constant("")
 	}
-	if _, own := s.chainVariable(written); own {
-		return func(scope *Scope) (string, error) { return read(scope), nil }
+	if declared, own := s.chainVariable(written); own {
+		return func(scope *Scope) (string, error) {
+			if _, set := scope.Vars[declared]; !set && !scope.Format1 {
+				return "", fmt.Errorf("no variable is called %q: set it in \"vars\", or give a fallback, as in {{var:%[1]s|text}}", declared)
+			}
+			return read(scope), nil
+		}
 	}
 	optional := name == "alt_model" || name == "alt_provider" || name == "max_tokens"
 	if optional && alwaysRead {
