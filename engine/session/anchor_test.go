@@ -51,7 +51,10 @@ func TestAVerdictIsTheSameFromAnySubfolder(t *testing.T) {
 		{"match": "local_fs.*", "if": "args.path startsWith 'src/gen/'", "action": "deny"},
 		{"match": "local_fs.write_file", "path": ["src/**", ".*/**"], "action": "allow"},
 		{"match": "local_fs.read_file", "action": "allow"},
-		{"command": ["cat *", "echo *"], "action": "allow"}]}`)
+		{"command": ["cat *", "echo *", "git show *"], "action": "allow"}]}`)
+	for _, folder := range []string{".", "src"} {
+		r.wantVerdict(policies.Deny, policy, folder, "local_shell", "git show HEAD:private/deep/a")
+	}
 	for file, want := range map[string][2]policies.Action{ // to read, and to write
 		"private/deep/a":   {policies.Deny, policies.Deny},
 		"top.txt":          {policies.Deny, policies.Deny},
