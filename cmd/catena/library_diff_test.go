@@ -185,6 +185,19 @@ func TestReviewFailsOnTextThatItDidNotRead(t *testing.T) {
 	}
 }
 
+func TestReviewDoesNotPassASubmodulesChanges(t *testing.T) {
+	t.Parallel()
+	s := newDiffSandbox(t)
+	top := s.Project
+	s.write("lib/a.py", "fine\n")
+	s.Project = filepath.Join(top, "lib")
+	s.startRepository()
+	s.Project = top
+	s.startRepository()
+	s.write("lib/new.py", "BUG()\n")
+	s.wantRejected(s.gate(""), "- lib: a submodule")
+}
+
 func TestReviewAndCommitSendNothingOfAWithheldFile(t *testing.T) {
 	t.Parallel()
 	s := newDiffSandbox(t)

@@ -17,6 +17,8 @@ const maxRowBytes = 1000
 var (
 	hunkHead  = regexp.MustCompile(`^@@+ ((?:-\d{1,9}(?:,\d{1,9})? )+\+\d{1,9}(?:,\d{1,9})?) @@`)
 	signature = regexp.MustCompile(`^-- ?\n\d+\.\d+`) // which git format-patch ends with
+	// A submodule that stays at its commit has no header line with its mode.
+	dirtySubmodule = regexp.MustCompile(`^Subproject commit [0-9a-f]+-dirty$`)
 )
 
 // A hunk is what its head has promised and its lines have not yet given.
@@ -122,6 +124,7 @@ func (f *File) addLine(text *strings.Builder, h *hunk, line string) bool {
 	switch mark {
 	case '+':
 		f.Added++
+		f.Submodule = f.Submodule || dirtySubmodule.MatchString(code)
 	case '-':
 		f.Removed++
 		number = ""

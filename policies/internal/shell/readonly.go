@@ -38,7 +38,7 @@ type reader struct {
 const (
 	gitDiffOptions = "stat shortstat numstat summary name-only name-status cached staged patch no-patch color no-color check raw " +
 		"unified word-diff diff-filter ignore-all-space ignore-space-change exit-code quiet no-ext-diff no-textconv find-renames merge-base " +
-		"no-relative submodule "
+		"no-relative submodule ignore-submodules "
 	gitLogOptions = gitDiffOptions + "oneline graph decorate no-decorate all branches tags remotes format pretty abbrev-commit date reverse " +
 		"follow first-parent merges no-merges max-count skip since until after before author grep"
 	grepOptions = "ignore-case invert-match line-number count files-with-matches files-without-match word-regexp only-matching quiet " +
