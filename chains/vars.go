@@ -18,7 +18,7 @@ var ErrVars = errors.New("invalid variables")
 type Var struct {
 	Name        string
 	Description string
-	Schema      *Schema
+	Schema      *Schema // nil takes any value
 	// Default counts only if the variable is not Required.
 	Default  any
 	Required bool
@@ -91,6 +91,7 @@ func (g *Graph) BindVars(given map[string]any) (map[string]any, error) {
 		names = append(names, v.Name)
 		value, isGiven := given[v.Name]
 		switch {
+		case isGiven && v.Schema == nil:
 		case isGiven:
 			if err := v.Schema.Check(value); err != nil {
 				problems = append(problems, fmt.Sprintf("%q cannot be %.100s: %v%s", v.Name, Text(value), err, v.aside()))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 )
 
 // enter makes the frame in which a body runs. It only reads the step's own
@@ -53,7 +54,10 @@ func (s *step) bodyVars() (map[string]any, error) {
 	if err == nil && !ok {
 		err = fmt.Errorf("vars gave %.200q, not an object", chains.Text(value))
 	}
-	return vars, err
+	if err != nil {
+		return nil, err
+	}
+	return vars, tellSecrets(s.host, s.at.part("body_vars"), redact.InVariables(vars))
 }
 
 // subChain is the "chain" handler.

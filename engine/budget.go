@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/redact"
 )
 
 // A meter counts what a chain has spent, with all its bodies. The lanes of a
@@ -73,6 +74,9 @@ func overBudget(at Address, name, detail string) error {
 
 // runChain runs the frame's own chain under its settings and its time budget.
 func (f *frame) runChain(host Host) (value any, err error) {
+	if err := tellSecrets(host, f.at.part("vars"), redact.InVariables(f.scope.Vars)); err != nil {
+		return nil, err
+	}
 	if err := f.requireSettings(host); err != nil {
 		return nil, err
 	}

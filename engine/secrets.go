@@ -55,3 +55,24 @@ func SecretsOf(graph *chains.Graph, vars map[string]any) []redact.Secret {
 	inChain(graph)
 	return secrets
 }
+
+// Redacted returns an event as it may be shown.
+func Redacted(r *redact.Redactor, event Event) Event {
+	if asked, ok := event.(Asked); ok {
+		asked.Question = asked.Redacted(r)
+		return asked
+	}
+	return redact.Value(r, event)
+}
+
+// Redacted returns the question as it may be shown. It takes the same answers.
+func (q Question) Redacted(r *redact.Redactor) Question {
+	hidden := redact.Value(r, q)
+	hidden.Choices, hidden.Schema = q.Choices, q.Schema
+	if q.Verdict != nil && q.Verdict.Action.Command != "" {
+		verdict := *hidden.Verdict
+		verdict.Action.Title, verdict.Action.Command = r.Command(q.Verdict.Action.Title), r.Command(q.Verdict.Action.Command)
+		hidden.Verdict = &verdict
+	}
+	return hidden
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/schemas"
 )
@@ -27,6 +28,8 @@ func (s *step) callTool(input any) (result, error) {
 	fromModel := s.argsFromModel()
 	if call.Given = !fromModel || s.urls.givesCall(call.Toolset, call.Args, s.task.Tool.Args); fromModel {
 		s.urls.compose(string(call.Args))
+	} else if err := tellSecrets(s.host, s.at.part("headers"), redact.InHeaders(string(call.Args))); err != nil {
+		return result{}, err
 	}
 	g, err := s.openGate(s.host, s.at.call(0), call)
 	if err != nil {

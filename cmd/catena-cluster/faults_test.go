@@ -99,7 +99,7 @@ func TestAnApprovalIsAnsweredAfterEveryWorkerWasRestarted(t *testing.T) {
 		  {"id": "say", "handler": "prompt_to_string"},
 		  {"id": "run", "handler": "tools", "tools": {"name": "local_shell", "args_expr": "{command: 'echo once >> marks; env | grep -e KEY -e TEMPORAL; cat key.txt'}"}}]},
 		{"id": "sure", "handler": "ask", "prompt_template": "Sure?", "choices": ["yes", "no"], "next": "out"},
-		{"id": "out", "handler": "eval", "expr": "[tasks.sure, last(tasks.each), tasks.each[2].stdout endsWith '[key]']"}]}`)
+		{"id": "out", "handler": "eval", "expr": "[tasks.sure, last(tasks.each), tasks.each[2].stdout endsWith '[secret:MODEL_KEY]']"}]}`)
 	workers := []*process{c.startWorker(), c.startWorker()}
 	c.want(3, "catena-cluster approvals respond", "run", "--chain", "chain.json", "--in-flight", "2")
 	if len(c.model.Requests()) != 1 {
@@ -131,7 +131,7 @@ func TestAnApprovalIsAnsweredAfterEveryWorkerWasRestarted(t *testing.T) {
 		c.check(err)
 		stored += string(data)
 	}
-	if !strings.Contains(stored, "[key]") || strings.Contains(stored, modelKey) || strings.Contains(stored, "a-secret-for-temporal") {
+	if !strings.Contains(stored, "[secret:MODEL_KEY]") || strings.Contains(stored, modelKey) || strings.Contains(stored, "a-secret-for-temporal") {
 		t.Error("the server's database holds a key, or not even the command's output")
 	}
 }

@@ -52,6 +52,11 @@ func (f *following) follow(ctx context.Context, run *temporal.Run) error {
 	err := console.Drive(ctx, func(ctx context.Context) (session.Result, error) {
 		result, err := run.Follow(ctx, frontend)
 		if f.output != "" {
+			if ended.JSON != nil { // the event is redacted, and the file is to hold the result itself
+				ended.JSON = []byte(result.Text)
+			} else {
+				ended.Text = result.Text
+			}
 			result.Text = ""
 		}
 		return result, err

@@ -88,7 +88,7 @@ func (c *runCommand) submission(words []string, home *session.Home) (s temporal.
 	if s.Graph, _, err = home.LoadChain(opts.Chain, opts.Purpose, opts.Dir); err != nil {
 		return s, err
 	}
-	if s.Vars, err = s.Graph.ReadVars(opts.Vars); err != nil {
+	if s.Vars, err = cli.ReadVars(s.Graph, opts.Vars); err != nil {
 		return s, err
 	}
 	s.Input, err = c.input.Read(words, s.Graph, opts.Chain != "")

@@ -80,10 +80,10 @@ func TestEditorFrameLogIsPrivateAndRedacted(t *testing.T) {
 	e := s.openEditor(offersNothing, "--acp-log", log, "-m", "mock/"+mockmodel.Model)
 	id := e.succeed("session/new", object{"cwd": s.Project, "mcpServers": []object{
 		{"name": "a", "command": "a", "args": []string{"--token", "hidden-1"}, "env": []object{{"name": "PLAIN", "value": "hidden-2"}}},
-		{"type": "http", "name": "b", "url": "http://me:hidden-3@127.0.0.1/?api_key=hidden-4", "headers": []object{{"name": "X", "value": "hidden-5"}}},
+		{"type": "http", "name": "b", "url": strings.Replace(s.Model.URL, "://", "://me:hidden-3@", 1) + "/?api_key=hidden-4", "headers": []object{{"name": "X", "value": "hidden-5"}}},
 	}}).Result.SessionID
 	e.sendRaw("hidden-6")
-	wantIn(t, thread{e, id}.say(`try "Authorization: Bearer hidden-7" or DB_PASSWORD=hidden-8 instead`).Answer, "hidden-backend-value")
+	wantIn(t, thread{e, id}.say(`try "Authorization: Bearer hidden-7" or DB_PASSWORD=hidden-8 instead`).Answer, "It is [secret:MOCK_AUTH].")
 	e.hangUp()
 
 	text := s.read("frames.log")

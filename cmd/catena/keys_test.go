@@ -17,7 +17,6 @@ func TestNoKeyIsWrittenShownOrInherited(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the commands are for a POSIX shell")
 	}
-	// The short keys are never blanked in output, so only a clean environment keeps them out.
 	const mark, usual, named, stored = "s3cr3t", "s3cr3t-usual", "s3cr3t-named", "s3cr3t-stored-0123456789abcdef"
 	s := newEmptySandbox(t,
 		mockmodel.Use("shell", `{"command":"env; cat copy.txt"}`),
@@ -49,7 +48,7 @@ func TestNoKeyIsWrittenShownOrInherited(t *testing.T) {
 	run(stored+"\r\n", "Added", "backend", "add", "kept", "--type", "openai", "--url", s.Model.URL, "--api-key", "-")
 	run("", "needs one key on stdin", "backend", "add", "empty", "--api-key", "-")
 	run("", "done", "chat", "--auto", "-m", "groq/"+mockmodel.Model, "look around")
-	run("", "copied [key]", "sessions", "export")
+	run("", "copied [secret:kept]", "sessions", "export")
 	run("", "Check the key in GROQ_API_KEY", "chat", "-m", "groq/"+mockmodel.Model, "again")
 	run("", "no such key: [secret:api_key]", "chat", "-m", "kept/"+mockmodel.Model, "once more")
 	run("", "", "runs", "show", "--last")
@@ -83,9 +82,10 @@ func TestAKeyInAFileOrAPromptIsHiddenAndSurvivesEdits(t *testing.T) {
 	s.write("app.conf", "A=1\nKEY="+key+"\n")
 	s.mustRun("config", "set", "telemetry-enabled", "true")
 	s.mustRun("chat", "--auto", "My key is "+key+". Raise A in @app.conf")
-	wantIn(t, s.told(2), "in place of an API key")
+	wantIn(t, s.told(2), "in place of a secret")
 	wantEqual(t, "the file", s.read("app.conf"), "A=2\nKEY="+key+"\n")
-	wantIn(t, s.mustRun("chat", "/undo"), "held an API key")
+	wantIn(t, s.mustRun("chat", "/undo"), "restored")
+	wantEqual(t, "the file after /undo", s.read("app.conf"), "A=1\nKEY="+key+"\n")
 	seen := map[string]string{"the export": s.mustRun("sessions", "export", "--json")}
 	s.mustRun("run", "Is "+key+" a key?")
 	for i, request := range s.Model.Requests() {

@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
 )
@@ -82,7 +83,7 @@ func (h *scriptedHost) checkEnding() {
 		h.report("/expect", Problem{Message: "the run failed: " + h.err.Error(), Hint: `if it should, add part of that text to "expect" as "error"`})
 	case h.err == nil && want.Error != "":
 		h.report("/expect/error", Problem{Message: "the run did not fail; its output is " + excerpt(h.output.Text)})
-	case h.err != nil && !strings.Contains(h.err.Error(), want.Error):
+	case h.err != nil && !holds(h.err.Error(), want.Error):
 		h.differ("/expect/error", "the run failed with another error", want.Error, h.err.Error())
 	case h.err == nil:
 		if expected, actual := decode(want.Output), outputOf(h.output); want.Output != nil && !equal(expected, actual) {
@@ -121,7 +122,7 @@ func (h *scriptedHost) differValues(pointer, message string, expected, actual an
 	h.differ(pointer, message, a, b)
 }
 
-// equal compares JSON values, with 1 the same as 1.0.
+// equal compares JSON values, with 1 the same as 1.0. The first is the expected one, which may have marks.
 func equal(a, b any) bool {
 	switch a := a.(type) {
 	case map[string]any:
@@ -130,7 +131,10 @@ func equal(a, b any) bool {
 	case []any:
 		b, ok := b.([]any)
 		return ok && slices.EqualFunc(a, b, equal)
-	case nil, bool, string:
+	case string:
+		text, isText := b.(string)
+		return isText && redact.Fits(a, text) || !isText && hasMark(a) && redact.Fits(a, string(encode(b)))
+	case nil, bool:
 		return a == b
 	}
 	x, _ := new(big.Rat).SetString(string(encode(a)))
@@ -242,7 +246,7 @@ func (h *scriptedHost) checkSent(e *entry, req *llm.Request) {
 		return
 	}
 	compare := func(key, noun string, expected *string, actual string) {
-		if expected != nil && *expected != actual {
+		if expected != nil && !redact.Fits(*expected, actual) {
 			h.differValues(pointer+"/"+key, fmt.Sprintf("%q sent %s", h.place(), noun), *expected, actual)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -28,6 +29,7 @@ func Export(trace *session.Trace, dir string) ([]byte, error) {
 			return nil, unrepeatable(trace, err)
 		}
 	}
+	c = redact.Value(trace.Redactor(), c) // the chain's own text has brought secrets back
 	for _, strip := range trimmings(trace.Graph) {
 		var leaner testCase
 		if err := json.Unmarshal(encode(c), &leaner); err != nil {
@@ -104,7 +106,8 @@ func sameEnding(trace *session.Trace, replay *observed) error {
 		return fmt.Errorf("it fails when it is repeated: %w", replay.err)
 	case failed && replay.err == nil:
 		return fmt.Errorf("it does not fail again with: %s", trace.Error)
-	case failed && replay.err.Error() != trace.Error && !errors.Is(replay.err, engine.ErrStuck): // a budget's count depends on the lanes' order
+	case hasMark(trace.Vars) || hasMark(trace.Input): // what is computed from a secret differs
+	case failed && !redact.Fits(trace.Error, replay.err.Error()) && !errors.Is(replay.err, engine.ErrStuck): // a budget's count depends on the lanes' order
 		return fmt.Errorf("it fails in another way when it is repeated: %w", replay.err)
 	case !failed && !equal(decode(encode(engine.Plain(trace.Output))), decode(encode(engine.Plain(replay.output.Value)))):
 		return errors.New("it gives another output when it is repeated")

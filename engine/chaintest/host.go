@@ -82,7 +82,7 @@ func runCase(graph *chains.Graph, c *testCase, policy *policies.Policy, from sup
 		input.Value = decode(c.Input)
 	}
 	input.Vars, _ = decode(c.Vars).(map[string]any)
-	h.output, h.err = engine.Run(h, graph, input)
+	h.output, h.err = engine.Run(h, takingMarks(graph, input.Vars), input)
 	if errors.Is(h.err, errCancelled) {
 		h.err = h.leaveScript("/script", "script a failure in another lane", "a lane is cancelled, but no other lane fails")
 	}

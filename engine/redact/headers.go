@@ -122,7 +122,7 @@ func skip(text string, at int, set string) int {
 func valueAt(text string, start int) string {
 	const longest = 16 << 10
 	end := start
-	for end < len(text) && end-start < longest && text[end] > ' ' && text[end] <= '~' && strings.IndexByte(`"'\,;()[]<>{}`+"`", text[end]) < 0 {
+	for end < len(text) && end-start < longest && text[end] > ' ' && text[end] <= '~' && strings.IndexByte(`"'\,;()[]<>{}$`+"`", text[end]) < 0 {
 		end++
 	}
 	return strings.TrimRight(text[start:end], ".")
@@ -131,13 +131,13 @@ func valueAt(text string, start int) string {
 // isLiteral tells a credential from what stands for one in code and in manuals.
 func isLiteral(value string) bool {
 	isVariable := strings.Contains(value, "_") && value == strings.ToUpper(value) && !strings.ContainsAny(value, digits)
-	return len(value) >= shortestSecret && !isVariable && strings.IndexByte("$%#@", value[0]) < 0 &&
+	return len(value) >= shortestSecret && !isVariable && strings.IndexByte("%#@", value[0]) < 0 &&
 		!strings.HasPrefix(value, markName) && !isPlaceholder(value) && !isWord(value)
 }
 
 // InHeaders lists the credentials in the headers that a text holds.
 func InHeaders(text string) (secrets []Secret) {
-	for _, s := range headersOnly.scan(text).spans {
+	for _, s := range merged(headersOnly.scan(text).spans) {
 		secrets = append(secrets, s.secret)
 	}
 	return secrets

@@ -35,12 +35,21 @@ func Marks(text string) []string {
 }
 
 // FindMark gives a mark that is in a text, even one that was encoded for a URL or as Base64.
-func FindMark(text string) (mark string, found bool) {
-	if marks := Marks(text); marks != nil {
-		return marks[0], true
+func FindMark(text string) (mark string, found bool) { return FindNewMark("", text) }
+
+// FindNewMark is [FindMark] for a mark that is in a text more often than in its old version.
+func FindNewMark(old, text string) (mark string, found bool) {
+	left := map[string]int{}
+	for _, mark := range Marks(old) {
+		left[mark]++
+	}
+	for _, mark := range Marks(text) {
+		if left[mark]--; left[mark] < 0 {
+			return mark, true
+		}
 	}
 	for _, encoded := range encodedMarks {
-		if strings.Contains(text, encoded) {
+		if strings.Count(text, encoded) > strings.Count(old, encoded) {
 			return markStart + ellipsis + "]", true
 		}
 	}

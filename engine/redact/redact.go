@@ -108,7 +108,7 @@ type span struct {
 
 // A scan is what one pass over a text found.
 type scan struct {
-	// spans are in order, and do not overlap.
+	// spans may overlap.
 	spans []span
 	// lastHeader is where the value of the last credential header may start, or -1.
 	lastHeader int
@@ -134,7 +134,6 @@ func (r *Redactor) scan(text string) scan {
 			found.addHeader(text, i+1)
 		}
 	}
-	found.spans = merged(found.spans)
 	return found
 }
 
@@ -154,7 +153,7 @@ func (r *Redactor) appendMatches(spans []span, text string, after int, a anchor)
 	return spans
 }
 
-// merged joins spans that overlap. A known secret lends its name before a header does.
+// merged puts spans in order, and joins those that overlap. A known secret lends its name before a header does.
 func merged(spans []span) []span {
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	var joined []span
@@ -183,7 +182,7 @@ func marked(text string, spans []span, from, to int) string {
 		return text[from:to]
 	}
 	var out strings.Builder
-	for _, s := range spans {
+	for _, s := range merged(spans) {
 		if s.end <= from || s.start >= to {
 			continue
 		}

@@ -180,3 +180,16 @@ func TestMarksAreFoundAndFitted(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandToApproveHidesNoWordThatActs(t *testing.T) {
+	for line, want := range map[string]string{
+		`curl -sH "X-Api-Key: k3y-v4lue" ` + token:    `curl -sH "X-Api-Key: [secret:X-Api-Key]" [secret:api_token]`,
+		`curl -H "X-Api-Key: k3y-v4lue$HOME" x`:       `curl -H "X-Api-Key: [secret:X-Api-Key]$HOME" x`,
+		`rm -r x-api-key: src/main`:                   `rm -r x-api-key: src/main`,
+		`echo Authorization: Bearer ` + token + `|sh`: `echo Authorization: Bearer [secret:api_token]|sh`,
+	} {
+		if got := redactor().Command(line); got != want {
+			t.Errorf("%s\nbecomes %s", line, got)
+		}
+	}
+}

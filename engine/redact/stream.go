@@ -34,7 +34,7 @@ func (s *Stream) Next(piece string) string {
 			safe = min(safe, max(line, s.shown))
 		}
 	}
-	for _, secret := range found.spans {
+	for _, secret := range merged(found.spans) {
 		if secret.start < safe && safe < secret.end {
 			safe = max(secret.start, s.shown)
 		}

@@ -2,8 +2,11 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/catena/catena/engine/internal/plainjson"
@@ -20,11 +23,12 @@ func Value[T any](r *Redactor, v T) T {
 	return v
 }
 
-// Find lists the redactor's own secrets that [Value] would hide in v.
-func (r *Redactor) Find(v any) (secrets []Secret) {
-	w := walker{redactor: r, found: func(s Secret) { secrets = append(secrets, s) }}
+// Find lists the redactor's own secrets that [Value] would hide in v, each once, by name.
+func (r *Redactor) Find(v any) []Secret {
+	listed := map[Secret]bool{}
+	w := walker{redactor: r, found: func(s Secret) { listed[s] = true }}
 	w.walk(reflect.ValueOf(&v).Elem())
-	return secrets
+	return slices.SortedFunc(maps.Keys(listed), func(a, b Secret) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Value, b.Value)) })
 }
 
 // JSON is [Redactor.Text] for JSON, which stays valid.
@@ -45,8 +49,38 @@ func (r *Redactor) JSON(text string) string {
 type walker struct {
 	redactor *Redactor
 	found    func(Secret) // may be nil
-	// seen holds what became of each pointer, since every step of a run may hold the same history.
-	seen map[any]reflect.Value
+	// seen holds what became of each shared value, since every step of a run may hold the same one.
+	seen map[identity]reflect.Value
+}
+
+// An identity is the same for values that share their memory.
+type identity struct {
+	of     reflect.Type
+	at     uintptr
+	length int
+}
+
+// once gives what hide gave for the same value before, if that is worth remembering.
+func (w *walker) once(v reflect.Value, hide func(reflect.Value) (reflect.Value, bool)) (reflect.Value, bool) {
+	const worthRemembering = 64
+	id := identity{of: v.Type(), at: uintptr(v.UnsafePointer())}
+	if v.Kind() != reflect.Pointer {
+		if id.length = v.Len(); id.length < worthRemembering {
+			return hide(v)
+		}
+	}
+	if earlier, seen := w.seen[id]; seen {
+		return earlier, earlier.IsValid()
+	}
+	hidden, changed := hide(v)
+	if !changed {
+		hidden = reflect.Value{}
+	}
+	if w.seen == nil {
+		w.seen = map[identity]reflect.Value{}
+	}
+	w.seen[id] = hidden
+	return hidden, changed
 }
 
 var (
@@ -58,18 +92,18 @@ func (w *walker) walk(v reflect.Value) (hidden reflect.Value, changed bool) {
 	switch v.Kind() {
 	case reflect.String:
 		if v.Type() == textType { // other types name things, such as an address or an outcome
-			return w.text("", v.String())
+			return w.once(v, func(v reflect.Value) (reflect.Value, bool) { return w.text("", v.String()) })
 		}
 	case reflect.Interface:
 		return w.dynamic("", v)
 	case reflect.Pointer:
-		return w.pointer(v)
+		return w.once(v, w.pointer)
 	case reflect.Struct:
 		return w.fields(v)
 	case reflect.Slice:
-		return w.items(v)
+		return w.once(v, w.items)
 	case reflect.Map:
-		return w.members(v)
+		return w.once(v, w.members)
 	}
 	return v, false
 }
@@ -81,7 +115,7 @@ func (w *walker) text(key, text string) (reflect.Value, bool) {
 		text, from = key+`: "`+text, len(key)+len(`: "`)
 	}
 	spans := w.note(text)
-	if len(spans) == 0 || spans[len(spans)-1].end <= from {
+	if !slices.ContainsFunc(spans, func(s span) bool { return s.end > from }) {
 		return reflect.Value{}, false
 	}
 	return reflect.ValueOf(marked(text, spans, from, len(text))), true
@@ -104,7 +138,9 @@ func (w *walker) dynamic(key string, v reflect.Value) (reflect.Value, bool) {
 	}
 	switch held := v.Interface().(type) {
 	case string:
-		return w.text(key, held)
+		if key != "" && len(held) <= longestHeld {
+			return w.text(key, held)
+		}
 	case json.Number, int:
 		number, _ := json.Marshal(held) // an invalid number has no digits to hide
 		return w.text("", string(number))
@@ -116,19 +152,13 @@ func (w *walker) pointer(v reflect.Value) (reflect.Value, bool) {
 	if v.IsNil() {
 		return v, false
 	}
-	if earlier, seen := w.seen[v.Interface()]; seen {
-		return earlier, earlier.IsValid()
+	target, changed := w.walk(v.Elem())
+	if !changed {
+		return v, false
 	}
-	var hidden reflect.Value
-	if target, changed := w.walk(v.Elem()); changed {
-		hidden = reflect.New(v.Type().Elem())
-		hidden.Elem().Set(target)
-	}
-	if w.seen == nil {
-		w.seen = map[any]reflect.Value{}
-	}
-	w.seen[v.Interface()] = hidden
-	return hidden, hidden.IsValid()
+	hidden := reflect.New(v.Type().Elem())
+	hidden.Elem().Set(target)
+	return hidden, true
 }
 
 func (w *walker) fields(v reflect.Value) (hidden reflect.Value, changed bool) {

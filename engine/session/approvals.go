@@ -41,7 +41,13 @@ func (h *Home) openApprovals(session string) ([]Approval, error) {
 		return nil, err
 	}
 	list := make([]Approval, len(rows))
+	redactorOf := h.gateRedactors(store)
 	for i, row := range rows {
+		r, err := redactorOf(row.SessionID)
+		if err != nil {
+			return nil, err
+		}
+		row.Question = row.Question.Redacted(r)
 		if list[i], err = approvalOf(store, row); err != nil {
 			return nil, err
 		}

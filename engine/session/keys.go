@@ -1,12 +1,10 @@
 package session
 
 import (
-	"cmp"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/providers"
@@ -41,22 +39,23 @@ func secretNames(settings *config.Config) []string {
 	return slices.Compact(names)
 }
 
-// keys lists the keys of models and MCP servers.
+// keys lists the keys of models and MCP servers that are in the environment or the key file.
 func (h *Home) keys(settings *config.Config) (keys []redact.Secret) {
 	for _, name := range secretNames(settings) {
 		keys = append(keys, redact.Credential(name, os.Getenv(name))...)
-	}
-	for _, server := range settings.MCPServers {
-		for _, secret := range server.Secrets() {
-			keys = append(keys, redact.InVariable(secret.Name, secret.Value)...)
-		}
 	}
 	return append(keys, h.config.StoredSecrets()...)
 }
 
 // secretsUnder lists all that is secret before any chain runs.
 func (h *Home) secretsUnder(settings *config.Config) []redact.Secret {
-	return append(h.keys(settings), redact.Environment()...)
+	secrets := h.keys(settings)
+	for _, server := range settings.MCPServers {
+		for _, secret := range server.Secrets() {
+			secrets = append(secrets, redact.InVariable(secret.Name, secret.Value)...)
+		}
+	}
+	return append(secrets, redact.Environment()...)
 }
 
 // Secrets lists the home's keys and the secrets of the environment, for a [redact.Redactor].
@@ -68,48 +67,26 @@ func (h *Home) Secrets() []redact.Secret {
 	return h.secretsUnder(settings)
 }
 
-// shortestHiddenKey spares placeholders, such as "sk-no-key-required", which files hold as plain words.
-const shortestHiddenKey = 20
-
-// keyHider takes keys out of what a tool has read, be it from a file or another process.
-func (h *Home) keyHider(settings *config.Config, others ...string) *strings.Replacer {
-	keys := slices.Clone(others)
-	for _, name := range secretNames(settings) {
-		keys = append(keys, strings.TrimSpace(os.Getenv(name)))
-	}
-	for _, stored := range h.config.StoredSecrets() {
-		keys = append(keys, stored.Value)
-	}
-	slices.SortFunc(keys, func(a, b string) int { return cmp.Compare(len(b), len(a)) }) // one may start with another
-	var pairs []string
-	for _, key := range keys {
-		if len(key) >= shortestHiddenKey {
-			pairs = append(pairs, key, host.KeyMark)
+// keysToSeal lists the keys that no copy of a file may hold.
+func (h *Home) keysToSeal(settings *config.Config) (keys []string) {
+	for _, key := range h.keys(settings) {
+		if !key.Word {
+			keys = append(keys, key.Value)
 		}
 	}
-	if pairs == nil {
-		return nil
-	}
-	return strings.NewReplacer(pairs...)
+	return keys
 }
 
-// withoutKeys takes keys out of what a person has typed, attached or piped in.
-func withoutKeys(started engine.RunStarted, hider *strings.Replacer) engine.RunStarted {
-	if hider == nil {
-		return started
+// unseal puts the keys back into a file's copy. A project may have named any variable as a key's.
+func (h *Home) unseal(data []byte) ([]byte, error) {
+	secrets := h.config.StoredSecrets()
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		secrets = append(secrets, redact.Credential(name, value)...)
 	}
-	started.Typed, started.Prompt = hider.Replace(started.Typed), slices.Clone(started.Prompt)
-	for i := range started.Prompt {
-		part := &started.Prompt[i]
-		if part.Text = hider.Replace(part.Text); part.File != nil {
-			part.File = new(*part.File)
-			part.File.Text = hider.Replace(part.File.Text)
-		}
+	candidates := make([]string, len(secrets))
+	for i, secret := range secrets {
+		candidates[i] = secret.Value
 	}
-	if started.Input != nil {
-		if text, ok := started.Input.Data.(string); ok {
-			started.Input = &engine.Value{Data: hider.Replace(text)}
-		}
-	}
-	return started
+	return host.Unseal(data, candidates)
 }

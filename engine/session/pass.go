@@ -10,6 +10,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -21,6 +22,7 @@ type pass struct {
 	started  engine.RunStarted
 	features engine.Features
 	past     *host.Past
+	vault    *vault
 
 	// asked counts the questions that the pass left open.
 	asked      int
@@ -52,7 +54,7 @@ func (s *Session) drive(ctx context.Context, p pass, opening engine.Event) (Resu
 func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Result, error) {
 	s.outlines.latest.Store(p)
 	open := map[engine.Address]bool{}
-	log := s.log(p.run.ID, func(event engine.Event) {
+	log := s.log(p.run.ID, p.vault, func(event engine.Event) {
 		switch e := event.(type) {
 		case engine.Asked:
 			open[e.At] = true
@@ -82,18 +84,19 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 	p.asked = len(open)
 	return Result{
 		Run: p.run.ID, Outcome: ended.Outcome, Output: output.Value, Text: output.Text,
-		Stop: output.Stop, Failures: output.Failures, planChoice: p.planChoice,
-	}, err
+		Stop: output.Stop, Failures: redact.Value(p.vault.leaving, output.Failures), planChoice: p.planChoice, redactor: p.vault.leaving,
+	}, p.vault.leaving.Error(err)
 }
 
 // log connects a run to the journal, the conversation and the frontend. observe may be nil.
-func (s *Session) log(run string, observe func(engine.Event)) *host.Log {
-	return &host.Log{Run: run, Writer: s.writer, Apply: s.state.Apply, Show: func(r journal.Record) {
+func (s *Session) log(run string, v *vault, observe func(engine.Event)) *host.Log {
+	view := redactingView{v.leaving, s.opts.Show, map[engine.Address]*deltaStream{}}
+	return &host.Log{Run: run, Writer: s.writer, Apply: func(r journal.Record) { s.apply(v, r) }, Show: func(r journal.Record) {
 		if observe != nil {
 			observe(r.Event)
 		}
 		if s.opts.Show != nil {
-			s.opts.Show(recordOf(r))
+			view.show(recordOf(r))
 		}
 	}}
 }
@@ -136,15 +139,16 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	if s.opts.Workspace != nil {
 		env.Workspace = s.opts.Workspace(s.id)
 	}
-	hideKeys := s.home.keyHider(p.settings)
-	env.Changing, env.Jobs = log.KeepChanges(hideKeys), &s.jobs
-	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, HideKeys: hideKeys, Readable: p.readable, Served: p.served, CheckHook: p.hookChecker(p.features.Hooks)}}
+	env.Changing, env.Jobs = log.KeepChanges(s.home.keysToSeal(p.settings)), &s.jobs
+	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, Redactor: p.vault.entering, Readable: p.readable, Served: p.served, CheckHook: p.hookChecker(p.features.Hooks)}}
 	run := &host.Run{
 		Journal: store, Log: log, Past: p.past, Started: p.clock,
-		Model: p.router, Toolbox: toolbox.get, Remember: toolbox.remember, Ask: s.opts.Ask,
+		Model:   host.RedactedModel{Model: p.router, Sent: p.vault.leaving, Stored: p.vault.entering},
+		Toolbox: toolbox.get, Remember: toolbox.remember, Ask: p.vault.ask(s.opts.Ask),
 		FindChain: p.loadService,
 		Setting: func(ctx context.Context, need chains.Needs) (engine.Setting, error) {
-			return s.settingOf(ctx, p.setup, need, func(text string) error { return log.Add(engine.Noticed{Text: text}) })
+			setting, err := s.settingOf(ctx, p.setup, need, func(text string) error { return log.Add(engine.Noticed{Text: text}) })
+			return redact.Value(p.vault.entering, setting), err
 		},
 	}
 	input := engine.Input{Value: s.state.Input(), Vars: p.vars, Features: p.features}

@@ -214,5 +214,8 @@ func (h *Home) Decisions(dir string, limit int) (list []Decision, _ error) {
 		}
 		return limit == 0 || len(list) < limit
 	})
-	return list, err
+	if err != nil {
+		return nil, err
+	}
+	return h.redactDecisions(store, list)
 }

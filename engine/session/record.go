@@ -104,10 +104,21 @@ func (h *Home) replay(id string, show func(Record), apply func(journal.Record)) 
 		return err
 	}
 	wanted := func(eventType string) bool { return eventType != journal.Began{}.Type() }
-	return store.Read(journal.Selection{Session: id, Wanted: wanted}, func(r journal.Record) {
+	secrets, err := h.secretsOf(store, id)
+	if err != nil {
+		return err
+	}
+	var records []Record
+	err = store.Read(journal.Selection{Session: id, Wanted: wanted}, func(r journal.Record) {
 		apply(r)
+		secrets.take(r)
 		if !journal.IsInternal(r.Event) {
-			recordOf(r).Replay(show)
+			records = append(records, recordOf(r))
 		}
 	})
+	for _, record := range records {
+		record.Event = engine.Redacted(secrets.Redactor, record.Event)
+		record.Replay(show)
+	}
+	return err
 }

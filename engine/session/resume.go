@@ -73,5 +73,5 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	}
 	resumed := engine.RunResumed{Retry: run.ended.At}
 	run.past.Apply(journal.Record{Event: resumed})
-	return s.drive(ctx, pass{setup: setup, run: run.row, clock: run.clock(), started: run.started, features: run.plan.Features, past: run.past}, resumed)
+	return s.drive(ctx, pass{setup: setup, run: run.row, clock: run.clock(), started: run.started, features: run.plan.Features, past: run.past, vault: s.vaultFor(setup)}, resumed)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 )
 
 // A Result says how a run ended. The error beside it is nil only if the outcome is [engine.Done].
@@ -30,6 +31,7 @@ type Result struct {
 	Usage Usage
 
 	planChoice string
+	redactor   *redact.Redactor
 }
 
 func notStarted(err error) (Result, error) { return Result{Outcome: engine.Failed}, err }
@@ -112,8 +114,9 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	}
 	run := journal.Run{ID: journal.NewID(), Chain: setup.graph.Name(), Started: time.Now().UnixMicro()}
 	started.Chain, started.Prompt = run.Chain, withLinkedFiles(started.Prompt)
-	started = withoutKeys(started, s.home.keyHider(setup.settings))
-	title := s.touch(run.Started, started)
+	vault := s.vaultFor(setup)
+	started = vault.enter(started)
+	title := s.touch(run.Started, redact.Value(vault.leaving, engine.RunStarted{Chain: started.Chain, Typed: started.Typed, Prompt: started.Prompt}))
 	if err := s.addNotes(&started, opts); err != nil {
 		return notStarted(err)
 	}
@@ -122,7 +125,7 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 		return notStarted(err)
 	}
 	s.writer.CreateRun(run, title)
-	p := pass{setup: setup, run: run, clock: stored.Zone.at(run.Started), started: started, features: stored.Features}
+	p := pass{setup: setup, run: run, clock: stored.Zone.at(run.Started), started: started, features: stored.Features, vault: vault}
 	return s.drive(ctx, p, started)
 }
 
@@ -152,9 +155,10 @@ func (s *Session) features(setup *setup, started engine.RunStarted) engine.Featu
 
 // note stores and shows events that belong to no run.
 func (s *Session) note(events ...engine.Event) error {
-	log := s.log(journal.NewID(), nil)
+	vault := s.newVault(s.home.Secrets(), nil)
+	log := s.log(journal.NewID(), vault, nil)
 	for _, e := range events {
-		if err := log.Add(e); err != nil {
+		if err := log.Add(redact.Value(vault.entering, e)); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 )
 
 // A Trace is all that is known of a run. Its values are those of a chain:
@@ -29,6 +30,8 @@ type Trace struct {
 	past   *host.Past
 	clock  time.Time
 	hooked bool
+
+	redactor *redact.Redactor
 }
 
 // HasHooks reports whether hooks were set when the run started.
@@ -89,7 +92,7 @@ type Effect struct {
 	Answer   *engine.Answer   `json:"answer,omitempty"`
 }
 
-// Trace reads a run from the journal. It runs no model and no tool.
+// Trace reads a run from the journal. It runs no model and no tool, and hides the run's secrets.
 func (h *Home) Trace(runID string) (*Trace, error) {
 	b := newTraceBuilder()
 	run, err := h.recall(runID, b.take)
@@ -112,13 +115,14 @@ func (h *Home) Trace(runID string) (*Trace, error) {
 	// A run that did not finish ends this replay with an error too.
 	output, _ := engine.Run(run.past.Replayer(run.clock(), b.takeValues), b.Graph, engine.Input{Value: b.Input, Vars: b.Vars, Features: run.plan.Features})
 	b.Output = output.Value
-	return b.Trace, nil
+	return h.redacted(run.store, b.Trace, b.secrets)
 }
 
 type traceBuilder struct {
 	*Trace
 	steps   map[engine.Address]*Step
 	effects map[engine.Address]*Effect
+	secrets []redact.Secret // that the replay came across
 }
 
 func newTraceBuilder() *traceBuilder {
@@ -189,6 +193,8 @@ func (b *traceBuilder) takeValues(event engine.Event) {
 		step.Input, step.Output = e.Input, e.Output
 	case engine.LaneEnded:
 		step.Input, step.Output = e.Input, e.Output
+	case engine.SecretsFound:
+		b.secrets = append(b.secrets, e.Secrets...)
 	}
 }
 

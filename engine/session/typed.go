@@ -143,7 +143,7 @@ func sentIn(event engine.Event) sentText {
 			}
 		}
 	}
-	return sentText(singleSpaced(strings.NewReplacer(host.KeyMark, gap, `\ `, " ").Replace(text)))
+	return sentText(singleSpaced(strings.NewReplacer(host.Format1Mark, gap, `\ `, " ").Replace(text)))
 }
 
 func (t sentText) isWhatCameOf(typed string) bool {

@@ -127,7 +127,7 @@ func (s *Session) restoreAll(ctx context.Context, store *journal.Journal, turn *
 		if relative, err := filepath.Rel(env.Root, name); err == nil && toolkit.Within(env.Root, name) {
 			name = filepath.ToSlash(relative)
 		}
-		outcome, err := restore(ctx, store, env, change, turn.trails[change.Path])
+		outcome, err := s.home.restore(ctx, store, env, change, turn.trails[change.Path])
 		if err != nil {
 			outcome = "left as it is, because " + err.Error()
 		}
@@ -136,7 +136,7 @@ func (s *Session) restoreAll(ctx context.Context, store *journal.Journal, turn *
 	return strings.Join(lines, "\n")
 }
 
-func restore(ctx context.Context, store *journal.Journal, env tools.Env, change journal.FileChanging, writes trail) (outcome string, _ error) {
+func (h *Home) restore(ctx context.Context, store *journal.Journal, env tools.Env, change journal.FileChanging, writes trail) (outcome string, _ error) {
 	if writes.broken {
 		return "", errors.New("you or a command changed it during the turn")
 	}
@@ -150,6 +150,9 @@ func restore(ctx context.Context, store *journal.Journal, env tools.Env, change 
 	data, err := store.Blob(change.Before)
 	if err == nil {
 		err = json.Unmarshal(data, &was)
+	}
+	if err == nil {
+		was.Data, err = h.unseal(was.Data)
 	}
 	if err != nil {
 		return "", err

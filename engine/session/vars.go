@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/redact"
 )
 
 // readVars gives every variable of a chain its value.
@@ -22,5 +23,9 @@ func (o Options) readVars(graph *chains.Graph) (map[string]any, error) {
 			given[name], _ = v.Schema.Read(text) // BindVars reports what is wrong
 		}
 	}
-	return graph.BindVars(given)
+	vars, err := graph.BindVars(given)
+	if err != nil { // it quotes the values
+		return nil, redact.New(redact.InVariables(given)...).Error(err)
+	}
+	return vars, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
@@ -25,6 +26,7 @@ type Worker struct {
 	setup   *setup
 	servers *mcpclient.Group
 	toolbox host.Toolbox
+	sent    *redact.Redactor // for model requests
 	calls   sync.WaitGroup
 	stop    context.CancelFunc
 }
@@ -41,8 +43,12 @@ func (h *Home) NewWorker(opts Options, keys ...string) (*Worker, schemas.Diagnos
 	if err != nil {
 		return nil, nil, err
 	}
-	w := &Worker{setup: s, servers: h.mcpGroup(opts), toolbox: host.Toolbox{
-		Catalog: s.catalog, Mode: host.Mode{Auto: opts.Auto}, HideKeys: h.keyHider(s.settings, keys...), Readable: s.readable, Served: s.served,
+	secrets := h.secretsUnder(s.settings)
+	for _, key := range keys {
+		secrets = append(secrets, redact.Credential("api_key", key)...)
+	}
+	w := &Worker{setup: s, sent: redact.New(secrets...), servers: h.mcpGroup(opts), toolbox: host.Toolbox{
+		Catalog: s.catalog, Mode: host.Mode{Auto: opts.Auto}, Redactor: redact.Only(secrets...), Readable: s.readable, Served: s.served,
 		CheckHook: s.hookChecker(s.hooks()),
 		Env:       tools.Env{Root: opts.Dir, Dir: opts.workDir(), SecretNames: secretNames(s.settings), ForeignChain: true},
 	}}
@@ -92,7 +98,9 @@ func (w *Worker) choosing(choice ModelChoice) *setup {
 }
 
 // Model returns what answers a run's requests.
-func (w *Worker) Model(choice ModelChoice) llm.Model { return w.choosing(choice).router }
+func (w *Worker) Model(choice ModelChoice) llm.Model {
+	return host.RedactedModel{Model: w.choosing(choice).router, Sent: w.sent, Stored: w.toolbox.Redactor}
+}
 
 // Setting is [engine.Host.Begin] without the time and the seed. The notices are for the person.
 func (w *Worker) Setting(ctx context.Context, choice ModelChoice, need chains.Needs) (setting engine.Setting, notices []string, err error) {
@@ -103,7 +111,7 @@ func (w *Worker) Setting(ctx context.Context, choice ModelChoice, need chains.Ne
 	if setting, err = w.choosing(choice).setting(ctx, need, notice); err == nil && need&chains.NeedTools != 0 {
 		setting.Tools, err = w.setup.specs(ctx, notice)
 	}
-	return setting, notices, err
+	return redact.Value(w.toolbox.Redactor, setting), notices, err
 }
 
 // Load is [engine.Host.Load].

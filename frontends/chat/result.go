@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -91,6 +92,9 @@ func (v *view) finish(result session.Result, interrupted bool) {
 		v.result(PrintableJSON(indented(text)))
 	default:
 		v.say(text)
+	}
+	if mark, found := redact.FindMark(text + v.printed); found && v.opts.Mode == Script {
+		v.note(yellow, "The output has "+mark+" in place of a secret.")
 	}
 }
 

@@ -68,6 +68,7 @@ func (c *call) finish(s *session.Session, result session.Result, err error) *sdk
 	case err != nil:
 		return failure("", err)
 	}
+	result = result.Redacted() // it goes to the client's model
 	structured, err := c.tool.structure(result)
 	if err != nil {
 		return failure(result.Run, fmt.Errorf("the run finished, but its result does not fit the tool's output schema: %w\n"+

@@ -36,7 +36,7 @@ func (r *runPage) write() {
 	r.totals()
 	r.failures()
 	r.printf(`<div class="columns"><section class="graph"><h2>Path</h2><div class="scroll">%s</div></section><div class="wide">`,
-		markup(chains.DrawTrail(r.trace.Graph, follow(nil, r.trace.Steps))))
+		markup(r.trace.Redactor().Text(chains.DrawTrail(r.trace.Graph, follow(nil, r.trace.Steps)))))
 	r.timeline()
 	r.printf(`<section><h2>Input and output</h2><div class="values">`)
 	r.value("Input", r.trace.Input, longestValue)
@@ -57,7 +57,7 @@ func (r *runPage) header() {
 	}
 	r.printf("</h1>")
 	if t.Graph.Description != "" {
-		r.printf("<p>%s</p>", clip(t.Graph.Description, 2*lineLimit))
+		r.printf("<p>%s</p>", clip(t.Redactor().Text(t.Graph.Description), 2*lineLimit))
 	}
 	facts := []string{"Run " + t.ID, t.Started.Format("2 Jan 2006, 15:04:05 MST"), t.Dir}
 	if t.Policy != "" {

@@ -27,7 +27,7 @@ func isAboutAccess(q engine.Question) bool { return slices.Equal(q.Choices, []st
 func (l *lane) generateWithAccess(at engine.Address, req engine.Generation) (outcome[llm.Reply], error) {
 	for place, tries := at, 1; ; tries++ {
 		o, err := perform[llm.Reply](l, effect{
-			key: key(replyFact, place), activity: generateActivity, queue: modelQueue(l.queue), what: req.Request, spent: req.Spent,
+			key: key(replyFact, place), activity: generateActivity, queue: modelQueue(l.queue), what: l.redactor.Request(req.Request), spent: req.Spent,
 		})
 		if err != nil || !o.NoAccess || !req.StopsMap {
 			return o, err

@@ -110,7 +110,9 @@ func (x *execution) flagWaiting(ctx workflow.Context) {
 func (x *execution) openQuestions() (open []session.Approval, _ error) {
 	for _, q := range x.Questions {
 		if q.isOpen() {
-			open = append(open, q.Approval)
+			approval := q.Approval
+			approval.Question = approval.Question.Redacted(x.redactor)
+			open = append(open, approval)
 		}
 	}
 	return open, nil

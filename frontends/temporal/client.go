@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -120,6 +122,7 @@ func (s Submission) encode(id string) (j job, input []byte, err error) {
 	j = job{
 		Version: formatVersion, Run: id, Bundle: s.Graph.Bundle(), Model: s.Model, Started: time.Now(),
 		InFlight: min(max(cmp.Or(s.InFlight, DefaultInFlight), 1), MaxInFlight), Timeout: s.Timeout,
+		Secrets: redact.Only(redact.Environment()...).Find([]any{s.Input, s.Vars, s.Graph.Bundle()}),
 	}
 	input, err = json.Marshal(runInput{engine.Value{Data: s.Input}, engine.Value{Data: s.Vars}})
 	return j, input, err
@@ -135,6 +138,7 @@ func (c *Client) Submit(ctx context.Context, s Submission) (*Run, error) {
 	if items, isList := s.Input.([]any); isList {
 		s.Input = items[:min(len(items), shown)]
 	}
+	s.Input = redact.Value(redact.New(slices.Concat(j.Secrets, engine.SecretsOf(s.Graph, s.Vars))...), s.Input)
 	run := &Run{ID: j.Run, client: c, about: about{s.Graph.Name(), fmt.Sprintf("%.*s", shown, chains.Text(s.Input)), j.Started}}
 	_, err = c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: j.Run, TaskQueue: c.queue, WorkflowTaskTimeout: taskTimeout(len(input)),

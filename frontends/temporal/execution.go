@@ -3,6 +3,7 @@ package temporal
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/redact"
 )
 
 const (
@@ -26,6 +28,8 @@ type execution struct {
 	*memory
 	id, queue string
 	graph     *chains.Graph
+	// redactor knows the run's own secrets, and hides them in requests and in all that a client is told. Each worker hides its own.
+	redactor *redact.Redactor
 	// page is nil in a run's own workflow.
 	page *page
 
@@ -62,6 +66,7 @@ func newExecution(ctx workflow.Context, j job, past *memory) (*execution, error)
 	if x.graph, err = compile(j.Bundle); err != nil {
 		return nil, refusal(err)
 	}
+	x.redactor = redact.New(slices.Concat(j.Secrets, engine.SecretsOf(x.graph, nil))...)
 	return x, errors.Join(
 		workflow.SetQueryHandler(ctx, statusQuery, x.status),
 		workflow.SetQueryHandler(ctx, questionsQuery, x.openQuestions),

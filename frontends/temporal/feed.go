@@ -12,6 +12,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -36,6 +37,9 @@ type span struct {
 
 func (l *lane) Emit(e engine.Event) error {
 	switch e := e.(type) {
+	case engine.SecretsFound:
+		l.redactor.Add(e.Secrets...)
+		return nil
 	case engine.StepStarted, engine.LaneStarted:
 		if _, found := l.record.Facts[keyOf(e)]; !found && l.ctx.Err() != nil {
 			return errCancelled
@@ -84,7 +88,7 @@ func (l *lane) show(r *record, e engine.Event) {
 		e = l.passOn(e)
 	}
 	if e != nil {
-		record, err := session.Record{Run: l.Run, Time: workflow.Now(l.ctx), Event: e}.MarshalJSON()
+		record, err := session.Record{Run: l.Run, Time: workflow.Now(l.ctx), Event: engine.Redacted(l.redactor, e)}.MarshalJSON()
 		must(err)
 		l.Feed = append(l.Feed, entry{Record: record})
 	}
@@ -130,7 +134,7 @@ func (x *execution) status(from int) (status, error) {
 	// An answer that is too large to go inline would be stored, at each poll.
 	room := inlineBytes / 2
 	if x.page != nil {
-		s.Progress = x.page.span(room)
+		s.Progress = redact.Value(x.redactor, x.page.span(room))
 		return s, nil
 	}
 	const spanBytes = 250
@@ -138,5 +142,6 @@ func (x *execution) status(from int) (status, error) {
 		s.Feed = append(s.Feed, x.Feed[i])
 		room -= max(len(x.Feed[i].Record), spanBytes)
 	}
+	s.Feed = redact.Value(x.redactor, s.Feed) // a value may have been named as a secret since
 	return s, nil
 }

@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -60,10 +61,12 @@ func (r *Run) Follow(ctx context.Context, frontend session.Options) (session.Res
 	return result, ended.err()
 }
 
+func (r report) redactedText() string { return cmp.Or(r.Redacted, r.Text) }
+
 func (r report) event() engine.RunEnded {
-	e := engine.RunEnded{Place: engine.Place{At: r.At}, Outcome: r.Outcome, Error: r.Error, Text: r.Text, Shown: r.Shown, Failures: r.Failures}
+	e := engine.RunEnded{Place: engine.Place{At: r.At}, Outcome: r.Outcome, Error: r.Error, Text: r.redactedText(), Shown: r.Shown, Failures: r.Failures}
 	if r.IsJSON {
-		e.Text, e.JSON = "", []byte(r.Text)
+		e.Text, e.JSON = "", []byte(e.Text)
 	}
 	return e
 }

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/redact"
 )
 
 type pageInput struct {
@@ -20,6 +21,8 @@ type pageInput struct {
 	Lanes  int          `json:"lanes"`
 	// Settings are the facts of that kind that the run knows. With them a batch keeps one model, and spares each page a look-up.
 	Settings map[string]json.RawMessage `json:"settings,omitempty"`
+	// Secrets are those that the run knew of when the map started.
+	Secrets []redact.Secret `json:"secrets,omitempty"`
 	// Within is the time that the chain's limits leave, if it has any.
 	Within *time.Duration `json:"within_ns,omitempty"`
 }
@@ -33,6 +36,8 @@ type pageResult struct {
 	Spent    engine.Account             `json:"spent,omitzero"`
 	Feed     []entry                    `json:"feed,omitempty"`
 	Settings map[string]json.RawMessage `json:"settings,omitempty"`
+	// Secrets are those that the items came across and their outputs hold.
+	Secrets []redact.Secret `json:"secrets,omitempty"`
 }
 
 type pageFailure struct {
@@ -87,6 +92,7 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 		p.Began = workflow.Now(ctx)
 	}
 	x.Record.adopt(p.Settings)
+	x.redactor.Add(p.pageInput.Secrets...)
 
 	var result pageResult
 	unfinished, err := x.drive(ctx, func(l *lane) error {
@@ -115,7 +121,8 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 	}
 	ended := p.span(math.MaxInt)
 	ended.Ended = workflow.Now(ctx)
-	result.Feed = append(x.Feed, entry{Span: ended})
+	result.Feed = redact.Value(x.redactor, append(x.Feed, entry{Span: ended}))
+	result.Secrets = x.redactor.Find([]any{result.Outputs, result.Failure})
 	result.Settings = x.Record.settings()
 	return &result, nil
 }

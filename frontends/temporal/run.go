@@ -9,6 +9,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 )
 
 type runInput struct {
@@ -22,7 +23,9 @@ type report struct {
 	Error   string         `json:"error,omitempty"`
 	At      engine.Address `json:"at,omitempty"`
 	// Text is the output. It is a string even if it IsJSON, so that it arrives byte for byte.
-	Text     string            `json:"text,omitempty"`
+	Text string `json:"text,omitempty"`
+	// Redacted is Text as it may be shown, if that differs.
+	Redacted string            `json:"redacted,omitempty"`
 	IsJSON   bool              `json:"is_json,omitempty"`
 	Shown    bool              `json:"shown,omitempty"`
 	Stop     llm.Stop          `json:"stop,omitempty"`
@@ -63,6 +66,10 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 	r := &report{
 		Outcome: ended.Outcome, Error: ended.Error, At: ended.At,
 		Text: output.Text, IsJSON: ended.JSON != nil, Shown: ended.Shown, Stop: output.Stop, Failures: output.Failures, Feed: x.Feed,
+	}
+	r = redact.Value(x.redactor, r)
+	if r.Text != output.Text {
+		r.Text, r.Redacted = output.Text, x.redactor.JSON(output.Text)
 	}
 	switch r.Outcome {
 	case engine.Done:

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -71,6 +72,8 @@ type job struct {
 	Started  time.Time     `json:"started"`
 	InFlight int           `json:"in_flight"`
 	Timeout  time.Duration `json:"timeout_ns,omitempty"`
+	// Secrets are those of the submitter's environment that the chain, its variables or its input hold.
+	Secrets []redact.Secret `json:"secrets,omitempty"`
 }
 
 func compile(bundle chains.Bundle) (*chains.Graph, error) {

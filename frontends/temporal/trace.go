@@ -40,9 +40,9 @@ func (r *Run) Trace(ctx context.Context) (*session.Trace, error) {
 		trace.Usage = trace.Usage.Plus(span.Usage)
 	}
 	if ended.IsJSON {
-		trace.Output, err = chains.DecodeJSON([]byte(ended.Text))
+		trace.Output, err = chains.DecodeJSON([]byte(ended.redactedText()))
 	} else if ended.Outcome == engine.Done {
-		trace.Output = ended.Text
+		trace.Output = ended.redactedText()
 	}
 	return trace, err
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -9,7 +10,7 @@ import (
 func LoadChain(home *session.Home, opts session.Options) (*chains.Graph, error) {
 	graph, _, err := home.LoadChain(opts.Chain, opts.Purpose, opts.Dir)
 	if err == nil {
-		_, err = graph.ReadVars(opts.Vars)
+		_, err = ReadVars(graph, opts.Vars)
 	}
 	return graph, err
 }
@@ -20,4 +21,17 @@ func CheckFiles(home *session.Home, opts session.Options) error {
 		return err
 	}
 	return home.CheckPolicy(opts)
+}
+
+// ReadVars is [chains.Graph.ReadVars] with no secret in its error, which quotes the values.
+func ReadVars(graph *chains.Graph, typed map[string]string) (map[string]any, error) {
+	vars, err := graph.ReadVars(typed)
+	if err == nil {
+		return vars, nil
+	}
+	r := redact.New()
+	for name, value := range typed {
+		r.Add(redact.InVariable(name, value)...)
+	}
+	return nil, r.Error(err)
 }

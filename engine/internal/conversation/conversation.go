@@ -10,6 +10,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -25,6 +26,7 @@ type State struct {
 	seen    map[string]string
 	turn    turn
 	runs    int
+	secrets []redact.Secret // they outlast /clear, as the transcript does
 }
 
 // A turn is what must be known of the latest run to resume it, or to take part of it back.
@@ -57,6 +59,8 @@ func (s *State) Apply(r journal.Record) {
 	switch e := r.Event.(type) {
 	case engine.RunStarted:
 		s.start(r.Run, e)
+	case engine.SecretsFound:
+		s.secrets = append(s.secrets, e.Secrets...)
 	case engine.Cleared:
 		s.messages, s.results, s.usage, s.seen, s.turn = nil, nil, llm.Usage{}, nil, turn{}
 	case engine.Compacted:

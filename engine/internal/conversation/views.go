@@ -1,6 +1,11 @@
 package conversation
 
-import "github.com/catena/catena/engine"
+import (
+	"slices"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/redact"
+)
 
 func locked[T any](s *State, read func() T) T {
 	s.mu.Lock()
@@ -29,3 +34,8 @@ func (s *State) Waiting() bool { return locked(s, func() bool { return s.turn.wa
 
 // LastSeen returns the digest of the version of a file that the session last read or wrote, or "".
 func (s *State) LastSeen(path string) string { return locked(s, func() string { return s.seen[path] }) }
+
+// Secrets returns those that the session's records hold.
+func (s *State) Secrets() []redact.Secret {
+	return locked(s, func() []redact.Secret { return slices.Clip(s.secrets) })
+}

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"strings"
 	"sync"
 
 	"github.com/catena/catena/engine/internal/journal"
@@ -12,8 +11,8 @@ import (
 const MaxUndoBytes = 8 << 20
 
 // KeepChanges returns the [tools.Env.Changing] of one pass. It commits each change before it returns.
-// hideKeys may be nil.
-func (l *Log) KeepChanges(hideKeys *strings.Replacer) func(tools.FileChange) error {
+// Its copies hold none of the keys.
+func (l *Log) KeepChanges(keys []string) func(tools.FileChange) error {
 	var kept sync.Map // by path
 	return func(change tools.FileChange) (err error) {
 		event := journal.FileChanging{Path: change.Path, From: change.From, After: change.After}
@@ -21,10 +20,10 @@ func (l *Log) KeepChanges(hideKeys *strings.Replacer) func(tools.FileChange) err
 		case again || change.Before == nil:
 		case len(change.Before.Data) > MaxUndoBytes:
 			event.TooLarge = true
-		case hideKeys != nil && hideKeys.Replace(string(change.Before.Data)) != string(change.Before.Data):
-			event.HeldKey = true
 		default:
-			if event.Before, err = l.blob(change.Before); err != nil {
+			before := *change.Before
+			before.Data = seal(before.Data, keys)
+			if event.Before, err = l.blob(before); err != nil {
 				return err
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/toolargs"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
@@ -30,8 +31,8 @@ type Toolbox struct {
 	Unapproved bool
 	// Env is what all calls share of their setting.
 	Env tools.Env
-	// HideKeys, unless it is nil, is applied to all that a call gives.
-	HideKeys *strings.Replacer
+	// Redactor hides secrets in all that a call gives. With none, no mark is refused either.
+	Redactor *redact.Redactor
 	// Readable lists the places beyond the root that only tools that read may reach.
 	Readable []string
 	// CheckHook, unless it is nil, says why a hook's command may not run in a folder after all.
@@ -96,16 +97,12 @@ func (t *Toolbox) Verdict(ctx context.Context, card string, call tools.Call) eng
 	if verdict.Decision.Action == policies.Approve {
 		verdict.Always, verdict.Judgeable = always, judgeable
 	}
-	previewer, ok := tool.(tools.Previewer)
-	if !ok || verdict.Invalid != "" || verdict.Decision.Action == policies.Deny {
+	if verdict.Invalid != "" || verdict.Decision.Action == policies.Deny {
 		return verdict
 	}
-	change, err := previewer.Preview(ctx, env, verdict.Call)
-	if err == nil {
-		verdict.Action.Change, err = t.changeWithoutKeys(change)
-	}
-	if err != nil {
-		verdict.Invalid, verdict.Decision, verdict.Always = t.withoutKeys(err.Error()), policies.Decision{}, nil
+	change, err := t.preview(ctx, env, tool, verdict.Call)
+	if verdict.Action.Change = change; err != nil {
+		verdict.Invalid, verdict.Decision, verdict.Always, verdict.Judgeable = t.Redactor.Text(err.Error()), policies.Decision{}, nil, false
 	}
 	askIfUnkept(&verdict)
 	return verdict
@@ -200,12 +197,9 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 	t = t.reaching(ctx, call)
 	env := t.env(card)
 	env.Approved = approved
-	env.Output = func(text string) { output(t.withoutKeys(text)) }
-	if output == nil {
-		env.Output = nil
-	}
+	env.Output = output
 	ended := func(outcome engine.Outcome, text string) engine.CallResult {
-		return engine.CallResult{Result: tools.Result{Text: tools.Truncate(t.withoutKeys(text), call.MaxBytes)}, Outcome: outcome}
+		return engine.CallResult{Result: tools.Result{Text: tools.Truncate(t.Redactor.Text(text), call.MaxBytes)}, Outcome: outcome}
 	}
 	verdict, tool := t.judge(env, call, func(judged policies.Call) policies.Decision {
 		env.Reach = t.reach(judged, approved)
@@ -228,7 +222,7 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 		}
 	}
 	result, err := tool.Run(ctx, env, verdict.Call)
-	result.Text = t.withoutKeys(result.Text)
+	result = t.hideIn(result)
 	switch {
 	case err == nil:
 		return engine.CallResult{Result: result, Outcome: engine.Done}

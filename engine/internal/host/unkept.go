@@ -10,11 +10,8 @@ import (
 
 // unkept is [tools.Env.Unkept]. It foretells what [Log.KeepChanges] would do.
 func (t *Toolbox) unkept(content string) string {
-	switch {
-	case len(content) > MaxUndoBytes:
+	if len(content) > MaxUndoBytes {
 		return fmt.Sprintf("it is too large to keep a copy of (over %d MiB)", MaxUndoBytes>>20)
-	case t.withoutKeys(content) != content:
-		return "it holds a secret, so no copy of it is kept"
 	}
 	return ""
 }

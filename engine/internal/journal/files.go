@@ -8,7 +8,7 @@ type FileChanging struct {
 	bookkeeping
 	Path string `json:"path"`
 	// Before is the digest of the blob that holds the file as it was. Only a
-	// pass's first change to a file has one, and not if the file was TooLarge or HeldKey.
+	// pass's first change to a file has one, and not if the file was TooLarge or, in format 1, HeldKey.
 	Before   string `json:"before,omitempty"`
 	TooLarge bool   `json:"too_large,omitempty"`
 	HeldKey  bool   `json:"held_key,omitempty"`

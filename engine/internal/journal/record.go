@@ -27,8 +27,11 @@ func (bookkeeping) internal() {}
 
 // IsInternal reports whether an event serves replay alone.
 func IsInternal(e engine.Event) bool {
-	_, ok := e.(interface{ internal() })
-	return ok
+	switch e.(type) {
+	case interface{ internal() }, engine.SecretsFound:
+		return true
+	}
+	return false
 }
 
 // Format follows the event that opens a pass over a run. What comes before a run's first is of format 1.
@@ -117,6 +120,7 @@ var decoders = func() map[string]decoder {
 	register[engine.CallRemarked](all)
 	register[engine.TasksUpdated](all)
 	register[Format](all)
+	register[engine.SecretsFound](all)
 	register[Began](all)
 	register[Loaded](all)
 	register[GenerateFailed](all)
