@@ -77,7 +77,7 @@ func TestOnlyAPersonLetsAFileGoWithoutACopy(t *testing.T) {
 func TestTheQuestionAboutAVeryLargeFileHoldsOnlyItsStart(t *testing.T) {
 	p := newProject(t, "f", strings.Repeat("filler.\n", 10_000)).asTask()
 	p.env.Unkept = func(string) string { return "it is too large" }
-	want := strings.Repeat("filler.\n", 4096) + "[Truncated: 47232 more bytes are replaced too.]\n"
+	want := strings.Repeat("filler.\n", 64) + "[Truncated: 79488 more bytes are replaced too.]\n"
 	if got := *p.preview("write_file", overwriteF).Old; got != want {
 		t.Errorf("%d bytes, ending in %q", len(got), got[len(got)-60:])
 	}

@@ -37,10 +37,11 @@ func (d draft) change() *tools.Change {
 
 // opening returns the first lines of a text that is too large to store, and says how much follows.
 func opening(text string) string {
-	if len(text) <= wholeChangeBytes {
+	const openingBytes = 512
+	if len(text) <= openingBytes {
 		return text
 	}
-	end := strings.LastIndexByte(text[:wholeChangeBytes], '\n') + 1
+	end := strings.LastIndexByte(text[:openingBytes], '\n') + 1
 	return fmt.Sprintf("%s[Truncated: %d more bytes are replaced too.]\n", text[:end], len(text)-end)
 }
 
