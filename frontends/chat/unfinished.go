@@ -44,8 +44,10 @@ func (e waitingError) Error() string {
 		fmt.Fprintf(&b, "\nFor the other %d: %s\n", more, e.opts.command("approvals list"))
 	}
 	fmt.Fprintf(&b, "\nTo be asked on a terminal: %s", e.opts.command("resume "+e.run))
-	// Nothing but a person settles a call that may already have acted.
-	avoidable := slices.ContainsFunc(e.approvals, func(a session.Approval) bool { return a.Question.Kind == engine.Approval })
+	// Nothing but a person settles a call that may already have acted, or one that is marked as theirs.
+	avoidable := slices.ContainsFunc(e.approvals, func(a session.Approval) bool {
+		return a.Question.Kind == engine.Approval && !a.Question.Verdict.Decision.PersonOnly
+	})
 	if avoidable && e.opts.Cluster {
 		b.WriteString("\nTo run unasked, allow the call in the workers' policy, or start them with --auto.")
 	} else if avoidable {

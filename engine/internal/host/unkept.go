@@ -24,7 +24,7 @@ func askIfUnkept(verdict *engine.Verdict) {
 	}
 	verdict.Always = nil
 	verdict.Decision = policies.Decision{
-		Action: policies.Approve, PersonOnly: true, Timeout: verdict.Decision.Timeout, Rule: schemas.Pos{File: "no copy"},
+		Action: policies.Approve, PersonOnly: true, Timeout: verdict.Decision.Timeout, Rule: schemas.Pos{File: "the limit on undo"},
 		Reason: "Overwriting this file cannot be undone: " + change.Unkept + ".",
 	}
 }
