@@ -7,11 +7,12 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/internal/plainjson"
+	"github.com/catena/catena/schemas"
 )
 
 // decode reads JSON that was parsed before. It gives nil if there is none.
 func decode(data json.RawMessage) any {
-	value, _ := chains.DecodeJSON(data)
+	value, _ := chains.DecodeStoredJSON(data)
 	return value
 }
 
@@ -24,11 +25,7 @@ func encode(value any) json.RawMessage {
 	return data
 }
 
-func indented(value any) string {
-	var text bytes.Buffer
-	_ = json.Indent(&text, encode(value), "", "  ") // encode gives valid JSON
-	return text.String()
-}
+func indented(value any) string { return schemas.IndentJSON(string(encode(value))) }
 
 // textOf gives a string's text, and any other value as compact JSON.
 func textOf(data json.RawMessage) string {
@@ -57,7 +54,7 @@ func layOut(data json.RawMessage) []byte { return append(appendLaidOut(nil, data
 
 func appendLaidOut(out []byte, data json.RawMessage, newline string) []byte {
 	const width = 100
-	if data[0] != '{' && data[0] != '[' {
+	if data[0] != '{' && data[0] != '[' || len(newline) > 2*schemas.MaxIndentedDepth {
 		return append(out, data...)
 	}
 	first, between, last := newline+"  ", ","+newline+"  ", newline

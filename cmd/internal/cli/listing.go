@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/frontends/chat"
+	"github.com/catena/catena/schemas"
 )
 
 // A Listing prints items as a table, or with --json as an array.
@@ -63,10 +64,9 @@ func PrintJSON(w io.Writer, value any) error {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, chat.PrintableJSON(text.String()))
+	_, err := io.WriteString(w, chat.PrintableJSON(schemas.IndentJSON(text.String())))
 	return err
 }

@@ -1,0 +1,51 @@
+package schemas
+
+import "strings"
+
+// MaxIndentedDepth is the level from which JSON is written on one line. With no
+// such level, its length would be that of the value times its depth.
+const MaxIndentedDepth = 40
+
+// IndentJSON is [encoding/json.Indent], by two spaces and down to [MaxIndentedDepth], for valid and compact JSON.
+// JSON that is too long for a person to read stays as it is.
+func IndentJSON(compact string) string {
+	const longest = 16 << 20
+	if len(compact) > longest {
+		return compact
+	}
+	var out strings.Builder
+	depth, inString := 0, false
+	breakLine := func(indent int) {
+		if depth <= MaxIndentedDepth {
+			out.WriteString("\n" + strings.Repeat("  ", indent))
+		}
+	}
+	for i := 0; i < len(compact); i++ {
+		c := compact[i]
+		rest := compact[i:]
+		switch {
+		case inString && c == '\\', !inString && (strings.HasPrefix(rest, "[]") || strings.HasPrefix(rest, "{}")):
+			out.WriteString(rest[:2])
+			i++
+		case inString || c == '"':
+			out.WriteByte(c)
+			inString = inString != (c == '"')
+		case c == '[' || c == '{':
+			out.WriteByte(c)
+			depth++
+			breakLine(depth)
+		case c == ']' || c == '}':
+			breakLine(depth - 1)
+			depth--
+			out.WriteByte(c)
+		case c == ',':
+			out.WriteByte(c)
+			breakLine(depth)
+		case c == ':':
+			out.WriteString(": ")
+		default:
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}
