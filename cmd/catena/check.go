@@ -16,6 +16,7 @@ import (
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/chaintest"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/policies"
@@ -79,6 +80,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string, home *session.Home
 		file, err := home.Config().FindPolicy(name, c.dir)
 		results = append(results, c.check(name, file, schemas.Policy, err))
 	}
+	results = redact.Value(redact.New(home.Secrets()...), results) // findings quote their files
 	if c.json {
 		err = cli.PrintJSON(cmd.OutOrStdout(), results)
 	} else {

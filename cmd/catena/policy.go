@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/policies"
@@ -136,7 +137,7 @@ func newRulesListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return listing.Print(cmd, rules)
+			return listing.Print(cmd, redact.Value(redact.New(home.Secrets()...), rules))
 		}),
 	}
 	listing.Register(cmd)

@@ -236,3 +236,15 @@ func TestAnEditorIsShownNoSecretLiveOrOnReplay(t *testing.T) {
 	wantEqual(t, "the marks in the frames", strings.Count(s.read("frames.log"), "[secret:api_token]"), 2)
 	wantNotIn(t, "the frames", s.read("frames.log"), secretPart)
 }
+
+func TestAFindingQuotesNoCredential(t *testing.T) {
+	t.Parallel()
+	s := newEmptySandbox(t)
+	chain := s.write("chain.json", `{"id": "c", "tasks": [{"id": "a", "handler": "tools", "tools": {"name": "local_shell", "args": {
+		"command": "curl -H 'X-Api-Key: `+secretToken+`'"}, "tool_nam": ""}}]}`)
+	for _, args := range [][]string{{"check", chain}, {"check", "--json", chain}, {"run", "--chain", chain}} {
+		got := s.run("", args...)
+		wantIn(t, got.Stdout+got.Stderr, "X-Api-Key: [secret:X-Api-Key]")
+		wantNotIn(t, args[0], got.Stdout+got.Stderr, secretPart)
+	}
+}

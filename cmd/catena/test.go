@@ -16,6 +16,7 @@ import (
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/chaintest"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/schemas"
@@ -72,6 +73,7 @@ func (c *testCommand) run(cmd *cobra.Command, args []string, home *session.Home)
 	if results.Passed+results.Failed+len(results.Invalid) == 0 {
 		return cli.Usagef("no case's name matches --run %q", c.pattern)
 	}
+	results = redact.Value(redact.New(home.Secrets()...), results) // problems quote what the chains sent
 	if c.json {
 		err = cli.PrintJSON(cmd.OutOrStdout(), results)
 	} else {

@@ -44,7 +44,7 @@ func nameBefore(text string) (name string, quoted bool) {
 func (s *scan) addHeader(text string, at int) {
 	if strings.HasSuffix(text[:at], bearer) {
 		s.lastHeader = max(s.lastHeader, at)
-		if value := valueAt(text, at); looksRandom(value) && isLiteral(value) {
+		if value := s.valueAt(text, at); looksRandom(value) && isLiteral(value) {
 			s.guess("Authorization", at, value)
 		}
 		return
@@ -63,11 +63,11 @@ func (s *scan) addHeader(text string, at int) {
 		s.addCookies(text, start, name)
 		return
 	}
-	value := valueAt(text, start)
+	value := s.valueAt(text, start)
 	hasScheme := slices.Contains(schemes, strings.ToLower(value))
 	if hasScheme {
 		start = skip(text, start+len(value), " ")
-		value = valueAt(text, start)
+		value = s.valueAt(text, start)
 	}
 	isHeaderLine := !nameQuoted && strings.Contains(name, "-")
 	isText := hasScheme || valueQuoted || isHeaderLine || !nameQuoted && looksRandom(value)
@@ -91,7 +91,7 @@ func mayEndHeaderName(text string) bool {
 // addCookies takes the values in "a=1; b=2".
 func (s *scan) addCookies(text string, start int, header string) {
 	for {
-		pair := valueAt(text, start)
+		pair := s.valueAt(text, start)
 		name, value, isPair := strings.Cut(pair, "=")
 		if !isPair {
 			return
@@ -119,12 +119,12 @@ func skip(text string, at int, set string) int {
 }
 
 // valueAt gives the word at a place, without the full stop of its sentence.
-func valueAt(text string, start int) string {
-	const longest = 16 << 10
+func (s *scan) valueAt(text string, start int) string {
 	end := start
-	for end < len(text) && end-start < longest && text[end] > ' ' && text[end] <= '~' && strings.IndexByte(`"'\,;()[]<>{}$`+"`", text[end]) < 0 {
+	for end < len(text) && text[end] > ' ' && text[end] <= '~' && strings.IndexByte(`"'\,;()[]<>{}$`+"`", text[end]) < 0 {
 		end++
 	}
+	s.examined = end
 	return strings.TrimRight(text[start:end], ".")
 }
 

@@ -112,6 +112,8 @@ type scan struct {
 	spans []span
 	// lastHeader is where the value of the last credential header may start, or -1.
 	lastHeader int
+	// examined is the end of the last header value that was read. No byte is read for two headers, which keeps a scan linear.
+	examined int
 }
 
 func (r *Redactor) scan(text string) scan {
@@ -130,7 +132,7 @@ func (r *Redactor) scan(text string) scan {
 		if word, mask := latest.bit(); r.anchors[word]&mask != 0 && i+1 >= anchorBytes {
 			found.spans = r.appendMatches(found.spans, text, i+1, latest)
 		}
-		if r.headers && (text[i] == ':' || latest == bearerAnchor) {
+		if r.headers && (text[i] == ':' || latest == bearerAnchor) && i >= found.examined {
 			found.addHeader(text, i+1)
 		}
 	}

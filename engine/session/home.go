@@ -15,6 +15,7 @@ import (
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/internal/telemetry"
+	"github.com/catena/catena/engine/redact"
 )
 
 var (
@@ -125,11 +126,17 @@ func (h *Home) Sessions(q Query) (list []Info, next string, err error) {
 		}
 	}
 	rows, next, err := store.Sessions(query)
-	list = make([]Info, len(rows))
+	return h.shownInfo(rows...), next, err
+}
+
+// shownInfo hides what was not known as a secret when a title was stored.
+func (h *Home) shownInfo(rows ...journal.Session) []Info {
+	r, list := redact.New(h.Secrets()...), make([]Info, len(rows))
 	for i, row := range rows {
+		row.Title = r.Text(row.Title)
 		list[i] = infoOf(row)
 	}
-	return list, next, err
+	return list
 }
 
 func infoOf(row journal.Session) Info {

@@ -28,7 +28,7 @@ func (h *Home) FindSession(name, dir string) (Info, error) {
 		return Info{}, err
 	}
 	if row, err := store.Session(name); name == "" || !errors.Is(err, ErrNotFound) {
-		return infoOf(row), err
+		return h.shownInfo(row)[0], err
 	}
 	rows, err := store.SessionsByTitle(canonical(dir), name, listed)
 	if err == nil && len(rows) == 0 {
@@ -40,7 +40,7 @@ func (h *Home) FindSession(name, dir string) (Info, error) {
 	case len(rows) == 0:
 		return Info{}, fmt.Errorf("session %q: %w", name, ErrNotFound)
 	case len(rows) == 1:
-		return infoOf(rows[0]), nil
+		return h.shownInfo(rows[0])[0], nil
 	}
 	ids := make([]string, len(rows))
 	for i, row := range rows {
@@ -63,7 +63,7 @@ func (h *Home) Active(dir string) (Info, error) {
 		return Info{}, fmt.Errorf("this folder's active session: %w", ErrNotFound)
 	}
 	row, err := store.Session(id)
-	return infoOf(row), err
+	return h.shownInfo(row)[0], err
 }
 
 // Activate makes a conversation the active one of its own folder.
