@@ -32,7 +32,7 @@ type Attachment struct {
 	Link bool `json:"link,omitempty"`
 	// Saw is set by a session when Text is the whole of a local file, which then counts as read.
 	Saw *tools.FileVersion `json:"saw,omitempty"`
-	// LeftOut says why the model gets only its name, in words that go on from the name.
+	// LeftOut says why the model gets only its name.
 	LeftOut string `json:"left_out,omitempty"`
 }
 
@@ -80,7 +80,7 @@ func (p Prompt) Notices() (notices []string) {
 }
 
 func (a *Attachment) notice() string {
-	return "The attached " + a.location() + " was left out, since it " + a.LeftOut + "."
+	return "The attached " + a.location() + " was left out: " + a.LeftOut + "."
 }
 
 // Path returns the local file that the attachment names, or "".

@@ -88,7 +88,7 @@ func (s *step) toolOutput(input any, call tools.Call, res tools.Result) (any, er
 			return s.add("result", history, llm.System, res.Text)
 		}
 	}
-	return valueOf(call, res)
+	return s.valueOf(call, res)
 }
 
 // toolArgs combines the task's args with its input, which can only add to them.

@@ -45,14 +45,17 @@ func (c commandOutput) failure() error {
 }
 
 // valueOf reads a tool's result as a chain value.
-func valueOf(call tools.Call, result tools.Result) (any, error) {
+func (s *step) valueOf(call tools.Call, result tools.Result) (any, error) {
 	if result.Format == tools.Text {
 		return result.Text, nil
 	}
-	value, err := chains.DecodeJSON([]byte(result.Text))
+	value, err := s.scope.DecodeJSON([]byte(result.Text))
+	if err != nil {
+		return nil, fmt.Errorf("the result of %s: %w", call.Name(), err)
+	}
 	fields, isObject := value.(map[string]any)
 	if result.Format != tools.CommandJSON || !isObject {
-		return value, err
+		return value, nil
 	}
 	if call.Toolset == "acp_terminal" {
 		fields["output"] = chains.Text(fields["stdout"]) + chains.Text(fields["stderr"])

@@ -8,7 +8,6 @@ import (
 )
 
 // ReadText is [DecodeText] that refuses what is not text, and so never makes a U+FFFD.
-// Its error goes on from the name of what was read, as in "notes.txt " + err.Error().
 func ReadText(data []byte) (string, error) {
 	text, err := DecodeText(data)
 	if err != nil {
@@ -17,14 +16,14 @@ func ReadText(data []byte) (string, error) {
 	if at := firstNonText(text); at >= 0 {
 		line := 1 + bytes.Count(text[:at], []byte("\n"))
 		if bytes.IndexByte(text, 0) >= 0 {
-			return "", errors.New("is not UTF-8 text: it holds NUL bytes, as a binary file does, or UTF-16 with no byte order mark; convert it to text, and save that as UTF-8")
+			return "", fmt.Errorf("line %d is not UTF-8 text: there are NUL bytes, as in a binary file or in UTF-16 with no byte order mark; convert it to text in UTF-8", line)
 		}
-		return "", fmt.Errorf("is not UTF-8 text, at line %d: save the file as UTF-8", line)
+		return "", fmt.Errorf("line %d is not UTF-8 text: save the file as UTF-8", line)
 	}
 	// UTF-16 is decoded with U+FFFD in place of half a character.
 	replacement := []byte(string(utf8.RuneError))
 	if !utf8.Valid(data) && bytes.Contains(text, replacement) && !bytes.Contains(data, []byte{0xFD, 0xFF}) && !bytes.Contains(data, []byte{0xFF, 0xFD}) {
-		return "", errors.New("is UTF-16 with half of a character in it: save the file as UTF-8")
+		return "", errors.New("it is UTF-16 with half of a character in it: save the file as UTF-8")
 	}
 	return string(text), nil
 }

@@ -168,20 +168,20 @@ func TestEditorPromptCarriesLinksFilesAndImages(t *testing.T) {
 	th.say("see",
 		object{"type": "resource_link", "uri": link, "name": "my café.md"},
 		object{"type": "resource", "resource": object{"uri": "file:///a.go#L2:3", "text": "the selection"}},
-		object{"type": "image", "mimeType": "image/png", "data": []byte("\x89PNG")})
+		object{"type": "image", "mimeType": "image/png", "data": []byte(pngStart)})
 	wantIn(t, s.told(1), "see", "the linked text", "the selection")
 	wantEqual(t, "the number of images", s.Model.Requests()[0].Last().Images, 1)
 
 	th.hangUp()
 	_, replay := s.openEditor(offersNothing).load(th.id)
-	wantIn(t, replay.Prompts, `"text":"see"`, `"resource_link","uri":"`+link, `#L2:3","text":"the selection"`, `"data":"iVBORw=="`)
+	wantIn(t, replay.Prompts, `"text":"see"`, `"resource_link","uri":"`+link, `#L2:3","text":"the selection"`, `"data":"iVBORw0KGgo="`)
 }
 
 func TestEditorPromptMayHoldALargeImage(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, done)
 	th := s.openEditor(offersNothing).newThread()
-	th.say("look", object{"type": "image", "mimeType": "image/png", "data": bytes.Repeat([]byte("png"), 5<<20)})
+	th.say("look", object{"type": "image", "mimeType": "image/png", "data": append([]byte(pngStart), bytes.Repeat([]byte("png"), 5<<20)...)})
 	if size := len(s.Model.Requests()[0].Body); size < 20<<20 {
 		t.Errorf("the model got %d bytes of a 20 MiB image", size)
 	}

@@ -217,9 +217,9 @@ func TestABadBatchIsRefusedBeforeAnythingRuns(t *testing.T) {
 	s := newSandbox(t)
 	chain := s.write("batch.json", batchChain)
 	for want, text := range map[string]string{
-		"items.jsonl: line 3 is not JSON":          "1\r\n\r\n{\"a\": }\r\n",
-		"items.jsonl is not UTF-8 text, at line 2": "1\n\"caf\xe9\"\n",
-		"more than 100,000 items":                  strings.Repeat("1\n", 100_001),
+		"items.jsonl: line 3 is not JSON":  "1\r\n\r\n{\"a\": }\r\n",
+		"items.jsonl: line 2 is not UTF-8": "1\n\"caf\xe9\"\n",
+		"more than 100,000 items":          strings.Repeat("1\n", 100_001),
 	} {
 		s.write("items.jsonl", text)
 		s.run("", "run", "--chain", chain, "--input-type", "jsonl", "--input", "@items.jsonl").expect(t, 2, want)

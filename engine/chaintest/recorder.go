@@ -180,8 +180,9 @@ func (r *recorder) replyEntry(reply *llm.Reply) *entry {
 	}
 	for _, call := range reply.Message.CallTools {
 		args := encode(call.Function.Arguments)
-		if _, isObject := decode([]byte(call.Function.Arguments)).(map[string]any); isObject {
-			args = encode(decode([]byte(call.Function.Arguments)))
+		value, _ := chains.DecodeJSON([]byte(call.Function.Arguments)) // what it refuses stays text
+		if object, isObject := value.(map[string]any); isObject {
+			args = encode(object)
 		}
 		e.Calls = append(e.Calls, modelCall{call.Function.Name, args})
 	}

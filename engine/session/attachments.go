@@ -38,7 +38,7 @@ func imagePart(data []byte) engine.Part {
 	if image := llm.ImageOf(data); image != nil {
 		return engine.Part{Image: image}
 	}
-	return engine.Part{File: &engine.Attachment{URI: "image", Link: true, LeftOut: "is not a PNG, JPEG, GIF or WebP image: convert it to one"}}
+	return engine.Part{File: &engine.Attachment{URI: "image", Link: true, LeftOut: "it is not a PNG, JPEG, GIF or WebP image: convert it to one"}}
 }
 
 // readAttachment gives the file's part, and after it the image that it may be.
@@ -68,7 +68,6 @@ type linkedFile struct {
 }
 
 // readLinked gives nothing for a folder or the like, whose name is all that the model needs.
-// An error goes on from the file's name.
 func readLinked(path string) (linkedFile, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return linkedFile{}, nil //nolint:nilerr // a link may name a file that is yet to be made
@@ -77,14 +76,14 @@ func readLinked(path string) (linkedFile, error) {
 	if err == nil && llm.ImageOf(data) != nil {
 		data, err = readStart(path, llm.MaxImageBytes+1)
 		if len(data) > llm.MaxImageBytes {
-			return linkedFile{}, errors.New("is an image larger than 20 MiB: scale it down")
+			return linkedFile{}, errors.New("it is an image larger than 20 MiB: scale it down")
 		}
 		if err == nil {
 			return linkedFile{image: llm.ImageOf(data)}, nil
 		}
 	}
 	if err != nil {
-		return linkedFile{}, fmt.Errorf("cannot be read: %w", err)
+		return linkedFile{}, fmt.Errorf("it cannot be read: %w", err)
 	}
 	if len(data) <= maxLinkedBytes {
 		text, err := schemas.ReadText(data)

@@ -127,6 +127,11 @@ func (s *Session) warn(log *host.Log, p *pass) (err error) {
 			err = log.Add(engine.Noticed{Text: text})
 		}
 	}
+	for _, text := range p.started.Prompt.Notices() { // each time, since they are about this turn
+		if err == nil {
+			err = log.Add(engine.Noticed{Text: text})
+		}
+	}
 	return err
 }
 

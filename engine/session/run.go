@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
@@ -93,6 +94,9 @@ func (s *Session) openInquiry() (*Approval, error) {
 
 // Run runs the chain on an input: a string, an [*engine.History], or anything that [chains.DecodeJSON] gives.
 func (s *Session) Run(ctx context.Context, input any) (Result, error) {
+	if err := new(chains.Scope).CheckValue(input); err != nil {
+		return notStarted(fmt.Errorf("the input: %w", err))
+	}
 	return s.exclusively(ctx, func(ctx context.Context) (Result, error) {
 		return s.start(ctx, s.current(), nil, engine.RunStarted{Input: &engine.Value{Data: input}})
 	})

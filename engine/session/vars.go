@@ -20,7 +20,10 @@ func (o Options) readVars(graph *chains.Graph) (map[string]any, error) {
 	for name, text := range o.Vars {
 		given[name] = text
 		if v, ok := graph.Var(name); ok {
-			given[name], _ = v.Schema.Read(text) // BindVars reports what is wrong
+			var err error
+			if given[name], err = v.Read(text); err != nil {
+				return nil, err
+			}
 		}
 	}
 	vars, err := graph.BindVars(given)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -74,10 +75,11 @@ func resolve(name, dir string) string {
 }
 
 func attach(path string, size int64) (engine.Part, error) {
-	if isImage(path) {
-		if size > llm.MaxImageBytes {
-			return engine.Part{}, fmt.Errorf("%s is larger than %d MiB: scale it down", path, llm.MaxImageBytes>>20)
-		}
+	image := isImage(path)
+	if size > llm.MaxImageBytes && (image || strings.HasPrefix(mime.TypeByExtension(filepath.Ext(path)), "image/")) {
+		return engine.Part{}, fmt.Errorf("%s is larger than %d MiB: scale it down", path, llm.MaxImageBytes>>20)
+	}
+	if image {
 		data, err := os.ReadFile(path)
 		return engine.Part{Image: llm.ImageOf(data)}, err
 	}

@@ -99,7 +99,7 @@ func (t *tool) structure(result session.Result) (any, error) {
 	}
 	text, err := json.Marshal(value)
 	if err == nil && t.output != nil {
-		if value, err = chains.DecodeJSON(text); err == nil {
+		if value, err = chains.DecodeStoredJSON(text); err == nil {
 			err = t.output.Check(value)
 		}
 	}

@@ -40,7 +40,7 @@ func (r *Run) Trace(ctx context.Context) (*session.Trace, error) {
 		trace.Usage = trace.Usage.Plus(span.Usage)
 	}
 	if ended.IsJSON {
-		trace.Output, err = chains.DecodeJSON([]byte(ended.redactedText()))
+		trace.Output, err = chains.DecodeStoredJSON([]byte(ended.redactedText()))
 	} else if ended.Outcome == engine.Done {
 		trace.Output = ended.redactedText()
 	}

@@ -141,7 +141,7 @@ func (f *InputFlags) Message(words []string, used func() (bool, error)) (m Messa
 	}
 	if isFile {
 		if err := f.addFile(&m, path); err != nil {
-			return m, Usagef("--input: %w", err)
+			return m, err
 		}
 	}
 	if !inputTypes[f.kind].prose {
@@ -175,7 +175,7 @@ func (f *InputFlags) source() string {
 func (f *InputFlags) addFile(m *Message, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return Usagef("--input: %w", err)
 	}
 	defer file.Close()
 	return f.add(m, file, path)
@@ -208,7 +208,7 @@ func (f *InputFlags) add(m *Message, r io.Reader, name string) error {
 	}
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
-		return err
+		return Usagef("the input: %w", err)
 	}
 	if len(data) > limit {
 		return Usagef("%s holds more than the %d MiB that an input may have: split it, or let the chain read it with a file tool", name, limit>>20)
@@ -218,7 +218,7 @@ func (f *InputFlags) add(m *Message, r io.Reader, name string) error {
 	}
 	text, err := schemas.ReadText(data)
 	if err != nil {
-		return Usagef("%s %w", name, err)
+		return Usagef("%s: %w", name, err)
 	}
 	m.addText(text)
 	return nil
