@@ -114,3 +114,20 @@ func TestTheDeepestValueThatIsTakenCanBeShown(t *testing.T) {
 		s.mustRun("runs", "show", "--last", "--json")
 	}
 }
+
+func TestBrokenJSONInputIsRefusedByItsLine(t *testing.T) {
+	t.Parallel()
+	s := newEmptySandbox(t)
+	s.run("{\n\"a\": 1,\n\"b\": NaN\n}", "run", "--chain", s.write("same.json", givesInput), "--input-type", "json").expect(t, 2, "'N'", "line 3")
+}
+
+func TestAServedCallThatIsTooDeepFailsAlone(t *testing.T) {
+	t.Parallel()
+	s := newEmptySandbox(t)
+	c := s.serveChains("", nil, s.write("same.json", givesInput))
+	text, _ := c.call("same", `{"input":`+deepJSON(5000)+`}`, true)
+	wantIn(t, text, "1,000 levels")
+	brackets := `\\\"` + deepJSON(5000)
+	text, _ = c.call("same", `{"input":"`+brackets+`"}`, false)
+	wantEqual(t, "brackets in a text", text, `\"`+deepJSON(5000))
+}

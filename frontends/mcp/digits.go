@@ -77,7 +77,7 @@ func copyForm(data json.RawMessage) json.RawMessage {
 	return encodeMembers(reply)
 }
 
-// keepingDigits applies [copyForms] to each line that a client sends.
+// keepingDigits applies a [pruner] and [copyForms] to each line that a client sends.
 func keepingDigits(in io.ReadCloser) io.ReadCloser {
 	return &clientLines{Closer: in, source: bufio.NewReaderSize(in, maxFormBytes)}
 }
@@ -85,17 +85,19 @@ func keepingDigits(in io.ReadCloser) io.ReadCloser {
 type clientLines struct {
 	io.Closer
 	source *bufio.Reader
+	pruner pruner
 	unread []byte
 	// midLine is set within a line that is longer than the buffer.
 	midLine bool
 }
 
 func (c *clientLines) Read(buffer []byte) (int, error) {
-	if len(c.unread) == 0 {
+	for len(c.unread) == 0 {
 		part, err := c.source.ReadSlice('\n')
 		if len(part) == 0 {
 			return 0, err
 		}
+		part = c.pruner.prune(part)
 		if err == nil && !c.midLine {
 			part = copyForms(part)
 		}

@@ -119,6 +119,9 @@ func (t *tool) describe(name string) {
 func (t *tool) read(arguments json.RawMessage) (opts session.Options, input any, err error) {
 	opts, input = t.opts, ""
 	opts.JSONVars = nil
+	if err := refuseTooDeep(arguments); err != nil {
+		return opts, nil, err
+	}
 	if len(arguments) > 0 && json.Unmarshal(arguments, &opts.JSONVars) != nil {
 		return opts, nil, fmt.Errorf("the arguments must be a JSON object, not %.100s", arguments)
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -52,6 +53,10 @@ func toJSON(text string) (any, error) {
 	value, err := chains.DecodeJSON([]byte(text))
 	if errors.Is(err, chains.ErrUnfitValue) {
 		return nil, Usagef("--input-type json: %w", err)
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n")
+		err = fmt.Errorf("%w, at line %d", err, line)
 	}
 	if err != nil {
 		return nil, Usagef("--input-type json: the input is not JSON: %w", err)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/internal/providers/wire"
 	"github.com/catena/catena/engine/llm"
 )
@@ -126,6 +127,6 @@ func taggedCall(text string) (found []llm.Function, rest string) {
 		values[key] = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
 		body = trimBlanks(after)
 	}
-	arguments, _ := json.Marshal(values) // strings always encode
+	arguments, _ := plainjson.Marshal(values) // strings always encode
 	return []llm.Function{{Name: name, Arguments: string(arguments)}}, rest
 }
