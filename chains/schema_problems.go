@@ -25,7 +25,13 @@ type mismatchAt struct {
 
 func (m *Mismatch) Error() string {
 	var parts []string
-	for _, p := range m.problems {
+	for i, p := range m.problems {
+		// The tags of a union's alternatives make one list.
+		tag, isTag := strings.CutPrefix(p.message, "value must be ")
+		if isTag && i > 0 && p.pointer == m.problems[i-1].pointer && p.keyword == "const" && m.problems[i-1].keyword == "const" {
+			parts[len(parts)-1] += " or " + tag
+			continue
+		}
 		parts = append(parts, strings.TrimPrefix(shortPointer(p.pointer)+": "+p.message, ": "))
 	}
 	if m.more > 0 {

@@ -84,7 +84,7 @@ func TestARecursiveUnionTakesLinearWork(t *testing.T) {
 
 func TestAnUnknownTagIsToldTheKnownOnes(t *testing.T) {
 	err := mustSchema(t, unions()["anyOf"]).Check(spine(1, map[string]any{"op": "z"}))
-	if err == nil || !strings.HasPrefix(err.Error(), `/args/0/op: value must be "a"; /args/0/op: value must be "b"`) {
+	if err == nil || err.Error() != `/args/0/op: value must be "a" or "b" or "c" or "d" or "e" or "f" or "g" or "h"` {
 		t.Errorf("err = %v", err)
 	}
 }
