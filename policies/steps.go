@@ -67,8 +67,7 @@ func (s *subject) isPlain() bool {
 	return len(s.step.Dirs) == 1 && s.step.Dirs[0] == filepath.ToSlash(s.call.Root)
 }
 
-// eachStep judges the parts of a shell line.
-func (p *Policy) eachStep(whole *subject, found func(finding)) {
+func (p *Policy) lineOf(whole *subject) *commandLine {
 	call := whole.call
 	line := &commandLine{policy: p, text: call.Command}
 	if line.text == "" {
@@ -77,6 +76,12 @@ func (p *Policy) eachStep(whole *subject, found func(finding)) {
 	line.hasArguments = slices.ContainsFunc(whole.texts("args"), func(text string) bool { return text != "" })
 	stdin, _ := call.Args["stdin"].(string)
 	line.Line = shell.Parse(line.text, filepath.ToSlash(cmp.Or(call.Path, call.dir())), stdin)
+	return line
+}
+
+// eachStep judges the parts of a shell line.
+func (p *Policy) eachStep(whole *subject, found func(finding)) {
+	line := p.lineOf(whole)
 	whole.line = line
 
 	judged := false

@@ -201,7 +201,9 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 	ended := func(outcome engine.Outcome, text string) engine.CallResult {
 		return engine.CallResult{Result: tools.Result{Text: tools.Truncate(t.Redactor.Text(text), call.MaxBytes)}, Outcome: outcome}
 	}
+	var decided policies.Call
 	verdict, tool := t.judge(env, call, func(judged policies.Call) policies.Decision {
+		decided = judged
 		env.Reach = t.reach(judged, approved)
 		return t.Policy.Decide(judged)
 	})
@@ -218,6 +220,11 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 	}
 	if call.Configured && t.CheckHook != nil {
 		if err := t.CheckHook(verdict.Action.Command, verdict.Action.Path); err != nil {
+			return ended(engine.Failed, err.Error())
+		}
+	}
+	if decided.Command != "" && !toolkit.FromTask(call) && !t.Env.NoDisk {
+		if err := t.checkGitViews(ctx, decided); err != nil {
 			return ended(engine.Failed, err.Error())
 		}
 	}

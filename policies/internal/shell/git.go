@@ -20,7 +20,7 @@ func (w *walker) git(text string, words []Word) {
 		case strings.HasPrefix(option, "--config-env"):
 			w.opaque(text, "a variable gives git a setting, which may be a command")
 		}
-		if slices.Contains([]string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"}, option) {
+		if takesValueInGit(option) {
 			rest = rest[1:]
 		}
 		rest = rest[1:]
@@ -31,6 +31,10 @@ func (w *walker) git(text string, words []Word) {
 	if len(rest) > 0 {
 		w.gitSubcommand(text, rest[0], rest[1:])
 	}
+}
+
+func takesValueInGit(globalOption string) bool {
+	return slices.Contains([]string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"}, globalOption)
 }
 
 func (w *walker) gitSubcommand(text string, subcommand Word, args []Word) {
