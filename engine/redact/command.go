@@ -17,7 +17,7 @@ var headerOption = sync.OnceValue(func() *regexp.Regexp {
 func (r *Redactor) Command(line string) string {
 	options := headerOption().FindAllStringIndex(line, -1)
 	spans := slices.DeleteFunc(r.scan(line).spans, func(s span) bool {
-		return s.guessed && !slices.ContainsFunc(options, func(option []int) bool { return option[0] <= s.start && s.end < option[1] })
+		return s.guessed && !s.inert && !slices.ContainsFunc(options, func(option []int) bool { return option[0] <= s.start && s.end < option[1] })
 	})
 	return marked(line, spans, 0, len(line))
 }

@@ -108,7 +108,7 @@ func (s *scan) addCookies(text string, start int, header string) {
 }
 
 func (s *scan) guess(header string, start int, value string) {
-	s.spans = append(s.spans, span{start, start + len(value), Secret{Name: header, Value: value}, true})
+	s.spans = append(s.spans, span{start: start, end: start + len(value), secret: Secret{Name: header, Value: value}, guessed: true})
 }
 
 func skip(text string, at int, set string) int {

@@ -30,7 +30,7 @@ type Redactor struct {
 	longest     int
 }
 
-// New returns a redactor of the secrets, and of the credential headers in any text.
+// New returns a redactor of the secrets, and of the credential headers and logins in any text.
 func New(secrets ...Secret) *Redactor {
 	r := Only(secrets...)
 	r.headers = true
@@ -102,8 +102,10 @@ func (r *Redactor) index(f form) {
 type span struct {
 	start, end int
 	secret     Secret
-	// guessed says that only a header's name gave it away.
+	// guessed says that only its place gave it away, such as a header's name.
 	guessed bool
+	// inert says that it is the end of a word, and could mean nothing else to a shell.
+	inert bool
 }
 
 // A scan is what one pass over a text found.
@@ -134,6 +136,12 @@ func (r *Redactor) scan(text string) scan {
 		}
 		if r.headers && (text[i] == ':' || latest == bearerAnchor) && i >= found.examined {
 			found.addHeader(text, i+1)
+		}
+		if r.headers && text[i] == ':' && i >= found.examined {
+			found.addLogin(text, i+1)
+		}
+		if r.headers && latest == passwordAnchor && i >= found.examined {
+			found.addPasswordOption(text, i+1)
 		}
 	}
 	return found
