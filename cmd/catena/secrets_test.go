@@ -191,7 +191,7 @@ func TestAChainNeverWritesOrSendsAMarkInPlaceOfASecret(t *testing.T) {
 	}
 }
 
-func TestAResultSaysThatItHasAMark(t *testing.T) {
+func TestAResultWithAMarkIsIncomplete(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
 	s.Env = append(s.Env, "GITHUB_TOKEN="+secretToken)
@@ -199,6 +199,11 @@ func TestAResultSaysThatItHasAMark(t *testing.T) {
 	got := s.run(`{"path": "a.txt"}`, "run", "--input-type", "json", "--chain", s.toolChain("local_fs", "read_file"))
 	wantEqual(t, "the result", got.Stdout, "token: [secret:GITHUB_TOKEN]\n")
 	wantIn(t, got.Stderr, "[secret:GITHUB_TOKEN] in place of a secret")
+	wantEqual(t, "the exit code", got.Code, 4)
+
+	s.write("a.txt", "A mark looks like [secret:NAME].")
+	got = s.run(`{"path": "a.txt"}`, "run", "--input-type", "json", "--chain", s.toolChain("local_fs", "read_file"))
+	wantEqual(t, "the exit code for a text that spells a mark", got.Code, 0)
 }
 
 func TestAModelCannotWriteAMarkOverASecretAndUndoRestoresTheFile(t *testing.T) {

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -54,6 +55,23 @@ func FindNewMark(old, text string) (mark string, found bool) {
 		}
 	}
 	return "", false
+}
+
+// FindOwnMark is [FindMark] for a mark that the redactor could have made, and not one that a
+// text merely spells, as a manual may. A nil Redactor cannot tell, and takes any.
+func (r *Redactor) FindOwnMark(text string) (mark string, found bool) {
+	if mark, found = FindMark(text); !found || r == nil {
+		return mark, found
+	}
+	secrets := r.Secrets()
+	for _, mark := range Marks(text) {
+		name := mark[len(markStart) : len(mark)-1]
+		if name == loginName || isCredentialHeader(name) || slices.ContainsFunc(secrets, func(s Secret) bool { return Mark(s.Name) == mark }) {
+			return mark, true
+		}
+	}
+	mark, found = FindMark(wholeMark().ReplaceAllString(text, ""))
+	return mark, found && len(secrets) > 0
 }
 
 // Fits reports whether hidden is text, with marks in place of none or some of its parts.

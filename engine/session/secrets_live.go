@@ -167,3 +167,6 @@ func (r Result) Redacted() Result {
 	r.Output, r.Text = redact.Value(r.redactor, r.Output), r.redactor.JSON(r.Text)
 	return r
 }
+
+// MarkIn finds a mark that stands for one of the run's secrets in a text that the run gave.
+func (r Result) MarkIn(text string) (mark string, found bool) { return r.redactor.FindOwnMark(text) }

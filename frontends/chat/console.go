@@ -4,6 +4,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,7 +135,7 @@ func (c *Console) Drive(ctx context.Context, run func(context.Context) (session.
 		if c.out.err == nil && result.Failures != nil && c.opts.Mode != Prompts {
 			return incompleteError(result.Failures)
 		}
-		return c.out.err
+		return cmp.Or(c.out.err, c.view.checkMarks(result))
 	case ctx.Err() != nil:
 		err = ErrInterrupted
 	case errors.Is(err, engine.ErrSuspended):

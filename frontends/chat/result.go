@@ -41,6 +41,9 @@ func (v *view) print(text string, besideJSON bool) {
 	}
 	v.say(text)
 	v.printed = text
+	if _, found := redact.FindMark(text); found {
+		v.marked = append(v.marked, text)
+	}
 }
 
 // say is result for words, which a conversation shows as Markdown.
@@ -93,9 +96,22 @@ func (v *view) finish(result session.Result, interrupted bool) {
 	default:
 		v.say(text)
 	}
-	if mark, found := redact.FindMark(text + v.printed); found && v.opts.Mode == Script {
-		v.note(yellow, "The output has "+mark+" in place of a secret.")
+}
+
+// checkMarks is the error for a script's output that has a mark where its data had a secret.
+func (v *view) checkMarks(result session.Result) error {
+	if v.opts.Mode != Script {
+		return nil
 	}
+	if v.opts.JSON {
+		result = result.Redacted() // as the last event holds it
+	}
+	for _, text := range append(v.marked, result.Text) {
+		if mark, found := result.MarkIn(text); found {
+			return markedError(mark)
+		}
+	}
+	return nil
 }
 
 func sameText(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }

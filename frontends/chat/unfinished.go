@@ -56,8 +56,15 @@ func (e waitingError) Error() string {
 	return b.String()
 }
 
-// ErrIncomplete marks a run that has finished and shown its result, in which some items have failed.
-var ErrIncomplete = errors.New("some items failed")
+// ErrIncomplete marks a run that has finished and shown its result, which lacks something: items that failed, or a secret.
+var ErrIncomplete = errors.New("the result is incomplete")
+
+type markedError string
+
+func (e markedError) Error() string {
+	return "the output has " + string(e) + " in place of a secret, so it is not the real data. To pass a secret on, let one command read and write it, or give it with --var"
+}
+func (markedError) Unwrap() error { return ErrIncomplete }
 
 type incompleteError engine.Shortfalls
 

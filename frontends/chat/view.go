@@ -42,6 +42,7 @@ type view struct {
 	printed string
 	// unplaced is printed text that waits to learn whether the result is JSON.
 	unplaced []string
+	marked   []string // printed texts that hold a mark
 	ended    engine.RunEnded
 }
 
