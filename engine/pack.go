@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -15,12 +16,12 @@ type Value struct{ Data any }
 // MarshalJSON implements [json.Marshaler].
 func (v Value) MarshalJSON() ([]byte, error) {
 	if history, ok := v.Data.(*History); ok && history.offer == nil {
-		return json.Marshal(map[string]*History{"history": history})
+		return plainjson.Marshal(map[string]*History{"history": history})
 	}
 	if isPlain(v.Data) {
-		return json.Marshal(map[string]any{"json": v.Data})
+		return plainjson.Marshal(map[string]any{"json": v.Data})
 	}
-	return json.Marshal(map[string]packed{"packed": pack(v.Data)})
+	return plainjson.Marshal(map[string]packed{"packed": pack(v.Data)})
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].

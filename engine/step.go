@@ -157,7 +157,7 @@ func (s *step) input(previous any) (input any, err error) {
 	if limit := s.task.InputMaxBytes; limit > 0 {
 		switch v := input.(type) {
 		case string:
-			if len(v) > limit && s.inputIsCommand() && !s.scope.Format1 {
+			if len(v) > limit && s.task.TakesCommandLine() && !s.scope.Format1 {
 				return nil, fmt.Errorf("the command has %d bytes, and input_max_bytes would cut it to %d: raise or remove that limit", len(v), limit)
 			}
 			input = head(v, limit)

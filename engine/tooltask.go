@@ -73,12 +73,6 @@ func (s *step) readsStatus() bool {
 	return use.Read || use.Returned && s.callerReadsStatus != nil && s.callerReadsStatus()
 }
 
-// inputIsCommand reports whether a text that the task is given would be a command line.
-func (s *step) inputIsCommand() bool {
-	tool := &s.task.Tool
-	return s.task.Handler == chains.Tools && schemas.CanonicalToolset(tool.Toolset) == schemas.ShellToolset && tool.ArgsExpr == nil && tool.Args["command"] == nil
-}
-
 func (s *step) toolOutput(input any, call tools.Call, res tools.Result) (any, error) {
 	if history, ok := input.(*History); ok && s.task.Tool.ArgsExpr == nil {
 		switch schemas.CanonicalToolset(call.Toolset) {

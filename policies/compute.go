@@ -23,16 +23,6 @@ type Allowlist struct {
 // Allowlists must all hold a name for it to be allowed. Without any, every name is.
 type Allowlists []Allowlist
 
-// Excluding returns a list that holds none of the names that one model or backend goes by.
-func (lists Allowlists) Excluding(names ...string) (_ Allowlist, excluded bool) {
-	for _, list := range lists {
-		if !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(list.Names, name) }) {
-			return list, true
-		}
-	}
-	return Allowlist{}, false
-}
-
 // Compute returns the limits of the policy, and of those that restrict it.
 func (p *Policy) Compute() Compute { return p.compute }
 

@@ -38,10 +38,8 @@ func TestAnotherFilesComputeOnlyNarrows(t *testing.T) {
 	if got.MaxTokens != 2_000_000 || got.MaxToolCalls != 40 || len(got.Backends) != 0 {
 		t.Errorf("%+v", got)
 	}
-	for model, want := range map[string]bool{"a": true, "b": false, "c": true} {
-		if list, excluded := got.Models.Excluding(model); excluded != want || excluded && list.Rule.File != "p.json" {
-			t.Errorf("%s: excluded is %v, by %+v", model, excluded, list)
-		}
+	if lists := got.Models; len(lists) != 2 || lists[0].Names[0] != "a" || lists[1].Names[1] != "c" || lists[1].Rule.File != "p.json" {
+		t.Errorf("the models' lists are %+v", lists)
 	}
 }
 
