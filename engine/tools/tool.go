@@ -155,6 +155,8 @@ type CommandResult struct {
 	Running bool `json:"running,omitempty"`
 	// Truncated says that output was cut; the text says where.
 	Truncated bool `json:"truncated,omitempty"`
+	// Garbled says that a job's output has replacement characters for bytes that were not UTF-8.
+	Garbled bool `json:"-"`
 }
 
 // A FileVersion identifies a file's content at some moment.

@@ -71,6 +71,9 @@ func (jobTool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.
 	if report.Truncated && toolkit.FromTask(call) {
 		return tools.Result{}, fmt.Errorf("job %d %s, but it wrote more than is kept between two looks; send its output to a file", args.Job, stateOf(report))
 	}
+	if report.Garbled && toolkit.FromTask(call) {
+		return tools.Result{}, fmt.Errorf("job %d %s, but its output is not UTF-8; pipe it through iconv, or send it to a file", args.Job, stateOf(report))
+	}
 	return tools.Result{Text: fmt.Sprintf("Job %d %s.\n%s", args.Job, stateOf(report), cmp.Or(report.Stdout, "(no new output)"))}, err
 }
 

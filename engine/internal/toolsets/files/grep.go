@@ -60,9 +60,12 @@ func (s search) file(ctx context.Context, r *request, huge bool, out *listing) e
 	if huge {
 		hits, err = s.newScanner(r).file(ctx, r.path)
 	} else {
-		var text string
-		if _, text, err = r.loadText(ctx); err != nil {
-			return err
+		file, text, loadErr := r.loadText(ctx)
+		if loadErr != nil {
+			return loadErr
+		}
+		if file.legacy() {
+			text = file.raw // so that the scanner sees what it replaces
 		}
 		hits, err = s.newScanner(r).scan(ctx, strings.NewReader(text))
 	}

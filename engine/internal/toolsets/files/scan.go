@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 )
@@ -19,12 +20,13 @@ const (
 	maxLineBytes = 16 << 20
 	// Of a longer line than shownBytes, a model is shown the part around the match.
 	shownBytes = 400
-	// A file is binary if it has a NUL in its first sniffBytes, as git has it. A log with a later one is still text.
+	// A file's first sniffBytes tell whether it is text.
 	sniffBytes = 8000
 )
 
 var (
 	errBinary   = errors.New("is a binary file, not text")
+	errNotUTF8  = errors.New("a matching line is not UTF-8; convert the file with iconv")
 	errLongLine = fmt.Errorf("a line is longer than the %d MiB that can be searched as one", maxLineBytes>>20)
 )
 
@@ -44,6 +46,7 @@ type scanner struct {
 
 	hits     []hit
 	hitBytes int
+	garbled  bool // a hit has replacement characters
 }
 
 func (s *scanner) file(ctx context.Context, path string) ([]hit, error) {
@@ -63,8 +66,8 @@ func (s *scanner) file(ctx context.Context, path string) ([]hit, error) {
 	}
 	if wide := wideEncoding(string(head[:min(n, 4)])); wide != nil {
 		source = wide.NewDecoder().Reader(source)
-	} else if bytes.IndexByte(head, 0) >= 0 {
-		return nil, errBinary
+	} else if err := whyNotSearched(head); err != nil {
+		return nil, err
 	}
 	return s.scan(ctx, source)
 }
@@ -77,7 +80,7 @@ func (s *scanner) scan(ctx context.Context, source io.Reader) (_ []hit, parted e
 	if s.buffer == nil {
 		s.buffer = make([]byte, chunkBytes)
 	}
-	s.hits, s.hitBytes = nil, 0
+	s.hits, s.hitBytes, s.garbled = nil, 0, false
 	for line, held := 1, 0; !s.full() && ctx.Err() == nil; {
 		n, err := io.ReadFull(source, s.buffer[held:])
 		last := isEnd(err)
@@ -100,6 +103,9 @@ func (s *scanner) scan(ctx context.Context, source io.Reader) (_ []hit, parted e
 		s.search(chunk[:end], line)
 		line += bytes.Count(chunk[:end], []byte("\n"))
 		held = copy(s.buffer, chunk[end:])
+	}
+	if s.garbled && s.wholeLines {
+		return nil, errNotUTF8
 	}
 	return s.hits, cmp.Or(ctx.Err(), parted)
 }
@@ -127,6 +133,7 @@ func (s *scanner) search(chunk []byte, line int) {
 		line += bytes.Count(chunk[counted:start], []byte("\n"))
 		counted = start
 		if line >= s.lines.first && (s.lines.last == 0 || line <= s.lines.last) {
+			s.garbled = s.garbled || !utf8.Valid(text)
 			shown := strings.ToValidUTF8(s.clip(text), "\uFFFD")
 			s.hits, s.hitBytes = append(s.hits, hit{line, shown}), s.hitBytes+len(shown)
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 func TestGrepNamesLinesAndFiles(t *testing.T) {
-	p := newProject(t, "a.go", bom+"x.y\r\nxzy\r\n", "sub/b.txt", "\nX.Y x.y", "bin", "x.y\x00", ".git/c", "x.y")
+	p := newProject(t, "a.go", bom+"x.y\r\nxzy\r\n", "sub/b.txt", "\nX.Y x.y", "bin", "x.y\x00\x01", ".git/c", "x.y")
 	p.gives("grep", `{"pattern":"x.y"}`, "a.go:1: x.y\nsub/b.txt:2: X.Y x.y")
 	p.gives("grep", `{"pattern":"^x.y$","regex":true}`, "a.go:1: x.y\na.go:2: xzy")
 	p.gives("grep", `{"pattern":"x","path":"a.go","start_line":2}`, "2: xzy")

@@ -57,7 +57,7 @@ func TestARecursiveListingIsWholeOrSaysSo(t *testing.T) {
 }
 
 func TestGrepSearchesEveryFileThatIsText(t *testing.T) {
-	p := newProject(t, "binary", "\x00\né", "big-endian", "\xfe\xff\x00\xe9", "little-endian", "\xff\xfe\r\x00\n\x00\xe9\x00",
+	p := newProject(t, "binary", "\x00\x01\né", "big-endian", "\xfe\xff\x00\xe9", "little-endian", "\xff\xfe\r\x00\n\x00\xe9\x00",
 		"torn.log", strings.Repeat("-", sniffBytes)+"\n\x00\x00\né")
 	p.asTask().gives("grep", `{"pattern":"^é$","regex":true}`, "big-endian:1: é\nlittle-endian:2: é\ntorn.log:3: é")
 }

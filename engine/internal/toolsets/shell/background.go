@@ -28,6 +28,9 @@ func (c *command) startInBackground(ctx context.Context, env *tools.Env, needsWh
 	if err == nil && needsWhole && report.Truncated {
 		err = errors.New("the command's first output is more than a job keeps, so it was stopped; send it to a file")
 	}
+	if err == nil && needsWhole && report.Garbled {
+		err = errors.New("the command's first output is not UTF-8, so it was stopped; pipe it through iconv, or send it to a file")
+	}
 	if err != nil {
 		return tools.Result{}, errors.Join(err, env.Jobs.Stop(id)) // nobody would learn its id
 	}

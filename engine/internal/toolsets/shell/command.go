@@ -30,6 +30,8 @@ type command struct {
 	room       int
 	background bool
 	terminal   tools.Terminal // nil to start the process here
+	// escapeBytes lets a task take an output that is not UTF-8, with those bytes spelt out.
+	escapeBytes bool
 }
 
 func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
@@ -41,6 +43,7 @@ func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
 	}
 	c.addArguments(args)
 	c.script = c.line
+	c.escapeBytes = args.Bool("escape_bytes")
 	if args.Bool("pipefail") {
 		c.addPipefail(args, toolkit.FromTask(call))
 	}

@@ -7,8 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/catena/catena/engine/tools"
 )
@@ -165,6 +167,8 @@ func (j *job) take(maxBytes int) tools.CommandResult {
 		taken.head, taken.tail, taken.total = kept[:whole], nil, taken.total-j.unread.total
 	}
 	maxBytes = min(maxBytes, 2*(unreadBytes-4))
-	report.Stdout, report.Truncated = taken.text(maxBytes), taken.total > int64(maxBytes)
+	raw := taken.text(maxBytes)
+	report.Stdout, report.Garbled = strings.ToValidUTF8(raw, "\uFFFD"), !utf8.ValidString(raw)
+	report.Truncated = taken.total > int64(maxBytes)
 	return report
 }

@@ -3,6 +3,7 @@ package shell
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
@@ -11,6 +12,8 @@ import (
 type output struct {
 	stdout, stderr capture
 	room           int
+	// escapes spells out the bytes that are not UTF-8, where a model gets a replacement character.
+	escapes bool
 }
 
 func newOutput(room int) *output {
@@ -33,7 +36,7 @@ func (o *output) result(report tools.CommandResult) (result tools.Result, whole 
 		forStderr := int(min(o.stderr.total, max(int64(room/2), int64(room)-o.stdout.total)))
 		forStdout := room - forStderr
 		whole = wholeness{stdout: !cutByEditor && o.stdout.total <= int64(forStdout), stderr: o.stderr.total <= int64(forStderr)}
-		report.Stdout, report.Stderr = o.stdout.text(forStdout), o.stderr.text(forStderr)+notice
+		report.Stdout, report.Stderr = o.readable(o.stdout.text(forStdout)), o.readable(o.stderr.text(forStderr))+notice
 		report.Truncated = !whole.stdout || !whole.stderr
 		result, _ = toolkit.JSON(report) // strings and finite numbers always encode
 		if len(result.Text) <= o.room || room == 0 {
@@ -43,6 +46,23 @@ func (o *output) result(report tools.CommandResult) (result tools.Result, whole 
 		used := min(int64(room), o.stdout.total+o.stderr.total)
 		room = int(used * int64(o.room) / int64(len(result.Text)))
 	}
+}
+
+func (o *output) readable(raw string) string {
+	if !o.escapes || utf8.ValidString(raw) {
+		return strings.ToValidUTF8(raw, "\uFFFD")
+	}
+	var text strings.Builder
+	for raw != "" {
+		r, size := utf8.DecodeRuneInString(raw)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&text, `\x%02x`, raw[0])
+		} else {
+			text.WriteString(raw[:size])
+		}
+		raw = raw[size:]
+	}
+	return text.String()
 }
 
 // A capture keeps the start and the end of a stream of any length.
@@ -74,5 +94,5 @@ func (c *capture) text(n int) string {
 		text = fmt.Sprintf("%s\n[Truncated: %d bytes left out. Filter the output, or send it to a file.]\n%s",
 			head, c.total-int64(len(head)+len(tail)), tail)
 	}
-	return strings.ToValidUTF8(text, "\uFFFD")
+	return text
 }

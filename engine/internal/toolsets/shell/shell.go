@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
@@ -54,6 +55,7 @@ func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Res
 	limited, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	out := newOutput(c.room)
+	out.escapes = toolkit.FromTask(call)
 	started := time.Now()
 	exit, err := c.execute(limited, env, out)
 	report := tools.CommandResult{
@@ -80,7 +82,11 @@ func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Res
 	result, whole := out.result(report)
 	// A hook's stderr is only ever read by a model or a person.
 	if needsWhole && (!whole.stdout || !whole.stderr && !call.Configured) {
-		err = c.outputCut()
+		return result, c.outputCut()
+	}
+	if needsWhole && !c.escapeBytes && !call.Configured && !utf8.ValidString(out.stdout.text(c.room)) {
+		return result, errors.New(`the command ran, but its output is not UTF-8; pipe it through iconv or base64, ` +
+			`send it to a file, or give "escape_bytes": true to get such bytes as \xNN`)
 	}
 	return result, err
 }

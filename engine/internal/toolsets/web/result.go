@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	htmltomarkdown "github.com/JohannesKaufmann/html-to-markdown/v2"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
@@ -21,7 +24,7 @@ const (
 )
 
 func (r *request) result(got *response) (tools.Result, error) {
-	text, err := got.text()
+	text, exact, err := got.text()
 	if got.code < 200 || got.code > 299 {
 		problem := got.status
 		if after := got.header.Get("Retry-After"); after != "" {
@@ -44,6 +47,9 @@ func (r *request) result(got *response) (tools.Result, error) {
 				r.url.Redacted(), got.status, min(r.responseBytes, r.room))
 		}
 		return tools.Result{Text: toolkit.Head(text, r.room-len(cutNotice)) + cutNotice}, nil
+	case r.fromTask && !exact:
+		return tools.Result{}, fmt.Errorf("%s answered %s, but the body has bytes that are not text in its declared charset, or in UTF-8 if it declares none; "+
+			"fetch it with a command, and convert it with iconv", r.url.Redacted(), got.status)
 	case json.Valid([]byte(text)):
 		return tools.Result{Text: strings.TrimSpace(text), Format: tools.JSON}, nil
 	case text == "" && !r.fromTask:
@@ -52,25 +58,44 @@ func (r *request) result(got *response) (tools.Result, error) {
 	return tools.Result{Text: text}, nil
 }
 
-// text returns the body as UTF-8, and a page as Markdown.
-func (got *response) text() (string, error) {
+// text returns the body as UTF-8, and a page as Markdown. It is exact if no byte was guessed at or replaced.
+func (got *response) text() (_ string, exact bool, _ error) {
 	kind := strings.ToLower(cmp.Or(got.header.Get("Content-Type"), http.DetectContentType(got.body)))
-	encoding, _, declared := charset.DetermineEncoding(got.body, kind)
-	text := string(got.body)
+	decoding, _, declared := charset.DetermineEncoding(got.body, got.header.Get("Content-Type"))
+	text, exact := string(got.body), utf8.Valid(got.body)
 	// An undeclared encoding is a guess from the first kilobyte, which must not spoil UTF-8.
 	if declared || len(strings.ToValidUTF8(text, "")) < len(text)-got.splitBytes() {
-		text, _ = encoding.NewDecoder().String(text) // bad bytes are replaced, not reported
+		text, _ = decoding.NewDecoder().String(text) // bad bytes are replaced, not reported
+		exact = (declared || got.namesCharset()) && !replaced(decoding, got.body, text)
 	}
 	text = strings.ToValidUTF8(strings.TrimPrefix(text, "\uFEFF"), "\uFFFD")
 	switch {
 	case strings.ContainsRune(text, 0):
-		return "", fmt.Errorf("the body is binary (%s); save it to a file with a command", kind)
+		return "", false, fmt.Errorf("the body is binary (%s); save it to a file with a command", kind)
 	case !strings.HasPrefix(kind, "text/html") && !strings.HasPrefix(kind, "application/xhtml"), json.Valid([]byte(text)):
-		return text, nil
+		return text, exact, nil
 	}
 	base := *got.url
 	base.User = nil
-	return htmltomarkdown.ConvertString(text, converter.WithDomain(base.String()))
+	text, err := htmltomarkdown.ConvertString(text, converter.WithDomain(base.String()))
+	return text, exact, err
+}
+
+var metaCharset = regexp.MustCompile(`(?i)<meta\s[^>]*charset\s*=`)
+
+// namesCharset reports whether a page declares its charset itself, where the decoder looks for that.
+func (got *response) namesCharset() bool {
+	const prescanBytes = 1024
+	return metaCharset.Match(got.body[:min(len(got.body), prescanBytes)])
+}
+
+// replaced reports whether a decoded text has a replacement character that the body did not spell.
+func replaced(from encoding.Encoding, body []byte, text string) bool {
+	if !strings.Contains(text, "\uFFFD") {
+		return !utf8.ValidString(text)
+	}
+	again, err := from.NewEncoder().String(text)
+	return err != nil || again != string(body)
 }
 
 // splitBytes is how much of a character the limit may have left at the body's end.
