@@ -155,9 +155,20 @@ func TestReviewWorksFromASubfolderAndBeforeTheFirstCommit(t *testing.T) {
 	s.git("config", "diff.relative", "true")
 	s.write("top.py", "one\ntwo\nBUG()\n")
 	s.write("sub/new file.py", "BUG()\n")
-	s.write("beyond.py", "fine\n")
+	s.write("beyond.py", "BUG()\n")
 	s.Project = filepath.Join(s.Project, "sub")
-	s.wantRejected(s.gate(""), "- top.py:3 ", "- sub/new file.py:1 ", "- beyond.py: untracked")
+	s.wantRejected(s.gate(""), "- top.py:3 ", "- sub/new file.py:1 ", "- beyond.py:1 ")
+}
+
+func TestReviewAsksOnceAndReadsADiffThatIsNotUTF8(t *testing.T) {
+	t.Parallel()
+	s := newDiffSandbox(t)
+	s.write("latin1.py", "# caf\xe9\n")
+	s.startRepository()
+	s.write("latin1.py", "# caf\xe9\nBUG()\n## no status\n")
+	wantEqual(t, "the exit code with nobody to ask", s.run("", "run", "--chain", "review", "--var", "fix=no").Code, 3)
+	id := strings.Fields(strings.SplitN(s.run("", "resume", "--last").Stderr, "approvals respond ", 2)[1])[0]
+	wantParts(t, s.mustRun("approvals", "respond", id, "--approve"), "Files reviewed: 1 of 1.", "- latin1.py:2 ")
 }
 
 func TestReviewFailsOnTextThatItDidNotRead(t *testing.T) {
