@@ -30,6 +30,7 @@ func (s *step) prepareRequest() (err error) {
 		TokenLimit:  s.graph.TokenLimit,
 		Shift:       config.Shift,
 		Retry:       config.Retry,
+		NeedsImages: !s.features.Conversation,
 	}
 	think, maxTokens := render(config.Think), render(config.MaxTokens)
 	if err != nil {

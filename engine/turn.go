@@ -36,7 +36,7 @@ func (f *frame) runTurn(host Host) (value any, err error) {
 		}
 		at := Address("").part("again" + strconv.Itoa(round))
 		if round > maxSendBacks {
-			return value, host.Emit(Noticed{Place{at}, fmt.Sprintf("A hook still objects after %d more tries: %s", maxSendBacks, heard.said)})
+			return value, f.giveUp(host, at, heard.said)
 		}
 		if err := host.Emit(Noticed{Place{at}, "A hook sent the agent back: " + heard.said}); err != nil {
 			return nil, err
@@ -51,6 +51,15 @@ func (f *frame) runTurn(host Host) (value any, err error) {
 		}
 		f.at, f.scope = at, chains.Scope{Input: f.scope.Input, Vars: f.scope.Vars, Tasks: map[string]any{}, Edges: map[chains.Edge]int{}}
 	}
+}
+
+// giveUp fails a run to whose end a hook still objects. A person in a conversation is told, and can go on.
+func (f *frame) giveUp(host Host, at Address, objection string) error {
+	notice := Noticed{Place{at}, fmt.Sprintf("A hook still objects after %d more tries: %s", maxSendBacks, objection)}
+	if f.features.Conversation || host.Format1(notice) {
+		return host.Emit(notice)
+	}
+	return &Failure{at, fmt.Errorf("%w: a turn_end hook still objects after %d more tries: %s", ErrStuck, maxSendBacks, objection)}
 }
 
 func (f *frame) hearPrompt(host Host, in hookInput) error {

@@ -32,6 +32,8 @@ type Request struct {
 	Tools    []Tool     `json:"tools,omitempty"`
 	// OutputSchema asks for a reply that is JSON of this shape.
 	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	// NeedsImages fails a request whose user's images the model cannot take. Otherwise it gets a note in their place.
+	NeedsImages bool `json:"needs_images,omitempty"`
 
 	Temperature *float64 `json:"temperature,omitempty"`
 	MaxTokens   int      `json:"max_tokens,omitempty"`

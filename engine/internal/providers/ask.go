@@ -26,6 +26,9 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	if err != nil {
 		return llm.Reply{}, &failure{t, t.asError(err)}
 	}
+	if err := j.checkImages(t, model); err != nil {
+		return llm.Reply{}, err
+	}
 	model.Fast = t.kind.hasFast(t.model)
 	p := j.newPrompt(model, j.router.window(t.backend, model), j.offer(t, j.req.Tools))
 	if err := p.fit(j.req.Shift); err != nil {

@@ -47,6 +47,7 @@ func (j *job) newPrompt(model wire.Model, window int, tools []llm.Tool) *prompt 
 		Model: model, Window: window, Tools: tools, OutputSchema: req.OutputSchema,
 		Temperature: req.Temperature, MaxTokens: req.MaxTokens, Think: req.Think, Fast: j.router.opts.Fast && model.Fast,
 	}}
+	p.base.NeedsImages = len(j.neededImages()) > 0
 	p.system = systemText(req)
 	p.history, p.ids = pairCalls(req.Messages)
 	p.whole = len(p.history)

@@ -3,6 +3,7 @@ package anthropic
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"net/url"
 	"strings"
 
@@ -48,6 +49,7 @@ func (l listing) can() *capabilities {
 func (p *protocol) remember(name string, l listing) wire.Model {
 	p.listings.Store(name, l)
 	model := wire.Model{Name: name, Window: l.Window, Tools: true, Thinking: l.can().Thinking.Supported, Vision: l.can().Images.Supported}
+	model.MaxImageBytes = base64.StdEncoding.DecodedLen(maxEncodedImage)
 	if strings.HasPrefix(name, "claude-") {
 		model.Window = cmp.Or(model.Window, 200_000)
 	}

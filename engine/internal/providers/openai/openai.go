@@ -112,6 +112,9 @@ func (p *protocol) Chat(ctx context.Context, at wire.Endpoint, req *wire.Request
 
 func (p *protocol) complete(ctx context.Context, at wire.Endpoint, req *wire.Request, q quirks, sink wire.Sink) (wire.Result, error) {
 	for {
+		if q.noImages && req.NeedsImages {
+			return wire.Result{}, wire.ErrNoVision
+		}
 		body := newRequest(req, q, at.URL.Host)
 		encoded, err := req.Encode(body)
 		if err != nil {

@@ -17,6 +17,9 @@ func NewResponses() wire.Protocol {
 func (p *protocol) respond(ctx context.Context, at wire.Endpoint, req *wire.Request, q quirks, sink wire.Sink) (wire.Result, error) {
 	from := origin{Host: at.URL.Host, Model: req.Model.Name}
 	for {
+		if q.noImages && req.NeedsImages {
+			return wire.Result{}, wire.ErrNoVision
+		}
 		body := newResponsesRequest(req, q, from)
 		resp, err := post(ctx, at, "responses", body)
 		if err != nil {

@@ -29,6 +29,7 @@ type Model struct {
 	Name                    string
 	Window                  int // 0 if unknown
 	Tools, Thinking, Vision bool
+	MaxImageBytes           int      // 0 if unknown
 	ThinkLevels             []string // the named levels it takes, if known
 	Cloud                   bool     // the server passes requests on to a paid service
 	Fast                    bool     // it has a faster tier; the router sets this from the backend's type
@@ -45,7 +46,9 @@ type Request struct {
 	OutputSchema json.RawMessage
 	// Labels says that OutputSchema only lists labels. Its refusal is for the router
 	// to deal with, and says nothing of other schemas.
-	Labels      bool
+	Labels bool
+	// NeedsImages says that the request has images, and must not be sent without them.
+	NeedsImages bool
 	Temperature *float64
 	MaxTokens   int
 	Think       llm.Think
@@ -101,6 +104,9 @@ func WithoutImages(m *llm.Message) *llm.Message {
 func NoToolsNotice(model string) string {
 	return model + " cannot call tools, so it gets none. `catena model list` shows the models that can."
 }
+
+// ErrNoVision refuses a request that needs its images.
+var ErrNoVision = &Error{Reason: "the input has an image, and this model cannot see images: choose one that can, with -m"}
 
 // NoVisionNotice says that a model's images were left out.
 func NoVisionNotice(model string) string {
