@@ -3,8 +3,6 @@ package main
 import (
 	"strings"
 	"testing"
-
-	"github.com/catena/catena/cmd/internal/mockmodel"
 )
 
 // withTrackedSecrets makes a repository whose history and working tree both change a secret, a denied file and an ordinary one.
@@ -60,7 +58,7 @@ func TestGitUnderThePresetsAndInPlanMode(t *testing.T) {
 	t.Parallel()
 	needPOSIXShell(t)
 	for _, args := range [][]string{{"run", "--policy", "readonly"}, {"run", "--policy", "dev"}, {"chat", "--plan", "--auto"}} {
-		s := newSandbox(t, []mockmodel.Reply{shell("git diff"), shell("git diff src"), done}...)
+		s := newSandbox(t, shell("git diff"), shell("git diff src"), done)
 		s.withTrackedSecrets()
 		s.mustRun(append(args, "go")...)
 		wantIn(t, s.told(2), `would show "conf/.env"`)

@@ -96,8 +96,9 @@ func (r repository) shown(ctx context.Context, lister []string) (names []string,
 	}
 	// Outside a repository these fail, and there is nothing to show.
 	present, _ := r.git(ctx, "ls-files", "-z", "--full-name", "--cached", "--others", "--exclude-standard", ":/")
+	inSubmodules, _ := r.git(ctx, "ls-files", "-z", "--full-name", "--recurse-submodules", ":/")
 	past, _ := r.git(ctx, "log", "--all", "--reflog", "--root", "-m", "--raw", "-z", "--no-renames", "--no-relative", "--format=")
-	return append(fields(present), rawNames(past)...), false
+	return slices.Concat(fields(present), fields(inSubmodules), rawNames(past)), false
 }
 
 func fields(out string) []string {
