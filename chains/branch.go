@@ -1,10 +1,21 @@
 package chains
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // ComparesNumbers reports whether the branch tests the number in a token.
 func (b *Branch) ComparesNumbers() bool {
 	return b.Operator == GreaterThan || b.Operator == LessThan || b.Operator == InRange
+}
+
+// countingCondition compares a length, as in len(output.Messages) > 6.
+var countingCondition = regexp.MustCompile(`\b(len|count)\(.*\.Messages\b.*[<>]|[<>].*\b(len|count)\(.*\.Messages\b`)
+
+// CountsRounds reports whether the branch is taken by how long a loop has gone on.
+func (b *Branch) CountsRounds() bool {
+	return b.Operator == EdgeTaken || b.Operator == If && countingCondition.MatchString(b.If.String())
 }
 
 // MatchesToken reports whether the branch takes a task's token. It is false for the

@@ -79,7 +79,7 @@ func TestWhatHasNoEffectIsFlaggedInItsPlace(t *testing.T) {
 		warnsAt(t, chainAround(test[0]), test[1])
 	}
 	for _, test := range [][2]string{
-		{`"defualt": §3`, `did you mean "default"`},
+		{`"defaullt": §3`, `did you mean "default"`},
 		{`"optional": §true`, "a variable is a schema"},
 		{`"type": "array", "items": {"properties": {"a": {"typ": §"string"}}}`, `did you mean "type"`},
 		{`"default": "§{{date}}"`, "a fixed value"},

@@ -30,7 +30,7 @@ func (s *step) fieldUses() []fieldUse {
 	// On a task that runs a body, "tools": [] looks like a restriction.
 	grants := len(config.Tools) > 0 || config.Tools != nil && slices.Contains(bodyHandlers, s.Handler)
 	// Any task may allow a tool loop to end at its round limit.
-	countsRounds := slices.ContainsFunc(s.Branches, func(b Branch) bool { return b.Operator == EdgeTaken })
+	countsRounds := slices.ContainsFunc(s.Branches, func(b Branch) bool { return b.CountsRounds() })
 	return []fieldUse{
 		{"input_var", f.InputVar != "" && inputIsUnused, inputHandlers},
 		{"prompt_template", f.PromptTemplate != "" && inputIsUnused, inputHandlers},

@@ -22,13 +22,17 @@ var (
 	scale = regexp.MustCompile(`^\s*(/|out of)\s*(5|10|20|100)\b`)
 	// qualifiers are words that make a number beside them mean something else, or that are a second number.
 	qualifiers = regexp.MustCompile(`(?i)[<>≤≥≠±?]|n['’]t\b|\b(not|no|never|cannot|unable|neither|nor|than|least|most|over|under|above|below|up to|or|between|` +
-		`except|if|unless|minus|negative|plus|half|dozens?|hundreds?|thousands?|[mb]illions?|trillions?|k|bn|` +
+		`n/a|unknown|error|except|if|unless|minus|negative|plus|half|dozens?|hundreds?|thousands?|[mb]illions?|trillions?|k|bn|` +
 		`zero|none|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|thirty|forty|fifty)\b`)
+	// leadIn and tail are how a sentence gives a number as its answer, where "Error 404" only mentions one.
+	leadIn = regexp.MustCompile(`(?i)(^|[:=.!,;\n]|\b(is|are|was|were|be|it's|it|this|a|about|around|approximately|roughly|exactly|` +
+		`say|has|have|contains|found|count(ed)?|score[ds]?|rat(ing|ed)|grade|answer|result|total|sum))[\s*_"'\x60(\[{#>]*$`)
+	tail       = regexp.MustCompile(`^%?[*_"'\x60)\]}]*( +\pL+){0,4}[\s*_"'\x60)\]}]*($|[.!,;:(\n—-])`)
 	minusSigns = strings.NewReplacer("\u2212", "-", "\u2013", "-", "\u2010", "-", "\u2011", "-")
 )
 
 // ReadNumber gives the one number that a text states, in plain decimal. It may have a sign,
-// a currency, commas between thousands, a score's "/10", and words that do not qualify it.
+// a currency, commas between thousands, a score's "/10", and words that give it as the answer.
 func ReadNumber(text string) (json.Number, error) {
 	const longest = 400 // digits
 	text = minusSigns.Replace(text)
@@ -71,5 +75,6 @@ func standsAlone(before, after string) bool {
 	rest := before + " " + after
 	return !slices.ContainsFunc([]rune{previous, next}, unicode.IsLetter) && next != '+' &&
 		!strings.HasSuffix(strings.TrimSpace(before), "-") && // a sign, a dash or a bullet
+		leadIn.MatchString(before) && tail.MatchString(after) &&
 		!strings.ContainsFunc(rest, unicode.IsNumber) && !qualifiers.MatchString(rest)
 }

@@ -1,7 +1,5 @@
 package chains
 
-import "slices"
-
 // A StatusUse says what a list of tasks does with the exit status of a command
 // whose result is a task's output, or part of it. A non-zero exit that nothing
 // looks at fails its task.
@@ -13,30 +11,38 @@ type StatusUse struct {
 }
 
 // StatusUse follows the task's output through the tasks that can run after it has
-// succeeded. Those that only its on_failure leads to do not count: they are where
-// a failed command should go. It walks the list, so it is for when a command has failed.
+// succeeded. Those that its on_failure leads to do not count: that is the way
+// by which a failed command should reach them. It walks the list, so it is for when a command has failed.
 func (t *Task) StatusUse() StatusUse {
 	if t.OutputTemplate != nil {
 		if seen := t.sight("/output_template", wholeResult); seen != seesWhole {
 			return StatusUse{Read: seen == seesStatus}
 		}
 	}
-	return statusTrace{}.output(t)
+	trace := statusTrace{holders: map[*Task]bool{}, afterFailure: map[*Task]bool{}}
+	for _, task := range reachedFrom([]*Task{t.OnFailure}, t) {
+		trace.afterFailure[task] = true
+	}
+	return trace.output(t)
 }
 
 func (u StatusUse) or(other StatusUse) StatusUse {
 	return StatusUse{u.Read || other.Read, u.Returned || other.Returned}
 }
 
-// A statusTrace holds the tasks that were found to pass a result on whole.
-type statusTrace map[*Task]bool
+// A statusTrace follows one result.
+type statusTrace struct {
+	// holders are the tasks that were found to pass it on whole.
+	holders      map[*Task]bool
+	afterFailure map[*Task]bool
+}
 
 // output follows the output of a task that holds the result.
 func (trace statusTrace) output(holder *Task) (use StatusUse) {
-	if trace[holder] {
+	if trace.holders[holder] {
 		return use
 	}
-	trace[holder] = true
+	trace.holders[holder] = true
 	use.Read = holder.sight("/if", "output", holder.ID) == seesStatus
 	use.Returned = len(holder.Branches) == 0
 	var next []*Task
@@ -48,7 +54,7 @@ func (trace statusTrace) output(holder *Task) (use StatusUse) {
 		next = append(next, branch.Goto)
 		use = use.or(trace.reader(branch.Goto, "previous_output", true))
 	}
-	for _, task := range reachedFrom(next) {
+	for _, task := range reachedFrom(next, nil) {
 		use = use.or(trace.reader(task, holder.ID, false))
 	}
 	return use
@@ -56,6 +62,9 @@ func (trace statusTrace) output(holder *Task) (use StatusUse) {
 
 // reader looks at a task that can read the result under a name, and is handed it or not.
 func (trace statusTrace) reader(t *Task, name string, handed bool) (use StatusUse) {
+	if trace.afterFailure[t] {
+		return use
+	}
 	if t.sight("", name) == seesStatus {
 		return StatusUse{Read: true}
 	}
@@ -110,14 +119,17 @@ func (t *Task) bodies() (bodies []*Body) {
 	return bodies
 }
 
-// reachedFrom lists the tasks that can run from some tasks on.
-func reachedFrom(starts []*Task) []*Task {
-	reached, seen := slices.Clone(starts), map[*Task]bool{nil: true}
+// reachedFrom lists the tasks that can run from some tasks on, short of one that may be nil.
+func reachedFrom(starts []*Task, stop *Task) (reached []*Task) {
+	seen := map[*Task]bool{nil: true, stop: true}
 	reach := func(task *Task) {
 		if !seen[task] {
 			seen[task] = true
 			reached = append(reached, task)
 		}
+	}
+	for _, start := range starts {
+		reach(start)
 	}
 	for i := 0; i < len(reached); i++ {
 		reach(reached[i].OnFailure)

@@ -33,6 +33,27 @@ func (s *Scope) DecodeJSON(data []byte) (any, error) {
 	return DecodeJSON(data)
 }
 
+// InFormat1 gives a copy of a value with its numbers as format 1 read them, which kept their digits and not their form.
+func InFormat1(value any) any {
+	switch v := value.(type) {
+	case json.Number:
+		return lossless(v)
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = InFormat1(item)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(v))
+		for key, item := range v {
+			object[key] = InFormat1(item)
+		}
+		return object
+	}
+	return value
+}
+
 func decodeJSON(data []byte, convert func(json.Number) any) (any, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()

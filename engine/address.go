@@ -49,6 +49,9 @@ func (a Address) retry(n int) Address {
 
 func (a Address) call(index int) Address { return a + "/" + Address(strconv.Itoa(index)) }
 
+// FirstCall returns the address of the first tool call of the step at a.
+func (a Address) FirstCall() Address { return a.call(0) }
+
 // part names one of a step's own effects. No task id can be mistaken for it.
 func (a Address) part(name string) Address { return a + ":" + Address(name) }
 

@@ -181,9 +181,9 @@ func (s *step) runBatch(host BatchHost, items []any) ([]any, error) {
 	}
 	b := &Batch{s, vars, s.newTally(len(items))}
 	outputs, err := host.RunBatch(b, items)
+	s.urls.modelSpoke = s.urls.modelSpoke || s.task.Body.AsksModel()
 	if err != nil {
 		return nil, err
 	}
-	b.tally.urls.modelSpoke = s.task.Body.AsksModel()
 	return outputs, s.closeTally(b.tally)
 }

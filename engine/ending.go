@@ -56,7 +56,7 @@ func (s *step) endsTurn(res result) bool {
 	return err == nil && (branch == nil || branch.Goto == nil && branch.Compose == nil)
 }
 
-// A roundLimit is a counted edge that ended a tool loop while its model was still at work.
+// A roundLimit is a branch that ended a tool loop while its model was still at work.
 type roundLimit struct {
 	at     Address
 	task   string
@@ -66,7 +66,7 @@ type roundLimit struct {
 // noteLimit remembers a branch that cuts a tool loop short. A later loop in which a model finishes forgets it.
 func (s *step) noteLimit(branch *chains.Branch, value any) {
 	history, ok := value.(*History)
-	if !ok || branch.Operator != chains.EdgeTaken || !history.inMidLoop() {
+	if !ok || !history.inMidLoop() || !branch.CountsRounds() {
 		return
 	}
 	if s.task.AllowFailure || s.host.Format1(StepEnded{Place: Place{s.at}}) {
@@ -90,8 +90,12 @@ func (f *frame) stoppedAtLimit(value any) error {
 		return nil
 	}
 	const enough = 4 << 10
-	err := fmt.Errorf(`%w at the limit of %d rounds that task %q sets, before the model had finished: raise it at %s, or give that task "allow_failure": true`,
-		ErrStuck, f.limit.branch.Times, f.limit.task, f.limit.branch.Pos)
+	limit := "on"
+	if times := f.limit.branch.Times; times > 0 {
+		limit = fmt.Sprint("of ", times)
+	}
+	err := fmt.Errorf(`%w at the limit %s rounds that task %q sets, before the model had finished: raise it at %s, or give that task "allow_failure": true`,
+		ErrStuck, limit, f.limit.task, f.limit.branch.Pos)
 	if said := strings.TrimSpace(finalText(f.scope.Input, value)); said != "" {
 		err = fmt.Errorf("%w\nWhere the work stands: %s", err, tools.Truncate(said, enough))
 	}

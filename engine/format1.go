@@ -66,3 +66,11 @@ func format1JSON(reply llm.Reply, schema *chains.Schema) (any, error) {
 	}
 	return nil, errors.New("it holds no JSON that fits")
 }
+
+// readInFormat1 gives a frame that began in format 1 the numbers that it then had in its input and variables.
+func (f *frame) readInFormat1(host Host, first *chains.Task) {
+	if host.Format1(StepStarted{Place: Place{f.at.step(first.ID, 1)}}) {
+		f.scope.Input = chains.InFormat1(f.scope.Input)
+		f.scope.Vars, _ = chains.InFormat1(f.scope.Vars).(map[string]any)
+	}
+}

@@ -91,6 +91,7 @@ func (s *step) fork(count, limit int, describe func(int) lane) ([]any, error) {
 		outputs[i], _, err = s.settleLane(host, describe(i), vars, t)
 		return err
 	})
+	s.urls.merge(&t.urls) // a failed lane's error may hold a model's words too
 	switch {
 	case err != nil:
 		return outputs, err

@@ -3,6 +3,7 @@ package engine
 import (
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/catena/catena/chains"
@@ -94,6 +95,15 @@ func (p *provenance) compose(args string) {
 	}
 }
 
+// giveTaskResult takes in the result of a call that the chain made by itself. It may have read what a model wrote.
+func (p *provenance) giveTaskResult(text string) {
+	for url := range urlsIn(decoded(text)) {
+		if !p.isComposed(url) {
+			mark(&p.given, url)
+		}
+	}
+}
+
 // plainCommand cannot put a URL together from pieces: it has no quotes, variables, formats or second command.
 var plainCommand = regexp.MustCompile(`^[\w ./=:@-]*$`)
 
@@ -131,6 +141,9 @@ func (p *provenance) merge(other *provenance) {
 	p.modelSpoke = p.modelSpoke || other.modelSpoke
 }
 
+// sentArguments are those of a web call that reach the server. A task's input may add others.
+var sentArguments = []string{"url", "query", "headers", "body"}
+
 // givesCall reports whether a web call sends only a given URL and the task's fixed arguments.
 func (p *provenance) givesCall(toolset string, args []byte, fixed map[string]any) bool {
 	if schemas.CanonicalToolset(toolset) != schemas.WebToolset {
@@ -144,7 +157,7 @@ func (p *provenance) givesCall(toolset string, args []byte, fixed map[string]any
 		case reflect.DeepEqual(arg, fixed[key]):
 		case key == "url":
 			ok = ok && p.isGiven(sentForm(text))
-		case text != "" && text != "{}":
+		case slices.Contains(sentArguments, strings.ToLower(key)) && text != "" && text != "{}":
 			return false
 		}
 	}

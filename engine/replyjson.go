@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -26,11 +27,12 @@ var (
 // A second value makes it unclear even if only one of them fits the schema, since
 // that one may be an example beside an answer with a mistake.
 func (s *step) readJSON(text string) (any, error) {
-	value, err := chains.DecodeJSON([]byte(text))
+	value, err := decodeAnswer(text)
+	if err != nil && !json.Valid([]byte(text)) {
+		value, err = soleJSON(text)
+	}
 	if err != nil {
-		if value, err = soleJSON(text); err != nil {
-			return nil, err
-		}
+		return nil, err
 	}
 	return value, s.task.OutputSchema.CheckIn(&s.scope, value)
 }
@@ -40,7 +42,7 @@ func soleJSON(text string) (any, error) {
 	var broken error
 	fenced := len(fencedBlocks(text))
 	for i, candidate := range embeddedJSON(text) {
-		value, err := chains.DecodeJSON([]byte(candidate))
+		value, err := decodeAnswer(candidate)
 		switch {
 		case i >= fenced && proseBrackets.MatchString(candidate):
 		case errors.Is(err, chains.ErrUnfitValue) && (i < fenced || jsonOpening.MatchString(candidate)):
@@ -62,6 +64,31 @@ func soleJSON(text string) (any, error) {
 		return nil, errNoJSON
 	}
 	return values[0], nil
+}
+
+// decodeAnswer refuses an object that gives a key twice, of which a decoder would keep the last.
+func decodeAnswer(text string) (any, error) {
+	value, err := chains.DecodeJSON([]byte(text))
+	if err == nil && keysIn(value) != strings.Count(jsonString.ReplaceAllString(text, ""), ":") {
+		return nil, errors.New("an object in it gives a key twice")
+	}
+	return value, err
+}
+
+var jsonString = regexp.MustCompile(`"([^"\\]|\\.)*"`)
+
+func keysIn(value any) (count int) {
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			count += keysIn(item)
+		}
+	case map[string]any:
+		for _, item := range v {
+			count += 1 + keysIn(item)
+		}
+	}
+	return count
 }
 
 func fencedBlocks(text string) (blocks []string) {

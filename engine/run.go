@@ -157,6 +157,7 @@ func newFrame(graph *chains.Graph, at Address, input any) *frame {
 }
 
 func (f *frame) run(host Host, tasks []*chains.Task) (any, error) {
+	f.readInFormat1(host, tasks[0])
 	var (
 		visits   = map[*chains.Task]int{}
 		value    = f.scope.Input

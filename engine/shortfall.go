@@ -135,7 +135,6 @@ func (s *step) closeTally(t *tally) error {
 	if failed > t.allowed {
 		return t.tooMany(t.cause)
 	}
-	s.urls.merge(&t.urls)
 	s.shortfalls = s.shortfalls.plus(t.account.Inner)
 	switch {
 	case !s.task.Collect:

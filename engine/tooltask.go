@@ -26,9 +26,14 @@ func (s *step) callTool(input any) (result, error) {
 		return result{}, fmt.Errorf("the arguments are not JSON: %w", err)
 	}
 	fromModel := s.argsFromModel()
-	if call.Given = !fromModel || s.urls.givesCall(call.Toolset, call.Args, s.task.Tool.Args); fromModel {
-		s.urls.compose(string(call.Args))
-	} else if err := tellSecrets(s.host, s.at.part("headers"), redact.InHeaders(string(call.Args))); err != nil {
+	call.Given = !fromModel || s.urls.givesCall(call.Toolset, call.Args, s.task.Tool.Args)
+	// What a model wrote under the name of a header is no secret, and must not be hidden from the person.
+	ownArgs := string(call.Args)
+	if fromModel {
+		s.urls.compose(ownArgs)
+		ownArgs = chains.Text(s.task.Tool.Args)
+	}
+	if err := tellSecrets(s.host, s.at.part("headers"), redact.InHeaders(ownArgs)); err != nil {
 		return result{}, err
 	}
 	g, err := s.openGate(s.host, s.at.call(0), call)
@@ -45,14 +50,18 @@ func (s *step) callTool(input any) (result, error) {
 	if fromModel {
 		s.urls.giveResult(call.Toolset, string(call.Args), res.Text)
 	} else {
-		s.urls.give(decoded(res.Text))
+		s.urls.giveTaskResult(res.Text)
 	}
 	value, err := s.toolOutput(input, call.Call, res.Result)
 	if err != nil {
 		return result{}, err
 	}
-	if command, ok := value.(commandOutput); ok && command.failed() && !s.readsStatus() && !s.host.Format1(CallEnded{Place: Place{g.at}}) {
-		return result{value: command}, &Failure{g.at, command.failure()}
+	if command, ok := value.(commandOutput); ok && command.failed() && !s.host.Format1(CallEnded{Place: Place{g.at}}) {
+		// Reading "error" is one way to deal with a failure, so every failure has one.
+		command["error"] = command.ending()
+		if !s.readsStatus() {
+			return result{value: command}, &Failure{g.at, command.failure()}
+		}
 	}
 	if s.task.OutputTemplate == nil {
 		return result{value, toolTaskTokens}, nil

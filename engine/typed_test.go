@@ -20,6 +20,8 @@ func TestJSONAmongProseIsReadOnlyIfItStandsAlone(t *testing.T) {
 		`Not {"n": 1} but {"n": 2}.`:                             "",
 		`{"why": "a stray }", "inner": {"n": 1}, oops}`:          "",
 		`{"why": "a \" and a }", "inner": {"n": 1},} {"n": 2}`:   "",
+		`So: {"a:": {"ok": false, "ok": true}}`:                  "",
+		`So: {"a:": "b\":", "c": [{"d": 1}]}`:                    `{"a:":"b\":","c":[{"d":1}]}`,
 		"I cannot say, but see [1].":                             "",
 		"```json\n{\"n\": 1}\n```\nor\n```json\n{\"n\": 2}\n```": "",
 	} {

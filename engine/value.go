@@ -25,17 +25,22 @@ func (c commandOutput) Error() any           { return chains.Text(c["error"]) }
 
 func (c commandOutput) failed() bool { return c["success"] != true && c["running"] != true }
 
+// ending says how a command that has failed ended.
+func (c commandOutput) ending() string {
+	if problem := chains.Text(c["error"]); problem != "" {
+		return problem
+	}
+	if signal := chains.Text(c["signal"]); signal != "" {
+		return "signal: " + signal
+	}
+	return "exit status " + chains.Text(c["exit_code"])
+}
+
 // failure tells of a command that has failed, with the end of what it wrote.
 func (c commandOutput) failure() error {
 	const enough = 2 << 10
-	ending := "exited with " + chains.Text(c["exit_code"])
-	if signal := chains.Text(c["signal"]); signal != "" {
-		ending = "was ended by the signal " + signal
-	}
-	if problem := chains.Text(c["error"]); problem != "" {
-		ending = "failed: " + problem
-	}
-	text := fmt.Sprintf(`the command %.200q %s; to go on after that, read its exit_code or give the task "allow_failure": true`, chains.Text(c["command"]), ending)
+	text := fmt.Sprintf(`the command %.200q failed (%s); to go on after that, read its exit_code or give the task "allow_failure": true`,
+		chains.Text(c["command"]), c.ending())
 	for _, stream := range []string{"stdout", "stderr"} {
 		if written := strings.TrimSpace(chains.Text(c[stream])); written != "" {
 			text += "\n" + tools.Truncate(written, enough)

@@ -98,7 +98,7 @@ func largeBatch(c *cluster) {
 		{"id": "refuse", "handler": "raise_error", "prompt_template": "not this one"}]}]}`)
 	id := c.want(0, "", "run", "--chain", "chain.json", "--input", "@items.jsonl", "--input-type", "jsonl", "--detach")
 	c.startWorker()
-	if c.want(0, "", "resume", id, "--output", "out.jsonl") != "" || c.read("out.jsonl") != want.String() {
+	if c.want(4, "1 of 120 items failed", "resume", id, "--output", "out.jsonl") != "" || c.read("out.jsonl") != want.String() {
 		c.Errorf("the output has %d bytes, want %d", len(c.read("out.jsonl")), want.Len())
 	}
 	c.want(0, "119 done, 1 failed", "runs", "show", id)

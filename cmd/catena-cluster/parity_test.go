@@ -6,10 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"go.temporal.io/api/enums/v1"
+
+	"github.com/catena/catena/cmd/internal/cli"
 )
 
 const testdata = "../../frontends/temporal/testdata"
@@ -44,7 +47,7 @@ func TestBothProgramsGiveTheSame(t *testing.T) {
 		before := len(c.model.Requests())
 		want := see(c.startProgram(local, "run", "--auto", "--chain", filepath.Base(chain)), before)
 		got := see(c.start("run", "--in-flight", "2", "--chain", filepath.Base(chain)), before+want.requests)
-		if got != want || got.code > 1 {
+		if got != want || !slices.Contains([]int{cli.ExitDone, cli.ExitFailed, cli.ExitIncomplete}, got.code) {
 			t.Errorf("%s on the cluster\n%+v\nlocally\n%+v", filepath.Base(chain), got, want)
 		}
 	}

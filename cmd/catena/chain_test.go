@@ -39,7 +39,7 @@ func TestReadsOfOneReplyRunTogetherAndAnswerInOrder(t *testing.T) {
 		{"id": "fetch", "handler": "execute_tool_calls", "next": "answer"},
 		{"id": "answer", "handler": "chat_completion"}]}`)
 	policy := s.write("allow.json", `{"default_action": "allow", "rules": []}`)
-	s.mustRun("run", "--chain", chain, "--policy", policy, "go")
+	s.mustRun("run", "--chain", chain, "--policy", policy, fmt.Sprintf("Read %[1]s/0, %[1]s/1 and %[1]s/2.", site.URL))
 
 	messages := s.Model.Requests()[1].Messages
 	for i, result := range messages[len(messages)-reads:] {

@@ -51,7 +51,7 @@ func TestAFailedCommandFailsItsTaskUnlessTheChainLooksAtIt(t *testing.T) {
 			if got := s.runTasks(c.tasks); c.goesOn {
 				got.expect(t, 0)
 			} else {
-				got.expect(t, 1, "exited with 3", "allow_failure", "\nout\nwhy")
+				got.expect(t, 1, "failed (exit status 3)", "allow_failure", "\nout\nwhy")
 			}
 		})
 	}
@@ -83,4 +83,21 @@ func TestATasksOwnArgumentsBeatItsInput(t *testing.T) {
 	if strings.TrimSpace(got.Stdout) != "the fixed file" {
 		t.Errorf("%+v", got)
 	}
+}
+
+func TestAChainThatReadsOnlyErrorSeesEveryFailure(t *testing.T) {
+	t.Parallel()
+	newEmptySandbox(t).runTasks(`{"id": "m", "handler": "map", "over": "0..2", "on_error": "collect", "next": "b",
+		"run": [{"id": "a", "handler": "tools", "prompt_template": "exit {{.input}}", "tools": {"name": "local_shell"}}]},
+		{"id": "b", "handler": "eval", "expr": "map(tasks.m, .error)"}`).expect(t, 0, `[null,"exit status 1","exit status 2"]`)
+}
+
+func TestOnFailureIsTakenThoughATaskAfterBothWaysReadsTheStatus(t *testing.T) {
+	t.Parallel()
+	newEmptySandbox(t).runTasks(`
+		{"id": "a", "handler": "tools", "tools": {"name": "local_shell", "args": {"command": "echo why >&2; exit 3"}},
+		 "transition": {"on_failure": "bad", "branches": [{"operator": "default", "goto": "good"}]}},
+		{"id": "good", "handler": "eval", "expr": "'deployed'", "next": "report"},
+		{"id": "bad", "handler": "eval", "expr": "'held back'", "next": "report"},
+		{"id": "report", "handler": "noop", "prompt_template": "{{.previous_output}}: {{.a.stderr}}"}`).expect(t, 0, "held back: why")
 }

@@ -49,6 +49,14 @@ func TestAGetRunsUnaskedOnlyForAURLThatWasGivenWhole(t *testing.T) {
 		"a task's, after a model": {asks + fmt.Sprintf(getTask, `'URL/' + string(len(input))`), replies{mockmodel.Say("data")}, true},
 		"a task's, as chosen":     {asks + fmt.Sprintf(getTask, "tasks.a"), replies{mockmodel.Say(fill("URL/start"))}, true},
 		"a task's, from a model":  {asks + fmt.Sprintf(getTask, `'URL/' + tasks.a`), replies{mockmodel.Say("data")}, false},
+		"a task's own, after a typed reply": {`{"id": "a", "handler": "chat_completion", "output_schema": {"type": "object"}, "next": "get"}, ` +
+			strings.Replace(getTask, `"args_expr": "{url: %s}"`, `"args": {"url": "URL/own"}`, 1), replies{mockmodel.Say(`{"topic": "a"}`)}, true},
+		"a task's, from a lane's error": {`{"id": "m", "handler": "map", "over": "[input]", "transition": {"on_failure": "get"}, "run": [` +
+			asks + `{"id": "get", "handler": "raise_error"}]}, ` + fmt.Sprintf(getTask, `'URL/' + last_error[-4:]`), replies{mockmodel.Say("data")}, false},
+		"a task's, by way of a file": {asks + `
+			{"id": "get", "handler": "tools", "next": "read", "tools": {"name": "local_fs", "tool_name": "write_file", "args_expr": "{path: 'u.txt', content: tasks.a}"}},
+			{"id": "read", "handler": "tools", "next": "b", "tools": {"name": "local_fs", "tool_name": "read_file", "args_expr": "{path: 'u.txt'}"}}, ` +
+			strings.Replace(fmt.Sprintf(getTask, "tasks.read"), `"get"`, `"b"`, 1), replies{mockmodel.Say(fill("URL/data"))}, false},
 		"a lane's, from a model": {asks + `{"id": "get", "handler": "map", "over": "[tasks.a]", "run": [` + fmt.Sprintf(getTask, `'URL/' + input`) + `]}`,
 			replies{mockmodel.Say("data")}, false},
 	} {
@@ -63,5 +71,22 @@ func TestAGetRunsUnaskedOnlyForAURLThatWasGivenWhole(t *testing.T) {
 				got.waitsFor(t, "web_get")
 			}
 		})
+	}
+}
+
+func TestAChainsOwnHeaderStaysSecretAfterAModelHasSpoken(t *testing.T) {
+	t.Parallel()
+	const token = "Zq7Lm2Xv9Kd4Rt8Wp3Yn"
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "you are ", strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	}))
+	defer site.Close()
+	s := newSandbox(t, mockmodel.Say("first"), mockmodel.Say("second"))
+	s.runTasks(`{"id": "a", "handler": "prompt_to_string", "next": "get"},
+		{"id": "get", "handler": "tools", "next": "b", "execute_config": {"tools_policies": {"webtools": {"_allowed_hosts": "127.0.0.1"}}},
+		 "tools": {"name": "webtools", "tool_name": "web_get", "args": {"url": "`+site.URL+`", "headers": {"Authorization": "Bearer `+token+`"}}}},
+		{"id": "b", "handler": "prompt_to_string"}`, "go").expect(t, 0)
+	if sent := s.Model.Requests()[1].Last().Content; !strings.HasPrefix(sent, "you are [secret:") {
+		t.Errorf("the model got %q", sent)
 	}
 }

@@ -107,7 +107,7 @@ const failingLanes = `{"tasks": [{"id": "each", "handler": "map", "over": "input
 func TestARunsPageGoesToStdoutOrAFile(t *testing.T) {
 	t.Parallel()
 	s := newEmptySandbox(t)
-	s.run("<b>bold</b>\n", "run", "--chain", s.write("lanes.json", failingLanes), "--input-type", "lines").expect(t, 0)
+	s.run("<b>bold</b>\n", "run", "--chain", s.write("lanes.json", failingLanes), "--input-type", "lines").expect(t, 4)
 	page := s.mustRun("runs", "show", "--last", "--html")
 	if !strings.Contains(page, "</html>") || strings.Contains(page, "<b>bold") {
 		t.Errorf("the page is:\n%s", page)
@@ -121,7 +121,7 @@ func TestARunsPageGoesToStdoutOrAFile(t *testing.T) {
 func TestARunsTreeSummarisesItsLanes(t *testing.T) {
 	t.Parallel()
 	s := newEmptySandbox(t)
-	s.run(numberedLines(200), "run", "--chain", s.write("lanes.json", failingLanes), "--input-type", "lines").expect(t, 0)
+	s.run(numberedLines(200), "run", "--chain", s.write("lanes.json", failingLanes), "--input-type", "lines").expect(t, 4)
 	got := s.run("", "runs", "show", "--last")
 	got.expect(t, 0, "180 done, 20 failed", "✗ [7] item 7", "196 more")
 	if strings.Count(got.Stdout, "\n") > 40 || strings.Contains(got.Stdout, "\x1b") {

@@ -92,6 +92,7 @@ func TestALoopThatEndsAtItsLimitFailsTheRun(t *testing.T) {
 	}{
 		"at once":          {toolLoop("a", "end", ""), 1, "limit of 2 rounds"},
 		"after a summary":  {toolLoop("a", "sum", "") + sumUp, 1, "Where the work stands: where it stands"},
+		"by a condition":   {strings.Replace(toolLoop("a", "end", ""), `"operator": "edge_traversed_at_least", "edge": "a->a_act", "when": "2"`, `"if": "len(output.Messages) > 4"`, 1), 1, "the limit on rounds"},
 		"in a lane":        {`{"id": "m", "handler": "map", "over": "[input]", "on_error": "collect", "run": [` + toolLoop("a", "end", "") + `]}`, 4, "1 of 1 items failed"},
 		"by design":        {toolLoop("a", "sum", `"allow_failure": true,`) + sumUp, 0, "where it stands"},
 		"finished by more": {toolLoop("a", "b", "") + "," + toolLoop("b", "end", ""), 0, "where it stands"},

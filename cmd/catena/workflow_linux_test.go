@@ -25,7 +25,7 @@ func TestAWrongAnswerIsAskedAgainAndAutoGivesNone(t *testing.T) {
 		term.expect("Answer: ")
 		term.press(keys)
 	}
-	wantIn(t, term.expectExit(0), "the choices are red, no", `"red",`, `"error": `, "declined")
+	wantIn(t, term.expectExit(4), "the choices are red, no", `"red",`, `"error": `, "declined")
 }
 
 func TestAMapShowsABarAndAnInterruptNamesTheWayOn(t *testing.T) {
@@ -46,7 +46,7 @@ func TestThousandsOfLanesLeaveAFewLines(t *testing.T) {
 	s := newEmptySandbox(t)
 	cmd := s.command("run", "--chain", s.write("lanes.json", failingLanes), "--input-type", "lines")
 	cmd.Stdin, cmd.Stdout = strings.NewReader(numberedLines(2000)), &bytes.Buffer{}
-	screen := onTerminal(t, cmd).expectExit(0)
+	screen := onTerminal(t, cmd).expectExit(4)
 	wantIn(t, screen, "1800/2000 done, 200 failed", "left out")
 	if strings.Count(screen, "\n") > 10 || strings.Contains(screen, "\x1b[2J") {
 		t.Errorf("the screen got:\n%q", screen)

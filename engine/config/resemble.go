@@ -15,6 +15,9 @@ import (
 // config.json, valid or not. Findings quote the lines that they are about, so
 // they are not made for any other file that a project leads to: it may be a secret.
 func Resembles(kind schemas.Kind, data []byte) bool {
+	if len(data) > schemas.MaxFileBytes {
+		return true // it is refused for its size, and nothing of it is quoted
+	}
 	text, err := schemas.DecodeText(data)
 	return err == nil && len(bytes.Trim(text, "{} \t\r\n")) == 0 || mentions(data, keysOf(kind)...)
 }

@@ -92,7 +92,7 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 		p.Began = workflow.Now(ctx)
 	}
 	x.Record.adopt(p.Settings)
-	x.redactor.Add(p.pageInput.Secrets...)
+	x.redactor.Add(p.Secrets...)
 
 	var result pageResult
 	unfinished, err := x.drive(ctx, func(l *lane) error {

@@ -10,7 +10,7 @@ import (
 // MaxUndoBytes is the size of the largest file whose old content is kept.
 const MaxUndoBytes = 8 << 20
 
-// KeepChanges returns the [tools.Env.Changing] of one pass. It commits each change before it returns.
+// KeepChanges returns the [tools.Env.Changing] of one pass. It syncs each change before it returns.
 // Its copies hold none of the keys.
 func (l *Log) KeepChanges(keys []string) func(tools.FileChange) error {
 	var kept sync.Map // by path
@@ -30,6 +30,6 @@ func (l *Log) KeepChanges(keys []string) func(tools.FileChange) error {
 		if err := l.Add(event); err != nil {
 			return err
 		}
-		return l.Flush()
+		return l.Sync()
 	}
 }

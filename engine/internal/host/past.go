@@ -71,7 +71,7 @@ func (p *Past) forget(failure engine.Address) {
 				others = append(others, e.Causes...)
 			case engine.StepEnded, engine.LaneEnded:
 			case engine.StepStarted, engine.LaneStarted, engine.Forked, journal.Began:
-				r.format1 = r.format1 && at != failure
+				r.format1 = r.format1 && at != failure && at.FirstCall() != failure // the step starts afresh
 				kept = append(kept, r)
 			default:
 				if at != failure {
