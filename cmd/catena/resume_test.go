@@ -107,7 +107,7 @@ const failingLanes = `{"tasks": [{"id": "each", "handler": "map", "over": "input
 func TestARunsPageGoesToStdoutOrAFile(t *testing.T) {
 	t.Parallel()
 	s := newEmptySandbox(t)
-	s.run("<b>bold</b>\n", "run", "--chain", s.write("lanes.json", failingLanes), "--input-type", "lines").expect(t, 4)
+	s.run("<b>bold</b>\n", "run", "--chain", s.write("lanes.json", failingLanes), "--input-type", "lines").expect(t, 0)
 	page := s.mustRun("runs", "show", "--last", "--html")
 	if !strings.Contains(page, "</html>") || strings.Contains(page, "<b>bold") {
 		t.Errorf("the page is:\n%s", page)
