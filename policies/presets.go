@@ -47,3 +47,11 @@ func Preset(name string) (*Policy, bool) {
 	known, _ := presets.LoadOrStore(name, policy)
 	return known.(*Policy), true
 }
+
+// FloorAlone returns the policy that allows whatever the floor has nothing against.
+func FloorAlone() *Policy { return floorAlone() }
+
+var floorAlone = sync.OnceValue(func() *Policy {
+	policy, _ := Parse("floor", []byte(`{"default_action": "allow"}`)) // it is valid
+	return policy
+})

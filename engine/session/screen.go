@@ -23,11 +23,6 @@ type screen struct {
 // screenPolicies are the policy in force, and the same with no default action.
 type screenPolicies struct{ inForce, rulesAlone *policies.Policy }
 
-var allowAll = sync.OnceValue(func() *policies.Policy {
-	policy, _ := policies.Parse("floor", []byte(`{"default_action": "allow"}`))
-	return policy
-})
-
 // newScreen calls findGuard, and place, only once there is a file to judge.
 func newScreen(dir string, findGuard func() (guard, error), place func(guard) (policies.Context, error)) screen {
 	return screen{dir: dir, policies: sync.OnceValues(func() (screenPolicies, error) {
@@ -36,7 +31,7 @@ func newScreen(dir string, findGuard func() (guard, error), place func(guard) (p
 			return screenPolicies{}, err
 		}
 		context, err := place(g)
-		return screenPolicies{g.policy.In(context), allowAll().RestrictedBy(g.policy).In(context)}, err
+		return screenPolicies{g.policy.In(context), policies.FloorAlone().RestrictedBy(g.policy).In(context)}, err
 	})}
 }
 

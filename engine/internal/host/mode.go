@@ -1,8 +1,6 @@
 package host
 
 import (
-	"sync"
-
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
@@ -46,14 +44,9 @@ func (t *Toolbox) onlyReads(call policies.Call) bool {
 	return call.Command != "" && readonly.In(t.Context).Decide(call).Action == policies.Allow
 }
 
-var allowAll = sync.OnceValue(func() *policies.Policy {
-	policy, _ := policies.Parse("floor", []byte(`{"default_action": "allow"}`))
-	return policy
-})
-
 // judgeable reports a command that asks only because the policy does not know
 // it: one that is clear, and that the floor has nothing against.
 func (t *Toolbox) judgeable(call policies.Call, decision policies.Decision) bool {
 	return t.Judge && !t.Auto && call.Command != "" && !decision.PersonOnly &&
-		t.Policy.TrustsBinariesOf(call) && allowAll().In(t.Context).Decide(call).Action == policies.Allow
+		t.Policy.TrustsBinariesOf(call) && policies.FloorAlone().In(t.Context).Decide(call).Action == policies.Allow
 }
