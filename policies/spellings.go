@@ -18,6 +18,8 @@ import (
 //   - A word that follows an option in the pattern may be its value, and moves
 //     with it, so it may be anywhere.
 //   - The pattern's other operands must follow in order, with any between them.
+//   - A pattern with an option takes further operands even with no final "*", since
+//     a word after the option cannot be told from the same word before it.
 //
 // Allows are never read this way: an option that the author did not see may
 // change what a command does.
@@ -55,6 +57,7 @@ func newLoosePattern(p commandPattern) *loosePattern {
 			loose.operands = append(loose.operands, word)
 		}
 	}
+	loose.open = loose.open || len(loose.options) > 0
 	return loose
 }
 
@@ -66,7 +69,7 @@ func (p *loosePattern) matches(s *subject) answer {
 	for i := range p.values {
 		held = min(held, hasValue(operands, &p.values[i]))
 	}
-	if !p.open && len(p.options) == 0 && len(operands) < len(args) {
+	if !p.open && len(operands) < len(args) {
 		return no // "python" alone does not mean "python --version"
 	}
 	command := s.line.base(s.step)

@@ -29,3 +29,20 @@ func TestAnAllowedSearchAsksIfItWouldReadASecret(t *testing.T) {
 		t.Errorf("%+v", verdict)
 	}
 }
+
+func TestEachWayToShowAFoldersFilesIsASearch(t *testing.T) {
+	box := toolboxUnder(t, `{"rules": [{"command": ["grep *", "diff *", "git *"], "action": "allow"}]}`)
+	for want, lines := range map[policies.Action][]string{
+		policies.Approve: {
+			"grep -d recurse KEY .", "grep -d rec KEY", "grep --dir=recurse KEY", "grep --recur KEY .", "grep -rZ -A 3 KEY",
+			"diff -rN . src", "diff -N src .", "diff --from-file=. src", "git diff --no-index src .", "git -C src diff --no-index . ..",
+		},
+		policies.Allow: {"grep -d skip KEY .", "grep -d recurse KEY src", "grep -rZ -e KEY src", "diff -r src src", "diff -rq . src", "git diff --no-index src src", "git diff ."},
+	} {
+		for _, line := range lines {
+			if d := box.Verdict(t.Context(), "", toolCall("local_shell.local_shell", "command", line)).Decision; d.Action != want {
+				t.Errorf("%s: %+v", line, d)
+			}
+		}
+	}
+}
