@@ -71,7 +71,8 @@ func (s *scan) addHeader(text string, at int) {
 	}
 	isHeaderLine := !nameQuoted && strings.Contains(name, "-")
 	isText := hasScheme || valueQuoted || isHeaderLine || !nameQuoted && looksRandom(value)
-	if isText && isLiteral(value) && !strings.HasPrefix(text[start+len(value):], "(") {
+	rest := text[start+len(value):]
+	if isText && isLiteral(value) && !strings.HasPrefix(rest, "(") && !isOrdinary(name, value, rest, hasScheme) {
 		s.guess(name, start, value)
 	}
 }

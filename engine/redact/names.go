@@ -28,7 +28,11 @@ var (
 	// After a secret's word these say something about the secret, and before it they make it no secret at all.
 	aboutASecret = vocabulary(strings.Fields("file files path dir folder url uri endpoint host server domain name id arn type kind mode method provider " +
 		"backend store helper command cmd sock socket env var variable field prefix pattern format policy prompt hint scope scopes audience issuer algorithm " +
-		"limit count budget length size ttl timeout expiry expires expiration lifetime enabled required user username email"))
+		"limit count budget length size ttl timeout expiry expires expiration lifetime enabled required user username email " +
+		"names ids paths urls directory filename location region zone age port project role profile namespace bucket engine mount version " +
+		"hostname address addr origin realm tenant driver strategy encoding alg samesite secure httponly interval duration period validity leeway " +
+		"expire maxage max min ms seconds secs minutes hours days bytes bits rounds iterations cost retries attempts threshold quota usage rate " +
+		"disabled label template message subject regex class"))
 	notASecret = vocabulary(strings.Fields("max min num total has use is stop eos bos pad page input output first second last"))
 )
 

@@ -5,9 +5,11 @@ import (
 	"maps"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // shortestSecret keeps values such as "true" and "1" from being hidden everywhere.
@@ -69,11 +71,28 @@ func InVariable(name, value string) []Secret {
 		secrets = slices.Concat(inURL(name, value), inSettings(name, value))
 	}
 	isCount := isNumber(value) && slices.Contains(wordsOf(name), "tokens")
-	if (IsSecretName(name) || looksRandom(value) && mayBeSecretName(name)) && !isPath(value) && !isCount {
+	if (IsSecretName(name) || looksRandom(value) && mayBeSecretName(name)) && !isPath(value) && !isCount && !isSetting(name, value) {
 		secrets = append(secrets, Credential(name, value)...)
 	}
 	return secrets
 }
+
+// isSetting holds where the name says secret, and the value shows that it only tells
+// where one is kept: a region, an ARN, or the bare address of a server.
+func isSetting(name, value string) bool {
+	if cloudPlace().MatchString(value) {
+		return true
+	}
+	const shortestToken = 16
+	mayBeToken := func(segment string) bool { return len(segment) >= shortestToken }
+	address, err := url.Parse(value)
+	isAddress := err == nil && address.Host != "" && address.User == nil && address.RawQuery == "" && address.Fragment == ""
+	return isAddress && !slices.Contains(wordsOf(name), "webhook") && !slices.ContainsFunc(strings.Split(address.Path, "/"), mayBeToken)
+}
+
+var cloudPlace = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(arn:aws[\w-]*:\S+|[a-z]{2,12}(-gov)?-(north|south|east|west|central)+-?\d[a-z]?|projects/[\w-]+/secrets/[\w/-]+)$`)
+})
 
 // Credential gives what to hide of a value that is meant as a secret: nothing
 // of a placeholder, and of a compound value also the parts that may turn up alone.
