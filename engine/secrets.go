@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"fmt"
+
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/redact"
 )
@@ -21,6 +23,18 @@ func tellSecrets(host Host, at Address, secrets []redact.Secret) error {
 		return nil
 	}
 	return host.Emit(SecretsFound{Place{at}, secrets})
+}
+
+// checkMarks fails a task whose result has marks in place of secrets, unless the chain only hands its text on.
+func (s *step) checkMarks(marks []string) error {
+	if len(marks) == 0 {
+		return nil
+	}
+	if use := s.task.TextUse(); !use.Computed && (!use.Returned || s.at.Parent() == "") {
+		return nil
+	}
+	return fmt.Errorf("its result has %s in place of a secret that this run may not hold, so what the chain computes from it would be wrong. "+
+		"Leave the secret out of the result, or let one command do the whole job", marks[0])
 }
 
 // SecretsOf lists the secrets in the variables that a chain is given, and in

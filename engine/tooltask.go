@@ -47,6 +47,9 @@ func (s *step) callTool(input any) (result, error) {
 	if res.Outcome != Done {
 		return result{}, &Failure{g.at, fmt.Errorf("%s: %s", call.Name(), res.Text)}
 	}
+	if err := s.checkMarks(res.Marks); err != nil {
+		return result{}, &Failure{g.at, fmt.Errorf("%s: %w", call.Name(), err)}
+	}
 	if fromModel {
 		s.urls.giveResult(call.Toolset, string(call.Args), res.Text)
 	} else {

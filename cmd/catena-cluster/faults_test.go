@@ -97,9 +97,10 @@ func TestAnApprovalIsAnsweredAfterEveryWorkerWasRestarted(t *testing.T) {
 		  {"id": "sort", "handler": "eval", "expr": "input",
 		   "transition": {"branches": [{"if": "input == 3", "goto": "run"}, {"if": "input == 150", "goto": "say"}, {"operator": "default", "goto": "end"}]}},
 		  {"id": "say", "handler": "prompt_to_string"},
-		  {"id": "run", "handler": "tools", "tools": {"name": "local_shell", "args_expr": "{command: 'echo once >> marks; env | grep -e KEY -e TEMPORAL; cat key.txt'}"}}]},
+		  {"id": "run", "handler": "tools", "tools": {"name": "local_shell", "args_expr": "{command: 'echo once >> marks; env | grep -e KEY -e TEMPORAL; cat key.txt'}"}, "next": "status"},
+		  {"id": "status", "handler": "eval", "expr": "tasks.run.success"}]},
 		{"id": "sure", "handler": "ask", "prompt_template": "Sure?", "choices": ["yes", "no"], "next": "out"},
-		{"id": "out", "handler": "eval", "expr": "[tasks.sure, last(tasks.each), tasks.each[2].stdout endsWith '[secret:MODEL_KEY]']"}]}`)
+		{"id": "out", "handler": "eval", "expr": "[tasks.sure, last(tasks.each), tasks.each[2]]"}]}`)
 	workers := []*process{c.startWorker(), c.startWorker()}
 	c.want(3, "catena-cluster approvals respond", "run", "--chain", "chain.json", "--in-flight", "2")
 	if len(c.model.Requests()) != 1 {

@@ -40,3 +40,20 @@ func TestSecretsOfTheRunAndOfTheWorkerReachCommandsAlone(t *testing.T) {
 		t.Errorf("the command and the result had %q", got)
 	}
 }
+
+func TestAChainDoesNotComputeOnAMark(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.write("key.txt", "key: "+modelKey)
+	c.write("manual.txt", "A mark looks like [secret:NAME].")
+	c.startWorker()
+	chain := func(path, use string) string {
+		c.write("chain.json", `{"tasks": [{"id": "read", "handler": "tools", "next": "use",
+			"tools": {"name": "local_fs", "tool_name": "read_file", "args": {"path": "`+path+`"}}}, {"id": "use", `+use+`}]}`)
+		return "chain.json"
+	}
+	const measure, tell = `"handler": "eval", "expr": "len(tasks.read)"`, `"handler": "prompt_to_string", "prompt_template": "{{.read}}", "next": "out"}, {"id": "out", "handler": "eval", "expr": "'told'"`
+	c.want(1, "[secret:MODEL_KEY] in place of a secret", "run", "--chain", chain("key.txt", measure))
+	c.want(0, "32", "run", "--chain", chain("manual.txt", measure))
+	c.want(0, "told", "run", "--chain", chain("key.txt", tell))
+}

@@ -124,7 +124,7 @@ func TestAChainsOwnSecretsReachTheServerAlone(t *testing.T) {
 			s.write("login.txt", secretToken)
 			s.write("body.json", `{"id": "body", "vars": {"session_token": {"type": "string"}}, "tasks": [
 				{"id": "say", "handler": "prompt_to_string", "prompt_template": "Use {{.vars.session_token}}", "next": "get"},`+
-				webTask(host, "{Authorization: vars.session_token}", "end")+"]}")
+				webTask(host, "{Authorization: vars.session_token}", "out")+`, {"id": "out", "handler": "eval", "expr": "'sent'"}]}`)
 			chain := s.write("chain.json", `{"id": "c", `+c.chain+"}")
 			wantNotIn(t, "the events", s.mustRun(append([]string{"run", "--json", "--chain", chain}, c.flags...)...), secretPart)
 			wantEqual(t, "what the server got", fmt.Sprint(got()[before:]), "["+secretToken+"]")
@@ -173,16 +173,16 @@ func TestAChainNeverWritesOrSendsAMarkInPlaceOfASecret(t *testing.T) {
 	t.Parallel()
 	needPOSIXShell(t)
 	host, got := echoingServer(t)
-	const read = `{"id": "read", "handler": "tools", "next": "get", "tools": {"name": "local_fs", "tool_name": "read_file", "args": {"path": "token.txt"}}}`
+	const read = `{"id": "read", "handler": "prompt_to_string", "next": "get", "prompt_template": "Which token?"}`
 	for name, use := range map[string]string{
 		"a file":    `{"id": "get", "handler": "tools", "next": "end", "tools": {"name": "local_fs", "tool_name": "write_file", "args_expr": "{path: 'copy.txt', content: tasks.read}"}}`,
 		"a command": `{"id": "get", "handler": "tools", "next": "end", "tools": {"name": "local_shell", "args": {"command": "cat > copy.txt"}}}`,
+		"capitals":  `{"id": "get", "handler": "tools", "next": "end", "tools": {"name": "local_fs", "tool_name": "write_file", "args_expr": "{path: 'copy.txt', content: upper(tasks.read)}"}}`,
 		"a header":  webTask(host, "{Authorization: 'Basic ' + toBase64('me:' + tasks.read)}", "end"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSandbox(t)
+			s := newSandbox(t, mockmodel.Say("[secret:GITHUB_TOKEN]"))
 			s.Env = append(s.Env, "GITHUB_TOKEN="+secretToken)
-			s.write("token.txt", secretToken)
 			failed := s.run("", "run", "--auto", "--chain", s.write("chain.json", `{"id": "c", "tasks": [`+read+","+use+"]}"))
 			wantEqual(t, "the exit code", failed.Code, 1)
 			wantIn(t, failed.Stderr, "in place of a secret")
@@ -193,17 +193,14 @@ func TestAChainNeverWritesOrSendsAMarkInPlaceOfASecret(t *testing.T) {
 
 func TestAResultWithAMarkIsIncomplete(t *testing.T) {
 	t.Parallel()
-	s := newSandbox(t)
+	s := newSandbox(t, mockmodel.Say("token: "+secretToken), mockmodel.Say("A mark looks like [secret:NAME]."))
 	s.Env = append(s.Env, "GITHUB_TOKEN="+secretToken)
-	s.write("a.txt", "token: "+secretToken)
-	got := s.run(`{"path": "a.txt"}`, "run", "--input-type", "json", "--chain", s.toolChain("local_fs", "read_file"))
+	chain := s.write("chain.json", `{"id": "c", "tasks": [{"id": "say", "handler": "prompt_to_string"}]}`)
+	got := s.run("", "run", "--chain", chain, "go")
 	wantEqual(t, "the result", got.Stdout, "token: [secret:GITHUB_TOKEN]\n")
 	wantIn(t, got.Stderr, "[secret:GITHUB_TOKEN] in place of a secret")
 	wantEqual(t, "the exit code", got.Code, 4)
-
-	s.write("a.txt", "A mark looks like [secret:NAME].")
-	got = s.run(`{"path": "a.txt"}`, "run", "--input-type", "json", "--chain", s.toolChain("local_fs", "read_file"))
-	wantEqual(t, "the exit code for a text that spells a mark", got.Code, 0)
+	wantEqual(t, "the exit code for a text that spells a mark", s.run("", "run", "--chain", chain, "go").Code, 0)
 }
 
 func TestAModelCannotWriteAMarkOverASecretAndUndoRestoresTheFile(t *testing.T) {

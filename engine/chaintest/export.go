@@ -75,7 +75,7 @@ func record(trace *session.Trace, withTokens bool) (*testCase, error) {
 		c.Vars = encode(trace.Vars)
 	}
 	h := runCase(trace.Graph, c, nil, newRecorder(trace, c, withTokens))
-	if err := sameEnding(trace, &h.observed); err != nil {
+	if err := sameEnding(trace, c, &h.observed); err != nil {
 		return nil, err
 	}
 	c.Expect = expectation{
@@ -96,7 +96,7 @@ func record(trace *session.Trace, withTokens bool) (*testCase, error) {
 	return c, nil
 }
 
-func sameEnding(trace *session.Trace, replay *observed) error {
+func sameEnding(trace *session.Trace, c *testCase, replay *observed) error {
 	switch failed := trace.Status == engine.Failed; {
 	case errors.Is(replay.err, errOffScript) && failed:
 		return fmt.Errorf("it was stopped from outside its chain: %s", trace.Error)
@@ -106,7 +106,7 @@ func sameEnding(trace *session.Trace, replay *observed) error {
 		return fmt.Errorf("it fails when it is repeated: %w", replay.err)
 	case failed && replay.err == nil:
 		return fmt.Errorf("it does not fail again with: %s", trace.Error)
-	case hasMark(trace.Vars) || hasMark(trace.Input): // what is computed from a secret differs
+	case hasMark(trace.Vars) || hasMark(trace.Input) || hasMark(c.Script): // what is computed from a secret differs
 	case failed && !redact.Fits(trace.Error, replay.err.Error()) && !errors.Is(replay.err, engine.ErrStuck): // a budget's count depends on the lanes' order
 		return fmt.Errorf("it fails in another way when it is repeated: %w", replay.err)
 	case !failed && !equal(decode(encode(engine.Plain(trace.Output))), decode(encode(engine.Plain(replay.output.Value)))):

@@ -28,6 +28,9 @@ func formsOf(secret Secret) []string {
 		forms = append(forms, escapedForms(value)...)
 	}
 	forms = append(forms, value)
+	if looksRandom(value) { // a chain may have changed its case
+		forms = append(forms, strings.ToUpper(value), strings.ToLower(value))
+	}
 	for _, text := range forms { // a result is JSON around whatever a command printed
 		if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
 			forms = append(forms, inJSON(text))

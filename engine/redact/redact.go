@@ -22,6 +22,7 @@ type Redactor struct {
 	mu      sync.RWMutex
 	secrets []Secret
 	known   map[string]bool // by value
+	marks   []string        // that were made elsewhere
 	// heads and tails hold the forms by their first and last bytes, and anchors says quickly where neither has any.
 	heads, tails map[anchor][]form
 	anchors      [1 << 10]uint64
@@ -102,6 +103,7 @@ func (r *Redactor) index(f form) {
 type span struct {
 	start, end int
 	secret     Secret
+	form       string // the spelling that it is all or part of
 	// guessed says that only its place gave it away, such as a header's name.
 	guessed bool
 	// inert says that it is the end of a word, and could mean nothing else to a shell.
@@ -152,20 +154,22 @@ func (r *Redactor) appendMatches(spans []span, text string, after int, a anchor)
 	start := after - anchorBytes
 	for _, f := range r.heads[a] {
 		if end, found := f.matchFrom(text, start); found {
-			spans = append(spans, span{start: start, end: end, secret: f.secret})
+			spans = append(spans, span{start: start, end: end, secret: f.secret, form: f.text})
 		}
 	}
 	for _, f := range r.tails[a] {
 		if start, found := f.restBefore(text, after); found {
-			spans = append(spans, span{start: start, end: after, secret: f.secret})
+			spans = append(spans, span{start: start, end: after, secret: f.secret, form: f.text})
 		}
 	}
 	return spans
 }
 
+func inOrder(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) }
+
 // merged puts spans in order, and joins those that overlap. A known secret lends its name before a header does.
 func merged(spans []span) []span {
-	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	slices.SortStableFunc(spans, inOrder)
 	var joined []span
 	for _, next := range spans {
 		if len(joined) == 0 || next.start >= joined[len(joined)-1].end {

@@ -23,6 +23,8 @@ type pass struct {
 	features engine.Features
 	past     *host.Past
 	vault    *vault
+	// restored says that the past has secrets that were put back.
+	restored bool
 
 	// asked counts the questions that the pass left open.
 	asked      int
@@ -62,7 +64,7 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 			delete(open, e.At)
 		}
 	})
-	log.Watch = s.watch(p)
+	log.Watch, log.HoldsSecrets = s.watch(p), p.restored
 	var output engine.Output
 	err := host.Guard(func() (err error) {
 		if err := errors.Join(log.Add(opening), log.Add(journal.Format{Version: journal.FormatVersion}), s.warn(log, p)); err != nil {
@@ -91,7 +93,7 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 // log connects a run to the journal, the conversation and the frontend. observe may be nil.
 func (s *Session) log(run string, v *vault, observe func(engine.Event)) *host.Log {
 	view := redactingView{v.leaving, s.opts.Show, map[engine.Address]*deltaStream{}}
-	return &host.Log{Run: run, Writer: s.writer, Apply: func(r journal.Record) { s.apply(v, r) }, Show: func(r journal.Record) {
+	return &host.Log{Run: run, Writer: s.writer, Secrets: v.entering, Apply: func(r journal.Record) { s.apply(v, r) }, Show: func(r journal.Record) {
 		if observe != nil {
 			observe(r.Event)
 		}
@@ -145,7 +147,10 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 		env.Workspace = s.opts.Workspace(s.id)
 	}
 	env.Changing, env.Jobs = log.KeepChanges(s.home.keysToSeal(p.settings)), &s.jobs
-	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{Catalog: p.catalog, Env: env, Redactor: p.vault.entering, Readable: p.readable, Served: p.served, CheckHook: p.hookChecker(p.features.Hooks)}}
+	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{
+		Catalog: p.catalog, Env: env, Readable: p.readable, Served: p.served, CheckHook: p.hookChecker(p.features.Hooks),
+		Redactor: p.vault.entering, Marks: p.vault.leaving, TrueToTasks: true,
+	}}
 	run := &host.Run{
 		Journal: store, Log: log, Past: p.past, Started: p.clock,
 		Model:   host.RedactedModel{Model: p.router, Sent: p.vault.leaving, Stored: p.vault.entering},

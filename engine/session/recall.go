@@ -10,6 +10,7 @@ import (
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/redact"
 )
 
 // A plan is what a run stores so that it can be resumed as it was started.
@@ -30,6 +31,8 @@ type storedRun struct {
 	started engine.RunStarted
 	ended   engine.RunEnded // of the last pass, if that ended
 	past    *host.Past
+	// withheld restores the events that were stored without their secrets.
+	withheld []journal.Record
 }
 
 // recall reads a run, and passes each of its records to visit if that is not nil.
@@ -58,6 +61,9 @@ func (h *Home) recall(id string, visit func(journal.Record)) (run storedRun, err
 		case engine.RunEnded:
 			run.ended = e
 			return
+		case journal.Withheld:
+			run.withheld = append(run.withheld, r)
+			return
 		case engine.RunResumed:
 			run.ended = engine.RunEnded{}
 		}
@@ -66,11 +72,21 @@ func (h *Home) recall(id string, visit func(journal.Record)) (run storedRun, err
 	return run, err
 }
 
+// restore puts back the secrets that the chain computed on, as far as they are known.
+func (r *storedRun) restore(secrets []redact.Secret) error {
+	if len(r.withheld) == 0 {
+		return nil
+	}
+	err := r.past.Restore(r.withheld, redact.Only(secrets...))
+	r.started = r.past.Started()
+	return err
+}
+
 // clock is the time that the run's macros give.
-func (r storedRun) clock() time.Time { return r.plan.Zone.at(cmp.Or(r.plan.Clock, r.row.Started)) }
+func (r *storedRun) clock() time.Time { return r.plan.Zone.at(cmp.Or(r.plan.Clock, r.row.Started)) }
 
 // input is what the run started from: for a turn, the conversation up to its prompt.
-func (r storedRun) input() (any, error) {
+func (r *storedRun) input() (any, error) {
 	if r.started.Input != nil {
 		return r.started.Input.Data, nil
 	}

@@ -73,5 +73,12 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	}
 	resumed := engine.RunResumed{Retry: run.ended.At}
 	run.past.Apply(journal.Record{Event: resumed})
-	return s.drive(ctx, pass{setup: setup, run: run.row, clock: run.clock(), started: run.started, features: run.plan.Features, past: run.past, vault: s.vaultFor(setup)}, resumed)
+	vault := s.vaultFor(setup)
+	if err := run.restore(vault.leaving.Secrets()); err != nil {
+		return notStarted(fmt.Errorf("run %s cannot go on: %w. The run has read it, and does not store it. Set it as it was and resume, or start a new run", id, err))
+	}
+	return s.drive(ctx, pass{
+		setup: setup, run: run.row, clock: run.clock(), started: run.started, features: run.plan.Features,
+		past: run.past, vault: vault, restored: len(run.withheld) > 0,
+	}, resumed)
 }

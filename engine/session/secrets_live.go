@@ -13,7 +13,8 @@ import (
 // A vault holds the secrets of one pass. They are of two kinds.
 //
 // Those of the process, its keys and environment, are hidden in whatever enters
-// the run, so the journal does not get them. Those of the run's own data, such as
+// the run for a model. What enters it for the chain to compute on keeps them, and
+// the log withholds them. So the journal gets neither. Those of the run's own data, such as
 // a variable or a header in the chain file, are stored, since the run must resume
 // with them, and are hidden on each way out. Where one of the first kind reaches
 // the journal after all, as in a model's arguments, the vault notes it there, so
@@ -35,6 +36,7 @@ func (s *Session) newVault(ofProcess, ofRun []redact.Secret) *vault {
 		v.leaving.Add(secret)
 	}
 	v.leaving.Add(ofRun...)
+	v.leaving.AddMarks(s.state.Marks()...)
 	// What the chain was given can flow through its tools unharmed.
 	v.entering = redact.Only(slices.DeleteFunc(slices.Clone(ofProcess), func(secret redact.Secret) bool {
 		return slices.ContainsFunc(ofRun, func(own redact.Secret) bool { return own.Value == secret.Value })
@@ -48,15 +50,9 @@ func (s *Session) vaultFor(setup *setup) *vault {
 	return s.newVault(ofProcess, append(inPlan, engine.SecretsOf(setup.graph, setup.vars)...))
 }
 
-// enter hides secrets in what a person has typed, attached or piped in. JSON
-// input is data for the chain, as its variables are, and keeps its values.
+// enter hides secrets in what a person has typed or attached. An input is data for the chain, and keeps them.
 func (v *vault) enter(started engine.RunStarted) engine.RunStarted {
 	started.Typed, started.Prompt = v.entering.Text(started.Typed), redact.Value(v.entering, started.Prompt)
-	if started.Input != nil {
-		if text, ok := started.Input.Data.(string); ok {
-			started.Input = &engine.Value{Data: v.entering.Text(text)}
-		}
-	}
 	return started
 }
 
@@ -70,7 +66,8 @@ func (v *vault) learn(event engine.Event) (unnoted []redact.Secret) {
 		for _, secret := range e.Secrets {
 			v.noted[secret.Value] = true
 		}
-	case engine.CallEnded: // it has passed the toolbox
+	case engine.CallEnded: // the log has hidden its secrets
+		v.leaving.AddMarks(e.Marks...)
 	default:
 		found = append(found, v.entering.Find(event)...)
 	}

@@ -105,6 +105,7 @@ func (h *Home) Trace(runID string) (*Trace, error) {
 	if b.Vars, err = run.plan.Options.readVars(b.Graph); err != nil {
 		return nil, err
 	}
+	_ = run.restore(h.Secrets()) // without one, the values are those that its mark gives
 	if b.Input, err = run.input(); err != nil {
 		return nil, err
 	}

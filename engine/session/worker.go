@@ -129,9 +129,13 @@ type Ruling struct {
 }
 
 // Decide is [engine.Host.Decide]. seen holds, by path, the digests of the files that the run has read.
-func (w *Worker) Decide(ctx context.Context, call tools.Call, seen map[string]string) Ruling {
+// marks are those that the run has put in place of its own secrets, which a call must not use.
+func (w *Worker) Decide(ctx context.Context, call tools.Call, seen map[string]string, marks ...string) Ruling {
 	call.Configured = w.isOwnHook(call)
-	verdict := w.toolboxFor(seen).Verdict(ctx, "", call)
+	toolbox := w.toolboxFor(seen)
+	toolbox.Marks = redact.New()
+	toolbox.Marks.AddMarks(slices.Concat(marks, w.sent.OwnMarks())...)
+	verdict := toolbox.Verdict(ctx, "", call)
 	verdict.Always = nil // nobody who submits a run may add to the worker's rules
 	granted := w.toolbox.Auto && verdict.Decision.Action == policies.Approve && !verdict.Decision.PersonOnly
 	return Ruling{verdict, granted, w.toolbox.IsReadOnly(call)}

@@ -138,6 +138,8 @@ type Result struct {
 	Images []llm.Image `json:"images,omitempty"`
 	// Saw is the version of a file that the call read or left behind.
 	Saw *FileVersion `json:"saw,omitempty"`
+	// Marks are those that were put in the text in place of secrets.
+	Marks []string `json:"marks,omitempty"`
 }
 
 // A CommandResult is the JSON that a finished command gives.

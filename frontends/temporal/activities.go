@@ -94,7 +94,7 @@ func (a activities) generate(ctx context.Context, in order[llm.Request], out *ou
 }
 
 func (a activities) decide(ctx context.Context, in order[callOrder], out *outcome[session.Ruling]) error {
-	out.Value = a.worker.Decide(ctx, in.What.call(), in.What.Seen)
+	out.Value = a.worker.Decide(ctx, in.What.call(), in.What.Seen, in.What.Marks...)
 	return ctx.Err()
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
 )
@@ -99,6 +100,8 @@ type callOrder struct {
 	Seen             map[string]string `json:"seen,omitempty"`
 	// Known is the call's own Seen.
 	Known []tools.FileVersion `json:"known,omitempty"`
+	// Marks stand for the run's secrets. They are sent only with arguments that hold some mark.
+	Marks []string `json:"marks,omitempty"`
 }
 
 func (l *lane) orderOf(call engine.Invocation) callOrder {
@@ -108,6 +111,9 @@ func (l *lane) orderOf(call engine.Invocation) callOrder {
 	}
 	if change := o.Action.Change; change != nil && change.Basis != "" {
 		o.Action.Change = &tools.Change{Basis: change.Basis} // the text was for the person
+	}
+	if _, found := redact.FindMark(o.Args); found {
+		o.Marks = l.redactor.OwnMarks()
 	}
 	if call.ID != "" { // only a model must have read what it changes
 		o.Seen, o.Known = l.record.Seen, call.Seen
@@ -160,6 +166,7 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 	case result.Saw != nil && !replayed:
 		l.record.Seen[result.Saw.Path] = result.Saw.Digest
 	}
+	l.redactor.AddMarks(result.Marks...)
 	l.show(l.record, engine.CallEnded{Place: place, CallResult: result, CallID: call.ID, Keep: call.Keep})
 	return result, err
 }

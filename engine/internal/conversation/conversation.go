@@ -27,6 +27,7 @@ type State struct {
 	turn    turn
 	runs    int
 	secrets []redact.Secret // they outlast /clear, as the transcript does
+	marks   []string        // that results were given, whatever is secret today
 }
 
 // A turn is what must be known of the latest run to resume it, or to take part of it back.
@@ -44,7 +45,7 @@ type turn struct {
 // Reads reports whether [State.Apply] has a use for events of a type.
 func Reads(eventType string) bool {
 	switch eventType {
-	case engine.StepStarted{}.Type(), engine.StepEnded{}.Type(), journal.Began{}.Type(),
+	case engine.StepStarted{}.Type(), engine.StepEnded{}.Type(), journal.Began{}.Type(), journal.Withheld{}.Type(),
 		engine.LaneStarted{}.Type(), engine.LaneEnded{}.Type(),
 		engine.CallDecided{}.Type(), engine.CallStarted{}.Type():
 		return false
@@ -56,6 +57,9 @@ func Reads(eventType string) bool {
 func (s *State) Apply(r journal.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if ended, ok := r.Event.(engine.CallEnded); ok {
+		s.marks = append(s.marks, ended.Marks...)
+	}
 	switch e := r.Event.(type) {
 	case engine.RunStarted:
 		s.start(r.Run, e)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/redact"
 )
 
 // graceBeforeCommit is how long a read may run before what led to it is committed.
@@ -24,6 +25,9 @@ type Log struct {
 	Apply, Show func(journal.Record)
 	// Watch, if set, sees each commit whole, internal records included.
 	Watch func([]journal.Record)
+	// Secrets are kept out of the journal. HoldsSecrets says that the chain has been given one.
+	Secrets      *redact.Redactor
+	HoldsSecrets bool
 
 	mu      sync.Mutex
 	pending []journal.Record
@@ -39,8 +43,14 @@ func (l *Log) record(e engine.Event, request uint32) error {
 	if l.err != nil {
 		return l.err
 	}
-	r := journal.Record{Run: l.Run, Time: time.Now(), Event: e, Request: request}
-	if err := l.Writer.Add(r); err != nil {
+	stored, withheld := l.withhold(e)
+	r := journal.Record{Run: l.Run, Time: time.Now(), Event: stored, Request: request}
+	err := l.Writer.Add(r)
+	if err == nil && withheld != nil {
+		rest := journal.Withheld{Place: engine.Place{At: e.Address()}, Of: e.Type(), Text: withheld}
+		err = l.Writer.Add(journal.Record{Run: r.Run, Time: r.Time, Event: rest})
+	}
+	if err != nil {
 		return &engine.Halt{Err: &engine.Failure{At: e.Address(), Err: err}}
 	}
 	l.Apply(r)
@@ -51,7 +61,8 @@ func (l *Log) record(e engine.Event, request uint32) error {
 func (l *Log) Repeat(e engine.Event) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.queue(journal.Record{Run: l.Run, Time: time.Now(), Event: e})
+	stored, _ := l.withhold(e)
+	return l.queue(journal.Record{Run: l.Run, Time: time.Now(), Event: stored})
 }
 
 func (l *Log) queue(r journal.Record) error {

@@ -38,12 +38,18 @@ func (m RedactedModel) Generate(ctx context.Context, req llm.Request, stream fun
 }
 
 func (t *Toolbox) hideIn(result tools.Result) tools.Result {
-	if result.Format == tools.Text {
-		result.Text = t.Redactor.Text(result.Text)
-	} else {
-		result.Text = t.Redactor.JSON(result.Text)
+	if hidden := hiddenText(t.Redactor, result); hidden != result.Text {
+		result.Marks = append(result.Marks, t.Redactor.MarksFor(result.Text)...)
+		result.Text = hidden
 	}
 	return result
+}
+
+func hiddenText(r *redact.Redactor, result tools.Result) string {
+	if result.Format == tools.Text {
+		return r.Text(result.Text)
+	}
+	return r.JSON(result.Text)
 }
 
 // preview gives the change that a call would make, as it may be stored, or why the call cannot be made.
@@ -58,8 +64,8 @@ func (t *Toolbox) preview(ctx context.Context, env *tools.Env, tool tools.Tool, 
 }
 
 // refuseMarks stops a call that would write or send a mark in place of its
-// secret. Marks are never turned back into secrets, since any page or file could
-// then ask for one. change is the call's preview, if it has one.
+// secret. A mark in a call is never turned into its secret, since any page or file
+// could then ask for one. change is the call's preview, if it has one.
 func (t *Toolbox) refuseMarks(call tools.Call, change *tools.Change) error {
 	var mark string
 	switch toolset := schemas.CanonicalToolset(call.Toolset); {
@@ -67,7 +73,7 @@ func (t *Toolbox) refuseMarks(call tools.Call, change *tools.Change) error {
 	case change != nil:
 		mark = t.markAddedBy(change)
 	default:
-		mark = markAmong(call.Args)
+		mark = t.markAmong(call.Args)
 	}
 	switch {
 	case mark == "":
@@ -86,7 +92,7 @@ func (t *Toolbox) markAddedBy(change *tools.Change) string {
 	if change.Old != nil {
 		old = *change.Old
 	}
-	if mark, found := redact.FindNewMark(old, change.New); found {
+	if mark, found := t.Marks.FindNewMark(old, change.New); found {
 		return mark
 	}
 	if strings.Count(change.New, Format1Mark) > strings.Count(old, Format1Mark) && len(t.Redactor.Find(change.New)) < len(t.Redactor.Find(old)) {
@@ -95,9 +101,9 @@ func (t *Toolbox) markAddedBy(change *tools.Change) string {
 	return ""
 }
 
-func markAmong(args json.RawMessage) string {
+func (t *Toolbox) markAmong(args json.RawMessage) string {
 	var members map[string]json.RawMessage
-	if _, found := redact.FindMark(string(args)); !found || json.Unmarshal(args, &members) != nil {
+	if _, found := t.Marks.FindOwnMark(string(args)); !found || json.Unmarshal(args, &members) != nil {
 		return ""
 	}
 	if _, followsCommand := members["exit_code"]; followsCommand { // a task's input joins its arguments, where no tool reads these
@@ -105,7 +111,7 @@ func markAmong(args json.RawMessage) string {
 		delete(members, "stderr")
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		if mark, found := redact.FindMark(string(members[name])); found {
+		if mark, found := t.Marks.FindOwnMark(string(members[name])); found {
 			return mark
 		}
 	}

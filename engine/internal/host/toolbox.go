@@ -33,6 +33,10 @@ type Toolbox struct {
 	Env tools.Env
 	// Redactor hides secrets in all that a call gives. With none, no mark is refused either.
 	Redactor *redact.Redactor
+	// TrueToTasks leaves the secrets in a task's result, for a Host that keeps them out of its record.
+	TrueToTasks bool
+	// Marks knows the marks that the run can have made. With none, any mark is refused.
+	Marks *redact.Redactor
 	// Readable lists the places beyond the root that only tools that read may reach.
 	Readable []string
 	// CheckHook, unless it is nil, says why a hook's command may not run in a folder after all.
@@ -229,7 +233,9 @@ func (t *Toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 		}
 	}
 	result, err := tool.Run(ctx, env, verdict.Call)
-	result = t.hideIn(result)
+	if !t.TrueToTasks || !toolkit.FromTask(call) || call.Configured {
+		result = t.hideIn(result)
+	}
 	switch {
 	case err == nil:
 		return engine.CallResult{Result: result, Outcome: engine.Done}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/quickjson"
+	"github.com/catena/catena/engine/redact"
 )
 
 // A Record is an event as the journal holds it.
@@ -61,6 +62,15 @@ type GenerateFailed struct {
 	Took     time.Duration `json:"took_ns,omitempty"`
 }
 
+// Withheld follows an event that was stored without its secrets, and has the same address and time.
+type Withheld struct {
+	engine.Place
+	bookkeeping
+	// Of is that event's type, and Text the part of it that a replay needs whole.
+	Of   string          `json:"of"`
+	Text redact.Withheld `json:"text"`
+}
+
 // Loaded holds the digest of a chain that the run asked for by name, or why there was none.
 type Loaded struct {
 	engine.Place
@@ -86,6 +96,7 @@ type ForkFailed struct {
 func (Format) Type() string         { return "format" }
 func (Began) Type() string          { return "began" }
 func (GenerateFailed) Type() string { return "generate_failed" }
+func (Withheld) Type() string       { return "withheld" }
 func (Loaded) Type() string         { return "loaded" }
 func (TimedOut) Type() string       { return "timed_out" }
 func (ForkFailed) Type() string     { return "fork_failed" }
@@ -123,6 +134,7 @@ var decoders = func() map[string]decoder {
 	register[engine.SecretsFound](all)
 	register[Began](all)
 	register[Loaded](all)
+	register[Withheld](all)
 	register[GenerateFailed](all)
 	register[TimedOut](all)
 	register[ForkFailed](all)

@@ -31,6 +31,7 @@ func (s *Server) resultOf(answer *mcp.CallToolResult, call tools.Call) (tools.Re
 	if err != nil {
 		return tools.Result{}, s.failure(fmt.Errorf("its structured result: %w", err))
 	}
+	marks := s.secrets.MarksFor([]any{text, data})
 	if data != nil {
 		encoded, err := encode(redact.Value(s.secrets, data))
 		forTask := call.ID == "" && !answer.IsError
@@ -40,7 +41,7 @@ func (s *Server) resultOf(answer *mcp.CallToolResult, call tools.Call) (tools.Re
 		case forTask && len(encoded) > maxResultBytes:
 			return tools.Result{}, s.failure(errResultTooLarge)
 		case forTask:
-			return tools.Result{Text: encoded, Format: tools.JSON, Images: images}, nil
+			return tools.Result{Text: encoded, Format: tools.JSON, Images: images, Marks: marks}, nil
 		case !repeats(text, data):
 			text = strings.TrimPrefix(text+"\n"+encoded, "\n")
 		}
@@ -52,7 +53,7 @@ func (s *Server) resultOf(answer *mcp.CallToolResult, call tools.Call) (tools.Re
 	if answer.IsError {
 		return tools.Result{}, errors.New(cmp.Or(text, "the tool failed, and gave no reason"))
 	}
-	return tools.Result{Text: text, Images: images}, nil
+	return tools.Result{Text: text, Images: images, Marks: marks}, nil
 }
 
 // repeats reports whether a result's text already says what its structured data does.
