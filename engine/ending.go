@@ -27,7 +27,7 @@ func (e earlyStop) Error() string {
 
 func (e earlyStop) notice() string {
 	if llm.Stop(e) == llm.StopLength {
-		return "The answer was cut off at the token limit: raise the task's max_tokens, or --context."
+		return "The answer was cut off at the token limit: raise the task's max_tokens, or the model's window."
 	}
 	return "The model refused to answer, or its reply was filtered."
 }

@@ -11,7 +11,7 @@ import (
 
 const (
 	plainChain = `{"id": "plain", "tasks": [
-		{"id": "answer", "handler": "chat_completion", "next": "end", "execute_config": {"temperature": 0, "max_tokens": 16}}]}`
+		{"id": "answer", "handler": "chat_completion", "next": "end", "execute_config": {"temperature": 0, "max_tokens": 400}}]}`
 
 	// toolChain runs the calls of one reply, then has the model speak of their results.
 	toolChain = `{"id": "tool", "tasks": [
@@ -20,7 +20,7 @@ const (
 		   "hide_tools": ["local_fs.read_file_range", "local_fs.write_file", "local_fs.edit_file", "local_fs.sed", "local_fs.list_dir",
 		     "local_fs.grep", "local_fs.find_files", "local_fs.stat_file", "local_fs.count_stats"]}},
 		{"id": "call", "handler": "execute_tool_calls", "next": "answer"},
-		{"id": "answer", "handler": "chat_completion", "next": "end", "execute_config": {"temperature": 0, "max_tokens": 24}}]}`
+		{"id": "answer", "handler": "chat_completion", "next": "end", "execute_config": {"temperature": 0, "max_tokens": 400}}]}`
 
 	typedChain = `{"id": "typed", "tasks": [
 		{"id": "answer", "handler": "chat_completion", "next": "end", "execute_config": {"temperature": 0, "max_tokens": 32},
@@ -50,6 +50,8 @@ func TestRealModel(t *testing.T) {
 			if export := s.mustRun("runs", "export", "--last", "--otlp"); !inputTokens.MatchString(export) {
 				t.Errorf("no usage was reported: %s", export)
 			}
+			short := s.write("short.json", strings.Replace(plainChain, "400", "3", 1))
+			s.run("", "run", "--chain", short, "What is the capital of France?").expect(t, 1, "cut off")
 			wantIn(t, s.mustRun("model", "list"), "catena-test")
 			// Ollama's Messages endpoint takes no schema, and this model writes no JSON without one.
 			if kind != "anthropic" {
