@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/llm"
 )
 
 // NewResponses returns the protocol for a server that is asked only through the Responses API.
@@ -38,6 +39,10 @@ func (p *protocol) respond(ctx context.Context, at wire.Endpoint, req *wire.Requ
 		p.learn(req, q, sink)
 		result, err := readResponse(resp, from, sink)
 		_ = resp.Body.Close()
+		// Ollama calls a reply complete that it has cut at the limit.
+		if body.MaxOutputTokens > 0 && result.Usage.Output == body.MaxOutputTokens && result.Stop == "" {
+			result.Stop = llm.StopLength
+		}
 		return result, err
 	}
 }

@@ -26,7 +26,7 @@ const (
 
 var (
 	errBinary   = errors.New("is a binary file, not text")
-	errNotUTF8  = errors.New("a matching line is not UTF-8; convert the file with iconv")
+	errNotUTF8  = errors.New("a line that may match is not UTF-8; convert the file with iconv")
 	errLongLine = fmt.Errorf("a line is longer than the %d MiB that can be searched as one", maxLineBytes>>20)
 )
 
@@ -46,7 +46,7 @@ type scanner struct {
 
 	hits     []hit
 	hitBytes int
-	garbled  bool // a hit has replacement characters
+	garbled  bool // a hit has replacement characters, or may have been missed
 }
 
 func (s *scanner) file(ctx context.Context, path string) ([]hit, error) {
@@ -117,6 +117,8 @@ func (s *scanner) search(chunk []byte, line int) {
 	if line == 1 {
 		chunk = bytes.TrimPrefix(chunk, []byte(bom))
 	}
+	// A letter of another encoding has other bytes, so it would be missed.
+	s.garbled = s.garbled || s.wholeLines && !isASCII(s.pattern.regexp.String()) && !utf8.Valid(chunk)
 	sieve := s.newSieve(chunk)
 	for from, counted := 0, 0; from < len(chunk) && !s.full(); {
 		at := sieve.next(from)

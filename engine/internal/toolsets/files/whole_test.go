@@ -94,3 +94,9 @@ func TestATaskIsNotGivenTextThatLostCharacters(t *testing.T) {
 	p.fails("read_file", `{"path":"latin1"}`, "characters would be lost")
 	p.gives("read_file", `{"path":"latin1","end_line":1}`, "plain\n")
 }
+
+func TestATasksSearchMissesNoLetterOfAnotherEncoding(t *testing.T) {
+	p := newProject(t, "latin-1", "caf\xe9\ntea\n").asTask()
+	p.fails("grep", `{"pattern":"café"}`, "not UTF-8")
+	p.gives("grep", `{"pattern":"tea"}`, "latin-1:2: tea")
+}
