@@ -59,7 +59,7 @@ func parseDiff(text string) (map[string]any, error) {
 		}
 		files[i] = map[string]any{
 			"path": file.Path, "names": names, "status": string(file.Status), "binary": file.Binary, "submodule": file.Submodule,
-			"commit": file.Commit, "message": file.Message, "added": file.Added, "removed": file.Removed, "text": file.Text,
+			"commit": file.Commit, "message": file.Message, "added": file.Added, "removed": file.Removed, "text": file.Text, "cut": file.Cut,
 		}
 	}
 	return map[string]any{"words": diff.Words, "files": files}, nil

@@ -19,6 +19,8 @@ var (
 	gitDetail = regexp.MustCompile(`^(index|mode|(old|new|new file|deleted file) mode|(dis)?similarity index|(rename|copy) (from|to)) `)
 	gitPrefix = regexp.MustCompile(`^[abciow12]/`) // with those of diff.mnemonicPrefix
 	gitLink   = regexp.MustCompile(`^(index .*|.* mode) 160000$`)
+	// noContent matches a detail that needs no hunk after it. The hashes are those of an empty file.
+	noContent = regexp.MustCompile(`^(new mode \d+|similarity index 100%|index (0+\.\.(e69d|473a)\w*|(e69d|473a)\w*\.\.0+))$`)
 
 	// The lines that stand for a whole file.
 	binaryLine    = regexp.MustCompile(`^Binary files (.+) and (.+) differ$`)
@@ -102,6 +104,8 @@ func (r *reader) gitHeader(merge bool, operands string) (*File, error) {
 	for file.Binary && (r.starts(0, "literal ") || r.starts(0, "delta ")) {
 		r.skipParagraph()
 	}
+	// A merge's header stands alone if each of its hunks is one parent's.
+	file.Cut = !merge && !file.Binary && r.lacksHunks(header, sides)
 
 	switch {
 	case merge:
@@ -126,6 +130,24 @@ func (r *reader) gitHeader(merge bool, operands string) (*File, error) {
 	slices.Sort(file.Names)
 	file.Names = slices.Compact(file.Names)
 	return file, nil
+}
+
+// lacksHunks reports whether the header that was just read should have a hunk after it, and has none.
+func (r *reader) lacksHunks(header, sides []string) bool {
+	if len(sides) > 0 {
+		return !hunkHead.MatchString(r.peek(0))
+	}
+	// Before another file, git itself may have left the hunks out, as it does for -w.
+	if r.at < len(r.lines)-1 || r.atHeader() {
+		return false
+	}
+	last := header[len(header)-1]
+	if strings.HasPrefix(last, "rename to ") || strings.HasPrefix(last, "copy to ") {
+		return slices.ContainsFunc(header, func(line string) bool {
+			return strings.HasPrefix(line, "similarity ") && !noContent.MatchString(line)
+		})
+	}
+	return !noContent.MatchString(last)
 }
 
 func (r *reader) skipParagraph() {

@@ -19,12 +19,19 @@ var (
 	signature = regexp.MustCompile(`^-- ?\n\d+\.\d+`) // which git format-patch ends with
 	// A submodule that stays at its commit has no header line with its mode.
 	dirtySubmodule = regexp.MustCompile(`^Subproject commit [0-9a-f]+-dirty$`)
+	changedWords   = regexp.MustCompile(`\[-.+-\]|\{\+.+\+\}`)
+	// brokenHead matches what a cut leaves of the next hunk's head or the next file's header.
+	brokenHead = regexp.MustCompile(`^(@|d$|di$|dif$|diff\b|--- |\+\+\+ )`)
 )
 
 // A hunk is what its head has promised and its lines have not yet given.
 type hunk struct {
 	next    int   // the number of the new file's next line
 	missing []int // lines, of each parent and then of the new file
+	astray  bool  // a line had no marks, so what follows has no certain number
+	// A word diff has no column of marks, only a row for each line of the new file.
+	byWords     bool
+	missingRows int
 }
 
 func newHunk(ranges string) *hunk {
@@ -38,11 +45,15 @@ func newHunk(ranges string) *hunk {
 		h.next, _ = strconv.Atoi(start)
 		lines, _ := strconv.Atoi(count)
 		h.missing = append(h.missing, lines)
+		h.missingRows = lines
 	}
 	return h
 }
 
 func (h *hunk) open() bool { return h != nil && slices.Max(h.missing) > 0 }
+
+// short reports whether a hunk that has ended lacks some of its lines.
+func (h *hunk) short() bool { return h.open() && (!h.byWords || h.missingRows > 0) }
 
 // read counts a line of the hunk, and gives its one mark and its text.
 func (h *hunk) read(line string) (mark byte, text string, ok bool) {
@@ -73,10 +84,18 @@ func (h *hunk) read(line string) (mark byte, text string, ok bool) {
 	return mark, line[len(marks):], true
 }
 
+// countUnmarked counts a line as one of every side, as those of a word diff are.
+func (h *hunk) countUnmarked() {
+	h.astray = true
+	for i := range h.missing {
+		h.missing[i]--
+	}
+}
+
 // endsWithNames reports whether a removed "-- x" and an added "++ y" are all that a hunk lacks.
 // Before the next hunk's head, they look just like another file's header.
 func (h *hunk) endsWithNames(r *reader) bool {
-	return h != nil && slices.Equal(h.missing, []int{1, 1}) && r.starts(0, "--- ")
+	return h != nil && !h.astray && slices.Equal(h.missing, []int{1, 1}) && r.starts(0, "--- ")
 }
 
 // body reads a file's hunks, and whatever else comes before the next file or commit.
@@ -93,6 +112,7 @@ func (r *reader) body(file *File) error {
 		}
 		line := r.take()
 		if head := hunkHead.FindStringSubmatch(line); head != nil {
+			file.Cut = file.Cut || h.short()
 			h = newHunk(head[1])
 			writeRows(&text, "", line)
 			continue
@@ -100,20 +120,28 @@ func (r *reader) body(file *File) error {
 		if line == "" && !h.open() {
 			continue
 		}
+		if h.open() {
+			h.missingRows--
+			h.byWords = h.byWords || changedWords.MatchString(line)
+		}
+		if r.done() && !h.open() && brokenHead.MatchString(line) {
+			file.Cut = true
+		}
 		if !file.addLine(&text, h, line) {
 			writeRows(&text, "", line)
-			if !strings.HasPrefix(line, `\`) { // "\ No newline at end of file"
-				h = nil // what follows has no certain number
+			if h != nil && !strings.HasPrefix(line, `\`) { // "\ No newline at end of file"
+				h.countUnmarked()
 			}
 		}
 	}
+	file.Cut = file.Cut || h.short()
 	file.Text = text.String()
 	return nil
 }
 
 // addLine adds a line to a file's text, if it is one of the hunk's.
 func (f *File) addLine(text *strings.Builder, h *hunk, line string) bool {
-	if h == nil {
+	if h == nil || h.astray {
 		return false
 	}
 	number := strconv.Itoa(h.next)

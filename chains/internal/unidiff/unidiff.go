@@ -1,5 +1,5 @@
 // Package unidiff reads unified diffs as git and diff print them, for a model
-// to read in turn. It applies nothing, so it asks little of the counts.
+// to read in turn. It applies nothing, so wrong counts are no error.
 //
 // It loses no text, and keeps each file's text apart. Whatever follows a file's
 // header belongs to that file until the next file or commit starts, even where
@@ -45,6 +45,8 @@ type File struct {
 	Names             []string
 	Status            Status
 	Binary, Submodule bool
+	// Cut means that the header or a hunk promises lines that the diff does not give.
+	Cut bool
 	// Commit and Message are those of the commit that the file stands under, if any.
 	Commit, Message string
 	Added, Removed  int

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
@@ -150,11 +151,27 @@ func inspect(path string, withDigest bool) (checkedPath, error) {
 	return checked, err
 }
 
-// kindOf does not take one stray NUL, as git does, to make source code binary.
+// kindOf does not take a few stray bytes, as git does, to make source code binary.
+// A script is text whatever it carries.
 func kindOf(sample []byte) pathKind {
-	mostlyText := utf8.Valid(sample) && bytes.Count(sample, []byte{0})*10 <= len(sample)
-	if mostlyText || strings.HasPrefix(http.DetectContentType(sample), "text/") {
+	format := http.DetectContentType(sample)
+	if strings.HasPrefix(format, "text/") || bytes.HasPrefix(sample, []byte("#!")) {
+		return textPath
+	}
+	// Of compressed or random data, more than half is stray.
+	mostlyText := strayBytes(sample)*3 <= len(sample)
+	if mostlyText && (format == "application/octet-stream" || utf8.Valid(sample)) {
 		return textPath
 	}
 	return binaryPath
+}
+
+// strayBytes counts the bytes that are not UTF-8, and the control characters other than blanks.
+func strayBytes(sample []byte) (count int) {
+	for _, r := range string(sample) {
+		if r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) {
+			count++
+		}
+	}
+	return count
 }
