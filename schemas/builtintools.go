@@ -39,7 +39,7 @@ func BuiltinToolsets() map[string]BuiltinToolset {
 			},
 		},
 		ShellToolset: {
-			Tools:  map[string][]string{ShellToolset: {"command", "args", "shell", "cwd", "stdin", "timeout", "background", "pipefail", "escape_bytes"}},
+			Tools:  map[string][]string{ShellToolset: {"command", "args", "shell", "cwd", "stdin", "timeout", "background", "pipefail", "pipefail_below", "escape_bytes"}},
 			Limits: []string{"_allowed_commands", "_denied_commands", "_allowed_dir", "_max_output_bytes"},
 		},
 		WebToolset: {

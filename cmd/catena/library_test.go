@@ -137,7 +137,7 @@ func TestFixTestsEditsUntilTheCommandPasses(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Say("It is fixed."), mockmodel.Use("write_file", `{"path": "made", "content": "x"}`), mockmodel.Say("I made it."))
 	got := s.mustRun("run", "--chain", "fix-tests", "--auto", "--var", "command=cat made", "Look at the build")
-	if got != "The tests pass after 2 attempts.\n\nI made it.\n" {
+	if got != "The tests pass after 2 attempts.\n\nI made it.\n\nFiles changed:\n\n- made\n" {
 		t.Errorf("stdout = %q", got)
 	}
 	wantParts(t, s.Model.Requests()[1].Last().Content, "`cat made` fails", "No such file", "Look at the build", "It is fixed.")

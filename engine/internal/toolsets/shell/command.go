@@ -44,8 +44,8 @@ func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
 	c.addArguments(args)
 	c.script = c.line
 	c.escapeBytes = args.Bool("escape_bytes")
-	if args.Bool("pipefail") {
-		c.addPipefail(args, toolkit.FromTask(call))
+	if below := args.Bool("pipefail_below"); below || args.Bool("pipefail") {
+		c.addPipefail(args, toolkit.FromTask(call), below)
 	}
 	if c.stdin = args.String("stdin"); c.stdin == "" && !c.background {
 		c.terminal = env.Workspace.Terminal // which has no input

@@ -30,12 +30,16 @@ var (
 )
 
 // addPipefail is closed to models, whose lines run exactly as they were judged.
-func (c *command) addPipefail(args *toolkit.Args, fromTask bool) {
+func (c *command) addPipefail(args *toolkit.Args, fromTask, below bool) {
 	if !fromTask || c.words != nil {
 		args.Failf(`argument "pipefail" is only for a chain's task that gives a line, with no "args"`)
 	}
+	rewrite := withPipefail
+	if below {
+		rewrite = withPipefailBelow
+	}
 	var err error
-	if c.script, err = withPipefail(c.line); err != nil {
+	if c.script, err = rewrite(c.line); err != nil {
 		args.Failf(`argument "pipefail": %w`, err)
 	}
 }
