@@ -27,6 +27,7 @@ var replacements = sync.OnceValue(func() map[string]operation {
 		"reverse": making("reverse"), "merge": making("merge"), "fromPairs": e.fromPairs,
 
 		"repeat": e.repeat, "replace": e.replace, "join": e.join, "split": splitting("split"), "splitAfter": splitting("splitAfter"),
+		"trim": e.trim, "contains": e.contains, "indexOf": e.indexOf, "lastIndexOf": e.lastIndexOf,
 		"upper": making("upper"), "lower": making("lower"), "toBase64": making("toBase64"), "fromBase64": e.fromBase64,
 		"string": e.toString, "toJSON": e.toJSON, "fromJSON": e.fromJSON,
 		"text": e.text, "lines": e.lines, "shellquote": e.shellQuote,
@@ -100,7 +101,7 @@ func (r *rewriter) operator(node *ast.Node, n *ast.BinaryNode) {
 	switch replacement := replacements()[n.Operator]; {
 	case replacement != nil:
 		r.replace(node, n.Operator, replacement, n.Left, n.Right)
-	case slices.Contains([]string{"..", "contains", "startsWith", "endsWith"}, n.Operator):
+	case slices.Contains([]string{"..", "startsWith", "endsWith"}, n.Operator):
 		r.operands(&n.Left, &n.Right)
 	}
 }

@@ -61,6 +61,7 @@ func atMost(count int, limit []any) int {
 
 func (e *evaluation) replace(args []any) any {
 	text, old, replacement := args[0].(string), args[1].(string), args[2].(string)
+	raise(checkSearch(text, old))
 	count := atMost(strings.Count(text, old), args[3:])
 	e.reserve(len(text)-count*len(old), 1)
 	e.reserve(count, len(replacement))
@@ -70,9 +71,34 @@ func (e *evaluation) replace(args []any) any {
 func splitting(name string) operation {
 	return func(e *evaluation, args []any) any {
 		text := e.operand(args).(string)
+		raise(checkSearch(text, args[1].(string)))
 		e.reserveItems(atMost(strings.Count(text, args[1].(string))+1, args[2:]))
 		return libraryFunction(name, args...)
 	}
+}
+
+// searched gives the texts of a search, once its work is counted.
+func (e *evaluation) searched(args []any) (text, sought string) {
+	text, sought = e.operand(args).(string), e.operand(args[1:]).(string)
+	raise(checkSearch(text, sought))
+	return text, sought
+}
+
+func (e *evaluation) indexOf(args []any) any     { return strings.Index(e.searched(args)) }
+func (e *evaluation) lastIndexOf(args []any) any { return strings.LastIndex(e.searched(args)) }
+
+func (e *evaluation) contains(args []any) any {
+	return args[0] != nil && args[1] != nil && strings.Contains(e.searched(args))
+}
+
+func (e *evaluation) trim(args []any) any {
+	text := e.operand(args).(string)
+	if len(args) == 1 {
+		return strings.TrimSpace(text)
+	}
+	trimmed, err := trimCharacters(text, args[1].(string), e.meter.spend)
+	raise(err)
+	return trimmed
 }
 
 func (e *evaluation) join(args []any) any {

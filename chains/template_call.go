@@ -179,6 +179,9 @@ func (r *renderer) invoke(c callee, args []any) (value any, err error) {
 	if err, failed := out[len(out)-1].Interface().(error); failed {
 		return nil, err
 	}
+	if !c.metered && c.name != macroText && c.name != macroOperand && spoilsText(out[0].Interface(), args) {
+		return nil, errNotText
+	}
 	return plainValue(out[0].Interface()), nil
 }
 

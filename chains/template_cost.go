@@ -1,6 +1,7 @@
 package chains
 
 import (
+	"errors"
 	"math"
 	"reflect"
 	"strings"
@@ -12,6 +13,9 @@ func (r *renderer) charge(c callee, args []any) error {
 	name := c.name
 	if c.metered {
 		return r.spend(1)
+	}
+	if err := checkWork(name, args); err != nil {
+		return err
 	}
 	if count, ok := itemsBuilt(name, args); ok {
 		if name == "split" || name == "splitn" {
@@ -30,6 +34,19 @@ func (r *renderer) charge(c callee, args []any) error {
 		return err
 	}
 	return r.reserve(size)
+}
+
+// checkWork refuses a call that cannot be stopped, and whose time is the product of two sizes.
+func checkWork(name string, args []any) error {
+	switch name {
+	case "contains", "replace", "split", "splitList", "splitn":
+		return checkSearch(args[len(args)-1].(string), args[0].(string))
+	case "semverCompare":
+		if len(args[0].(string))+len(args[1].(string)) > 4<<10 {
+			return errors.New("the constraint and the version are longer than the limit of 4 KiB")
+		}
+	}
+	return nil
 }
 
 func (r *renderer) metersItself(name string) bool {

@@ -54,6 +54,9 @@ func (r *renderer) function(name string) any {
 			return function
 		}
 	}
+	if function := characterFunction(name); function != nil {
+		return function
+	}
 	if reportsErrors := sprigFunctions()["must"+strings.ToUpper(name[:1])+name[1:]]; reportsErrors != nil {
 		return reportsErrors
 	}

@@ -113,13 +113,23 @@ func isOmittedFromCommand(owner any, name string) bool {
 	return slices.Contains([]string{"error", "signal", "job", "running", "truncated"}, name)
 }
 
+// A MissingError says that a template printed a value which its data does not have.
+type MissingError struct{ cause error }
+
+func (e *MissingError) Error() string { return e.cause.Error() }
+func (e *MissingError) Unwrap() error { return e.cause }
+
 func (r *renderer) missingError(m *missing) error {
+	return r.errorAt(m.node, &MissingError{r.explainMissing(m)})
+}
+
+func (r *renderer) explainMissing(m *missing) error {
 	if m.reason != nil {
-		return r.errorAt(m.node, m.reason)
+		return m.reason
 	}
 	problem, known := r.whyMissing(m)
 	if hint := schemas.Suggest(Text(m.key), known); hint != "" {
-		return r.errorAt(m.node, fmt.Errorf("%s; %s", problem, hint))
+		return fmt.Errorf("%s; %s", problem, hint)
 	}
 	const listed = 20
 	if len(known) > listed {
@@ -127,7 +137,7 @@ func (r *renderer) missingError(m *missing) error {
 	} else if len(known) > 0 {
 		problem += fmt.Sprintf(" (there is only %s)", quoted(known))
 	}
-	return r.errorAt(m.node, fmt.Errorf("%s; if it may be absent, test it with if, with or default", problem))
+	return fmt.Errorf("%s; if it may be absent, test it with if, with or default", problem)
 }
 
 // whyMissing also gives the names that a read could have found.

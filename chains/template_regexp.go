@@ -101,6 +101,9 @@ func (r *renderer) replaceAll(expression, text, replacement string) (string, err
 			b.err = errTemplateBytes
 			return false
 		}
+		if b.err == nil {
+			b.err = r.spend(groups) // a group that is empty builds nothing
+		}
 		b.write(string(p.ExpandString(nil, replacement, text, match)))
 		return b.err == nil
 	})

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+	"unicode/utf8"
 )
 
 // text is [Text] within the limits.
@@ -77,7 +78,7 @@ func (r *renderer) textFunction(name string) any {
 	case "lines":
 		return r.lines
 	case "trimAll", "trimall":
-		return r.trimAll
+		return func(characters, text string) (string, error) { return trimCharacters(text, characters, r.spend) }
 	case "trunc":
 		return truncate
 	case "substr":
@@ -175,16 +176,6 @@ func (r *renderer) lines(value any) ([]any, error) {
 	return lines(text), r.spend(len(text) / bytesPerWork)
 }
 
-// trimAll takes linear time, where Go's Trim searches the characters anew for each one of the text.
-func (r *renderer) trimAll(characters, text string) (string, error) {
-	unwanted := map[rune]bool{}
-	for _, c := range characters {
-		unwanted[c] = true
-	}
-	trimmed := strings.TrimFunc(text, func(c rune) bool { return unwanted[c] })
-	return trimmed, r.spend((len(characters) + len(text) - len(trimmed)) / 32)
-}
-
 // truncate keeps a count of bytes, from the end if it is negative.
 func truncate(count int, text string) string {
 	if count < 0 {
@@ -222,6 +213,9 @@ func (r *renderer) decoder(decode func(string) ([]byte, error)) any {
 			return "", err
 		}
 		data, err := decode(text)
+		if err == nil && !utf8.Valid(data) {
+			return "", errNotText
+		}
 		return string(data), err
 	}
 }

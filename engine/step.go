@@ -74,6 +74,9 @@ func (s *step) perform(previous any) (move, error) {
 		input, err = s.input(previous)
 		return err
 	})
+	if _, lacksField := errors.AsType[*chains.MissingError](err); lacksField && s.task.OnFailure != nil {
+		return s.recover(input, nil, failedAt(s.at, err)), nil
+	}
 	if err != nil {
 		return move{}, err
 	}
@@ -141,6 +144,7 @@ func (s *step) begin() error {
 	return nil
 }
 
+// input gives what the task works on. If its template fails, that is what the task was handed.
 func (s *step) input(previous any) (input any, err error) {
 	input = previous
 	if name := s.task.InputVar; name != "" {
@@ -150,9 +154,11 @@ func (s *step) input(previous any) (input any, err error) {
 		}
 	}
 	if s.task.Prompt != nil {
-		if input, err = s.task.Prompt.Render(&s.scope); err != nil {
-			return nil, err
+		text, err := s.task.Prompt.Render(&s.scope)
+		if err != nil {
+			return input, err
 		}
+		input = text
 	}
 	if limit := s.task.InputMaxBytes; limit > 0 {
 		switch v := input.(type) {
