@@ -11,10 +11,12 @@ const endOfChain = "end"
 type body struct {
 	*compiler
 	outer *step // the task that runs it, if it is written in place
-	depth int   // 0 for a file's own tasks
-	steps []step
-	byID  map[string]*step
-	ids   []string // in file order, for suggestions
+	// callers are the tasks that run it, whether it is named or written in place.
+	callers []*step
+	depth   int // 0 for a file's own tasks
+	steps   []step
+	byID    map[string]*step
+	ids     []string // in file order, for suggestions
 	// composed holds the variables that compose stores.
 	composed map[string]*step
 	// moves are the edges that the tasks' exits make.
@@ -35,8 +37,9 @@ type step struct {
 	outputSchema func() (*Schema, error)
 	// given is what the task's "vars" expression sets.
 	given objectKeys
-	exits []exit // those of the branches in order, and then on_failure
-	takes kinds  // what the tasks before it may hand it
+	exits []exit  // those of the branches in order, and then on_failure
+	inner []*body // those that it runs
+	takes kinds   // what the tasks before it may hand it
 }
 
 // An exit is one way out of a task.
@@ -52,6 +55,7 @@ func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []
 	b := &body{compiler: c, outer: outer, byID: make(map[string]*step, len(files)), composed: map[string]*step{}, moves: map[Edge]bool{}}
 	c.bodies = append(c.bodies, b)
 	if outer != nil {
+		outer.runs(b)
 		b.depth = outer.depth + 1
 	}
 	c.height = max(c.height, b.depth)

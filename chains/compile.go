@@ -1,6 +1,7 @@
 package chains
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -38,7 +39,14 @@ func compile(src Source, opts Options, validate bool) (*Graph, schemas.Diagnosti
 		return nil, found
 	}
 	c.graph.Links = l.links
-	return c.graph, found
+	bodies := c.bodies
+	for _, name := range slices.Sorted(maps.Keys(l.files)) {
+		if named := l.files[name]; named != nil {
+			bodies = append(bodies, named.bodies...)
+		}
+	}
+	c.graph.Unquoted = findCommandLines(bodies)
+	return c.graph, append(found, c.graph.Unquoted...)
 }
 
 // A compiler holds what all the bodies of one file share.

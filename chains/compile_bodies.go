@@ -51,9 +51,14 @@ func (s *step) compileRun(pointer string, run *bodyFile) *Body {
 		s.errorf(pointer, "write a list of tasks, a chain's name or a path", "the body is empty")
 	} else if named := s.link(pointer, run.name); named != nil {
 		compiled.Chain = named.graph
+		s.runs(named.bodies[0])
 		s.checkGivenVars(pointer, run.name, named)
 	}
 	return compiled
+}
+
+func (s *step) runs(b *body) {
+	s.inner, b.callers = append(s.inner, b), append(b.callers, s)
 }
 
 // checkGivenVars holds the task's "vars" against those that a named body declares.

@@ -21,6 +21,9 @@ type Template struct {
 	salt    uint64 // so that two templates of one step draw different numbers
 
 	isCommand bool // the text is a command line, in which each value stays one word
+	// Of a command line: the nodes that give all of it, and the paths that may have been through shellquote.
+	lines       map[parse.Node]lineKind
+	quotedReads [][]string
 }
 
 // String gives the template as written.
@@ -58,6 +61,7 @@ func (t *Template) render(s *Scope, data any, isScope bool) (string, error) {
 	}
 	if isScope {
 		r.variables, _ = data.(map[string]any)
+		r.findQuotedEarlier()
 	}
 	r.push("$", data)
 	if err := r.walk(plainValue(data), t.trees[t.name].Root); err != nil {
@@ -163,5 +167,4 @@ func (s *step) bindTemplates() {
 			t.tasks = s.taskNames()
 		}
 	}
-	s.markCommandLines()
 }

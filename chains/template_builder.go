@@ -58,6 +58,9 @@ func (b *textBuilder) writeValue(value any) {
 	if b.err != nil {
 		return
 	}
+	if text, ok := value.(string); ok && b.renderer.quotedEarlier[strings.TrimSpace(text)] {
+		value = alreadyQuoted(text)
+	}
 	start := b.length
 	switch v := value.(type) {
 	case unset:

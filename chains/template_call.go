@@ -49,6 +49,7 @@ func (r *renderer) call(node *parse.IdentifierNode, args []any) (any, error) {
 			return absent, nil
 		}
 	}
+	r.calling = node
 	value, err := r.invoke(c, args)
 	if absent, ok := value.(*missing); ok && absent.node == nil {
 		absent.node = node

@@ -19,9 +19,10 @@ const wordBytes = 40
 type quoting uint8
 
 const (
-	notQuoted   quoting = iota
-	shellQuoted         // shellquote
-	sprigQuoted         // quote or squote, whose text a shell would misread
+	notQuoted    quoting = iota
+	shellQuoted          // shellquote
+	sprigQuoted          // quote or squote, whose text a shell would misread
+	partlyQuoted         // text of an earlier task, with shellquote's among it
 )
 
 // shellText is what raw and the quoting functions give in a command line: text
@@ -118,7 +119,7 @@ func fillPlaces(text string, words []word, places map[int]*place) (string, error
 	at := 0
 	for i, w := range words {
 		p, value := places[i], text[w.start:w.end]
-		quoted, err := p.quote(p.choose(w, value))
+		quoted, err := p.fill(w, value)
 		if err != nil {
 			return "", fmt.Errorf("the value %.40q cannot stay one word of the command line: %w", value, err)
 		}

@@ -1,113 +1,118 @@
 package chains
 
 import (
-	"bytes"
 	"slices"
-	"text/template/parse"
+	"strings"
 
 	"github.com/catena/catena/schemas"
 )
 
-// markCommandLines finds the templates whose text a shell reads: the task's
-// own, and one whose text goes from task to task unchanged.
-func (s *step) markCommandLines() {
-	if s.TakesCommandLine() {
-		s.Prompt.markCommandLine()
-		if source := s.source(s.wholeInput()); source != nil {
-			source.resultTemplate().markCommandLine()
-		}
-	}
-	for _, out := range s.exits {
-		handsOn := out.to != nil && out.branch != nil && out.branch.Compose == nil
-		if handsOn && out.to.TakesCommandLine() && out.to.wholeInput() == "previous_output" {
-			s.resultTemplate().markCommandLine()
-		}
-	}
-}
-
-func (t *Template) markCommandLine() {
-	if t != nil {
-		t.isCommand = true
-	}
-}
-
 // TakesCommandLine reports whether the text that a task is given becomes a line for a shell.
 func (t *Task) TakesCommandLine() bool {
-	if t.Handler != Tools || schemas.CanonicalToolset(t.Tool.Toolset) != schemas.ShellToolset || t.Tool.ArgsExpr != nil {
-		return false
-	}
 	_, hasCommand := t.Tool.Args["command"]
-	// With "args" and no "shell", the text is a program's name, which no shell reads.
+	return t.startsShell() && t.Tool.ArgsExpr == nil && !hasCommand
+}
+
+func (t *Task) startsShell() bool {
+	// With "args" and no "shell", the command is a program's name, which no shell reads.
 	arguments := Text(t.Tool.Args["args"])
 	isProgram := arguments != "" && arguments != "[]" && Text(t.Tool.Args["shell"]) != "true"
-	return !hasCommand && !isProgram
+	return t.Handler == Tools && schemas.CanonicalToolset(t.Tool.Toolset) == schemas.ShellToolset && !isProgram
 }
 
-// resultTemplate gives the template whose text is the task's output, or nil.
-func (t *Task) resultTemplate() *Template {
-	switch t.Handler {
-	case Noop:
-		return t.Prompt
-	case Tools:
-		return t.OutputTemplate
+// commandOrigin gives where a task's line for a shell comes from, if it has one.
+func (s *step) commandOrigin() (o origin, ok bool) {
+	if !s.startsShell() || s.Tool.ArgsExpr == nil {
+		return origin{s, taskInput, ""}, s.TakesCommandLine()
 	}
-	return nil
+	keys := s.siteAt("/tools/args_expr").keys
+	return origin{s, taskArgs, "command"}, !keys.has("args") || keys.has("shell")
 }
 
-// wholeInput names the variable that a task takes unchanged as its input, or gives "".
-func (t *Task) wholeInput() string {
+// A lineSearch follows each command of a chain back to the templates that write it.
+// It runs once all files are compiled, since a line may pass into a named body or out of one.
+type lineSearch struct {
+	seen     map[feed]bool
+	lines    []origin // of the templates that it has marked
+	quoted   map[origin]bool
+	warnings schemas.Diagnostics
+}
+
+// findCommandLines marks the templates whose text a shell reads, and warns of values that stay unquoted.
+func findCommandLines(bodies []*body) schemas.Diagnostics {
+	search := lineSearch{seen: map[feed]bool{}, quoted: map[origin]bool{}}
+	for _, b := range bodies {
+		for i := range b.steps {
+			if o, ok := b.steps[i].commandOrigin(); ok {
+				search.follow(feed{o, whole}, o.step)
+			}
+		}
+	}
+	for _, o := range search.lines {
+		search.findQuotedReads(o)
+	}
+	search.warnings.Sort()
+	return slices.Compact(search.warnings)
+}
+
+func (l *lineSearch) follow(f feed, command *step) {
+	if f.passage == asWord || l.seen[f] {
+		return
+	}
+	l.seen[f] = true
+	t, at := f.template()
 	switch {
-	case t.Prompt == nil && t.InputVar == "":
-		return "previous_output"
-	case t.Prompt == nil:
-		return t.InputVar
-	case t.Prompt.trees == nil:
-		return ""
+	case t != nil && f.passage == whole && f.field == "":
+		l.mark(f.origin, t, at)
+	case t != nil && t.printsValues():
+		l.warn(f.step, at.pointer, "put each value through shellquote or raw, or let the task take the text whole",
+			"this text may become part of the command of task %q, and its values are not quoted", command.ID)
+	case joinsUnquoted(f.exprNode()) && f.passage == whole:
+		l.warn(f.step, f.step.pointer+f.exprField(), `write shellquote(…) around the value, or give it to the program in "args"`,
+			"a value is joined into the command of task %q unquoted, so it can run as shell code", command.ID)
 	}
-	action, ok := onlyPrinted(t.Prompt.trees[t.Prompt.name].Root).(*parse.ActionNode)
-	if !ok || len(action.Pipe.Cmds) > 1 {
-		return ""
+	for _, from := range f.feeds() {
+		l.follow(feed{from.origin, max(from.passage, f.passage)}, command)
 	}
-	field, ok := action.Pipe.Cmds[0].Args[0].(*parse.FieldNode)
-	if !ok || len(field.Ident) > 2 || len(field.Ident) == 2 && field.Ident[0] != "tasks" {
-		return ""
-	}
-	return field.Ident[len(field.Ident)-1]
 }
 
-// isWholeLine reports whether an action is all that a template prints, when it
-// is reached. The template's shape decides, so that no value can become the
-// line because another happens to be empty.
-func isWholeLine(action *parse.ActionNode, list *parse.ListNode) bool {
-	switch n := onlyPrinted(list).(type) {
-	case *parse.IfNode:
-		return isWholeLine(action, n.List) || isWholeLine(action, n.ElseList)
-	case *parse.WithNode:
-		return isWholeLine(action, n.List) || isWholeLine(action, n.ElseList)
-	case *parse.ActionNode:
-		return n == action
+func (l *lineSearch) mark(o origin, t *Template, at *site) {
+	t.markCommandLine()
+	l.lines = append(l.lines, o)
+	for _, kind := range t.lines {
+		if kind == lineJoined {
+			message, hint, _ := strings.Cut(errJoinedLine.Error(), "; ")
+			l.warn(o.step, at.pointer, hint, "%s, so the task fails", message)
+		}
 	}
-	return false
 }
 
-// onlyPrinted gives the one node of a list that prints more than white space, or nil.
-func onlyPrinted(list *parse.ListNode) parse.Node {
-	if list == nil {
-		return nil
-	}
-	first := slices.IndexFunc(list.Nodes, prints)
-	if first < 0 || slices.ContainsFunc(list.Nodes[first+1:], prints) {
-		return nil
-	}
-	return list.Nodes[first]
+func (l *lineSearch) warn(s *step, pointer, hint, format string, args ...any) {
+	l.warnings = append(l.warnings, s.doc.Warnf(pointer, hint, format, args...))
 }
 
-func prints(node parse.Node) bool {
-	switch n := node.(type) {
-	case *parse.TextNode:
-		return len(bytes.TrimSpace(n.Text)) > 0
-	case *parse.ActionNode:
-		return len(n.Pipe.Decl) == 0
+// findQuotedReads tells a command's template which of its reads may have been through shellquote.
+func (l *lineSearch) findQuotedReads(o origin) {
+	t, at := o.template()
+	if o.point != taskInput {
+		return // an output_template reads only its tool's result
 	}
-	return true
+	for _, path := range at.paths() {
+		if slices.ContainsFunc(o.step.variableFeeds(path, whole), l.isQuoted) {
+			t.quotedReads = append(t.quotedReads, path)
+		}
+	}
+}
+
+func (l *lineSearch) isQuoted(f feed) bool {
+	quoted, known := l.quoted[f.origin]
+	if known {
+		return quoted
+	}
+	l.quoted[f.origin] = false // ends a loop
+	t, _ := f.template()
+	quoted = t != nil && slices.Contains(t.uses.functions, "shellquote") || mentions(f.exprNode(), "shellquote") ||
+		slices.ContainsFunc(f.feeds(), l.isQuoted)
+	l.quoted[f.origin] = quoted
+	return quoted
 }

@@ -30,7 +30,10 @@ type renderer struct {
 	depth    int
 	callees  map[string]callee
 	patterns map[string]*pattern
-	meter    meter
+	// quotedEarlier holds the texts of [Template.quotedReads].
+	quotedEarlier map[string]bool
+	calling       parse.Node // the function being called
+	meter         meter
 	memory
 }
 
@@ -167,8 +170,13 @@ func (r *renderer) action(dot any, n *parse.ActionNode) error {
 	if absent, ok := value.(*missing); ok {
 		return r.missingError(absent)
 	}
+	_, hasWords := value.(shellText)
+	kind := r.source.lines[n]
+	if kind == lineJoined && !hasWords {
+		return errJoinedLine
+	}
 	r.out.writeValue(value)
-	if _, quoted := value.(shellText); r.source.isCommand && !quoted && isWholeLine(n, r.source.trees[r.source.name].Root) {
+	if kind == lineAsGiven && !hasWords {
 		r.out.words = nil
 	}
 	return r.out.err

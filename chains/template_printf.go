@@ -31,6 +31,7 @@ const maxWidth = 1_000_000
 // such as %!d(string=a) in the text, it fails.
 func (r *renderer) printf(format string, values ...any) (any, error) {
 	b, args := r.newText(), printfArgs{values: values}
+	b.marked = r.source.lines[r.calling] == lineFormatted
 	for b.err == nil {
 		text, rest, found := strings.Cut(format, "%")
 		b.write(text)
@@ -114,6 +115,11 @@ func (r *renderer) writeDirective(b *textBuilder, parts []string, args *printfAr
 	if parts[0] == "s" || parts[0] == "v" {
 		b.writeValue(value)
 		return nil
+	}
+	if parts[0] == "q" && r.source.lines[r.calling] == lineFormatted {
+		quoted, err := r.quote(value, sprigQuoted, strconv.Quote)
+		b.writeValue(quoted)
+		return err
 	}
 	operand, verb, err := r.printfOperand(value, verb, point != "")
 	if err != nil {

@@ -36,15 +36,17 @@ const (
 	inArithmetic
 	inExpansion // ${…}, or a pattern such as @(…), where quotes mean different things in different shells
 	inComment
+	inPrintedScript // which echo and printf may change on its way to a shell
 )
 
 // A place is where a marker stands.
 type place struct {
-	context     shellContext
-	fillsQuotes bool // it is all that its quotes hold
-	backquoted  bool
-	documents   []*hereDocument // that it is within
-	inner       *place          // where it stands in a script that a second shell reads
+	context       shellContext
+	fillsQuotes   bool // it is all that its quotes hold
+	backquoted    bool
+	isCommandName bool            // it is all of that, with no quotes
+	documents     []*hereDocument // that it is within
+	inner         *place          // where it stands in a script that a second shell reads
 }
 
 // findPlaces gives the place of each marker, by its index.
@@ -66,6 +68,10 @@ func findPlaces(skeleton string, depth int) (map[int]*place, error) {
 			return nil, err
 		}
 	}
+	for _, match := range markerPattern().FindAllStringSubmatch(strings.Join(f.printed, ""), -1) {
+		index, _ := strconv.Atoi(match[1])
+		f.places[index].inner = &place{context: inPrintedScript}
+	}
 	return f.places, nil
 }
 
@@ -74,6 +80,7 @@ type placeFinder struct {
 	places    map[int]*place
 	documents map[*syntax.Redirect]*hereDocument
 	scripts   []string
+	printed   []string // the scripts that reach a shell as another command's output
 }
 
 func (f *placeFinder) visit(node syntax.Node) bool {
@@ -91,6 +98,7 @@ func (f *placeFinder) visit(node syntax.Node) bool {
 		f.record(n.Text)
 	case *syntax.Stmt:
 		f.scripts = append(f.scripts, scriptsOf(n)...)
+		f.printed = append(f.printed, printedScriptsOf(n)...)
 	}
 	return true
 }
@@ -103,6 +111,10 @@ func (f *placeFinder) record(text string) {
 	p := place{context: contextOf(f.path), fillsQuotes: isMarker(text)}
 	if quotes, ok := f.path[len(f.path)-2].(*syntax.DblQuoted); ok && len(quotes.Parts) > 1 {
 		p.fillsQuotes = false
+	}
+	if call, ok := f.path[max(len(f.path)-3, 0)].(*syntax.CallExpr); ok && isMarker(text) {
+		name := commandName(call)
+		p.isCommandName = name != nil && len(name.Parts) == 1 && name.Parts[0] == f.path[len(f.path)-1] && p.context == inBareWord
 	}
 	for i, node := range f.path {
 		switch n := node.(type) {

@@ -3,6 +3,8 @@ package chains
 import (
 	"errors"
 	"fmt"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,13 +14,42 @@ const (
 	escapedInDoubleQuotes = escapedInDocument + `"`
 )
 
+// fill gives the text that takes a word's place.
+func (p *place) fill(w word, text string) (string, error) {
+	if w.quoting == partlyQuoted {
+		return "", errors.New("an earlier task has put parts of it through shellquote; write raw before it to keep it as it is")
+	}
+	if p.innermost().isCommandName && w.quoting == notQuoted && !namesProgram(text) {
+		return "", errors.New(`it stands as a command's name; write raw before it if it is shell code, or "…" around it if it is one name`)
+	}
+	return p.quote(p.choose(w, text))
+}
+
+// namesProgram tells a name or a path, whose folders may have spaces, from a command with its arguments.
+func namesProgram(text string) bool {
+	words := strings.Fields(text)
+	if len(words) < 2 {
+		return len(words) == 1 && words[0] == text
+	}
+	first, last := words[0], words[len(words)-1]
+	isPath := strings.HasPrefix(strings.TrimLeft(first, "."), "/") && strings.Contains(last, "/")
+	startsWithProgram := strings.HasSuffix(path.Dir(first), "bin") || path.Ext(first) != ""
+	hasArgument := slices.ContainsFunc(words[1:], func(word string) bool { return strings.IndexAny(word, "-./~<>|&;") == 0 })
+	return isPath && !startsWithProgram && !hasArgument
+}
+
+func (p *place) innermost() *place {
+	for p.inner != nil {
+		p = p.inner
+	}
+	return p
+}
+
 // choose gives the text that a word stands for here. Where a quoting function's
 // marks would be the shell's, the place's own quoting replaces them. Within other
 // text they are meant for the program, as in a JSON body or a line for ssh.
 func (p *place) choose(w word, text string) string {
-	for p.inner != nil {
-		p = p.inner
-	}
+	p = p.innermost()
 	isDocument := p.context == inDocument || p.context == inQuotedDocument
 	inQuotes := p.context == inSingleQuotes || p.context == inDollarQuotes || p.context == inDoubleQuotes
 	switch {
@@ -76,6 +107,11 @@ func quoteIn(context shellContext, value string) (string, error) {
 	case inArithmetic:
 		if !isPlainInteger(value) {
 			return "", errors.New("it stands in arithmetic, which takes only a whole number")
+		}
+		return value, nil
+	case inPrintedScript:
+		if value == "" || strings.Trim(value, letters+digits+"_./-") != "" {
+			return "", errors.New(`it is printed into a script that a shell then runs; write sh -c "…" in place of that, or opt out with raw`)
 		}
 		return value, nil
 	case inExpansion:

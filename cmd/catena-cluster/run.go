@@ -54,6 +54,7 @@ func (c *runCommand) run(cmd *cobra.Command, words []string, home *session.Home)
 	if err != nil {
 		return err
 	}
+	cli.WarnOfUnquoted(cmd, submission.Graph)
 	c.console.Result = cli.ResultKind(submission.Graph)
 	return c.with(func(cmd *cobra.Command, _ []string, cluster *temporal.Client) error {
 		run, err := cluster.Submit(cmd.Context(), submission)
