@@ -16,10 +16,28 @@ func (s *step) templateFeeds(t *Template, at *site) (feeds []feed) {
 			others = changed
 		}
 	}
+	for _, path := range t.rawReads() {
+		feeds = append(feeds, s.variableFeeds(path, changed)...)
+	}
 	for _, path := range paths {
 		feeds = append(feeds, s.variableFeeds(path, others)...)
 	}
 	return feeds
+}
+
+// rawReads gives the paths that a template puts within its text as shell code.
+func (t *Template) rawReads() (paths [][]string) {
+	if t.trees == nil || len(t.wholeLines()) > 0 {
+		return nil
+	}
+	for _, node := range templateNodes(t.trees[t.name].Root) {
+		if action, ok := node.(*parse.ActionNode); ok && callsAny(action, []string{"raw"}) {
+			if path := pathPassedOn(action.Pipe); path != nil {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }
 
 // paths gives the reads of the scope, each from its top.

@@ -48,6 +48,7 @@ func TestALineIsFollowedToItsCommand(t *testing.T) {
 		{first + runTaskWithArgs("{command: 'cat', stdin: tasks.line}"), bare, ""},
 		{first + runTaskWithArgs("{command: tasks.line, args: ['a']}"), bare, ""},
 		{first + runTaskWithArgs("{command: 'echo ' + shellquote(tasks.line)}"), bare, ""},
+		{first + runTask + `, "prompt_template": "{{raw .line}} | wc"}`, bare, text},
 		{first + runTaskWithArgs("{command: lower(tasks.line)}"), bare, text},
 		{first + runTask + `, "prompt_template": "{{.line | lower}}"}`, bare, text},
 		{lineTask + `, "next": "m"}, {"id": "m", "handler": "map", "over": "lines(tasks.line)", "run": "shell"}`, bare, text},

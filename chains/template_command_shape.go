@@ -70,7 +70,38 @@ func (t *Template) joinsValues(action *parse.ActionNode) bool {
 	if slices.ContainsFunc(templateNodes(action), isLocal) {
 		maker = t.trees[t.name].Root
 	}
-	return !callsAny(maker, quotingFunctions()) && slices.ContainsFunc(templateNodes(maker), joins)
+	isQuoted := callsAny(maker, quotingFunctions()) && !losesQuoting(action)
+	return !isQuoted && slices.ContainsFunc(templateNodes(maker), joins)
+}
+
+// losesQuoting reports whether an action quotes only some of its values, and ends in a function that forgets which.
+func losesQuoting(action *parse.ActionNode) bool {
+	last := action.Pipe.Cmds[len(action.Pipe.Cmds)-1].Args[0]
+	if last.Type() != parse.NodeIdentifier || keepsQuoting(plainName(last.String())) || callsAny(action, []string{"raw"}) {
+		return false
+	}
+	unquoted := 0
+	for _, node := range templateNodes(action) {
+		switch {
+		case node.Type() == parse.NodeField:
+			unquoted++
+		case node.Type() == parse.NodeIdentifier && slices.Contains(quotingFunctions(), node.String()):
+			unquoted--
+		}
+	}
+	return unquoted > 0 && !slices.Contains(quotingFunctions(), last.String())
+}
+
+// quotesOwnCode reports whether shell code that an action spells out has become
+// a word, as "rm " does in {{print "rm " (shellquote .input)}}.
+func quotesOwnCode(action *parse.ActionNode, line shellText) bool {
+	code := map[string]bool{}
+	for _, node := range templateNodes(action) {
+		if literal, ok := node.(*parse.StringNode); ok {
+			code[literal.Text] = !isPlainWord(literal.Text)
+		}
+	}
+	return slices.ContainsFunc(line.words, func(w word) bool { return w.quoting == notQuoted && code[line.text[w.start:w.end]] })
 }
 
 // isLocal reports whether a node's value may have been made elsewhere in the template.

@@ -170,9 +170,9 @@ func (r *renderer) action(dot any, n *parse.ActionNode) error {
 	if absent, ok := value.(*missing); ok {
 		return r.missingError(absent)
 	}
-	_, hasWords := value.(shellText)
+	line, hasWords := value.(shellText)
 	kind := r.source.lines[n]
-	if kind == lineJoined && !hasWords {
+	if kind == lineJoined && !hasWords || kind == lineAsGiven && hasWords && lineFormat(n) == nil && quotesOwnCode(n, line) {
 		return errJoinedLine
 	}
 	r.out.writeValue(value)

@@ -56,7 +56,7 @@ func findPlaces(skeleton string, depth int) (map[int]*place, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the command line cannot be read, so its values cannot be quoted: %w", err)
 	}
-	f := placeFinder{places: map[int]*place{}, documents: map[*syntax.Redirect]*hereDocument{}}
+	f := placeFinder{places: map[int]*place{}, documents: map[*syntax.Redirect]*hereDocument{}, assigned: map[string][]string{}}
 	syntax.Walk(file, f.visit)
 	for _, match := range markerPattern().FindAllStringSubmatch(skeleton, -1) {
 		if index, _ := strconv.Atoi(match[1]); f.places[index] == nil {
@@ -79,6 +79,7 @@ type placeFinder struct {
 	path      []syntax.Node // from the root to the node being visited
 	places    map[int]*place
 	documents map[*syntax.Redirect]*hereDocument
+	assigned  map[string][]string // the texts of each shell variable so far
 	scripts   []string
 	printed   []string // the scripts that reach a shell as another command's output
 }
@@ -98,7 +99,11 @@ func (f *placeFinder) visit(node syntax.Node) bool {
 		f.record(n.Text)
 	case *syntax.Stmt:
 		f.scripts = append(f.scripts, scriptsOf(n)...)
-		f.printed = append(f.printed, printedScriptsOf(n)...)
+		f.printed = append(f.printed, f.printedScriptsOf(n)...)
+	case *syntax.Assign:
+		if n.Name != nil && n.Value != nil {
+			f.assigned[n.Name.Value] = append(f.assigned[n.Name.Value], literalText(n.Value.Parts, ""))
+		}
 	}
 	return true
 }

@@ -110,8 +110,8 @@ func quoteIn(context shellContext, value string) (string, error) {
 		}
 		return value, nil
 	case inPrintedScript:
-		if value == "" || strings.Trim(value, letters+digits+"_./-") != "" {
-			return "", errors.New(`it is printed into a script that a shell then runs; write sh -c "…" in place of that, or opt out with raw`)
+		if !isPlainWord(value) {
+			return "", errors.New(`it is printed or stored in a script that a shell then runs; write sh -c "…" in place of that, or opt out with raw`)
 		}
 		return value, nil
 	case inExpansion:
@@ -121,6 +121,10 @@ func quoteIn(context shellContext, value string) (string, error) {
 		return value, nil
 	}
 	return "", errors.New("no quoting is safe where it stands; pass it as an argument, or opt out with raw")
+}
+
+func isPlainWord(text string) bool {
+	return text != "" && strings.Trim(text, letters+digits+"_./-") == ""
 }
 
 func isPlainInteger(text string) bool {

@@ -126,11 +126,11 @@ func splitOptions(words []string, valued string) (letters string, operands []str
 	return letters, words
 }
 
-// printedScriptsOf gives the texts that are printed for a shell to run, through a pipe, $(…) or <(…).
-func printedScriptsOf(statement *syntax.Stmt) (texts []string) {
+// printedScriptsOf gives the texts that are printed for a shell to run, through a pipe, $(…), <(…) or a variable.
+func (f *placeFinder) printedScriptsOf(statement *syntax.Stmt) (texts []string) {
 	if pipe, ok := statement.Cmd.(*syntax.BinaryCmd); ok && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) {
 		if _, readsInput := shellCodeIn(wordsOf(pipe.Y)); readsInput {
-			return printedBy(pipe.X)
+			return f.printedBy(pipe.X)
 		}
 	}
 	words := wordsOf(statement)
@@ -141,12 +141,16 @@ func printedScriptsOf(statement *syntax.Stmt) (texts []string) {
 	if len(operands) == 0 || operands[0] != expanded {
 		return nil
 	}
-	return printedBy(statement.Cmd.(*syntax.CallExpr).Args[len(words)-len(operands)])
+	return f.printedBy(statement.Cmd.(*syntax.CallExpr).Args[len(words)-len(operands)])
 }
 
 // printedBy gives what the commands within a node print of their own text, but for a value alone.
-func printedBy(node syntax.Node) (texts []string) {
+func (f *placeFinder) printedBy(node syntax.Node) (texts []string) {
 	for part := range syntax.Preorder(node) {
+		if variable, ok := part.(*syntax.ParamExp); ok && variable.Param != nil {
+			texts = append(texts, f.assigned[variable.Param.Value]...)
+			delete(f.assigned, variable.Param.Value) // once is enough
+		}
 		statement, ok := part.(*syntax.Stmt)
 		if !ok {
 			continue
