@@ -39,7 +39,7 @@ func (s *step) route(input any) (result, error) {
 		label, err := s.labelIn(reply, labels)
 		return result{input, []string{label}}, err
 	}
-	res, err := s.readReply(req, reply, reading{read, "is no label", "one of " + list, maxReasks})
+	res, err := s.readReply(req, reply, reading{read, "is no label", "one label (" + list + ")", maxReasks})
 	if _, unclear := errors.AsType[unreadable](err); unclear && fallback != nil {
 		notice := fmt.Sprintf("The task %q takes its default branch: %s", s.task.ID, err)
 		return result{input, []string{}}, s.host.Emit(Noticed{Place{s.at.part("default")}, notice})

@@ -14,6 +14,8 @@ func TestTheSamplesAreAsTheirReleaseWroteThem(t *testing.T) {
 		"testdata/home-v1":                               "d22571ab486badc2",
 		"testdata/home-v1-work":                          "9c32f658199cbfe3",
 		"../../frontends/temporal/testdata/histories/v1": "3d72ba88579325da",
+		"testdata/home-v2-work":                          "7a366afc006fba95",
+		"../../frontends/temporal/testdata/histories/v2": "6296391e5b604f8c",
 	} {
 		samples, digest := os.DirFS(folder), sha256.New()
 		err := fs.WalkDir(samples, ".", func(path string, entry fs.DirEntry, err error) error {
