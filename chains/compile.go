@@ -45,8 +45,7 @@ func compile(src Source, opts Options, validate bool) (*Graph, schemas.Diagnosti
 			bodies = append(bodies, named.bodies...)
 		}
 	}
-	c.graph.Unquoted = findCommandLines(bodies)
-	return c.graph, append(found, c.graph.Unquoted...)
+	return c.graph, append(found, findCommandLines(bodies)...)
 }
 
 // A compiler holds what all the bodies of one file share.

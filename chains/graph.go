@@ -33,8 +33,6 @@ type Graph struct {
 	// RequiredSettings are the optional run variables, such as alt_model, that
 	// some macro reads with no fallback. A run without them does not start.
 	RequiredSettings []string
-	// Unquoted are the warnings about values that a shell may read as code, those of named bodies included.
-	Unquoted schemas.Diagnostics
 }
 
 // Name is what a run of the chain is listed as: its id, or else its file.

@@ -1,8 +1,11 @@
 package chains
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/catena/catena/schemas"
 )
 
 const (
@@ -14,8 +17,8 @@ func runTaskWithArgs(args string) string {
 	return `{"id": "run", "handler": "tools", "tools": {"name": "local_shell", "args_expr": "` + args + `"}}`
 }
 
-// compileTasks compiles a chain that can name the bodies "shell" and "line".
-func compileTasks(t *testing.T, tasks string) *Graph {
+// compileTasks compiles a chain that can name the bodies "shell" and "line", and gives its warnings about commands.
+func compileTasks(t *testing.T, tasks string) (*Graph, schemas.Diagnostics) {
 	t.Helper()
 	named := map[string]string{"shell": runTask, "line": lineTask}
 	graph, found := Compile(Source{"chain.json", `{"tasks": [` + tasks + `]}`}, Options{Resolve: func(name string, _ Source) (Source, error) {
@@ -24,7 +27,7 @@ func compileTasks(t *testing.T, tasks string) *Graph {
 	if err := found.Err(); err != nil {
 		t.Fatal(err)
 	}
-	return graph
+	return graph, slices.DeleteFunc(found, func(d schemas.Diagnostic) bool { return !strings.Contains(d.Message, "command") })
 }
 
 func TestALineIsFollowedToItsCommand(t *testing.T) {
@@ -54,7 +57,7 @@ func TestALineIsFollowedToItsCommand(t *testing.T) {
 		{lineTask + `, "next": "m"}, {"id": "m", "handler": "map", "over": "lines(tasks.line)", "run": "shell"}`, bare, text},
 		{first + runTaskWithArgs("{command: 'echo ' + input}"), bare, joined},
 	} {
-		graph := compileTasks(t, c.tasks)
+		graph, found := compileTasks(t, c.tasks)
 		writer := graph.Tasks[0]
 		if body := writer.Body; writer.Prompt == nil && body.Chain != nil {
 			writer = body.Chain.Tasks[0]
@@ -64,7 +67,7 @@ func TestALineIsFollowedToItsCommand(t *testing.T) {
 		if got, err := writer.Prompt.Render(&Scope{Input: "a b"}); got != c.want || err != nil {
 			t.Errorf("%s\n got %q, %v; want %q", c.tasks, got, err, c.want)
 		}
-		if found := graph.Unquoted; c.warning == "" && len(found) > 0 || c.warning != "" && (len(found) != 1 || !strings.Contains(found[0].String(), c.warning)) {
+		if c.warning == "" && len(found) > 0 || c.warning != "" && (len(found) != 1 || !strings.Contains(found[0].String(), c.warning)) {
 			t.Errorf("%s\n warnings %v; want %q", c.tasks, found, c.warning)
 		}
 	}
@@ -83,7 +86,7 @@ func TestWhatAnEarlierTaskQuotedIsNotQuotedAgain(t *testing.T) {
 		{"'-f ' + shellquote(input)", "rm {{.e}}", "write raw"},
 		{"input", "rm {{.e}}", "rm " + word},
 	} {
-		graph := compileTasks(t, `{"id": "e", "handler": "eval", "next": "run", "expr": "`+c.expr+`"}, `+runTask+`, "prompt_template": "`+c.template+`"}`)
+		graph, _ := compileTasks(t, `{"id": "e", "handler": "eval", "next": "run", "expr": "`+c.expr+`"}, `+runTask+`, "prompt_template": "`+c.template+`"}`)
 		scope := &Scope{Input: "'a b'", HasPrevious: true}
 		value, err := graph.Tasks[0].Expr.Eval(scope)
 		if err != nil {

@@ -147,7 +147,7 @@ func tlsAndKey(c *cluster) {
 	c.env = append(c.env, "TEMPORAL_ADDRESS="+front.Listener.Addr().String())
 	defer c.startWorker().kill()
 	c.write("note.txt", "it is "+key)
-	c.want(0, "saw: it is [secret:api_key]", "run", "read note.txt")
+	c.want(4, "saw: it is [secret:api_key]", "run", "read note.txt")
 }
 
 // BenchmarkWorkers times a batch whose model takes a second, on workers that each make four calls at once.

@@ -9,6 +9,7 @@ import (
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/frontends/temporal"
 )
 
@@ -50,11 +51,10 @@ The run does not need this command: after Ctrl-C it goes on.`,
 }
 
 func (c *runCommand) run(cmd *cobra.Command, words []string, home *session.Home) error {
-	submission, err := c.submission(words, home)
+	submission, err := c.submission(cmd, words, home)
 	if err != nil {
 		return err
 	}
-	cli.WarnOfUnquoted(cmd, submission.Graph)
 	c.console.Result = cli.ResultKind(submission.Graph)
 	return c.with(func(cmd *cobra.Command, _ []string, cluster *temporal.Client) error {
 		run, err := cluster.Submit(cmd.Context(), submission)
@@ -72,7 +72,7 @@ func (c *runCommand) run(cmd *cobra.Command, words []string, home *session.Home)
 }
 
 // submission checks all that can be checked without the server.
-func (c *runCommand) submission(words []string, home *session.Home) (s temporal.Submission, _ error) {
+func (c *runCommand) submission(cmd *cobra.Command, words []string, home *session.Home) (s temporal.Submission, _ error) {
 	switch {
 	case c.flags.Auto || c.flags.Policy != "":
 		return s, cli.Usagef("on a cluster the workers' policy decides: give --auto and --policy to `catena-cluster worker`")
@@ -86,8 +86,13 @@ func (c *runCommand) submission(words []string, home *session.Home) (s temporal.
 	s = temporal.Submission{
 		Model: session.ModelChoice{Provider: opts.Provider, Model: opts.Model, Context: opts.Context}, InFlight: c.inFlight, Timeout: opts.Timeout,
 	}
-	if s.Graph, _, err = home.LoadChain(opts.Chain, opts.Purpose, opts.Dir); err != nil {
+	graph, warnings, err := home.LoadChain(opts.Chain, opts.Purpose, opts.Dir)
+	if err != nil {
 		return s, err
+	}
+	s.Graph = graph
+	for _, warning := range warnings {
+		cmd.PrintErrln(chat.Printable(fmt.Sprintf("%s: warning: %s", warning.Pos, warning.Message)))
 	}
 	if s.Vars, err = cli.ReadVars(s.Graph, opts.Vars); err != nil {
 		return s, err

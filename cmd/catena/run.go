@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -35,7 +36,7 @@ approval or an answer, 4 done but some items failed, 130 interrupted.
   catena run --chain triage.json --input @issue.json --input-type json
   catena run --chain classify --input @tickets.txt --input-type lines
   catena run --auto --timeout 10m --json "Fix the failing test"`,
-		RunE: func(cmd *cobra.Command, words []string) error { return c.run(cmd, words) },
+		RunE: func(cmd *cobra.Command, words []string) error { return c.run(cmd.Context(), words) },
 	}
 	c.flags.Register(cmd)
 	c.flags.RegisterTimeout(cmd)
@@ -46,7 +47,7 @@ approval or an answer, 4 done but some items failed, 130 interrupted.
 	return cmd
 }
 
-func (c *runCommand) run(cmd *cobra.Command, words []string) (err error) {
+func (c *runCommand) run(ctx context.Context, words []string) (err error) {
 	opts, err := c.flags.Options(config.ForRun)
 	if err != nil {
 		return err
@@ -60,7 +61,6 @@ func (c *runCommand) run(cmd *cobra.Command, words []string) (err error) {
 	if err != nil {
 		return err
 	}
-	cli.WarnOfUnquoted(cmd, graph)
 	c.console.Result = cli.ResultKind(graph)
 	input, err := c.input.Read(words, graph, opts.Chain != "")
 	if err != nil {
@@ -73,7 +73,7 @@ func (c *runCommand) run(cmd *cobra.Command, words []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	ctx, stop := cli.UntilTerminated(cmd.Context())
+	ctx, stop := cli.UntilTerminated(ctx)
 	defer stop()
 	return console.Run(ctx, s, input)
 }

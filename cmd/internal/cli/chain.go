@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"github.com/spf13/cobra"
-
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
@@ -15,13 +13,6 @@ func LoadChain(home *session.Home, opts session.Options) (*chains.Graph, error) 
 		_, err = ReadVars(graph, opts.Vars)
 	}
 	return graph, err
-}
-
-// WarnOfUnquoted shows the one kind of warning that must not wait for a check: a value that a shell may run.
-func WarnOfUnquoted(cmd *cobra.Command, graph *chains.Graph) {
-	for _, warning := range graph.Unquoted {
-		cmd.PrintErrln(warning)
-	}
 }
 
 // CheckFiles returns what would stop a session with these options from using its chain or its policy.
