@@ -22,11 +22,11 @@ func isWholeChain(block string) bool {
 }
 
 func TestEveryChainInTheDocsHasNoFinding(t *testing.T) {
-	pages, _ := filepath.Glob("../docs/*.md")
+	pages, _ := filepath.Glob("../docs/*/*.md")
 	fence := regexp.MustCompile("(?ms)^ *```jsonc?\r?\n(.*?)^ *```")
 	installed := Options{Toolsets: []string{"words"}} // by the example of embedding
 	checked := 0
-	for _, path := range append(pages, "../README.md") {
+	for _, path := range append(pages, "../docs/changelog.md", "../README.md") {
 		page, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

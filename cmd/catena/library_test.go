@@ -209,7 +209,7 @@ func TestClassifyTakesLabelsInBothFormsAndOutlastsABadItem(t *testing.T) {
 
 func TestTheTutorialsChainPassesItsTest(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "tutorial.md"))
+	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "start", "tutorial.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

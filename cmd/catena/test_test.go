@@ -65,7 +65,7 @@ func TestTestDoesNotPassWhatItCannotRun(t *testing.T) {
 }
 
 func TestTheExampleInTheTestingPagePasses(t *testing.T) {
-	page, err := os.ReadFile("../../docs/testing.md")
+	page, err := os.ReadFile("../../docs/guides/testing.md")
 	if err != nil {
 		t.Fatal(err)
 	}
