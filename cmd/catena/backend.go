@@ -146,7 +146,7 @@ func newBackendRemoveCommand() *cobra.Command {
 	}
 }
 
-func dropBackend(home config.Home, name string) error {
+func dropBackend(home config.Folder, name string) error {
 	return home.Update(func(cfg *config.Config) error {
 		i, err := findBackend(cfg, name)
 		if err == nil {
@@ -176,7 +176,7 @@ type backendView struct {
 	HasKey    bool   `json:"has_key"`
 }
 
-func viewBackend(home config.Home, b config.Backend) backendView {
+func viewBackend(home config.Folder, b config.Backend) backendView {
 	key, _ := home.APIKey(b) // a key that cannot be had is shown as missing
 	return backendView{b.Name, b.Type, redactURL(b.URL), b.APIKeyEnv, key != ""}
 }

@@ -103,7 +103,7 @@ func newChain(cmd *cobra.Command, name, from string) error {
 	return nil
 }
 
-func chainToCopy(home config.Home, from string) (chain, test string, err error) {
+func chainToCopy(home config.Folder, from string) (chain, test string, err error) {
 	if from == "" {
 		return starterChain, starterTest, nil
 	}

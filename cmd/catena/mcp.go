@@ -86,7 +86,7 @@ func newMCPUpdateCommand() *cobra.Command {
 	return cmd
 }
 
-func saveMCPServer(cmd *cobra.Command, home config.Home, server config.MCPServer, flags *mcpFlags, target []string) error {
+func saveMCPServer(cmd *cobra.Command, home config.Folder, server config.MCPServer, flags *mcpFlags, target []string) error {
 	if err := flags.apply(cmd, &server, target); err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func newMCPRemoveCommand() *cobra.Command {
 	}
 }
 
-func loadMCPServer(name string) (config.Home, config.MCPServer, error) {
+func loadMCPServer(name string) (config.Folder, config.MCPServer, error) {
 	home, cfg, err := cli.LoadConfig()
 	if err != nil {
 		return home, config.MCPServer{}, err

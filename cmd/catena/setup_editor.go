@@ -33,7 +33,7 @@ type agentServer struct {
 }
 
 // printEditorSettings spells out what an editor started from a desktop would not get from the shell.
-func printEditorSettings(out io.Writer, home config.Home) error {
+func printEditorSettings(out io.Writer, home config.Folder) error {
 	program, err := os.Executable()
 	if err != nil {
 		return err

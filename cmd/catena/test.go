@@ -91,7 +91,7 @@ func (c *testCommand) run(cmd *cobra.Command, args []string, home *session.Home)
 	return err
 }
 
-func findTests(args []string, home config.Home, dir string) (names []string, _ error) {
+func findTests(args []string, home config.Folder, dir string) (names []string, _ error) {
 	if len(args) == 0 {
 		args = []string{"."}
 	}
@@ -113,7 +113,7 @@ func findTests(args []string, home config.Home, dir string) (names []string, _ e
 	return names, nil
 }
 
-func testsOf(arg string, home config.Home, dir string) ([]string, error) {
+func testsOf(arg string, home config.Folder, dir string) ([]string, error) {
 	info, err := os.Stat(arg)
 	switch {
 	case err == nil && info.IsDir():

@@ -47,7 +47,7 @@ A file given by its path needs no trust.`,
 	return cmd
 }
 
-func trust(cmd *cobra.Command, home config.Home, dir string, dryRun bool) error {
+func trust(cmd *cobra.Command, home config.Folder, dir string, dryRun bool) error {
 	files := home.Skipped(dir)
 	review, err := home.Review(dir)
 	if err != nil {
@@ -105,7 +105,7 @@ func diffOf(edit config.Edit) string {
 	return strings.TrimPrefix(udiff.Unified("old", "new", asLines(edit.Old), asLines(edit.New)), "--- old\n+++ new\n")
 }
 
-func revokeTrust(cmd *cobra.Command, home config.Home, dir string) error {
+func revokeTrust(cmd *cobra.Command, home config.Folder, dir string) error {
 	state := "was not trusted"
 	if home.Trusted(dir) {
 		state = "is no longer trusted"

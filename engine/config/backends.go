@@ -55,12 +55,12 @@ func isVariableName(name string) bool {
 }
 
 // keysPath is apart from config.json, so that people can share that file.
-func (h Home) keysPath() string { return filepath.Join(h.Dir, "credentials.json") }
+func (h Folder) keysPath() string { return filepath.Join(h.Dir, "credentials.json") }
 
 // APIKey returns a backend's key: from its environment variable, else the
 // stored one, else "". A variable that is named but empty, with no stored key
 // to stand in, is an error.
-func (h Home) APIKey(b Backend) (string, error) {
+func (h Folder) APIKey(b Backend) (string, error) {
 	if key := strings.TrimSpace(os.Getenv(b.APIKeyEnv)); key != "" {
 		return key, nil
 	}
@@ -75,7 +75,7 @@ func (h Home) APIKey(b Backend) (string, error) {
 }
 
 // SetAPIKey stores a backend's key in a file that only the user can read. "" removes it.
-func (h Home) SetAPIKey(backend, key string) error {
+func (h Folder) SetAPIKey(backend, key string) error {
 	key = strings.TrimSpace(key)
 	if strings.ContainsFunc(key, unicode.IsControl) {
 		return errors.New("the API key holds a line break or another control character; copy it again")
@@ -96,7 +96,7 @@ func (h Home) SetAPIKey(backend, key string) error {
 	})
 }
 
-func (h Home) readKeys() (map[string]string, error) {
+func (h Folder) readKeys() (map[string]string, error) {
 	data, err := readOptional(h.keysPath())
 	if err != nil {
 		return nil, err

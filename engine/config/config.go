@@ -23,18 +23,18 @@ type Config struct {
 	// Contexts holds context windows, by model name or "provider/model".
 	Contexts map[string]int `json:"contexts,omitempty"`
 	Hooks    []Hook         `json:"hooks,omitempty"`
-	// MCPServers are the user's, and after [Home.LoadFor] the project's too.
+	// MCPServers are the user's, and after [Folder.LoadFor] the project's too.
 	MCPServers []MCPServer `json:"mcp_servers,omitempty"`
 
 	ignored schemas.Diagnostics
 }
 
 // Path returns the place of config.json.
-func (h Home) Path() string { return filepath.Join(h.Dir, "config.json") }
+func (h Folder) Path() string { return filepath.Join(h.Dir, "config.json") }
 
 // Load reads config.json. A missing file is an empty Config, and the error for
 // an invalid one is [schemas.Diagnostics]. A broken hook is no error: see [Hook].
-func (h Home) Load() (*Config, error) {
+func (h Folder) Load() (*Config, error) {
 	data, err := readOptional(h.Path())
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (h Home) Load() (*Config, error) {
 // Update lets change edit the settings and saves them, unless it fails or
 // leaves them invalid. What it did not change stays as the user wrote it, and
 // updates from several processes all land.
-func (h Home) Update(change func(*Config) error) error {
+func (h Folder) Update(change func(*Config) error) error {
 	return h.locked(func() error {
 		data, err := readOptional(h.Path())
 		if err != nil {

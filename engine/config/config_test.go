@@ -39,21 +39,21 @@ func read(t testing.TB, path string) string {
 	return string(data)
 }
 
-func homeWith(t testing.TB, config string) Home {
+func homeWith(t testing.TB, config string) Folder {
 	t.Helper()
-	home := Home{Dir: t.TempDir()}
+	home := Folder{Dir: t.TempDir()}
 	write(t, home.Path(), config)
 	return home
 }
 
-func load(t testing.TB, home Home) *Config {
+func load(t testing.TB, home Folder) *Config {
 	t.Helper()
 	config, err := home.Load()
 	must(t, err)
 	return config
 }
 
-func set(t testing.TB, home Home, key, value, dir string) {
+func set(t testing.TB, home Folder, key, value, dir string) {
 	t.Helper()
 	must(t, home.Update(func(c *Config) error { return c.Set(key, value, dir) }))
 }
@@ -149,7 +149,7 @@ func TestAFailedUpdateChangesNothing(t *testing.T) {
 }
 
 func TestRacingUpdatesAllLand(t *testing.T) {
-	home := Home{Dir: filepath.Join(t.TempDir(), "new")}
+	home := Folder{Dir: filepath.Join(t.TempDir(), "new")}
 	var group sync.WaitGroup
 	for i := range 10 {
 		group.Go(func() {
@@ -302,7 +302,7 @@ func TestParseWindow(t *testing.T) {
 }
 
 func TestAPIKeys(t *testing.T) {
-	home, backend := Home{Dir: filepath.Join(t.TempDir(), "new")}, Backend{Name: "a", APIKeyEnv: "CATENA_TEST_KEY"}
+	home, backend := Folder{Dir: filepath.Join(t.TempDir(), "new")}, Backend{Name: "a", APIKeyEnv: "CATENA_TEST_KEY"}
 	expect := func(want, wantErr string) {
 		t.Helper()
 		got, err := home.APIKey(backend)

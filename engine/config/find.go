@@ -38,7 +38,7 @@ func (p Purpose) defaultFiles() []string {
 // projectDir. "" asks for the purpose's default: what the environment (for an
 // editor) or default-chain (for chat) names, else a default file, else the
 // built-in agent. A chain that was named and is missing is [ErrNotFound].
-func (h Home) FindChain(nameOrPath string, purpose Purpose, projectDir string) (File, error) {
+func (h Folder) FindChain(nameOrPath string, purpose Purpose, projectDir string) (File, error) {
 	s := search{
 		kind: schemas.Chain, base: projectDir, patterns: chainPatterns(),
 		builtin: builtinChain, builtinNames: chains.BuiltinNames,
@@ -66,8 +66,8 @@ func (h Home) FindChain(nameOrPath string, purpose Purpose, projectDir string) (
 	return s.find("builtin:agent")
 }
 
-// ChainNames lists the chains that [Home.FindChain] finds by name, in alphabetical order.
-func (h Home) ChainNames(projectDir string) []string {
+// ChainNames lists the chains that [Folder.FindChain] finds by name, in alphabetical order.
+func (h Folder) ChainNames(projectDir string) []string {
 	s := search{patterns: chainPatterns(), builtinNames: chains.BuiltinNames}
 	s.places, _ = h.places(projectDir)
 	names := slices.DeleteFunc(s.names(), func(name string) bool {
@@ -77,15 +77,15 @@ func (h Home) ChainNames(projectDir string) []string {
 	return slices.Compact(names)
 }
 
-// PolicyNames lists the policies that [Home.FindPolicy] finds by name, in alphabetical order.
-func (h Home) PolicyNames(projectDir string) []string {
+// PolicyNames lists the policies that [Folder.FindPolicy] finds by name, in alphabetical order.
+func (h Folder) PolicyNames(projectDir string) []string {
 	s := search{patterns: []string{"hitl-policy-*.json"}, builtinNames: policies.PresetNames}
 	s.places, _ = h.places(projectDir)
 	return slices.Compact(slices.Sorted(slices.Values(s.names())))
 }
 
 // ChainDir is where a new chain is found by name: in the project if that is trusted, else in the home.
-func (h Home) ChainDir(projectDir string) string {
+func (h Folder) ChainDir(projectDir string) string {
 	places, _ := h.places(projectDir)
 	return filepath.Join(places[0], "chains")
 }
@@ -108,7 +108,7 @@ func (s search) findGiven(nameOrPath string) (File, error) {
 }
 
 // findSetting finds the file that a setting names. Settings that cannot be read count as set.
-func (h Home) findSetting(s search, key, projectDir string) (file File, isSet bool, err error) {
+func (h Folder) findSetting(s search, key, projectDir string) (file File, isSet bool, err error) {
 	config, err := h.LoadFor(projectDir)
 	if err != nil {
 		return File{}, true, err

@@ -12,7 +12,7 @@ import (
 
 // A machine is a user's folder, with a project in it.
 type machine struct {
-	Home
+	Folder
 	t             *testing.T
 	user, project string
 }
@@ -31,7 +31,7 @@ func newWaryMachine(t *testing.T) machine {
 	t.Setenv("USERPROFILE", user)
 	t.Setenv("CATENA_ACP_CHAIN_PATH", "")
 	t.Setenv("CONTENOX_ACP_CHAIN_PATH", "")
-	return machine{Home{Dir: filepath.Join(user, ".catena")}, t, user, filepath.Join(user, "p")}
+	return machine{Folder{Dir: filepath.Join(user, ".catena")}, t, user, filepath.Join(user, "p")}
 }
 
 // put writes a file that holds its own name.
@@ -95,7 +95,7 @@ func TestEachPurposeHasItsDefault(t *testing.T) {
 		}
 	}
 	m.put("p/mine.json")
-	set(t, m.Home, DefaultChain, "mine.json", m.project)
+	set(t, m.Folder, DefaultChain, "mine.json", m.project)
 	m.expect("p/mine.json")(m.FindChain("", ForChat, filepath.Join(m.project, "sub")))
 	m.expect(".contenox/default-run-chain.json")(m.FindChain("", ForRun, m.project))
 	for _, variable := range []string{"CONTENOX_ACP_CHAIN_PATH", "CATENA_ACP_CHAIN_PATH"} {
@@ -129,7 +129,7 @@ func TestPoliciesAreFoundByNameOrByFileName(t *testing.T) {
 	_, err := m.Trust(m.project)
 	must(t, err)
 	for _, name := range []string{"ci", "hitl-policy-ci", "hitl-policy-ci.json"} {
-		set(t, m.Home, PolicyName, name, m.project)
+		set(t, m.Folder, PolicyName, name, m.project)
 		m.expect("p/.contenox/hitl-policy-ci.json")(m.FindPolicy("", m.project))
 	}
 }
@@ -142,7 +142,7 @@ func TestAMissingFileNeverFallsBack(t *testing.T) {
 	m.expectMissing(`did you mean the file "local.json"?`)(m.FindChain("local", ForRun, m.project))
 	m.expectMissing(`did you mean "local.json"?`)(m.FindChain("locl.json", ForRun, m.project))
 	m.expectMissing(m.Dir)(m.FindPolicy("gone", m.project))
-	set(t, m.Home, PolicyName, "gone", "")
+	set(t, m.Folder, PolicyName, "gone", "")
 	m.expectMissing("catena config set hitl-policy-name")(m.FindPolicy("", m.project))
 	m.expectMissing(`"config"`)(m.FindChain("config", ForRun, m.project))
 	t.Setenv("CONTENOX_ACP_CHAIN_PATH", "gone.json")

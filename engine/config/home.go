@@ -23,27 +23,27 @@ const (
 	lockRetry = 5 * time.Millisecond
 )
 
-// A Home is the folder that holds a user's settings, sessions, chains and policies.
-type Home struct {
+// A Folder is the home on disk: a user's settings, keys, trusted projects, chains and policies.
+type Folder struct {
 	Dir string
 	at  *snapshot
 }
 
 // FindHome returns $CATENA_HOME, or else ~/.catena. It creates nothing.
-func FindHome() (Home, error) {
+func FindHome() (Folder, error) {
 	if dir := os.Getenv("CATENA_HOME"); dir != "" {
 		dir, err := filepath.Abs(expandTilde(dir))
-		return Home{Dir: dir}, err
+		return Folder{Dir: dir}, err
 	}
 	user, err := os.UserHomeDir()
 	if err != nil {
-		return Home{}, fmt.Errorf("cannot find your home folder (%w); set CATENA_HOME", err)
+		return Folder{}, fmt.Errorf("cannot find your home folder (%w); set CATENA_HOME", err)
 	}
-	return Home{Dir: filepath.Join(user, ".catena")}, nil
+	return Folder{Dir: filepath.Join(user, ".catena")}, nil
 }
 
 // Create makes the folder, private to the user, if it is not there.
-func (h Home) Create() error {
+func (h Folder) Create() error {
 	if err := os.MkdirAll(h.Dir, 0o700); err != nil {
 		return fmt.Errorf("cannot create Catena's home (%w); set CATENA_HOME to a folder that you can write", err)
 	}
@@ -61,7 +61,7 @@ func expandTilde(path string) string {
 }
 
 // locked runs change while no other process changes the home's files.
-func (h Home) locked(change func() error) error {
+func (h Folder) locked(change func() error) error {
 	if err := h.Create(); err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ const (
 )
 
 // An MCPServer offers tools and prompts over the Model Context Protocol.
-// [Home.SaveMCPServer] stores one with its secrets kept apart.
+// [Folder.SaveMCPServer] stores one with its secrets kept apart.
 type MCPServer struct {
 	Name string `json:"name"`
 	// Transport may be left out: see [MCPServer.Protocol].

@@ -86,7 +86,7 @@ func (s MCPServer) Secrets() []redact.Secret {
 }
 
 // StoredSecrets lists what in the key file is to be hidden wherever it turns up.
-func (h Home) StoredSecrets() (secrets []redact.Secret) {
+func (h Folder) StoredSecrets() (secrets []redact.Secret) {
 	const longerThanAWord = 20 // every header of an MCP server is stored, even "Accept: text/plain"
 	keys, _ := h.readKeys()    // whoever needs one reports a damaged file
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
@@ -102,7 +102,7 @@ func (h Home) StoredSecrets() (secrets []redact.Secret) {
 // SaveMCPServer adds a server, or replaces the one of its name. Its token, its
 // headers, and the variables and injected arguments that look like secrets are
 // kept with the API keys. A value of [StoredSecret], also as the token, stays as it is.
-func (h Home) SaveMCPServer(server MCPServer) error {
+func (h Folder) SaveMCPServer(server MCPServer) error {
 	checked := server
 	if checked.Token = strings.TrimSpace(server.Token); checked.Token == StoredSecret {
 		checked.Token = ""
@@ -138,7 +138,7 @@ func (h Home) SaveMCPServer(server MCPServer) error {
 }
 
 // RemoveMCPServer removes a server and its stored secrets.
-func (h Home) RemoveMCPServer(name string) error {
+func (h Folder) RemoveMCPServer(name string) error {
 	return h.Update(func(c *Config) error {
 		i := c.mcpIndex(name)
 		if i < 0 {
@@ -150,7 +150,7 @@ func (h Home) RemoveMCPServer(name string) error {
 }
 
 // replaceMCPSecrets needs the home's lock.
-func (h Home) replaceMCPSecrets(server string, secrets map[string]string) error {
+func (h Folder) replaceMCPSecrets(server string, secrets map[string]string) error {
 	before, err := h.readKeys()
 	if err != nil {
 		return err
@@ -175,7 +175,7 @@ func (h Home) replaceMCPSecrets(server string, secrets map[string]string) error 
 }
 
 // UnlockMCPServer returns the server as it is to be used: checked, and with its token and stored secrets filled in.
-func (h Home) UnlockMCPServer(s MCPServer) (_ MCPServer, err error) {
+func (h Folder) UnlockMCPServer(s MCPServer) (_ MCPServer, err error) {
 	var keys map[string]string
 	if s.ofUser {
 		if keys, err = h.readKeys(); err != nil {

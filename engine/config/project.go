@@ -14,17 +14,17 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-// LoadFor is [Home.Load] with a trusted project's .catena/config.json laid over
+// LoadFor is [Folder.Load] with a trusted project's .catena/config.json laid over
 // it: its settings and contexts override, and its hooks and MCP servers follow
-// the user's. What [Home.Changes] lists is left out.
-func (h Home) LoadFor(projectDir string) (*Config, error) {
+// the user's. What [Folder.Changes] lists is left out.
+func (h Folder) LoadFor(projectDir string) (*Config, error) {
 	if h.at != nil && h.at.dir == projectDir {
 		return h.at.settings()
 	}
 	return h.loadFor(projectDir)
 }
 
-func (h Home) loadFor(projectDir string) (*Config, error) {
+func (h Folder) loadFor(projectDir string) (*Config, error) {
 	config, err := h.Load()
 	if err != nil {
 		return nil, err
@@ -61,7 +61,7 @@ type projectFile struct {
 	data []byte
 }
 
-func (h Home) readProjectFile(root string) (*projectFile, error) {
+func (h Folder) readProjectFile(root string) (*projectFile, error) {
 	file := &projectFile{Config: &Config{}, path: filepath.Join(root, ".catena", "config.json")}
 	_, err := os.Lstat(file.path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || realPath(file.path) == realPath(h.Path()) {
@@ -131,7 +131,7 @@ func usersOwn(project *Config, path string, data []byte) (warnings schemas.Diagn
 	return warnings
 }
 
-// Ignored warns of the parts of a project's file that [Home.LoadFor] left out.
+// Ignored warns of the parts of a project's file that [Folder.LoadFor] left out.
 func (c *Config) Ignored() schemas.Diagnostics { return c.ignored }
 
 // sharedSkillDirs are where other agents keep a project's skills.
@@ -150,7 +150,7 @@ type MarkdownDirs struct {
 }
 
 // MarkdownDirs lists a trusted project's folders, and the user's own, which come after them.
-func (h Home) MarkdownDirs(projectDir string) (project, users MarkdownDirs) {
+func (h Folder) MarkdownDirs(projectDir string) (project, users MarkdownDirs) {
 	users = MarkdownDirs{[]string{filepath.Join(h.Dir, "skills")}, []string{filepath.Join(h.Dir, "commands")}}
 	root, trusted := h.project(projectDir)
 	if !trusted {
@@ -166,7 +166,7 @@ func (h Home) MarkdownDirs(projectDir string) (project, users MarkdownDirs) {
 }
 
 // skippedExtensions lists an untrusted project's settings, commands and skills.
-func (h Home) skippedExtensions(dir string) (skipped []string) {
+func (h Folder) skippedExtensions(dir string) (skipped []string) {
 	root, trusted := h.project(dir)
 	if root == "" || trusted {
 		return nil

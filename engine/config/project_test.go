@@ -36,7 +36,7 @@ func TestATrustedProjectsConfigLiesOverTheUsers(t *testing.T) {
 
 func TestAHomeInsideAProjectGivesItsHooksOnce(t *testing.T) {
 	dir := t.TempDir()
-	home := Home{Dir: filepath.Join(dir, ".catena")}
+	home := Folder{Dir: filepath.Join(dir, ".catena")}
 	write(t, home.Path(), `{"hooks": [{"on": "prompt", "command": "a"}]}`)
 	_, err := home.Trust(dir)
 	must(t, err)
@@ -46,7 +46,7 @@ func TestAHomeInsideAProjectGivesItsHooksOnce(t *testing.T) {
 }
 
 func TestSkillsAtARepositorysRootReachItsSubfolders(t *testing.T) {
-	home, root := Home{Dir: t.TempDir()}, t.TempDir()
+	home, root := Folder{Dir: t.TempDir()}, t.TempDir()
 	for _, name := range []string{".git/HEAD", ".claude/skills/a/SKILL.md", "sub/file"} {
 		write(t, filepath.Join(root, name), "")
 	}

@@ -29,7 +29,7 @@ type File struct {
 
 // places lists the folders in which files are found by name, in order, and
 // those that are left out because the project is not trusted.
-func (h Home) places(projectDir string) (places, untrusted []string) {
+func (h Folder) places(projectDir string) (places, untrusted []string) {
 	root, trusted := h.project(projectDir)
 	switch {
 	case root == "":
@@ -40,7 +40,7 @@ func (h Home) places(projectDir string) (places, untrusted []string) {
 	return h.usersPlaces(), h.ownFolders(root)
 }
 
-func (h Home) usersPlaces() []string {
+func (h Folder) usersPlaces() []string {
 	places := []string{h.Dir}
 	if user, err := os.UserHomeDir(); err == nil {
 		places = append(places, filepath.Join(user, ".contenox"))
@@ -49,14 +49,14 @@ func (h Home) usersPlaces() []string {
 }
 
 // IsUsers reports whether a path lies in one of the user's own places, wherever it may lead from there.
-func (h Home) IsUsers(path string) bool {
+func (h Folder) IsUsers(path string) bool {
 	return slices.ContainsFunc(h.usersPlaces(), func(place string) bool {
 		return isWithin(place, path) || isWithin(realPath(place), realPath(filepath.Dir(path)))
 	})
 }
 
 // ownFolders lists those of .catena and .contenox that a project has. CATENA_HOME may be one, and is then not the project's.
-func (h Home) ownFolders(root string) []string {
+func (h Folder) ownFolders(root string) []string {
 	if root == "" {
 		return nil
 	}

@@ -15,14 +15,14 @@ type snapshot struct {
 	settings func() (*Config, error)
 }
 
-// At returns a Home that reads the settings, and finds and checks the project
+// At returns a Folder that reads the settings, and finds and checks the project
 // of projectDir, only once. Use it for look-ups that belong together, such as
 // those of one turn, and do not change the Config that it gives.
-func (h Home) At(projectDir string) Home {
+func (h Folder) At(projectDir string) Folder {
 	if h.at != nil && h.at.dir == projectDir {
 		return h
 	}
-	fresh := Home{Dir: h.Dir}
+	fresh := Folder{Dir: h.Dir}
 	h.at = &snapshot{
 		dir:     projectDir,
 		project: sync.OnceValues(func() (string, bool) { return fresh.project(projectDir) }),
@@ -33,7 +33,7 @@ func (h Home) At(projectDir string) Home {
 }
 
 // project returns the root of the project that dir is in, or "".
-func (h Home) project(dir string) (root string, trusted bool) {
+func (h Folder) project(dir string) (root string, trusted bool) {
 	if h.at != nil && h.at.dir == dir {
 		return h.at.project()
 	}
@@ -52,7 +52,7 @@ func (h Home) project(dir string) (root string, trusted bool) {
 
 // emptiedProject finds a trusted project above dir, in the same repository, whose
 // folders have gone, as on another branch. Its guards and its policy still bind.
-func (h Home) emptiedProject(dir string, list trustList) (root string) {
+func (h Folder) emptiedProject(dir string, list trustList) (root string) {
 	if len(list.Recorded) == 0 || len(h.ownFolders(dir)) > 0 || hasSharedSkills(dir) {
 		return ""
 	}

@@ -38,7 +38,7 @@ type Review struct {
 }
 
 // Review looks at the project that dir is in, and stores nothing.
-func (h Home) Review(dir string) (*Review, error) {
+func (h Folder) Review(dir string) (*Review, error) {
 	s := &standing{home: h}
 	if s.root, s.trusted = h.project(dir); s.root == "" {
 		return nil, errors.New("your home folder is not a project, and its files need no trust: run this in a project's folder")
@@ -64,7 +64,7 @@ func (r *Review) Accept() error {
 // Trust lets the project that dir is in supply files by name, accepts its
 // hooks, MCP servers and policies as they are, and returns its folder. Trust
 // does not reach another project inside that folder.
-func (h Home) Trust(dir string) (project string, err error) {
+func (h Folder) Trust(dir string) (project string, err error) {
 	review, err := h.Review(dir)
 	if err != nil {
 		return "", err
@@ -74,7 +74,7 @@ func (h Home) Trust(dir string) (project string, err error) {
 
 // TrustPolicy accepts one new policy that Catena has written into a trusted
 // project for the user. Any other change stays skipped.
-func (h Home) TrustPolicy(dir, path string) error {
+func (h Folder) TrustPolicy(dir, path string) error {
 	s := h.standing(dir)
 	if !s.trusted || s.recordErr != nil {
 		return s.recordErr
@@ -95,8 +95,8 @@ func (h Home) TrustPolicy(dir, path string) error {
 	})
 }
 
-// Revoke undoes [Home.Trust]. The folder need not exist any more.
-func (h Home) Revoke(dir string) (project string, err error) {
+// Revoke undoes [Folder.Trust]. The folder need not exist any more.
+func (h Folder) Revoke(dir string) (project string, err error) {
 	root, _ := h.project(dir)
 	if root == "" {
 		return "", errors.New("your home folder is not a project: run this in a project's folder")
@@ -115,13 +115,13 @@ func (h Home) Revoke(dir string) (project string, err error) {
 }
 
 // Trusted reports whether the project that dir is in is trusted. If the list cannot be read, none is.
-func (h Home) Trusted(dir string) bool {
+func (h Folder) Trusted(dir string) bool {
 	_, trusted := h.project(dir)
 	return trusted
 }
 
 // Skipped lists the files that the project would supply if it were trusted, relative to its folder.
-func (h Home) Skipped(dir string) []string {
+func (h Folder) Skipped(dir string) []string {
 	var skipped []string
 	_, untrusted := h.places(dir)
 	for _, place := range untrusted {
@@ -135,8 +135,8 @@ func (h Home) Skipped(dir string) []string {
 	return append(skipped, h.skippedExtensions(dir)...)
 }
 
-// SkippedNotice tells a person what [Home.Skipped] lists and how to allow it. It is "" if that is nothing.
-func (h Home) SkippedNotice(dir string) string {
+// SkippedNotice tells a person what [Folder.Skipped] lists and how to allow it. It is "" if that is nothing.
+func (h Folder) SkippedNotice(dir string) string {
 	files := h.Skipped(dir)
 	if len(files) == 0 {
 		return ""
@@ -166,7 +166,7 @@ func projectOf(dir string) string {
 	return ""
 }
 
-func (h Home) writeTrust(list trustList) error {
+func (h Folder) writeTrust(list trustList) error {
 	data, err := json.MarshalIndent(list, "", "  ")
 	if err != nil {
 		return err
@@ -174,7 +174,7 @@ func (h Home) writeTrust(list trustList) error {
 	return replaceFile(filepath.Join(h.Dir, trustFile), append(data, '\n'))
 }
 
-func (h Home) readTrust() (list trustList, err error) {
+func (h Folder) readTrust() (list trustList, err error) {
 	path := filepath.Join(h.Dir, trustFile)
 	data, err := readOptional(path)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 
 // Policies are the files that together decide a run's calls.
 type Policies struct {
-	// InForce is what [Home.FindPolicy] finds.
+	// InForce is what [Folder.FindPolicy] finds.
 	InForce File
 	// Replaced, unless it is nil, is the trusted text of the project's policy
 	// that would be in force had it not changed. Nothing that it stops may pass.
@@ -26,13 +26,13 @@ type Policies struct {
 // FindPolicy finds a policy by its name or path. "" asks for the one that
 // hitl-policy-name names, else "default". It passes over a project's policy
 // that has changed since it was trusted.
-func (h Home) FindPolicy(nameOrPath, projectDir string) (File, error) {
+func (h Folder) FindPolicy(nameOrPath, projectDir string) (File, error) {
 	found, _, err := h.At(projectDir).findTrusted(nameOrPath, projectDir)
 	return found.InForce, err
 }
 
-// FindPolicies is [Home.FindPolicy], with what else binds a run in the project.
-func (h Home) FindPolicies(nameOrPath, projectDir string) (Policies, error) {
+// FindPolicies is [Folder.FindPolicy], with what else binds a run in the project.
+func (h Folder) FindPolicies(nameOrPath, projectDir string) (Policies, error) {
 	h = h.At(projectDir)
 	found, name, err := h.findTrusted(nameOrPath, projectDir)
 	if err == nil {
@@ -41,7 +41,7 @@ func (h Home) FindPolicies(nameOrPath, projectDir string) (Policies, error) {
 	return found, err
 }
 
-func (h Home) policySearch(base string, ownFolders []string) search {
+func (h Folder) policySearch(base string, ownFolders []string) search {
 	return search{
 		kind: schemas.Policy, base: base, patterns: []string{"hitl-policy-*.json"},
 		places: slices.Concat(ownFolders, h.usersPlaces()), builtin: policies.PresetText, builtinNames: policies.PresetNames,
@@ -55,7 +55,7 @@ func (s search) forSetting() search {
 }
 
 // findTrusted also returns the name that it looked for.
-func (h Home) findTrusted(nameOrPath, projectDir string) (found Policies, name string, err error) {
+func (h Folder) findTrusted(nameOrPath, projectDir string) (found Policies, name string, err error) {
 	project := h.standing(projectDir)
 	if project.recordErr != nil {
 		return found, "", project.recordErr
@@ -117,7 +117,7 @@ func (s *standing) policyTexts(earlier bool) func(path string) (onDisk bool, tex
 }
 
 // unvettedPolicies looks, as if all were trusted, for the project's own choice and for the name in use.
-func (h Home) unvettedPolicies(name, projectDir string, inForce File) (files []File, _ error) {
+func (h Folder) unvettedPolicies(name, projectDir string, inForce File) (files []File, _ error) {
 	project := h.standing(projectDir)
 	own := h.ownFolders(project.root)
 	if len(own) == 0 || project.trusted && len(project.changes()) == 0 {

@@ -12,7 +12,7 @@ import (
 
 // A standing is a project as it is, beside what it was trusted with.
 type standing struct {
-	home           Home
+	home           Folder
 	root, realRoot string
 	trusted        bool
 	was, now       content
@@ -25,14 +25,14 @@ type standing struct {
 
 // standing surveys only a trusted project. An entry of trusted.json that has
 // no content recorded takes what is found.
-func (h Home) standing(dir string) *standing {
+func (h Folder) standing(dir string) *standing {
 	if h.at != nil && h.at.dir == dir {
 		return h.at.standing()
 	}
 	return h.findStanding(dir)
 }
 
-func (h Home) findStanding(dir string) *standing {
+func (h Folder) findStanding(dir string) *standing {
 	s := &standing{home: h}
 	if s.root, s.trusted = h.project(dir); !s.trusted {
 		return s
@@ -52,10 +52,10 @@ func (h Home) findStanding(dir string) *standing {
 func (s *standing) changes() []Change { return s.now.changesFrom(s.was) }
 
 // Changes lists what has changed in a trusted project since it was trusted, and is therefore skipped.
-func (h Home) Changes(dir string) []Change { return h.standing(dir).changes() }
+func (h Folder) Changes(dir string) []Change { return h.standing(dir).changes() }
 
-// ChangedNotice tells a person what [Home.Changes] lists and what to do. It is "" if that is nothing.
-func (h Home) ChangedNotice(dir string) string {
+// ChangedNotice tells a person what [Folder.Changes] lists and what to do. It is "" if that is nothing.
+func (h Folder) ChangedNotice(dir string) string {
 	s := h.standing(dir)
 	var texts []string
 	for _, change := range s.changes() {
@@ -74,11 +74,11 @@ type record struct {
 	Parts   content `json:"parts"`
 }
 
-func (h Home) recordPath(project string) string {
+func (h Folder) recordPath(project string) string {
 	return filepath.Join(h.Dir, "trust", digestOf(project)[:24]+".json")
 }
 
-func (h Home) readRecord(project string) (_ content, recorded bool, _ error) {
+func (h Folder) readRecord(project string) (_ content, recorded bool, _ error) {
 	list, err := h.readTrust()
 	if err != nil || !slices.Contains(list.Recorded, project) {
 		return nil, false, err
@@ -95,7 +95,7 @@ func (h Home) readRecord(project string) (_ content, recorded bool, _ error) {
 }
 
 // writeRecord needs the home's lock. The record comes first, so that the list never names a missing one.
-func (h Home) writeRecord(list trustList, project string, parts content) error {
+func (h Folder) writeRecord(list trustList, project string, parts content) error {
 	path := h.recordPath(project)
 	data, err := json.MarshalIndent(record{project, parts}, "", "  ")
 	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
@@ -109,7 +109,7 @@ func (h Home) writeRecord(list trustList, project string, parts content) error {
 	return h.writeTrust(list)
 }
 
-func (h Home) adopt(project string, parts content) error {
+func (h Folder) adopt(project string, parts content) error {
 	err := h.locked(func() error {
 		list, err := h.readTrust()
 		if err != nil || !slices.Contains(list.Projects, project) || slices.Contains(list.Recorded, project) {
@@ -126,7 +126,7 @@ func (h Home) adopt(project string, parts content) error {
 // CheckHook says why a hook's command may not run in dir at this moment, for
 // a hook that is not among the user's own. pin is its [Hook.Pin] from when its
 // run began. A run of format 1 has none, and does not say whose its hooks were.
-func (h Home) CheckHook(projectDir, command, dir, pin string) error {
+func (h Folder) CheckHook(projectDir, command, dir, pin string) error {
 	return h.checkNamed(projectDir, digestOf(command), namedByLine(command), dir, pin)
 }
 
@@ -135,10 +135,10 @@ func (s MCPServer) CheckTrust() error {
 	if s.origin.root == "" {
 		return nil
 	}
-	return Home{Dir: s.origin.home}.checkNamed(s.origin.root, s.commandDigest(), namedByServer(s), s.origin.root, s.origin.pin)
+	return Folder{Dir: s.origin.home}.checkNamed(s.origin.root, s.commandDigest(), namedByServer(s), s.origin.root, s.origin.pin)
 }
 
-func (h Home) checkNamed(projectDir, command string, n *naming, dir, pin string) error {
+func (h Folder) checkNamed(projectDir, command string, n *naming, dir, pin string) error {
 	root, trusted := h.project(projectDir)
 	root = realPath(root)
 	was, _, err := h.readRecord(root)

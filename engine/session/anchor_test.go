@@ -182,7 +182,7 @@ func TestAProjectsDenialsHoldInARepositoryInsideIt(t *testing.T) {
 		{"match": "local_fs.*", "path": ["private/**"], "action": "deny"},
 		{"command": ["rm *"], "action": "deny"},
 		{"command": ["make *"], "action": "allow"}]}`)
-	_, err := config.Home{Dir: r.homeDir}.Trust(r.dir)
+	_, err := config.Folder{Dir: r.homeDir}.Trust(r.dir)
 	r.check(err)
 	r.wantVerdict(policies.Deny, "", "private/lib", "read_file", "a")
 	r.wantVerdict(policies.Deny, "", "vendor/lib", "local_shell", "rm a")

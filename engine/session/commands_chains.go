@@ -19,7 +19,7 @@ const asideChain = "btw"
 const contenoxCompactChain = "chain-compact"
 
 // chainNames lists the chains that can drive a turn.
-func chainNames(files config.Home, dir string) []string {
+func chainNames(files config.Folder, dir string) []string {
 	return slices.DeleteFunc(files.ChainNames(dir), func(name string) bool {
 		return slices.Contains([]string{asideChain, engine.CompactChain, engine.JudgeChain, contenoxCompactChain}, name)
 	})

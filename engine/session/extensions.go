@@ -17,7 +17,7 @@ import (
 )
 
 // extend reads the skills, and notes what is broken among them, the commands and the hooks.
-func (s *setup) extend(home config.Home) {
+func (s *setup) extend(home config.Folder) {
 	skillFolders, commandFolders := markdownFolders(home, s.screen)
 	s.skills, s.broken = markdown.FindSkills(skillFolders)
 	s.readable = skillPlaces(home, s.opts.Dir, s.skills)
@@ -34,7 +34,7 @@ func (s *setup) extend(home config.Home) {
 }
 
 // markdownFolders lists the project's folders, and then the user's.
-func markdownFolders(home config.Home, s screen) (skills, commands []markdown.Folder) {
+func markdownFolders(home config.Folder, s screen) (skills, commands []markdown.Folder) {
 	add := func(dirs config.MarkdownDirs, screen func(string) error) {
 		for _, dir := range dirs.Skills {
 			skills = append(skills, markdown.Folder{Path: dir, Screen: screen})
@@ -52,7 +52,7 @@ func markdownFolders(home config.Home, s screen) (skills, commands []markdown.Fo
 // skillPlaces lists what a model must be able to read to use the skills, with
 // links resolved. A project's link opens no folder but another of its skills,
 // and the user's none that holds their home folder or Catena's.
-func skillPlaces(home config.Home, dir string, skills markdown.Skills) (places []string) {
+func skillPlaces(home config.Folder, dir string, skills markdown.Skills) (places []string) {
 	if len(skills) == 0 {
 		return nil
 	}

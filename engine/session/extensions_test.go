@@ -18,7 +18,7 @@ import (
 )
 
 func (r *rig) trustProject() {
-	_, err := config.Home{Dir: r.homeDir}.Trust(r.dir)
+	_, err := config.Folder{Dir: r.homeDir}.Trust(r.dir)
 	r.check(err)
 }
 

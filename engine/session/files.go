@@ -62,7 +62,7 @@ func (f *compiledFiles) chain(source chains.Source, resolve resolver, toolsets .
 	return graph, findings, findings.Err()
 }
 
-// LoadChain finds a chain by its name or path, as [config.Home.FindChain] does,
+// LoadChain finds a chain by its name or path, as [config.Folder.FindChain] does,
 // and compiles it with its named bodies. The findings include the warnings;
 // the error is the errors among them, or why the chain was not found.
 func (h *Home) LoadChain(nameOrPath string, purpose config.Purpose, dir string) (*chains.Graph, schemas.Diagnostics, error) {
@@ -101,7 +101,7 @@ func (h *Home) configuredToolsets(dir string) []string {
 	return addedToolsets(settings, nil)
 }
 
-func (h *Home) loadChain(files config.Home, nameOrPath string, purpose config.Purpose, dir string, toolsets func() []string) (*chains.Graph, schemas.Diagnostics, error) {
+func (h *Home) loadChain(files config.Folder, nameOrPath string, purpose config.Purpose, dir string, toolsets func() []string) (*chains.Graph, schemas.Diagnostics, error) {
 	file, err := files.FindChain(nameOrPath, purpose, dir)
 	if err != nil {
 		return nil, nil, err
@@ -150,7 +150,7 @@ func (h *Home) storedChain(p plan) (*chains.Graph, schemas.Diagnostics, error) {
 }
 
 // findOwnPolicy returns the policy of a run, with all else that binds it, and its warnings.
-func (h *Home) findOwnPolicy(files config.Home, name, dir string) (g guard, findings schemas.Diagnostics, _ error) {
+func (h *Home) findOwnPolicy(files config.Folder, name, dir string) (g guard, findings schemas.Diagnostics, _ error) {
 	found, err := files.FindPolicies(name, dir)
 	if err != nil {
 		return g, nil, err

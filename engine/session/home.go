@@ -31,7 +31,7 @@ var (
 
 // A Home is a user's settings and journal. It is safe for concurrent use.
 type Home struct {
-	config config.Home
+	config config.Folder
 	models *providers.Pool
 	files  compiledFiles
 
@@ -57,11 +57,11 @@ func Open() (*Home, error) {
 
 // OpenAt returns the home in a folder, which is made when something is first stored.
 func OpenAt(dir string) *Home {
-	return &Home{config: config.Home{Dir: dir}, telemetry: telemetry.In(dir), models: providers.NewPool(), open: map[string]*Session{}}
+	return &Home{config: config.Folder{Dir: dir}, telemetry: telemetry.In(dir), models: providers.NewPool(), open: map[string]*Session{}}
 }
 
 // Config returns the home's settings and files.
-func (h *Home) Config() config.Home { return h.config }
+func (h *Home) Config() config.Folder { return h.config }
 
 // Close closes the sessions that are open, and then the journal.
 func (h *Home) Close() (err error) {

@@ -71,7 +71,7 @@ type guard struct {
 
 // findPolicy returns the policy for a folder, and its warnings. Unless one is
 // asked for by name, the policy of a project around that folder's binds too.
-func (h *Home) findPolicy(files config.Home, name, dir string) (guard, schemas.Diagnostics, error) {
+func (h *Home) findPolicy(files config.Folder, name, dir string) (guard, schemas.Diagnostics, error) {
 	g, warnings, err := h.findOwnPolicy(files, name, dir)
 	root := rootOf(dir)
 	if err != nil || name != "" || filepath.Dir(root) == root {

@@ -54,7 +54,7 @@ func newRig(t *testing.T, answer func(request) reply) *rig {
 	r := &rig{T: t, homeDir: t.TempDir(), dir: t.TempDir(), answer: answer}
 	server := httptest.NewServer(http.HandlerFunc(r.serve))
 	t.Cleanup(server.Close)
-	r.check(config.Home{Dir: r.homeDir}.Update(func(c *config.Config) error {
+	r.check(config.Folder{Dir: r.homeDir}.Update(func(c *config.Config) error {
 		c.Backends = []config.Backend{{Name: "mock", Type: "openai", URL: server.URL}}
 		return c.Set(config.DefaultModel, "mock/m", "")
 	}))

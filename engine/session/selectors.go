@@ -83,7 +83,7 @@ func (s *Session) Selectors() []Selector {
 	}, varSelectors(graph, s.varsFor(graph, opts))...)
 }
 
-func (s *Session) chainSelector(files config.Home, opts Options, graph *chains.Graph) Selector {
+func (s *Session) chainSelector(files config.Folder, opts Options, graph *chains.Graph) Selector {
 	selector := Selector{ID: SelectChain, Name: "Chain", Description: "The workflow that drives this thread", Value: cmp.Or(opts.Chain, byDefault)}
 	for _, name := range chainNames(files, opts.Dir) {
 		selector.Choices = append(selector.Choices, Choice{Value: name, Name: name})

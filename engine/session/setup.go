@@ -51,7 +51,7 @@ type setup struct {
 
 // setUp reads what a run needs. A resumed run brings its own chain.
 func (h *Home) setUp(opts Options, stored *plan) (*setup, error) {
-	return h.setUpAround(opts, func(s *setup, found config.Home) (*chains.Graph, schemas.Diagnostics, error) {
+	return h.setUpAround(opts, func(s *setup, found config.Folder) (*chains.Graph, schemas.Diagnostics, error) {
 		if stored != nil {
 			return h.storedChain(*stored)
 		}
@@ -59,7 +59,7 @@ func (h *Home) setUp(opts Options, stored *plan) (*setup, error) {
 	})
 }
 
-func (h *Home) setUpAround(opts Options, chain func(*setup, config.Home) (*chains.Graph, schemas.Diagnostics, error)) (_ *setup, err error) {
+func (h *Home) setUpAround(opts Options, chain func(*setup, config.Folder) (*chains.Graph, schemas.Diagnostics, error)) (_ *setup, err error) {
 	s := &setup{home: h, opts: opts, catalog: builtinTools()}
 	found := h.config.At(opts.Dir)
 	if s.settings, err = found.LoadFor(opts.Dir); err != nil {

@@ -39,7 +39,7 @@ var everyToolset = &chains.Graph{Tasks: []*chains.Task{{Grants: chains.Grants{To
 // The keys are hidden in tools' results, as those of models are.
 func (h *Home) NewWorker(opts Options, keys ...string) (*Worker, schemas.Diagnostics, error) {
 	opts.Dir, opts.Purpose = canonical(opts.Dir), config.ForRun
-	s, err := h.setUpAround(opts, func(*setup, config.Home) (*chains.Graph, schemas.Diagnostics, error) { return everyToolset, nil, nil })
+	s, err := h.setUpAround(opts, func(*setup, config.Folder) (*chains.Graph, schemas.Diagnostics, error) { return everyToolset, nil, nil })
 	if err != nil {
 		return nil, nil, err
 	}

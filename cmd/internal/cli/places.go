@@ -26,7 +26,7 @@ func setenv(name string) func(string) error {
 }
 
 // LoadConfig reads the user's settings and backends.
-func LoadConfig() (config.Home, *config.Config, error) {
+func LoadConfig() (config.Folder, *config.Config, error) {
 	home, err := config.FindHome()
 	if err != nil {
 		return home, nil, err
@@ -56,7 +56,7 @@ func WithHome(run func(*cobra.Command, []string, *session.Home) error) func(*cob
 }
 
 // Here returns the user's home and the current folder.
-func Here() (home config.Home, dir string, err error) {
+func Here() (home config.Folder, dir string, err error) {
 	if home, err = config.FindHome(); err == nil {
 		dir, err = os.Getwd()
 	}
@@ -65,7 +65,7 @@ func Here() (home config.Home, dir string, err error) {
 
 // NoteSkipped says on stderr what the project would supply if it were trusted as it is,
 // if one of the names could have meant a file of the project.
-func NoteSkipped(cmd *cobra.Command, home config.Home, dir string, names ...string) {
+func NoteSkipped(cmd *cobra.Command, home config.Folder, dir string, names ...string) {
 	isName := func(name string) bool {
 		info, err := os.Stat(name)
 		return !strings.HasPrefix(name, "builtin:") && (err != nil || info.IsDir())

@@ -25,7 +25,7 @@ var errOurs = errors.New("Catena has its own, which stays") //nolint:staticcheck
 
 type importer struct {
 	*Database
-	home    config.Home
+	home    config.Folder
 	ours    *config.Config // as it was before
 	project string
 	types   []string // of backends
@@ -34,7 +34,7 @@ type importer struct {
 }
 
 // Import copies what the home does not have yet, for the project and the backend types that Catena has.
-func (d *Database) Import(home config.Home, project string, types []string) ([]Item, error) {
+func (d *Database) Import(home config.Folder, project string, types []string) ([]Item, error) {
 	ours, err := home.Load()
 	if err != nil {
 		return nil, err

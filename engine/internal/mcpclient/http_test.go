@@ -28,7 +28,7 @@ func counting(calls *atomic.Int32) func(*http.Request) *mcp.Server {
 func reach(t *testing.T, settings config.MCPServer, handler http.HandlerFunc) ([]tools.Tool, error) {
 	web := httptest.NewServer(handler)
 	t.Cleanup(web.Close)
-	group := &mcpclient.Group{Unlock: config.Home{Dir: t.TempDir()}.UnlockMCPServer}
+	group := &mcpclient.Group{Unlock: config.Folder{Dir: t.TempDir()}.UnlockMCPServer}
 	t.Cleanup(group.Close)
 	settings.Name, settings.URL = "web", web.URL
 	server := group.Configure([]config.MCPServer{settings})[0]
