@@ -8,6 +8,7 @@ import (
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/frontends/temporal"
 )
@@ -37,7 +38,7 @@ func (s *server) withRun(do func(*cobra.Command, *temporal.Run) error) func(*cob
 
 func newRunsListCommand(s *server) *cobra.Command {
 	var limit uint
-	listing := cli.Listing[session.RunInfo]{Columns: cli.RunColumns(), Row: cli.RunRow, Empty: "No runs on this queue."}
+	listing := cli.Listing[trace.RunInfo]{Columns: cli.RunColumns(), Row: cli.RunRow, Empty: "No runs on this queue."}
 	cmd := &cobra.Command{
 		Use:     "list",
 		Aliases: []string{"ls"},
@@ -66,14 +67,14 @@ func newRunsShowCommand(s *server) *cobra.Command {
   catena-cluster runs show ID --json | jq .output`,
 		Args: cobra.ExactArgs(1),
 		RunE: s.withRun(func(cmd *cobra.Command, run *temporal.Run) error {
-			trace, err := run.Trace(cmd.Context())
+			tree, err := run.Trace(cmd.Context())
 			if err != nil {
 				return err
 			}
 			if asJSON {
-				return cli.PrintJSON(cmd.OutOrStdout(), trace)
+				return cli.PrintJSON(cmd.OutOrStdout(), tree)
 			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), chat.Outline(trace, lanes))
+			_, err = fmt.Fprint(cmd.OutOrStdout(), chat.Outline(tree, lanes))
 			return err
 		}),
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/frontends/chat"
 )
 
@@ -135,7 +136,7 @@ func checkCanGoOn(home *session.Home, id string) error {
 		return err // answering says why it is not open
 	}
 	run, err := home.Trace(open[i].Run)
-	if err != nil || run.Status == session.Running { // its process has both loaded
+	if err != nil || run.Status == trace.Running { // its process has both loaded
 		return err
 	}
 	if _, err := home.Config().Load(); err != nil {

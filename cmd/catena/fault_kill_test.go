@@ -21,6 +21,7 @@ import (
 	"github.com/catena/catena/cmd/internal/stress"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 // markingLanes asks the model about each item, and then appends the item to the file "log".
@@ -98,7 +99,7 @@ func newKiller(t *testing.T, answer func(mockmodel.Request) mockmodel.Reply, spa
 // finish starts a run and resumes it until it is done. Each mark must reach the
 // log once, and again only where a person approved a call of unknown outcome.
 func (k *killer) finish(marks []string, start func() []printedEvent) (ended printedEvent) {
-	var before session.RunInfo
+	var before trace.RunInfo
 	if k.runs++; k.runs > 1 { // the first process is to meet a fresh home
 		before, _ = k.inspect("", nil)
 	}
@@ -206,7 +207,7 @@ func (k *killer) attemptTurn(id *string, prompt string) (shown []printedEvent) {
 
 // inspect returns the newest run unless that is old, and what its session has
 // finished. That must include all that was shown as finished, and nothing twice.
-func (k *killer) inspect(old string, shown []printedEvent) (run session.RunInfo, stored map[string]printedEvent) {
+func (k *killer) inspect(old string, shown []printedEvent) (run trace.RunInfo, stored map[string]printedEvent) {
 	home := session.OpenAt(k.Home)
 	defer func() { must(k.t, home.Close()) }()
 	runs, err := home.Runs(session.RunQuery{Limit: 1})

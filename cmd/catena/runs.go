@@ -10,6 +10,7 @@ import (
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/frontends/report"
 )
@@ -27,10 +28,10 @@ func newRunsCommand() *cobra.Command {
 func newRunsListCommand() *cobra.Command {
 	var all bool
 	var limit uint
-	listing := cli.Listing[session.RunInfo]{
+	listing := cli.Listing[trace.RunInfo]{
 		Columns: cli.RunColumns(),
 		Empty:   "No runs here. --all lists those of every folder.",
-		Row: func(run session.RunInfo) []string {
+		Row: func(run trace.RunInfo) []string {
 			row := cli.RunRow(run)
 			if all {
 				row = append(row, run.Dir)
@@ -136,20 +137,20 @@ func (c *runsShowCommand) show(cmd *cobra.Command, args []string, home *session.
 	if err != nil {
 		return err
 	}
-	trace, err := home.Trace(id)
+	tree, err := home.Trace(id)
 	if err != nil {
 		return explainUnknownRun(err)
 	}
 	var text bytes.Buffer
 	switch {
 	case c.html:
-		err = report.Write(&text, trace)
+		err = report.Write(&text, tree)
 	case c.json:
-		trace.Input, trace.Output = engine.Plain(trace.Input), engine.Plain(trace.Output)
-		makePlain(trace.Steps)
-		err = cli.PrintJSON(&text, trace)
+		tree.Input, tree.Output = engine.Plain(tree.Input), engine.Plain(tree.Output)
+		makePlain(tree.Steps)
+		err = cli.PrintJSON(&text, tree)
 	default:
-		text.WriteString(chat.Outline(trace, c.lanes))
+		text.WriteString(chat.Outline(tree, c.lanes))
 	}
 	if err != nil {
 		return err
@@ -161,7 +162,7 @@ func (c *runsShowCommand) show(cmd *cobra.Command, args []string, home *session.
 	return err
 }
 
-func makePlain(steps []*session.Step) {
+func makePlain(steps []*trace.Step) {
 	for _, step := range steps {
 		step.Input, step.Output = engine.Plain(step.Input), engine.Plain(step.Output)
 		makePlain(step.Steps)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 // The samples' records and trust name this folder, so each is laid out there unchanged.
@@ -91,11 +91,11 @@ func TestASamplesSavedRuleKeepsItsMeaning(t *testing.T) {
 
 func TestASamplesFinishedRunShowsItsResult(t *testing.T) {
 	eachWorkSample(t, func(t *testing.T, s workSample) {
-		var runs []session.RunInfo
+		var runs []trace.RunInfo
 		if err := json.Unmarshal([]byte(s.mustRun("runs", "list", "--json")), &runs); err != nil {
 			t.Fatal(err)
 		}
-		done := slices.IndexFunc(runs, func(run session.RunInfo) bool { return run.Status == "done" })
+		done := slices.IndexFunc(runs, func(run trace.RunInfo) bool { return run.Status == "done" })
 		s.run("", "runs", "show", runs[done].ID).expect(t, 0, s.result+`"earlier"]`)
 	})
 }

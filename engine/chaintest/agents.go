@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/catena/catena/chains"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 // agentChain finds the chain that a sub-agent runs: the one under test, or a
@@ -50,24 +50,24 @@ func agentTasks(tested *chains.Graph, task *chains.Task, lane string) []*chains.
 }
 
 // unrepeatable explains a failed export by what the session added around the chain, which a test leaves out.
-func unrepeatable(trace *session.Trace, err error) error {
-	if added := serviceIn(trace); added != "" {
+func unrepeatable(run *trace.Trace, err error) error {
+	if added := serviceIn(run); added != "" {
 		err = fmt.Errorf("it ran with %s, and a test runs the chain alone (%w)", added, err)
 	}
-	return fmt.Errorf("run %s cannot be repeated as a test: %w", trace.ID, err)
+	return fmt.Errorf("run %s cannot be repeated as a test: %w", run.ID, err)
 }
 
-func serviceIn(trace *session.Trace) string {
+func serviceIn(run *trace.Trace) string {
 	switch {
-	case slices.ContainsFunc(trace.Steps, compacts):
+	case slices.ContainsFunc(run.Steps, compacts):
 		return "a compaction"
-	case trace.HasHooks():
+	case run.HasHooks():
 		return "hooks"
 	}
 	return ""
 }
 
-func compacts(step *session.Step) bool {
+func compacts(step *trace.Step) bool {
 	at := string(step.At)
 	return strings.Contains(at, ":compact") || strings.Contains(at, ":overflow") || slices.ContainsFunc(step.Steps, compacts)
 }

@@ -13,34 +13,34 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 // Export turns a run that has finished or failed into the text of a test file
 // that is to be saved in dir. The test passes against the chain as it was run.
-func Export(trace *session.Trace, dir string) ([]byte, error) {
-	if trace.Status != engine.Done && trace.Status != engine.Failed {
-		return nil, fmt.Errorf("run %s is %s: only a run that is done or has failed makes a test; `catena resume %[1]s` goes on with it", trace.ID, trace.Status)
+func Export(run *trace.Trace, dir string) ([]byte, error) {
+	if run.Status != engine.Done && run.Status != engine.Failed {
+		return nil, fmt.Errorf("run %s is %s: only a run that is done or has failed makes a test; `catena resume %[1]s` goes on with it", run.ID, run.Status)
 	}
-	c, err := record(trace, true)
+	c, err := record(run, true)
 	if err != nil {
 		// Lanes that ran at once may all have started within a budget that they outrun in turn.
-		if c, _ = record(trace, false); c == nil {
-			return nil, unrepeatable(trace, err)
+		if c, _ = record(run, false); c == nil {
+			return nil, unrepeatable(run, err)
 		}
 	}
-	c = redact.Value(trace.Redactor(), c) // the chain's own text has brought secrets back
-	for _, strip := range trimmings(trace.Graph) {
+	c = redact.Value(run.Redactor(), c) // the chain's own text has brought secrets back
+	for _, strip := range trimmings(run.Graph) {
 		var leaner testCase
 		if err := json.Unmarshal(encode(c), &leaner); err != nil {
 			return nil, err
 		}
-		if strip(&leaner); check(trace.Graph, &leaner, nil).findings == nil {
+		if strip(&leaner); check(run.Graph, &leaner, nil).findings == nil {
 			c = &leaner
 		}
 	}
-	text := layOut(encode(testFile{Chain: chainFrom(dir, trace.Graph.Source.Name), Cases: []*testCase{c}}))
-	return text, verify(trace.Graph, text)
+	text := layOut(encode(testFile{Chain: chainFrom(dir, run.Graph.Source.Name), Cases: []*testCase{c}}))
+	return text, verify(run.Graph, text)
 }
 
 // verify runs the text as it will be read.
@@ -63,19 +63,19 @@ func chainFrom(dir, source string) string {
 }
 
 // record repeats the run on the scripted Host, and makes a case of all that it took and did.
-func record(trace *session.Trace, withTokens bool) (*testCase, error) {
-	c := &testCase{Name: "run " + trace.ID, Script: map[string][]*entry{}}
-	c.Surroundings = surroundings{ProjectDir: trace.Dir, Settings: map[string]string{}}
-	if history, ok := trace.Input.(*engine.History); ok {
+func record(run *trace.Trace, withTokens bool) (*testCase, error) {
+	c := &testCase{Name: "run " + run.ID, Script: map[string][]*entry{}}
+	c.Surroundings = surroundings{ProjectDir: run.Dir, Settings: map[string]string{}}
+	if history, ok := run.Input.(*engine.History); ok {
 		c.History = portable(history.Messages)
-	} else if trace.Input != "" {
-		c.Input = encode(trace.Input)
+	} else if run.Input != "" {
+		c.Input = encode(run.Input)
 	}
-	if len(trace.Vars) > 0 {
-		c.Vars = encode(trace.Vars)
+	if len(run.Vars) > 0 {
+		c.Vars = encode(run.Vars)
 	}
-	h := runCase(trace.Graph, c, nil, newRecorder(trace, c, withTokens))
-	if err := sameEnding(trace, c, &h.observed); err != nil {
+	h := runCase(run.Graph, c, nil, newRecorder(run, c, withTokens))
+	if err := sameEnding(run, c, &h.observed); err != nil {
 		return nil, err
 	}
 	c.Expect = expectation{
@@ -96,20 +96,20 @@ func record(trace *session.Trace, withTokens bool) (*testCase, error) {
 	return c, nil
 }
 
-func sameEnding(trace *session.Trace, c *testCase, replay *observed) error {
-	switch failed := trace.Status == engine.Failed; {
+func sameEnding(run *trace.Trace, c *testCase, replay *observed) error {
+	switch failed := run.Status == engine.Failed; {
 	case errors.Is(replay.err, errOffScript) && failed:
-		return fmt.Errorf("it was stopped from outside its chain: %s", trace.Error)
+		return fmt.Errorf("it was stopped from outside its chain: %s", run.Error)
 	case errors.Is(replay.err, errOffScript):
 		return errors.New(replay.findings[0].Message)
 	case !failed && replay.err != nil:
 		return fmt.Errorf("it fails when it is repeated: %w", replay.err)
 	case failed && replay.err == nil:
-		return fmt.Errorf("it does not fail again with: %s", trace.Error)
-	case hasMark(trace.Vars) || hasMark(trace.Input) || hasMark(c.Script): // what is computed from a secret differs
-	case failed && !redact.Fits(trace.Error, replay.err.Error()) && !errors.Is(replay.err, engine.ErrStuck): // a budget's count depends on the lanes' order
+		return fmt.Errorf("it does not fail again with: %s", run.Error)
+	case hasMark(run.Vars) || hasMark(run.Input) || hasMark(c.Script): // what is computed from a secret differs
+	case failed && !redact.Fits(run.Error, replay.err.Error()) && !errors.Is(replay.err, engine.ErrStuck): // a budget's count depends on the lanes' order
 		return fmt.Errorf("it fails in another way when it is repeated: %w", replay.err)
-	case !failed && !equal(decode(encode(engine.Plain(trace.Output))), decode(encode(engine.Plain(replay.output.Value)))):
+	case !failed && !equal(decode(encode(engine.Plain(run.Output))), decode(encode(engine.Plain(replay.output.Value)))):
 		return errors.New("it gives another output when it is repeated")
 	}
 	return nil

@@ -13,18 +13,18 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/engine/trace"
 )
 
 // A recorder answers the scripted Host from a real run, and writes each answer
 // into a case. So the script holds just what a test will take, in that order.
 type recorder struct {
-	trace      *session.Trace
+	run        *trace.Trace
 	c          *testCase
 	withTokens bool
 
-	effects  map[engine.Address]*session.Effect
+	effects  map[engine.Address]*trace.Effect
 	finished map[laneKey]bool
 	lastSent map[*chains.Task]sent
 }
@@ -34,13 +34,13 @@ type laneKey struct {
 	name string
 }
 
-func newRecorder(trace *session.Trace, c *testCase, withTokens bool) *recorder {
-	r := &recorder{trace, c, withTokens, map[engine.Address]*session.Effect{}, map[laneKey]bool{}, map[*chains.Task]sent{}}
-	r.index(trace.Steps)
+func newRecorder(run *trace.Trace, c *testCase, withTokens bool) *recorder {
+	r := &recorder{run, c, withTokens, map[engine.Address]*trace.Effect{}, map[laneKey]bool{}, map[*chains.Task]sent{}}
+	r.index(run.Steps)
 	return r
 }
 
-func (r *recorder) index(steps []*session.Step) {
+func (r *recorder) index(steps []*trace.Step) {
 	for _, step := range steps {
 		for _, effect := range step.Effects {
 			r.effects[effect.At] = effect
@@ -54,7 +54,7 @@ func (r *recorder) index(steps []*session.Step) {
 }
 
 func (r *recorder) surround(at engine.Address, needs chains.Needs) {
-	seen, found := r.trace.Surroundings(at)
+	seen, found := r.run.Surroundings(at)
 	if !found {
 		return
 	}
@@ -91,12 +91,12 @@ func (r *recorder) recall(h *scriptedHost, n need) *entry {
 	effect := r.lastTry(n.at)
 	switch n.kinds[0] {
 	case clockKind:
-		if seen, found := r.trace.Surroundings(n.at); found {
+		if seen, found := r.run.Surroundings(n.at); found {
 			return &entry{Now: seen.Now.Format(time.RFC3339Nano), Seed: &seen.Seed}
 		}
 	case cancelledKind:
 		// An earlier lane that failed too would fail first when they run in turn.
-		if failed, found := r.trace.FailedLane(n.at); found && n.lane != failed && !r.finished[laneKey{n.at, h.current().lane}] {
+		if failed, found := r.run.FailedLane(n.at); found && n.lane != failed && !r.finished[laneKey{n.at, h.current().lane}] {
 			return &entry{Cancelled: true}
 		}
 	case replyKind:
@@ -120,8 +120,8 @@ func (r *recorder) recall(h *scriptedHost, n need) *entry {
 }
 
 // lastTry follows a call that was interrupted and then put to the person. It never gives nil.
-func (r *recorder) lastTry(at engine.Address) *session.Effect {
-	effect := cmp.Or(r.effects[at], &session.Effect{})
+func (r *recorder) lastTry(at engine.Address) *trace.Effect {
+	effect := cmp.Or(r.effects[at], &trace.Effect{})
 	for n := 1; effect.Verdict != nil; n++ {
 		again := r.effects[engine.Address(fmt.Sprintf("%s~%d", at, n))]
 		if again == nil {
@@ -135,9 +135,9 @@ func (r *recorder) lastTry(at engine.Address) *session.Effect {
 // interruption says what kept an effect from finishing.
 func (r *recorder) interruption(h *scriptedHost) *entry {
 	for i, l := range slices.Backward(h.limits) {
-		if r.trace.TimedOut(l.at) && i == len(h.limits)-1 {
+		if r.run.TimedOut(l.at) && i == len(h.limits)-1 {
 			return &entry{Timeout: true}
-		} else if r.trace.TimedOut(l.at) {
+		} else if r.run.TimedOut(l.at) {
 			return &entry{Timeout: l.length.String()}
 		}
 	}

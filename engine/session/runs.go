@@ -5,25 +5,8 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/trace"
 )
-
-// A run that has no [engine.Outcome] yet has one of these as its status.
-const (
-	Running engine.Outcome = "running"
-	// Interrupted is the status of a run whose process died.
-	Interrupted engine.Outcome = "interrupted"
-)
-
-// RunInfo describes a run.
-type RunInfo struct {
-	ID      string         `json:"id"`
-	Session string         `json:"session"`
-	Dir     string         `json:"dir"`
-	Chain   string         `json:"chain"`
-	Status  engine.Outcome `json:"status"`
-	Started time.Time      `json:"started"`
-	Ended   time.Time      `json:"ended,omitzero"`
-}
 
 // A RunQuery picks the latest runs. The zero RunQuery picks all.
 type RunQuery struct {
@@ -32,13 +15,13 @@ type RunQuery struct {
 }
 
 // Runs lists runs, turns included, newest first.
-func (h *Home) Runs(q RunQuery) ([]RunInfo, error) {
+func (h *Home) Runs(q RunQuery) ([]trace.RunInfo, error) {
 	store, err := h.store()
 	if err != nil {
 		return nil, err
 	}
 	rows, err := store.Runs(folderFilter(q.Dir), q.Limit)
-	list := make([]RunInfo, len(rows))
+	list := make([]trace.RunInfo, len(rows))
 	later := map[string]bool{} // sessions that have gone on since
 	for i, row := range rows {
 		list[i] = runInfoOf(store, row.Run, row.Dir, later[row.SessionID])
@@ -47,15 +30,41 @@ func (h *Home) Runs(q RunQuery) ([]RunInfo, error) {
 	return list, err
 }
 
-func runInfoOf(store *journal.Journal, run journal.Run, dir string, superseded bool) RunInfo {
-	info := RunInfo{ID: run.ID, Session: run.SessionID, Dir: dir, Chain: run.Chain, Status: run.Outcome, Started: time.UnixMicro(run.Started)}
+func runInfoOf(store *journal.Journal, run journal.Run, dir string, superseded bool) trace.RunInfo {
+	info := trace.RunInfo{ID: run.ID, Session: run.SessionID, Dir: dir, Chain: run.Chain, Status: run.Outcome, Started: time.UnixMicro(run.Started)}
 	switch {
 	case run.Outcome != "":
 		info.Ended = time.UnixMicro(run.Ended)
 	case !superseded && store.IsLocked(run.SessionID):
-		info.Status = Running
+		info.Status = trace.Running
 	default:
-		info.Status = Interrupted
+		info.Status = trace.Interrupted
 	}
 	return info
+}
+
+// Trace reads a run from the journal. It runs no model and no tool, and hides the run's secrets.
+func (h *Home) Trace(runID string) (*trace.Trace, error) {
+	run, err := h.recall(runID, nil)
+	if err != nil {
+		return nil, err
+	}
+	source := trace.Source{
+		RunInfo: runInfoOf(run.store, run.row, run.plan.Options.Dir, false), Policy: run.plan.Options.Policy, Error: run.ended.Error,
+		Input: engine.Input{Features: run.plan.Features}, Clock: run.clock(), Journal: run.store, Past: run.past,
+	}
+	if source.Graph, _, err = h.storedChain(run.plan); err != nil {
+		return nil, err
+	}
+	if source.Input.Vars, err = run.plan.Options.readVars(source.Graph); err != nil {
+		return nil, err
+	}
+	_ = run.restore(h.Secrets()) // without one, the values are those that its mark gives
+	if source.Input.Value, err = run.input(); err != nil {
+		return nil, err
+	}
+	if source.Redactor, err = h.redactorOf(run.store, run.row.SessionID, engine.SecretsFound{}, engine.CallDecided{}); err != nil {
+		return nil, err
+	}
+	return trace.Read(source)
 }

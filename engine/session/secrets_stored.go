@@ -86,18 +86,3 @@ func (h *Home) redactDecisions(store *journal.Journal, list []Decision) ([]Decis
 	}
 	return list, nil
 }
-
-// redacted returns the trace as it may be shown. found holds what its replay came across.
-func (h *Home) redacted(store *journal.Journal, t *Trace, found []redact.Secret) (*Trace, error) {
-	r, err := h.redactorOf(store, t.Session, engine.SecretsFound{}, engine.CallDecided{})
-	if err != nil {
-		return nil, err
-	}
-	r.Add(found...)
-	hidden := *redact.Value(r, t)
-	hidden.RunInfo, hidden.Policy, hidden.redactor = t.RunInfo, t.Policy, r
-	return &hidden, nil
-}
-
-// Redactor gives what has hidden the trace's secrets, for whatever is shown of its Graph and its Surroundings.
-func (t *Trace) Redactor() *redact.Redactor { return t.redactor }

@@ -11,6 +11,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 func (r *rig) run(chain string, input any) (*session.Session, session.Result, error) {
@@ -162,19 +163,19 @@ func TestATraceGivesEachStepsValuesAndRunsNothing(t *testing.T) {
 	  "run": [{"id": "say", "handler": "prompt_to_string"}]}, {"id": "n", "handler": "eval", "expr": "len(tasks.each)"}]}`, []any{"a", "b"})
 	r.check(err)
 	r.taken()
-	trace, err := r.otherProcess().Trace(result.Run)
+	tree, err := r.otherProcess().Trace(result.Run)
 	r.check(err)
 	var lines []string
-	var walk func([]*session.Step)
-	walk = func(steps []*session.Step) {
+	var walk func([]*trace.Step)
+	walk = func(steps []*trace.Step) {
 		for _, s := range steps {
 			lines = append(lines, fmt.Sprintf("%s %s %.9s %d", s.At, s.Outcome, fmt.Sprint(s.Output), len(s.Effects)))
 			walk(s.Steps)
 		}
 	}
-	walk(trace.Steps)
+	walk(tree.Steps)
 	want := "each done [re: a ma 0|each[0] done re: a 0|each[0]/say done re: a 1|each[1] failed <nil> 0|each[1]/say failed <nil> 1|n done 2 0"
-	if got := strings.Join(lines, "|"); got != want || trace.Output != 2 || trace.Usage != trace.Steps[0].Usage || len(r.taken()) != 0 {
-		t.Errorf("the trace is %s, with the output %v", got, trace.Output)
+	if got := strings.Join(lines, "|"); got != want || tree.Output != 2 || tree.Usage != tree.Steps[0].Usage || len(r.taken()) != 0 {
+		t.Errorf("the trace is %s, with the output %v", got, tree.Output)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/policies"
 )
 
@@ -198,7 +199,7 @@ func (t *transcript) abandonCards() {
 	for _, j := range t.jobs {
 		delete(t.cards, j.id)
 	}
-	t.endJobs(session.Interrupted)
+	t.endJobs(trace.Interrupted)
 	if len(t.cards) == 0 {
 		return
 	}

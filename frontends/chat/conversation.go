@@ -10,6 +10,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 // Turn shows one turn of a conversation. The files that typed names with "@"
@@ -131,7 +132,7 @@ func (c *Console) recapTurn(records []session.Record) {
 	}
 	v.finish(session.Result{Outcome: v.ended.Outcome, Text: v.ended.Text}, false)
 	if v.ended.Outcome != engine.Done {
-		v.note(yellow, v.log.fold(joined("The turn did not finish: "+string(cmp.Or(v.ended.Outcome, session.Interrupted)), v.ended.Error), ""))
+		v.note(yellow, v.log.fold(joined("The turn did not finish: "+string(cmp.Or(v.ended.Outcome, trace.Interrupted)), v.ended.Error), ""))
 	}
 	v.log.line(plain, "")
 }

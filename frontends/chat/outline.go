@@ -10,7 +10,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 const (
@@ -26,7 +26,7 @@ type outline struct {
 
 // Outline gives a run as a tree of its steps, safe to print. Unless everyLane is
 // set, a long map shows as its counts and a few lanes, above all those that went wrong.
-func Outline(t *session.Trace, everyLane bool) string {
+func Outline(t *trace.Trace, everyLane bool) string {
 	o := outline{everyLane: everyLane}
 	var worked time.Duration
 	for _, pass := range t.Passes {
@@ -48,7 +48,7 @@ func Outline(t *session.Trace, everyLane bool) string {
 	o.WriteString("\n")
 	o.value("Output", t.Output)
 	o.field("Error", t.Error)
-	if t.Status != engine.Done && t.Status != session.Running && t.Session != "" {
+	if t.Status != engine.Done && t.Status != trace.Running && t.Session != "" {
 		o.field("Resume", "catena resume "+t.ID)
 	}
 	return strings.TrimRight(o.String(), "\n") + "\n"
@@ -95,7 +95,7 @@ func markOf(outcome engine.Outcome) string {
 }
 
 // step writes a step after head, and what lies inside it after indent.
-func (o *outline) step(s *session.Step, head, indent string) {
+func (o *outline) step(s *trace.Step, head, indent string) {
 	name, state := s.Task, ""
 	if s.Task == "" {
 		name = laneName(s.At[len(s.At.Parent()):], s.Label)
@@ -129,7 +129,7 @@ func (o *outline) step(s *session.Step, head, indent string) {
 }
 
 // details writes a step's calls, questions and failure.
-func (o *outline) details(s *session.Step, indent string) {
+func (o *outline) details(s *trace.Step, indent string) {
 	line := func(text string) {
 		o.WriteString(indent + excerpt(text, outlineWidth-len([]rune(indent))) + "\n")
 	}
@@ -146,13 +146,13 @@ func (o *outline) details(s *session.Step, indent string) {
 			}
 		}
 	}
-	explainedInside := slices.ContainsFunc(s.Steps, func(child *session.Step) bool { return child.Error != "" })
+	explainedInside := slices.ContainsFunc(s.Steps, func(child *trace.Step) bool { return child.Error != "" })
 	if s.Error != "" && !explainedInside {
 		o.WriteString(indent + excerpt(s.Error, 3*outlineWidth) + "\n")
 	}
 }
 
-func countLanes(lanes []*session.Step) string {
+func countLanes(lanes []*trace.Step) string {
 	counts := map[engine.Outcome]int{}
 	for _, lane := range lanes {
 		counts[cmp.Or(lane.Outcome, "unfinished")]++
@@ -167,7 +167,7 @@ func countLanes(lanes []*session.Step) string {
 }
 
 // sampleLanes keeps the first few lanes of each outcome, and of many that were done just one.
-func sampleLanes(lanes []*session.Step) (sample []*session.Step) {
+func sampleLanes(lanes []*trace.Step) (sample []*trace.Step) {
 	if len(lanes) <= fewLanes {
 		return lanes
 	}

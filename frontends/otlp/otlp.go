@@ -11,7 +11,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 const (
@@ -22,23 +22,23 @@ const (
 
 // Export gives a run's trace as the JSON body of a request to a collector's
 // /v1/traces. Its ids are the same each time. version is Catena's.
-func Export(trace *session.Trace, version string) ([]byte, error) {
-	b := builder{trace: trace, whole: session.Span{Started: trace.Started, Ended: trace.Started}}
-	b.traceID = digest(trace.ID, 16)
-	for _, pass := range trace.Passes {
+func Export(run *trace.Trace, version string) ([]byte, error) {
+	b := builder{run: run, whole: trace.Span{Started: run.Started, Ended: run.Started}}
+	b.traceID = digest(run.ID, 16)
+	for _, pass := range run.Passes {
 		if pass.Started.Before(b.whole.Started) { // a rerun starts with older records
 			b.whole.Started = pass.Started
 		}
 		b.whole.Ended = pass.Ended
 	}
-	root := b.open(&span{}, "run", "", strings.TrimSpace("invoke_workflow "+trace.Graph.ID), b.whole)
+	root := b.open(&span{}, "run", "", strings.TrimSpace("invoke_workflow "+run.Graph.ID), b.whole)
 	root.text(operationKey, "invoke_workflow")
-	root.text("gen_ai.workflow.name", trace.Graph.ID)
-	root.text("gen_ai.agent.name", trace.Graph.ID)
-	root.text(sessionKey, trace.Session)
-	root.text("catena.run.id", trace.ID)
-	root.end(trace.Status)
-	for _, step := range trace.Steps {
+	root.text("gen_ai.workflow.name", run.Graph.ID)
+	root.text("gen_ai.agent.name", run.Graph.ID)
+	root.text(sessionKey, run.Session)
+	root.text("catena.run.id", run.ID)
+	root.end(run.Status)
+	for _, step := range run.Steps {
 		b.step(root, step)
 	}
 	var service span
@@ -48,9 +48,9 @@ func Export(trace *session.Trace, version string) ([]byte, error) {
 }
 
 type builder struct {
-	trace   *session.Trace
+	run     *trace.Trace
 	traceID string
-	whole   session.Span
+	whole   trace.Span
 	spans   []*span
 }
 
@@ -60,7 +60,7 @@ func digest(text string, size int) string {
 }
 
 // open adds a span. One that never ended lasts until the run's last record.
-func (b *builder) open(parent *span, role string, at engine.Address, name string, times session.Span) *span {
+func (b *builder) open(parent *span, role string, at engine.Address, name string, times trace.Span) *span {
 	if times.Ended.IsZero() {
 		times.Ended = b.whole.Ended
 	}
@@ -75,13 +75,13 @@ func (b *builder) open(parent *span, role string, at engine.Address, name string
 
 func (s *span) end(outcome engine.Outcome) {
 	s.text("catena.outcome", cmp.Or(string(outcome), "unfinished"))
-	if outcome == engine.Failed || outcome == engine.Denied || outcome == session.Interrupted {
+	if outcome == engine.Failed || outcome == engine.Denied || outcome == trace.Interrupted {
 		s.Status.Code = statusError
 		s.text("error.type", string(outcome))
 	}
 }
 
-func (b *builder) step(parent *span, step *session.Step) {
+func (b *builder) step(parent *span, step *trace.Step) {
 	name := "step " + step.Task
 	if step.Task == "" {
 		name = "lane" // its label is the start of an item, which is content
@@ -107,13 +107,13 @@ func (b *builder) step(parent *span, step *session.Step) {
 	}
 }
 
-func (b *builder) request(parent *span, effect *session.Effect) {
+func (b *builder) request(parent *span, effect *trace.Effect) {
 	reply := cmp.Or(effect.Reply, &llm.Reply{})
 	provider, model, _ := strings.Cut(reply.Model, "/")
 	s := b.open(parent, "chat", effect.At, strings.TrimSpace("chat "+model), effect.Span)
 	s.Kind = kindClient
 	s.text(operationKey, "chat")
-	s.text(sessionKey, b.trace.Session)
+	s.text(sessionKey, b.run.Session)
 	if effect.Reply == nil {
 		s.end(engine.Failed)
 		return
@@ -155,7 +155,7 @@ func finishReason(reply *llm.Reply) string {
 	return "stop"
 }
 
-func (b *builder) call(parent *span, effect *session.Effect) *span {
+func (b *builder) call(parent *span, effect *trace.Effect) *span {
 	name := effect.Verdict.Call.Name()
 	if effect.Verdict.Invalid != "" {
 		name = "invalid" // it may be any text of the model's

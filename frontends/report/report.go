@@ -8,13 +8,13 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 // Write writes the page of a run. Of a large run it shows a part, failures
 // first, and says what it left out.
-func Write(w io.Writer, t *session.Trace) error {
-	r := runPage{trace: t, clock: t.Passes, tally: tally{troubled: map[*session.Step]bool{}}}
+func Write(w io.Writer, t *trace.Trace) error {
+	r := runPage{trace: t, clock: t.Passes, tally: tally{troubled: map[*trace.Step]bool{}}}
 	r.tally.add(t.Steps, nil)
 	r.selection = choose(t.Steps, r.tally.troubled)
 	return writePage(w, line(t.Chain)+" · "+string(t.Status)+" · Catena", "", func(p page) {
@@ -26,7 +26,7 @@ func Write(w io.Writer, t *session.Trace) error {
 type runPage struct {
 	page
 	*selection
-	trace *session.Trace
+	trace *trace.Trace
 	clock clock
 	tally tally
 }
@@ -124,7 +124,7 @@ func (r *runPage) failures() {
 }
 
 // link wraps content in a link to a step, if the page shows that step.
-func (r *runPage) link(step *session.Step, content func()) {
+func (r *runPage) link(step *trace.Step, content func()) {
 	if r.shows(step) {
 		r.printf(`<a href="#s%d">`, r.anchors[step])
 		defer r.printf("</a>")
@@ -132,7 +132,7 @@ func (r *runPage) link(step *session.Step, content func()) {
 	content()
 }
 
-func outcomeOf(step *session.Step) engine.Outcome {
+func outcomeOf(step *trace.Step) engine.Outcome {
 	if step.Outcome == "" {
 		return unfinished
 	}

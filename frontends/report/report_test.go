@@ -15,19 +15,19 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
 )
 
-func during(from, to int) session.Span {
+func during(from, to int) trace.Span {
 	start := time.Unix(1e9, 0)
-	return session.Span{Started: start.Add(time.Duration(from) * time.Millisecond), Ended: start.Add(time.Duration(to) * time.Millisecond)}
+	return trace.Span{Started: start.Add(time.Duration(from) * time.Millisecond), Ended: start.Add(time.Duration(to) * time.Millisecond)}
 }
 
 // mapTrace is a map whose lanes run eight at a time, for 100 ms each.
-func mapTrace(t *testing.T, task string, lanes int, fails func(int) bool) *session.Trace {
+func mapTrace(t *testing.T, task string, lanes int, fails func(int) bool) *trace.Trace {
 	t.Helper()
 	id, _ := json.Marshal(task)
 	graph, found := chains.Compile(chains.Source{Name: "batch.json", Text: fmt.Sprintf(
@@ -35,22 +35,22 @@ func mapTrace(t *testing.T, task string, lanes int, fails func(int) bool) *sessi
 	if found.Err() != nil {
 		t.Fatal(found.Err())
 	}
-	each := &session.Step{At: "each", Task: "each", Handler: chains.Map, Span: during(0, (lanes+7)/8*100), Outcome: engine.Done}
+	each := &trace.Step{At: "each", Task: "each", Handler: chains.Map, Span: during(0, (lanes+7)/8*100), Outcome: engine.Done}
 	items, item := make([]any, lanes), strings.Repeat("word ", 2000)
 	for i := range lanes {
 		at := engine.Address(fmt.Sprintf("each[%d]", i))
-		lane := session.Step{At: at, Span: during(i/8*100, i/8*100+100), Outcome: engine.Done, Input: item, Output: item}
+		lane := trace.Step{At: at, Span: during(i/8*100, i/8*100+100), Outcome: engine.Done, Input: item, Output: item}
 		if items[i] = item; fails(i) {
 			lane.Outcome, lane.Error = engine.Failed, fmt.Sprintf("item %d broke", i)
 		}
 		step := lane
 		step.At, step.Task, step.Handler = at+"/"+engine.Address(task), task, chains.Noop
-		lane.Steps = []*session.Step{&step}
+		lane.Steps = []*trace.Step{&step}
 		each.Steps = append(each.Steps, &lane)
 	}
-	return &session.Trace{
-		RunInfo: session.RunInfo{ID: "r1", Chain: "batch", Status: engine.Done},
-		Graph:   graph, Input: items, Passes: []session.Span{each.Span}, Steps: []*session.Step{each},
+	return &trace.Trace{
+		RunInfo: trace.RunInfo{ID: "r1", Chain: "batch", Status: engine.Done},
+		Graph:   graph, Input: items, Passes: []trace.Span{each.Span}, Steps: []*trace.Step{each},
 	}
 }
 
@@ -70,10 +70,10 @@ func attribute(n *html.Node, key string) string {
 }
 
 // render also checks that every link leads to a place in the page.
-func render(t *testing.T, trace *session.Trace) document {
+func render(t *testing.T, run *trace.Trace) document {
 	t.Helper()
 	var page, text strings.Builder
-	if err := Write(&page, trace); err != nil {
+	if err := Write(&page, run); err != nil {
 		t.Fatal(err)
 	}
 	root, err := html.Parse(strings.NewReader(page.String()))
@@ -136,25 +136,25 @@ func TestAHugeMapGivesASmallPageThatKeepsItsFailures(t *testing.T) {
 
 func TestTimeBetweenPassesIsLeftOut(t *testing.T) {
 	const hour = 3_600_000
-	trace := mapTrace(t, "judge", 0, never)
-	trace.Passes = []session.Span{during(0, 1000), during(hour, hour+2000)}
-	trace.Steps[0].Span = during(500, hour+1000)
-	render(t, trace).has(t, "3.0 s in 2 passes", "each: done, 1.5 s")
-	trace.Steps[0].Ended, trace.Steps[0].Outcome = time.Time{}, ""
-	render(t, trace).has(t, "each: unfinished, 2.5 s")
-	trace.Passes, trace.Steps = nil, nil
-	render(t, trace).has(t, "Steps0")
+	run := mapTrace(t, "judge", 0, never)
+	run.Passes = []trace.Span{during(0, 1000), during(hour, hour+2000)}
+	run.Steps[0].Span = during(500, hour+1000)
+	render(t, run).has(t, "3.0 s in 2 passes", "each: done, 1.5 s")
+	run.Steps[0].Ended, run.Steps[0].Outcome = time.Time{}, ""
+	render(t, run).has(t, "each: unfinished, 2.5 s")
+	run.Passes, run.Steps = nil, nil
+	render(t, run).has(t, "Steps0")
 }
 
-func traceSaying(t *testing.T, text string) *session.Trace {
+func traceSaying(t *testing.T, text string) *trace.Trace {
 	t.Helper()
-	trace := mapTrace(t, text, fewLanes+1, func(i int) bool { return i == 0 })
-	trace.Chain, trace.Dir, trace.Policy, trace.Error, trace.Output, trace.Vars = text, text, text, text, text, map[string]any{text: text}
+	run := mapTrace(t, text, fewLanes+1, func(i int) bool { return i == 0 })
+	run.Chain, run.Dir, run.Policy, run.Error, run.Output, run.Vars = text, text, text, text, text, map[string]any{text: text}
 	quoted, _ := json.Marshal(text)
-	lane := trace.Steps[0].Steps[0]
+	lane := run.Steps[0].Steps[0]
 	step := lane.Steps[0]
 	lane.Label, step.Error, step.Next, step.Input = text, text, text, text
-	step.Effects = []*session.Effect{
+	step.Effects = []*trace.Effect{
 		{Reply: &llm.Reply{Model: text, Stop: llm.Stop(text), Usage: llm.Usage{Input: 1200, Output: 7}, Message: &llm.Message{Content: text, Thinking: text}}},
 		{Question: &engine.Question{Text: text, Choices: []string{text}}, Answer: &engine.Answer{Approved: true, Value: quoted, By: engine.ByPerson}},
 		{
@@ -165,7 +165,7 @@ func traceSaying(t *testing.T, text string) *session.Trace {
 			Result: &engine.CallResult{Result: tools.Result{Text: text}, Outcome: engine.Denied},
 		},
 	}
-	return trace
+	return run
 }
 
 func TestDecisionsAreShown(t *testing.T) {
@@ -220,10 +220,10 @@ func TestValuesAreIndentedJSON(t *testing.T) {
 }
 
 func TestACommandsResultShowsAsWhatItPrinted(t *testing.T) {
-	trace := mapTrace(t, "work", 1, never)
+	run := mapTrace(t, "work", 1, never)
 	result := tools.Result{Format: tools.CommandJSON, Text: `{"exit_code":3,"stdout":"one\n<b>two","stderr":"oops"}`}
-	trace.Steps[0].Steps[0].Steps[0].Effects = []*session.Effect{{Verdict: &engine.Verdict{}, Result: &engine.CallResult{Result: result}}}
-	doc := render(t, trace)
+	run.Steps[0].Steps[0].Steps[0].Effects = []*trace.Effect{{Verdict: &engine.Verdict{}, Result: &engine.CallResult{Result: result}}}
+	doc := render(t, run)
 	doc.has(t, "one\n<b>two", "oops", "exit code 3")
 	doc.lacks(t, "exit_code")
 }

@@ -3,7 +3,7 @@ package report
 import (
 	"slices"
 
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 // These keep a page to a few megabytes, whatever the size of the run.
@@ -17,13 +17,13 @@ const (
 
 // A selection is the steps that a page shows, with the number in each one's anchor.
 type selection struct {
-	anchors map[*session.Step]int
+	anchors map[*trace.Step]int
 	entries int
 }
 
 // choose takes the top level first, then what went wrong, then the rest while there is room.
-func choose(steps []*session.Step, troubled map[*session.Step]bool) *selection {
-	s := &selection{anchors: map[*session.Step]int{}}
+func choose(steps []*trace.Step, troubled map[*trace.Step]bool) *selection {
+	s := &selection{anchors: map[*trace.Step]int{}}
 	for _, step := range bothEnds(steps) {
 		s.take(step, maxEntries/4)
 	}
@@ -32,7 +32,7 @@ func choose(steps []*session.Step, troubled map[*session.Step]bool) *selection {
 	return s
 }
 
-func bothEnds(steps []*session.Step) []*session.Step {
+func bothEnds(steps []*trace.Step) []*trace.Step {
 	if len(steps) <= maxSiblings {
 		return steps
 	}
@@ -40,9 +40,9 @@ func bothEnds(steps []*session.Step) []*session.Step {
 	return slices.Concat(steps[:maxSiblings-last], steps[len(steps)-last:])
 }
 
-func (s *selection) shows(step *session.Step) bool { return s.anchors[step] > 0 }
+func (s *selection) shows(step *trace.Step) bool { return s.anchors[step] > 0 }
 
-func (s *selection) take(step *session.Step, limit int) bool {
+func (s *selection) take(step *trace.Step, limit int) bool {
 	if !s.shows(step) && s.entries < limit {
 		s.anchors[step] = len(s.anchors) + 1
 		s.entries += 1 + min(len(step.Effects), maxEffects)
@@ -50,9 +50,9 @@ func (s *selection) take(step *session.Step, limit int) bool {
 	return s.shows(step)
 }
 
-func (s *selection) takeTroubled(steps []*session.Step, troubled map[*session.Step]bool) {
+func (s *selection) takeTroubled(steps []*trace.Step, troubled map[*trace.Step]bool) {
 	const limit = maxEntries * 3 / 4
-	wanted := slices.DeleteFunc(slices.Clone(steps), func(step *session.Step) bool { return !troubled[step] })
+	wanted := slices.DeleteFunc(slices.Clone(steps), func(step *trace.Step) bool { return !troubled[step] })
 	for _, step := range bothEnds(wanted) {
 		if !s.take(step, limit) {
 			continue
@@ -66,7 +66,7 @@ func (s *selection) takeTroubled(steps []*session.Step, troubled map[*session.St
 	}
 }
 
-func (s *selection) takeAll(steps []*session.Step) {
+func (s *selection) takeAll(steps []*trace.Step) {
 	for _, step := range bothEnds(steps) {
 		if s.take(step, maxEntries) {
 			s.takeAll(step.Steps)

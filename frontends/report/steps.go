@@ -10,14 +10,14 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/engine/trace"
 )
 
 // fewLanes is the most that are simply listed.
 const fewLanes = 12
 
-func (r *runPage) steps(steps []*session.Step, noun string) {
+func (r *runPage) steps(steps []*trace.Step, noun string) {
 	left := 0
 	for _, step := range steps {
 		if !r.shows(step) {
@@ -34,7 +34,7 @@ func (r *runPage) steps(steps []*session.Step, noun string) {
 	}
 }
 
-func (r *runPage) step(step *session.Step) {
+func (r *runPage) step(step *trace.Step) {
 	var open markup
 	limit := r.valueLimit()
 	if step.At.Parent() == "" {
@@ -62,7 +62,7 @@ func (r *runPage) step(step *session.Step) {
 	r.printf("</div></details>")
 }
 
-func (r *runPage) summary(step *session.Step) {
+func (r *runPage) summary(step *trace.Step) {
 	about := string(step.Handler)
 	switch {
 	case isLane(step):
@@ -88,16 +88,16 @@ func tokens(usage llm.Usage) string {
 }
 
 // lanes puts those that went wrong first, and folds the others away.
-func (r *runPage) lanes(lanes []*session.Step) {
+func (r *runPage) lanes(lanes []*trace.Step) {
 	// Lanes are recorded as they happen to start. Shorter addresses have lower indexes.
-	lanes = slices.SortedFunc(slices.Values(lanes), func(a, b *session.Step) int {
+	lanes = slices.SortedFunc(slices.Values(lanes), func(a, b *trace.Step) int {
 		return cmp.Or(cmp.Compare(len(a.At), len(b.At)), cmp.Compare(a.At, b.At))
 	})
 	if len(lanes) <= fewLanes {
 		r.steps(lanes, "lane")
 		return
 	}
-	var troubled, others []*session.Step
+	var troubled, others []*trace.Step
 	for _, lane := range lanes {
 		if r.tally.troubled[lane] {
 			troubled = append(troubled, lane)
@@ -105,7 +105,7 @@ func (r *runPage) lanes(lanes []*session.Step) {
 			others = append(others, lane)
 		}
 	}
-	if !slices.ContainsFunc(lanes, func(lane *session.Step) bool { return !r.shows(lane) }) {
+	if !slices.ContainsFunc(lanes, func(lane *trace.Step) bool { return !r.shows(lane) }) {
 		r.printf(`<div class="cells">`)
 		for _, lane := range lanes {
 			r.printf(`<a class="%s" href="#s%d" title="%s"></a>`, outcomeOf(lane), r.anchors[lane], r.describe(lane))
@@ -120,11 +120,11 @@ func (r *runPage) lanes(lanes []*session.Step) {
 	}
 }
 
-func (r *runPage) describe(step *session.Step) string {
+func (r *runPage) describe(step *trace.Step) string {
 	return fmt.Sprintf("%s: %s, %s", line(strings.TrimSpace(string(step.At)+" "+step.Label)), outcomeOf(step), duration(r.clock.took(step)))
 }
 
-func (r *runPage) effects(step *session.Step) {
+func (r *runPage) effects(step *trace.Step) {
 	for _, effect := range step.Effects[:min(len(step.Effects), maxEffects)] {
 		r.printf(`<div class="effect">`)
 		switch {
@@ -167,7 +167,7 @@ func (r *runPage) reply(reply *llm.Reply, output any) {
 	r.printf("</div>")
 }
 
-func (r *runPage) call(effect *session.Effect) {
+func (r *runPage) call(effect *trace.Effect) {
 	verdict := effect.Verdict
 	r.printf(`<h3>Tool <code>%s</code>`, line(cmp.Or(verdict.Action.Title, verdict.Call.Name())))
 	if effect.Result != nil {
@@ -207,7 +207,7 @@ func (r *runPage) result(result tools.Result) {
 	r.value("Status", strings.Join(strings.Fields(ended+" "+command.Signal+" "+command.Error), " "), r.valueLimit())
 }
 
-func (r *runPage) question(effect *session.Effect) {
+func (r *runPage) question(effect *trace.Effect) {
 	r.printf(`<h3>Question <span class="note">%s</span></h3>`, line(strings.Join(effect.Question.Choices, " / ")))
 	r.value("Asked", effect.Question.Text, r.valueLimit())
 	if effect.Answer == nil {
@@ -215,7 +215,7 @@ func (r *runPage) question(effect *session.Effect) {
 	}
 }
 
-func (r *runPage) answer(effect *session.Effect) {
+func (r *runPage) answer(effect *trace.Effect) {
 	answer := effect.Answer
 	if answer == nil {
 		return

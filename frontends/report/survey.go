@@ -5,16 +5,16 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
-func isLane(step *session.Step) bool { return step.Task == "" }
+func isLane(step *trace.Step) bool { return step.Task == "" }
 
-func isFork(step *session.Step) bool {
+func isFork(step *trace.Step) bool {
 	return step.Handler == chains.Map || step.Handler == chains.Parallel
 }
 
-func hasFailed(step *session.Step) bool {
+func hasFailed(step *trace.Step) bool {
 	return step.Outcome == engine.Failed || step.Outcome == engine.Denied
 }
 
@@ -24,13 +24,13 @@ type tally struct {
 	requests, calls, denied   int
 	failures                  []failure
 	// troubled holds the steps that failed or stopped short, and those around them.
-	troubled map[*session.Step]bool
+	troubled map[*trace.Step]bool
 }
 
 // A failure is a failed step that no step inside it accounts for.
-type failure struct{ step, lane *session.Step }
+type failure struct{ step, lane *trace.Step }
 
-func (t *tally) add(steps []*session.Step, lane *session.Step) (troubled bool) {
+func (t *tally) add(steps []*trace.Step, lane *trace.Step) (troubled bool) {
 	for _, step := range steps {
 		if isLane(step) {
 			lane = step
@@ -53,7 +53,7 @@ func (t *tally) add(steps []*session.Step, lane *session.Step) (troubled bool) {
 	return troubled
 }
 
-func (t *tally) addEffects(effects []*session.Effect) {
+func (t *tally) addEffects(effects []*trace.Effect) {
 	for _, effect := range effects {
 		switch {
 		case effect.Verdict != nil:
@@ -68,7 +68,7 @@ func (t *tally) addEffects(effects []*session.Effect) {
 }
 
 // follow adds the steps of one body to its trail.
-func follow(trail chains.Trail, steps []*session.Step) chains.Trail {
+func follow(trail chains.Trail, steps []*trace.Step) chains.Trail {
 	if trail == nil {
 		trail = chains.Trail{}
 	}
@@ -93,7 +93,7 @@ func follow(trail chains.Trail, steps []*session.Step) chains.Trail {
 	return trail
 }
 
-func followBodies(bodies map[string]chains.Trail, step *session.Step) {
+func followBodies(bodies map[string]chains.Trail, step *trace.Step) {
 	if !isFork(step) {
 		bodies[""] = follow(bodies[""], step.Steps)
 		return
@@ -108,7 +108,7 @@ func followBodies(bodies map[string]chains.Trail, step *session.Step) {
 }
 
 // A clock tells working time: it stands still between a run's passes.
-type clock []session.Span
+type clock []trace.Span
 
 func (c clock) at(t time.Time) (worked time.Duration) {
 	for _, pass := range c {
@@ -125,7 +125,7 @@ func (c clock) total() (worked time.Duration) {
 }
 
 // span gives a step that has not ended all the time there was.
-func (c clock) span(step *session.Step) (start, end time.Duration) {
+func (c clock) span(step *trace.Step) (start, end time.Duration) {
 	start = c.at(step.Started)
 	if step.Ended.IsZero() {
 		return start, c.total()
@@ -133,7 +133,7 @@ func (c clock) span(step *session.Step) (start, end time.Duration) {
 	return start, max(start, c.at(step.Ended))
 }
 
-func (c clock) took(step *session.Step) time.Duration {
+func (c clock) took(step *trace.Step) time.Duration {
 	start, end := c.span(step)
 	return end - start
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 const (
@@ -20,20 +20,20 @@ const (
 type row struct {
 	name    string
 	depth   int
-	steps   []*session.Step
+	steps   []*trace.Step
 	tracks  [][]bar
 	overlap bool // there were too few tracks
 }
 
 // A bar is a step or, in a crowded timeline, several that start close together.
 type bar struct {
-	step       *session.Step
+	step       *trace.Step
 	start, end time.Duration
 	others     int
 }
 
 // rowsOf gives a row to each task and each named lane, and one to all lanes of a map.
-func rowsOf(steps []*session.Step, depth int) (rows []*row) {
+func rowsOf(steps []*trace.Step, depth int) (rows []*row) {
 	var own []*row
 	byName := map[string]*row{}
 	for _, step := range steps {
@@ -45,7 +45,7 @@ func rowsOf(steps []*session.Step, depth int) (rows []*row) {
 		byName[name].steps = append(byName[name].steps, step)
 	}
 	for _, r := range own {
-		var inner []*session.Step
+		var inner []*trace.Step
 		for _, step := range r.steps {
 			inner = append(inner, step.Steps...)
 		}

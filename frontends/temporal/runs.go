@@ -16,6 +16,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 // A Run is a run on the cluster.
@@ -93,15 +94,15 @@ func memo[T any](info *workflowpb.WorkflowExecutionInfo, name string) (value T) 
 	return value
 }
 
-func infoOf(workflow *workflowpb.WorkflowExecutionInfo) session.RunInfo {
+func infoOf(workflow *workflowpb.WorkflowExecutionInfo) trace.RunInfo {
 	about := memo[about](workflow, aboutMemo)
-	info := session.RunInfo{ID: workflow.GetExecution().GetWorkflowId(), Chain: about.Chain, Started: about.Started, Status: engine.Failed}
+	info := trace.RunInfo{ID: workflow.GetExecution().GetWorkflowId(), Chain: about.Chain, Started: about.Started, Status: engine.Failed}
 	if workflow.GetCloseTime() != nil {
 		info.Ended = workflow.GetCloseTime().AsTime().Local()
 	}
 	switch workflow.GetStatus() {
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING:
-		if info.Status = session.Running; memo[bool](workflow, waitingMemo) {
+		if info.Status = trace.Running; memo[bool](workflow, waitingMemo) {
 			info.Status = engine.Waiting
 		}
 	case enums.WORKFLOW_EXECUTION_STATUS_COMPLETED:
@@ -150,7 +151,7 @@ func (c *Client) waiting(ctx context.Context) (ids []string, _ error) {
 }
 
 // Runs lists the queue's runs, newest first. A limit of 0 lists all.
-func (c *Client) Runs(ctx context.Context, limit int) (runs []session.RunInfo, _ error) {
+func (c *Client) Runs(ctx context.Context, limit int) (runs []trace.RunInfo, _ error) {
 	waiting, err := c.waiting(ctx)
 	if err != nil {
 		return nil, err
@@ -163,11 +164,11 @@ func (c *Client) Runs(ctx context.Context, limit int) (runs []session.RunInfo, _
 		if limit > 0 && len(runs) >= limit && !info.Ended.IsZero() {
 			break
 		}
-		if info.Status == session.Running && slices.ContainsFunc(waiting, func(id string) bool { return runOf(id) == info.ID }) {
+		if info.Status == trace.Running && slices.ContainsFunc(waiting, func(id string) bool { return runOf(id) == info.ID }) {
 			info.Status = engine.Waiting
 		}
 		runs = append(runs, info)
 	}
-	slices.SortStableFunc(runs, func(a, b session.RunInfo) int { return b.Started.Compare(a.Started) })
+	slices.SortStableFunc(runs, func(a, b trace.RunInfo) int { return b.Started.Compare(a.Started) })
 	return runs, nil
 }

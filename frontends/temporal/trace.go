@@ -2,15 +2,16 @@ package temporal
 
 import (
 	"context"
-	"slices"
+	"time"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 )
 
 // Trace gives the run's steps so far. Of a large map's items it has how each ended. A run that is open needs a worker to tell.
-func (r *Run) Trace(ctx context.Context) (*session.Trace, error) {
+func (r *Run) Trace(ctx context.Context) (*trace.Trace, error) {
 	workflow, err := r.describe(ctx)
 	if err != nil {
 		return nil, err
@@ -34,15 +35,21 @@ func (r *Run) Trace(ctx context.Context) (*session.Trace, error) {
 		return nil, err
 	}
 
-	trace := session.TraceOf(slices.Values(records))
-	trace.RunInfo, trace.Input, trace.Error = info, r.about.Input, ended.Error
+	tree := trace.Of(func(yield func(time.Time, engine.Event) bool) {
+		for _, record := range records {
+			if !yield(record.Time, record.Event) {
+				return
+			}
+		}
+	})
+	tree.RunInfo, tree.Input, tree.Error = info, r.about.Input, ended.Error
 	for _, span := range reader.spans {
-		trace.Usage = trace.Usage.Plus(span.Usage)
+		tree.Usage = tree.Usage.Plus(span.Usage)
 	}
 	if ended.IsJSON {
-		trace.Output, err = chains.DecodeStoredJSON([]byte(ended.redactedText()))
+		tree.Output, err = chains.DecodeStoredJSON([]byte(ended.redactedText()))
 	} else if ended.Outcome == engine.Done {
-		trace.Output = ended.redactedText()
+		tree.Output = ended.redactedText()
 	}
-	return trace, err
+	return tree, err
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"time"
 
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/frontends/chat"
 )
 
@@ -11,7 +11,7 @@ import (
 func RunColumns() []string { return []string{"ID", "STARTED", "TOOK", "STATUS", "CHAIN"} }
 
 // RunRow gives a run's line in a listing.
-func RunRow(run session.RunInfo) []string {
+func RunRow(run trace.RunInfo) []string {
 	var took string
 	if !run.Ended.IsZero() {
 		took = chat.Brief(run.Ended.Sub(run.Started))

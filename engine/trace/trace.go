@@ -1,0 +1,113 @@
+// Package trace gives a recorded run as a tree of steps. It runs no model and no tool.
+package trace
+
+import (
+	"time"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/host"
+	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
+)
+
+// A run that has no [engine.Outcome] yet has one of these as its status.
+const (
+	Running engine.Outcome = "running"
+	// Interrupted is the status of a run whose process died.
+	Interrupted engine.Outcome = "interrupted"
+)
+
+// RunInfo describes a run.
+type RunInfo struct {
+	ID      string         `json:"id"`
+	Session string         `json:"session"`
+	Dir     string         `json:"dir"`
+	Chain   string         `json:"chain"`
+	Status  engine.Outcome `json:"status"`
+	Started time.Time      `json:"started"`
+	Ended   time.Time      `json:"ended,omitzero"`
+}
+
+// A Trace is all that is known of a run. Its values are those of a chain:
+// [engine.Plain] makes them plain JSON.
+type Trace struct {
+	RunInfo
+	Graph  *chains.Graph  `json:"-"`
+	Policy string         `json:"policy,omitempty"`
+	Input  any            `json:"input"`
+	Vars   map[string]any `json:"vars,omitempty"`
+	Output any            `json:"output,omitempty"`
+	Error  string         `json:"error,omitempty"`
+	Usage  llm.Usage      `json:"usage"`
+	// Passes are the times in which a process worked on the run.
+	Passes []Span  `json:"passes"`
+	Steps  []*Step `json:"steps"`
+
+	past   *host.Past
+	clock  time.Time
+	hooked bool
+
+	redactor *redact.Redactor
+}
+
+// HasHooks reports whether hooks were set when the run started.
+func (t *Trace) HasHooks() bool { return t.hooked }
+
+// Redactor gives what has hidden the trace's secrets, for whatever is shown of its Graph and its Surroundings.
+func (t *Trace) Redactor() *redact.Redactor { return t.redactor }
+
+// Surroundings gives what the step at an address saw of the world outside the run.
+func (t *Trace) Surroundings(at engine.Address) (_ chains.Surroundings, found bool) {
+	setting, err := t.past.Replayer(t.clock, nil).Begin(at, 0)
+	return setting.Surroundings, err == nil
+}
+
+// TimedOut reports whether the time limit at an address ran out.
+func (t *Trace) TimedOut(at engine.Address) bool { return t.past.TimedOut(at) }
+
+// FailedLane gives the index of the lane whose failure stopped the others at an address.
+func (t *Trace) FailedLane(at engine.Address) (lane int, found bool) { return t.past.FailedLane(at) }
+
+// A Span is a stretch of time.
+type Span struct {
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+}
+
+// A Step is one visit to a task or, if Task is empty, one lane of a map or a parallel.
+type Step struct {
+	At      engine.Address `json:"at"`
+	Task    string         `json:"task,omitempty"`
+	Handler chains.Handler `json:"handler,omitempty"`
+	Label   string         `json:"label,omitempty"` // of a lane
+	Span
+	// Outcome is empty if the step has not ended.
+	Outcome engine.Outcome `json:"outcome,omitempty"`
+	Error   string         `json:"error,omitempty"`
+	Next    string         `json:"next,omitempty"`
+	Input   any            `json:"input,omitempty"`
+	Output  any            `json:"output,omitempty"`
+	// Usage includes that of the steps inside.
+	Usage   llm.Usage `json:"usage,omitzero"`
+	Effects []*Effect `json:"effects,omitempty"`
+	// Steps are the lanes of a map or a parallel, or the steps of a lane or a sub-chain.
+	Steps []*Step `json:"steps,omitempty"`
+}
+
+// An Effect is a model request, a tool call or a question. Where a resumed run
+// tried one again, only the last try is here.
+type Effect struct {
+	At engine.Address `json:"at"`
+	// Span starts, for a call that ran, when its tool did: the wait for an approval is outside it.
+	Span
+	// A model request has a Reply or an Error.
+	Reply *llm.Reply `json:"reply,omitempty"`
+	Error string     `json:"error,omitempty"`
+	// A tool call has a Verdict, and a Result once it has ended.
+	Verdict *engine.Verdict    `json:"verdict,omitempty"`
+	Result  *engine.CallResult `json:"result,omitempty"`
+	// Question is that of an ask task. Answer is to that, or to a call's approval.
+	Question *engine.Question `json:"question,omitempty"`
+	Answer   *engine.Answer   `json:"answer,omitempty"`
+}
