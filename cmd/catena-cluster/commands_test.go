@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
 	"github.com/catena/catena/cmd/internal/stress"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // The parts share a server, which takes seconds to start.

@@ -14,8 +14,8 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
 	"github.com/catena/catena/cmd/internal/stress"
+	"github.com/catena/catena/engine/llm/mockmodel"
 	"github.com/catena/catena/engine/session"
 )
 

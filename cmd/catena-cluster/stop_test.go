@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 func TestAWorkerThatIsToldToStopFinishesItsCommandAndHandsBackItsReply(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 var unfinished = mockmodel.Reply{Text: []string{"Half"}, Hold: true}

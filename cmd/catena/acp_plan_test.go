@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // optionsIn gives the options of a response or an update, as "id=value" in their order.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 var done = mockmodel.Say("Done.")

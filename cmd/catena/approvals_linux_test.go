@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 func TestAQuestionOnATerminalCanBeAnsweredElsewhere(t *testing.T) {

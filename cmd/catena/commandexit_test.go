@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // runTasks runs a chain of these tasks unattended.

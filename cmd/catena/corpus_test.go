@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/catena/catena/chains"
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 	"github.com/catena/catena/schemas"
 )
 

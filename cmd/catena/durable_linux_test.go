@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // A power cut cannot be staged, but the order of the system calls says what it would leave.

@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
 	"github.com/catena/catena/cmd/internal/stress"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm/mockmodel"
 	"github.com/catena/catena/engine/session"
 )
 

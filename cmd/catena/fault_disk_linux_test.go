@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
 	"github.com/catena/catena/cmd/internal/stress"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // Shell scripts that run "$@" with something wrong with home. $ROOM is in KiB.

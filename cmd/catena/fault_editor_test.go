@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
 	"github.com/catena/catena/cmd/internal/stress"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // A stage takes a turn to a point where it would wait for ever. It may return a wait for what must then end.

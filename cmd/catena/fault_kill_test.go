@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
 	"github.com/catena/catena/cmd/internal/stress"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm/mockmodel"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/trace"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 func TestAGetRunsUnaskedOnlyForAURLThatWasGivenWhole(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // newDiffSandbox gives a model that finds a defect wherever it is shown BUG(), and drafts any commit.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // fixTestsBy runs fix-tests with an agent that runs one command, in a folder whose tests fail.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/catena/catena/chains"
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // git runs git in the project, as the sandbox's user.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // underCaps runs "$@" with $ROOM KiB of memory and ten seconds of processor time.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 func TestEveryChainOfARunIsOfferedTheServersThatItGrants(t *testing.T) {

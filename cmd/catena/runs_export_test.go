@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // byPrompt answers by the words in the last message, since lanes ask in any order.

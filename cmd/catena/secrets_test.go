@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // Every secret here has secretPart in it, at its start or its end too, so that half of one is noticed.

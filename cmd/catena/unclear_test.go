@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 func TestAnUnclearReplyIsAskedForAgainAndThenFails(t *testing.T) {

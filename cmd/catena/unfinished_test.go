@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 func always(reply mockmodel.Reply) func(mockmodel.Request) mockmodel.Reply {

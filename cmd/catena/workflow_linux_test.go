@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 func TestAWrongAnswerIsAskedAgainAndAutoGivesNone(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"github.com/catena/catena/cmd/internal/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 // batchChain puts each item to the model, three at a time.
