@@ -98,7 +98,7 @@ func withArgs[Args any](g *gate, host Host, run func(Host, Args) (string, error)
 }
 
 func (g *gate) askUser(host Host, args QuestionArgs) (string, error) {
-	answer, err := host.Ask(g.at.part("question"), Question{Kind: Inquiry, Text: args.Question, Choices: args.Choices})
+	answer, err := host.Ask(g.at.Part("question"), Question{Kind: Inquiry, Text: args.Question, Choices: args.Choices})
 	if err != nil || !answer.Approved {
 		return strings.TrimSpace("The user did not answer. " + answer.Reason), err
 	}

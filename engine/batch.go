@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/schemas"
@@ -58,9 +57,6 @@ func (b *Batch) Count(account Account) error {
 	}
 	return b.tally.add(account, nil)
 }
-
-// Item returns the address of an item of the map at a.
-func (a Address) Item(index int) Address { return a.lane(strconv.Itoa(index)) }
 
 // A packedBatch is in the histories of running workflows: only ever add to it.
 type packedBatch struct {

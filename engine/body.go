@@ -57,7 +57,7 @@ func (s *step) bodyVars() (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return vars, tellSecrets(s.host, s.at.part("body_vars"), redact.InVariables(vars))
+	return vars, tellSecrets(s.host, s.at.Part("body_vars"), redact.InVariables(vars))
 }
 
 // subChain is the "chain" handler.
@@ -83,7 +83,7 @@ func (s *step) subChain(input any) (result, error) {
 	}
 	// Of a body's conversation only its answer joins the session's.
 	if _, isHistory := value.(*History); isHistory && s.top && text != "" {
-		err = s.host.Emit(MessageAdded{Place{s.at.part("output")}, &llm.Message{Role: llm.Assistant, Content: text}})
+		err = s.host.Emit(MessageAdded{Place{s.at.Part("output")}, &llm.Message{Role: llm.Assistant, Content: text}})
 	}
 	return result{value, executedTokens}, err
 }

@@ -74,7 +74,7 @@ func overBudget(at Address, name, detail string) error {
 
 // runChain runs the frame's own chain under its settings and its time budget.
 func (f *frame) runChain(host Host) (value any, err error) {
-	if err := tellSecrets(host, f.at.part("vars"), redact.InVariables(f.scope.Vars)); err != nil {
+	if err := tellSecrets(host, f.at.Part("vars"), redact.InVariables(f.scope.Vars)); err != nil {
 		return nil, err
 	}
 	if err := f.requireSettings(host); err != nil {
@@ -84,7 +84,7 @@ func (f *frame) runChain(host Host) (value any, err error) {
 	if limit == 0 {
 		return f.run(host, f.graph.Tasks)
 	}
-	at := f.at.part("budget")
+	at := f.at.Part("budget")
 	err = host.Within(at, limit, func(limited Host) (err error) {
 		value, err = f.run(limited, f.graph.Tasks)
 		return err

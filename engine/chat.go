@@ -19,7 +19,7 @@ func (s *step) chat(input any) (result, error) {
 		return result{}, err
 	}
 	if len(history.unanswered()) > 0 {
-		if history, _, err = s.answerCalls(s.at.part("pending"), history); err != nil {
+		if history, _, err = s.answerCalls(s.at.Part("pending"), history); err != nil {
 			return result{value: history}, err
 		}
 	}
@@ -61,7 +61,7 @@ func (s *step) chat(input any) (result, error) {
 		history.calls = s.expectCalls(reply)
 		return res, nil
 	case s.endsTurn(res):
-		return res, s.host.Emit(Noticed{Place{s.at.part("stop")}, earlyStop(reply.Stop).notice()})
+		return res, s.host.Emit(Noticed{Place{s.at.Part("stop")}, earlyStop(reply.Stop).notice()})
 	}
 	return result{value: history}, err
 }

@@ -21,7 +21,7 @@ func Compact(host Host, history *History) error {
 	f.features, f.top = &Features{}, true
 	whole := *history
 	f.epoch, whole.epoch = 1, 1
-	at := f.at.part("compact")
+	at := f.at.Part(compactPart)
 	_, err := f.compact(host, at, &whole, len(history.Messages))
 	return failedAt(at, err)
 }
@@ -58,7 +58,7 @@ func (s *step) mayCompact(h *History) bool {
 func (s *step) generateCompacting(req *Generation, history *History) (_ *History, reply llm.Reply, err error) {
 	nearlyFull := history.Window > 0 && history.Tokens() > history.Window*4/5
 	if nearlyFull && s.mayCompact(history) {
-		if history, _, err = s.tryCompacting("compact", history); err != nil {
+		if history, _, err = s.tryCompacting(compactPart, history); err != nil {
 			return history, reply, err
 		}
 	}
@@ -70,12 +70,12 @@ func (s *step) generateCompacting(req *Generation, history *History) (_ *History
 	if !errors.Is(err, llm.ErrOverflow) || !s.mayCompact(history) {
 		return history, reply, err
 	}
-	history, shrank, halt := s.tryCompacting("overflow", history)
+	history, shrank, halt := s.tryCompacting(overflowPart, history)
 	if halt != nil || !shrank && first.Shift == req.Shift {
 		return history, reply, cmp.Or(halt, err)
 	}
 	req.Messages = history.Messages
-	reply, err = s.generate(s.at.part("again"), *req)
+	reply, err = s.generate(s.at.Part("again"), *req)
 	return history, reply, err
 }
 
@@ -85,7 +85,7 @@ func (s *step) tryCompacting(part string, history *History) (_ *History, shrank 
 	if dropped == 0 {
 		return history, false, nil
 	}
-	compacted, err := s.compact(s.host, s.at.part(part), history, dropped)
+	compacted, err := s.compact(s.host, s.at.Part(part), history, dropped)
 	switch {
 	case err == nil:
 		return compacted, true, nil

@@ -99,7 +99,7 @@ func (f *frame) stoppedAtLimit(value any) error {
 	if said := strings.TrimSpace(finalText(f.scope.Input, value)); said != "" {
 		err = fmt.Errorf("%w\nWhere the work stands: %s", err, tools.Truncate(said, enough))
 	}
-	return &Failure{f.limit.at.part("limit"), err}
+	return &Failure{f.limit.at.Part("limit"), err}
 }
 
 // pendingCalls are those of one reply, until some task takes them up. That may be in a lane.
@@ -136,7 +136,7 @@ func (f *frame) leftCalls() error {
 	if len(left) == 0 {
 		return nil
 	}
-	return &Failure{left[0].at.part("calls"), inTask(left[0].task, fmt.Errorf(
+	return &Failure{left[0].at.Part("calls"), inTask(left[0].task, fmt.Errorf(
 		`the model called %.100s, and no task ran the call: add a branch for "tool_call" to an execute_tool_calls task, or offer no tools`, left[0].tool))}
 }
 
@@ -149,10 +149,10 @@ func (f *frame) checkEnd(host Host, value any) error {
 		return f.leftCalls()
 	}
 	if err := f.leftCalls(); err != nil {
-		return host.Emit(Noticed{Place{f.at.part("calls")}, "The turn is unfinished: " + err.Error()})
+		return host.Emit(Noticed{Place{f.at.Part("calls")}, "The turn is unfinished: " + err.Error()})
 	}
 	if failed := f.shortfalls.withFailures(); failed != nil {
-		return host.Emit(Noticed{Place{f.at.part("failures")}, failed.String() + "."})
+		return host.Emit(Noticed{Place{f.at.Part("failures")}, failed.String() + "."})
 	}
 	return nil
 }

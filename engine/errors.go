@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // A Halt is an error that no chain can handle: it passes by on_failure and
@@ -36,6 +37,12 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Err.Error() }
 func (f *Failure) Unwrap() error { return f.Err }
+
+// A TimeoutError says that the limit given to [Host.Within] ran out. Inside the
+// limit it is the cause of a [Halt], and outside it that of a [Failure].
+type TimeoutError struct{ Limit time.Duration }
+
+func (e TimeoutError) Error() string { return fmt.Sprintf("timed out after %v", e.Limit) }
 
 // failedAt places an error, unless it has a place further in or is a Halt.
 func failedAt(at Address, err error) error {

@@ -51,7 +51,7 @@ func (g *gate) pass(host Host) (CallResult, error) {
 		if !errors.Is(err, ErrOutcomeUnknown) {
 			return res, err
 		}
-		g.at = first.retry(n)
+		g.at = first.Retry(n)
 		if g.verdict, err = host.Decide(g.at, g.call); err != nil {
 			return CallResult{}, err
 		}
@@ -112,7 +112,7 @@ func (g *gate) judge(host Host) (harmless bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	at := g.at.part("judge")
+	at := g.at.Part("judge")
 	err = host.Within(at, hookTimeout, func(limited Host) error {
 		output, err := g.frame.serve(limited, at, graph, map[string]any{"command": g.verdict.Action.Command, "dir": g.verdict.Action.Path})
 		harmless = output == true

@@ -69,7 +69,7 @@ func (f *frame) fire(host Host, at Address, in hookInput) (hearing, error) {
 		if hook.Broken != "" {
 			return hearing{"the hook is broken, and the user must mend it: " + hook.Broken, true}, nil
 		}
-		place := at.part(string(hook.On) + strconv.Itoa(i))
+		place := at.Part(string(hook.On) + strconv.Itoa(i))
 		said, err := f.runHook(host, place, hook, in)
 		if isHalt(err) {
 			return hearing{}, err
@@ -166,8 +166,8 @@ func runHookCommand(host Host, at Address, hook Hook, stdin string, limit time.D
 	if err != nil {
 		return "", err
 	}
-	var ran tools.CommandResult
-	if res.Format != tools.CommandJSON || json.Unmarshal([]byte(res.Text), &ran) != nil {
+	ran, isCommand := res.Command()
+	if !isCommand {
 		return "", fmt.Errorf("%w: %s", errBrokenHook, res.Text)
 	}
 	const notExecutable, notFound = 126, 127

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/catena/catena/chains"
@@ -39,6 +38,6 @@ func succeeded(res CallResult) bool {
 	if res.Outcome != Done || res.Format != tools.CommandJSON {
 		return res.Outcome == Done
 	}
-	var command struct{ Success bool }
-	return json.Unmarshal([]byte(res.Text), &command) == nil && command.Success
+	ran, isCommand := res.Command()
+	return isCommand && ran.Success
 }

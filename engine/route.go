@@ -42,7 +42,7 @@ func (s *step) route(input any) (result, error) {
 	res, err := s.readReply(req, reply, reading{read, "is no label", "one label (" + list + ")", maxReasks})
 	if _, unclear := errors.AsType[unreadable](err); unclear && fallback != nil {
 		notice := fmt.Sprintf("The task %q takes its default branch: %s", s.task.ID, err)
-		return result{input, []string{}}, s.host.Emit(Noticed{Place{s.at.part("default")}, notice})
+		return result{input, []string{}}, s.host.Emit(Noticed{Place{s.at.Part("default")}, notice})
 	}
 	return res, err
 }

@@ -89,7 +89,7 @@ func (f *frame) requireSettings(host Host) error {
 	if len(f.graph.RequiredSettings) == 0 {
 		return nil
 	}
-	at := f.at.part("settings")
+	at := f.at.Part("settings")
 	setting, err := begin(host, at, chains.NeedSettings)
 	for _, name := range f.graph.RequiredSettings {
 		if err == nil && setting.Settings[name] == "" {

@@ -141,7 +141,7 @@ func (s *step) closeTally(t *tally) error {
 	case s.task.MaxFailures == nil:
 		s.shortfalls = s.shortfalls.plus(Shortfalls{{s.task.ID, failed, t.lanes}})
 	case failed > 0:
-		return s.host.Emit(Noticed{Place{s.at.part("failures")}, itemsFailed(failed, t.lanes) + ", which max_failures allows."})
+		return s.host.Emit(Noticed{Place{s.at.Part("failures")}, itemsFailed(failed, t.lanes) + ", which max_failures allows."})
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func (s *step) display(output any) error {
 		if show == chains.ShowAnswer {
 			s.shown = text
 		}
-		if err := s.host.Emit(Printed{Place{s.at.part("output")}, text, show == chains.ShowThought}); err != nil {
+		if err := s.host.Emit(Printed{Place{s.at.Part("output")}, text, show == chains.ShowThought}); err != nil {
 			return err
 		}
 	}
@@ -54,5 +54,5 @@ func (s *step) add(part string, history *History, role llm.Role, text string) (*
 	if !s.top || role == llm.System {
 		return history.with(message), nil
 	}
-	return history.with(message), s.host.Emit(MessageAdded{Place{s.at.part(part)}, message})
+	return history.with(message), s.host.Emit(MessageAdded{Place{s.at.Part(part)}, message})
 }

@@ -109,7 +109,7 @@ func (s *step) computing(part string, work func() error) error {
 	if s.task.Timeout == 0 {
 		return work()
 	}
-	return s.within(s.at.part(part), work)
+	return s.within(s.at.Part(part), work)
 }
 
 // within does work under the task's timeout.
@@ -181,7 +181,7 @@ func (s *step) attempts(input any) (result, error) {
 	}
 	for n := 0; ; n++ {
 		attempt := *s
-		attempt.at, attempt.retried = s.at.retry(n), n > 0
+		attempt.at, attempt.retried = s.at.Retry(n), n > 0
 		res, err := attempt.timed(input)
 		if err == nil || n >= s.task.Retries || isHalt(err) || errors.Is(err, llm.ErrNoAccess) {
 			return res, failedAt(attempt.at, err)
@@ -194,7 +194,7 @@ func (s *step) attempts(input any) (result, error) {
 		case isHistory:
 			input = partial // so that calls which have run do not run again
 		}
-		if err := s.host.Emit(Retrying{Place: Place{s.at.retry(n + 1)}, Reason: err.Error(), Discarded: cut && s.show() == chains.ShowAnswer}); err != nil {
+		if err := s.host.Emit(Retrying{Place: Place{s.at.Retry(n + 1)}, Reason: err.Error(), Discarded: cut && s.show() == chains.ShowAnswer}); err != nil {
 			return res, err
 		}
 	}

@@ -85,7 +85,7 @@ func (s *summariser) summariseAll(passages []passage) (summaries []passage, _ er
 func (s *summariser) ask(part passage) (string, error) {
 	at := s.at
 	if s.requests++; s.requests > 1 {
-		at = at.part("part" + strconv.Itoa(s.requests))
+		at = at.Part("part" + strconv.Itoa(s.requests))
 	}
 	input := &History{Messages: []*llm.Message{part.message()}}
 	output, err := s.serve(s.host, at, s.chain, input)

@@ -119,7 +119,7 @@ func (s *step) offeredTo(at Address, history *History) (offer, error) {
 	if history.offer != nil {
 		return *history.offer, nil
 	}
-	setting, err := begin(s.host, at.part("tools"), chains.NeedTools)
+	setting, err := begin(s.host, at.Part("tools"), chains.NeedTools)
 	return s.newOffer(setting.Tools, &s.task.Grants), err
 }
 

@@ -33,7 +33,7 @@ func (s *step) callTool(input any) (result, error) {
 		s.urls.compose(ownArgs)
 		ownArgs = chains.Text(s.task.Tool.Args)
 	}
-	if err := tellSecrets(s.host, s.at.part("headers"), redact.InHeaders(ownArgs)); err != nil {
+	if err := tellSecrets(s.host, s.at.Part("headers"), redact.InHeaders(ownArgs)); err != nil {
 		return result{}, err
 	}
 	g, err := s.openGate(s.host, s.at.call(0), call)

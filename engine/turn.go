@@ -34,7 +34,7 @@ func (f *frame) runTurn(host Host) (value any, err error) {
 		if err != nil || !heard.objected {
 			return value, err
 		}
-		at := Address("").part("again" + strconv.Itoa(round))
+		at := Address("").Part("again" + strconv.Itoa(round))
 		if round > maxSendBacks {
 			return value, f.giveUp(host, at, heard.said)
 		}
@@ -43,7 +43,7 @@ func (f *frame) runTurn(host Host) (value any, err error) {
 		}
 		if history, ok := value.(*History); ok {
 			f.scope.Input = history
-		} else if err := f.addToInput(host, at.part("answer"), llm.Assistant, answer); err != nil {
+		} else if err := f.addToInput(host, at.Part("answer"), llm.Assistant, answer); err != nil {
 			return nil, err
 		}
 		if err := f.addToInput(host, at, llm.User, "The work is not finished. A check reports:\n"+heard.said); err != nil {
@@ -68,7 +68,7 @@ func (f *frame) hearPrompt(host Host, in hookInput) error {
 	case err != nil || heard.said == "":
 		return err
 	case !heard.objected:
-		return f.addToInput(host, f.at.part(string(in.Event)), llm.User, heard.said)
+		return f.addToInput(host, f.at.Part(string(in.Event)), llm.User, heard.said)
 	}
 	if err := host.Emit(PromptRefused{}); err != nil {
 		return err

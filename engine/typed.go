@@ -41,7 +41,7 @@ func (s *step) readReply(req Generation, reply llm.Reply, r reading) (result, er
 			return result{}, &Failure{s.repliedAt, unreadable{fmt.Errorf("after %d tries the model's reply still %s: %w; it was %.300q",
 				n, r.fault, problem, reply.Message.Content)}}
 		}
-		at := s.at.part("reask" + strconv.Itoa(n))
+		at := s.at.Part("reask" + strconv.Itoa(n))
 		retrying := Retrying{Place: Place{at}, Reason: fmt.Sprintf("the reply %s: %s", r.fault, problem), Discarded: req.Show == chains.ShowAnswer}
 		if err := s.host.Emit(retrying); err != nil {
 			return result{}, err

@@ -183,7 +183,7 @@ func defaultSettings() map[string]string {
 func (s surroundings) projectDir() string { return cmp.Or(s.ProjectDir, "/project") }
 
 func (h *scriptedHost) Within(at engine.Address, length time.Duration, step func(engine.Host) error) error {
-	expired := &engine.Halt{Err: fmt.Errorf("timed out after %v", length)}
+	expired := &engine.Halt{Err: engine.TimeoutError{Limit: length}}
 	h.limits = append(h.limits, limit{at, length, h.computed + length, expired})
 	err := step(h)
 	h.limits = h.limits[:len(h.limits)-1]

@@ -142,6 +142,16 @@ type Result struct {
 	Marks []string `json:"marks,omitempty"`
 }
 
+// Command gives the result of a command. Text stays the one copy of it, so that
+// hiding a secret there hides it everywhere.
+func (r Result) Command() (ran CommandResult, isCommand bool) {
+	if r.Format != CommandJSON {
+		return ran, false
+	}
+	err := json.Unmarshal([]byte(r.Text), &ran)
+	return ran, err == nil
+}
+
 // A CommandResult is the JSON that a finished command gives.
 type CommandResult struct {
 	ExitCode int     `json:"exit_code"`

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -119,8 +118,7 @@ func (v *view) showChange(change *tools.Change) {
 // summarize gives a few lines about a call's result, and whether it went well.
 func summarize(kind tools.Kind, result engine.CallResult) (lines []string, ok bool) {
 	ok = result.Outcome == engine.Done
-	var command tools.CommandResult
-	if result.Format == tools.CommandJSON && json.Unmarshal([]byte(result.Text), &command) == nil {
+	if command, isCommand := result.Command(); isCommand {
 		return summarizeCommand(command), ok && command.Success
 	}
 	lines = splitLines(result.Text)

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"sync"
 	"time"
 
@@ -149,7 +148,8 @@ func (c *Console) Drive(ctx context.Context, run func(context.Context) (session.
 // ranOutOfTime tells the whole run's limit from a step's, which has an address.
 func ranOutOfTime(err error) bool {
 	failure, ok := errors.AsType[*engine.Failure](err)
-	return ok && failure.At == "" && strings.HasPrefix(failure.Error(), "timed out")
+	_, timedOut := errors.AsType[engine.TimeoutError](err)
+	return ok && failure.At == "" && timedOut
 }
 
 func (c *Console) show(record session.Record) {

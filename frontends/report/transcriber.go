@@ -179,7 +179,7 @@ func (t *transcriber) reply(e engine.Replied) {
 
 // isSubAgent reports whether a step is a sub-agent's own, and not of a hook, the judge or a compaction.
 func (t *transcriber) isSubAgent(at engine.Address) bool {
-	if _, part, _ := strings.Cut(string(at), ":"); strings.Contains(part, "/") {
+	if at.UnderPart() {
 		return false
 	}
 	for ; at != ""; at = at.Parent() {

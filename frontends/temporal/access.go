@@ -32,7 +32,7 @@ func (l *lane) generateWithAccess(at engine.Address, req engine.Generation) (out
 		if err != nil || !o.NoAccess || !req.StopsMap {
 			return o, err
 		}
-		place = at + engine.Address(fmt.Sprintf(":access%d", tries))
+		place = at.Part(fmt.Sprintf("access%d", tries))
 		if answer, err := l.Ask(place, accessQuestion(l.Run, o.Error)); err != nil || !answer.Approved {
 			return o, err
 		}

@@ -21,7 +21,7 @@ type child struct {
 
 // resultOfPage gives a page's result. Pages go on while the run continues as new, so it may be on record, under way or still to start.
 func (l *lane) resultOfPage(id string, input func() pageInput) (pageResult, error) {
-	key := key(pageFact, engine.Address(id))
+	key := key(pageFact, id)
 	result, finished := recalled[pageResult](l.record, key)
 	if !finished {
 		ending, err := l.reachPage(id, input)

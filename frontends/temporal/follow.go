@@ -78,6 +78,9 @@ func (r report) err() error {
 	case engine.Cancelled:
 		return ErrCancelled
 	}
+	if r.RanOut > 0 {
+		return &engine.Failure{Err: engine.TimeoutError{Limit: r.RanOut}}
+	}
 	return &engine.Failure{At: r.At, Err: errors.New(r.Error)}
 }
 

@@ -61,7 +61,7 @@ func (l *lane) Load(name string) (*chains.Graph, error) {
 	if graph := l.chains[name]; graph != nil {
 		return graph, nil
 	}
-	found, err := lookUp[chains.Bundle](l, key(chainFact, engine.Address(name)), loadActivity, name)
+	found, err := lookUp[chains.Bundle](l, key(chainFact, name), loadActivity, name)
 	if err != nil {
 		return nil, err
 	}

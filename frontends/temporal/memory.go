@@ -58,7 +58,8 @@ const (
 	pageFact     = "page"
 )
 
-func key(kind string, at engine.Address) string { return kind + " " + string(at) }
+// key names a fact by its kind and by what it is about: an address, or a name.
+func key[S ~string](kind string, about S) string { return kind + " " + string(about) }
 
 func settingKey(need chains.Needs) string { return settingFact + " " + strconv.Itoa(int(need)) }
 

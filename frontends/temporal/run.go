@@ -3,6 +3,7 @@ package temporal
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
@@ -22,6 +23,8 @@ type report struct {
 	Outcome engine.Outcome `json:"outcome"`
 	Error   string         `json:"error,omitempty"`
 	At      engine.Address `json:"at,omitempty"`
+	// RanOut is the run's own time limit, if that is what failed it.
+	RanOut time.Duration `json:"ran_out_ns,omitempty"`
 	// Text is the output. It is a string even if it IsJSON, so that it arrives byte for byte.
 	Text string `json:"text,omitempty"`
 	// Redacted is Text as it may be shown, if that differs.
@@ -58,13 +61,15 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 	if unfinished {
 		return nil, x.continueAsNew(ctx, runWorkflow, encoded)
 	}
+	var ranOut time.Duration
 	if engine.OutcomeOf(err) == engine.Cancelled && ctx.Err() == nil && limited.Err() != nil {
-		err = &engine.Failure{Err: timedOut(x.Timeout)}
+		ranOut = x.Timeout
+		err = &engine.Failure{Err: engine.TimeoutError{Limit: ranOut}}
 	}
 
 	ended := engine.EndOf(output, err)
 	r := &report{
-		Outcome: ended.Outcome, Error: ended.Error, At: ended.At,
+		Outcome: ended.Outcome, Error: ended.Error, At: ended.At, RanOut: ranOut,
 		Text: output.Text, IsJSON: ended.JSON != nil, Shown: ended.Shown, Stop: output.Stop, Failures: output.Failures, Feed: x.Feed,
 	}
 	r = redact.Value(x.redactor, r)

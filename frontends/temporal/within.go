@@ -20,8 +20,6 @@ type limit struct {
 	halt *engine.Halt
 }
 
-func timedOut(after time.Duration) error { return fmt.Errorf("timed out after %v", after) }
-
 func (l *lane) Within(at engine.Address, within time.Duration, step func(engine.Host) error) error {
 	inner := l.limitedTo(at, within)
 	err := step(inner)
@@ -33,7 +31,7 @@ func (l *lane) Within(at engine.Address, within time.Duration, step func(engine.
 
 func (l *lane) limitedTo(at engine.Address, within time.Duration) *lane {
 	inner := *l
-	inner.limit = &limit{l.limit, at, *l.worked + within, &engine.Halt{Err: timedOut(within)}}
+	inner.limit = &limit{l.limit, at, *l.worked + within, &engine.Halt{Err: engine.TimeoutError{Limit: within}}}
 	return &inner
 }
 
@@ -59,7 +57,7 @@ func (l *lane) account(effect string, took time.Duration, ranOut bool) error {
 	if *l.worked += took; !ranOut {
 		return nil
 	}
-	key := key(limitFact, engine.Address(effect))
+	key := key(limitFact, effect)
 	if at, found := recalled[engine.Address](l.record, key); found {
 		for each := l.limit; each != nil; each = each.outer {
 			if each.at == at {

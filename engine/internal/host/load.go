@@ -16,7 +16,9 @@ type loadedChain struct {
 }
 
 // A chain is loaded once a run, so its address is the same whichever lane asks first.
-func loadAddress(name string) engine.Address { return engine.Address(":load=" + url.QueryEscape(name)) }
+func loadAddress(name string) engine.Address {
+	return engine.Address("").Part("load=" + url.QueryEscape(name))
+}
 
 func (l *lane) Load(name string) (*chains.Graph, error) {
 	l.mu.Lock()

@@ -58,9 +58,8 @@ func (p *Past) Apply(r journal.Record) {
 // it is tried again. Lanes that failed beside it get another try too.
 func (p *Past) forget(failure engine.Address) {
 	var others []engine.Address
-	for end := 1; end <= len(failure); end++ {
-		at := failure[:end]
-		if !at.Contains(failure) || p.retried[at] && at != failure {
+	for _, at := range slices.Backward(slices.Collect(failure.Outward())) {
+		if p.retried[at] && at != failure {
 			continue
 		}
 		p.retried[at] = true

@@ -65,7 +65,7 @@ func (r replayer) Call(at engine.Address, _ engine.Invocation) (engine.CallResul
 func (r replayer) Within(at engine.Address, limit time.Duration, step func(engine.Host) error) error {
 	err := step(r)
 	if r.past.holds(journal.TimedOut{Place: engine.Place{At: at}}) {
-		return &engine.Failure{At: at, Err: timeoutAfter(limit)}
+		return &engine.Failure{At: at, Err: engine.TimeoutError{Limit: limit}}
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -13,7 +12,7 @@ import (
 
 func (l *lane) Within(at engine.Address, limit time.Duration, step func(engine.Host) error) error {
 	// Inside, the timeout halts every step. Outside, it is a failure like any other.
-	timeout := &engine.Halt{Err: timeoutAfter(limit)}
+	timeout := &engine.Halt{Err: engine.TimeoutError{Limit: limit}}
 	ctx, stop := context.WithCancelCause(l.ctx)
 	defer stop(nil)
 	record := journal.TimedOut{Place: engine.Place{At: at}}
@@ -35,8 +34,6 @@ func (l *lane) Within(at engine.Address, limit time.Duration, step func(engine.H
 	}
 	return &engine.Failure{At: at, Err: timeout.Err}
 }
-
-func timeoutAfter(limit time.Duration) error { return fmt.Errorf("timed out after %v", limit) }
 
 // A clock counts down a time limit, except while a person is being asked.
 type clock struct {
