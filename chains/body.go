@@ -33,8 +33,6 @@ type step struct {
 	file    *taskFile
 	pointer string
 	sites   []*site
-	// outputSchema waits for the compiled output_schema. Nil is none.
-	outputSchema func() (*Schema, error)
 	// given is what the task's "vars" expression sets.
 	given objectKeys
 	exits []exit  // those of the branches in order, and then on_failure
@@ -62,16 +60,15 @@ func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []
 	tasks := make([]*Task, len(files))
 	b.steps = make([]step, len(files))
 	for i := range files {
-		tasks[i] = new(Task)
+		tasks[i] = &Task{Graph: c.graph}
 		b.steps[i] = step{Task: tasks[i], body: b, index: i, file: &files[i], pointer: item(pointer, i)}
 	}
-	b.startOutputSchemas()
 	for _, pass := range []func(*step){
 		(*step).declare,
 		(*step).compileFields,
 		(*step).compileTransition,
 		(*step).bindTemplates,
-		(*step).awaitOutputSchema,
+		(*step).compileOutputSchema,
 		(*step).compileBodies,
 		(*step).checkHandler,
 		(*step).checkToolsets,

@@ -11,30 +11,12 @@ import (
 
 // checkHandler checks that a task has the fields that its handler reads.
 func (s *step) checkHandler() {
-	switch s.Handler {
-	case Tools:
-		if s.Tool.Toolset == "" {
-			s.errorf(s.pointer+"/tools/name", `add "tools": {"name": "local_fs", "tool_name": "read_file"}, or the like`, "a tools task needs the name of a toolset")
-		}
-	case Eval:
-		if s.Expr == nil {
-			s.errorf(s.pointer+"/expr", `add an expression, such as "expr": "len(input)"`, `an eval task needs "expr"`)
-		}
-	case Route:
-		if !slices.ContainsFunc(s.Branches, func(b Branch) bool { return b.Operator == Equals && strings.TrimSpace(b.When) != "" }) {
-			s.errorf(s.pointer+"/handler", `add a branch such as {"operator": "equals", "when": "LABEL", "goto": "TASK"}`, "a route task needs labels to choose from")
-		}
-	case Map:
-		if s.Over == nil {
-			s.errorf(s.pointer+"/over", `add an expression that gives a list, such as "over": "lines(input)"`, `a map task needs "over"`)
-		}
-	case Ask:
-		if s.Choices != nil && s.OutputSchema != nil {
-			s.errorf(s.pointer+"/choices", "keep one of them", `an ask task takes "choices" or "output_schema", not both`)
-		}
-	case Chain, Parallel, ChatCompletion, ExecuteToolCalls, Noop, RaiseError, PromptToString, PromptToInt:
-	default:
+	traits := s.Handler.traits()
+	if traits.handler == "" {
 		return // the schema has named it
+	}
+	if traits.check != nil {
+		traits.check(s)
 	}
 	s.checkUnreadFields()
 	s.checkLiterals()

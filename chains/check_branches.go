@@ -9,31 +9,18 @@ import (
 // tokens lists all that a task's branches can be tested against, or is nil if
 // that may be any text. The older spellings are not for showing.
 func (t *Task) tokens() (tokens, older []string) {
-	switch t.Handler {
-	case ChatCompletion:
-		return []string{"executed", "tool_call"}, []string{"tool-call", ""}
-	case ExecuteToolCalls:
-		return []string{"tools_executed", "no_calls_found", "noop"}, []string{"no_op"}
-	case Noop:
-		return []string{"noop"}, []string{"no_op"}
-	case Chain, Parallel, Map:
-		return []string{"executed"}, nil
-	case Tools:
-		if t.OutputTemplate == nil {
-			return []string{"tools_executed"}, []string{"ok"}
-		}
-	case Eval:
-		if t.Expr.resultKind() == reflect.Bool {
-			return []string{"true", "false"}, nil
-		}
-	case Ask:
-		if t.OutputSchema != nil {
-			return t.OutputSchema.values(), nil
-		}
+	switch {
+	case t.OutputTemplate != nil && t.Handler.reads("output_template"):
+		return nil, nil // its text is the token
+	case t.Handler == Eval && t.Expr.resultKind() == reflect.Bool:
+		return []string{"true", "false"}, nil
+	case t.Handler == Ask && t.OutputSchema != nil:
+		return t.OutputSchema.values(), nil
+	case t.Handler == Ask:
 		return t.Choices, nil
-	default:
 	}
-	return nil, nil
+	traits := t.Handler.traits()
+	return traits.tokens, traits.olderTokens
 }
 
 // values gives the text of every value that a schema takes, if it lists them.

@@ -7,20 +7,12 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-// A fieldUse says which handlers read a field. A zero value counts as unset,
+// A fieldUse says whether a task sets a field. A zero value counts as unset,
 // since files that Contenox wrote spell out every field.
 type fieldUse struct {
 	pointer string // relative to the task
 	set     bool
-	readers []Handler
 }
-
-var (
-	modelHandlers = []Handler{ChatCompletion, Route, PromptToString, PromptToInt}
-	grantHandlers = []Handler{ChatCompletion, ExecuteToolCalls}
-	bodyHandlers  = []Handler{Chain, Map, Parallel}
-	inputHandlers = slices.Concat(modelHandlers, []Handler{ExecuteToolCalls, Tools, Ask, Chain, Parallel, Noop, RaiseError})
-)
 
 // fieldUses lists every field that some handler ignores.
 func (s *step) fieldUses() []fieldUse {
@@ -28,42 +20,42 @@ func (s *step) fieldUses() []fieldUse {
 	inputIsUnused := s.OnFailure == nil   // a failed task hands its input on
 	grantsAreUnused := !s.listsItsTools() // a macro shows them
 	// On a task that runs a body, "tools": [] looks like a restriction.
-	grants := len(config.Tools) > 0 || config.Tools != nil && slices.Contains(bodyHandlers, s.Handler)
+	grants := len(config.Tools) > 0 || config.Tools != nil && s.Handler.traits().runsBodies
 	// Any task may allow a tool loop to end at its round limit.
 	countsRounds := slices.ContainsFunc(s.Branches, func(b Branch) bool { return b.CountsRounds() })
 	return []fieldUse{
-		{"input_var", f.InputVar != "" && inputIsUnused, inputHandlers},
-		{"prompt_template", f.PromptTemplate != "" && inputIsUnused, inputHandlers},
-		{"input_max_bytes", f.InputMaxBytes != 0 && inputIsUnused, inputHandlers},
-		{"system_instruction", f.SystemInstruction != "", modelHandlers},
-		{"expr", f.Expr != "", []Handler{Eval}},
-		{"output_template", f.OutputTemplate != "", []Handler{Tools}},
-		{"allow_failure", f.AllowFailure && !countsRounds, []Handler{Tools}},
-		{"output_schema", f.OutputSchema != nil, []Handler{ChatCompletion, Ask}},
-		{"choices", f.Choices != nil, []Handler{Ask}},
-		{"run", f.Run != nil, bodyHandlers},
-		{"vars", f.Vars != "", bodyHandlers},
-		{"over", f.Over != "", []Handler{Map}},
-		{"concurrency", f.Concurrency != 0, []Handler{Map}},
-		{"on_error", f.OnError != "", []Handler{Map, Parallel}},
-		{"max_failures", f.MaxFailures != nil, []Handler{Map, Parallel}},
-		{"tools/name", f.Tools.Name != "", []Handler{Tools}},
-		{"tools/tool_name", f.Tools.ToolName != "", []Handler{Tools}},
-		{"tools/args", len(f.Tools.Args) > 0, []Handler{Tools, ExecuteToolCalls}},
-		{"tools/args_expr", f.Tools.ArgsExpr != "", []Handler{Tools}},
-		{"execute_config/model", config.Model != "", modelHandlers},
-		{"execute_config/models", len(s.Model.Models) > 0, modelHandlers},
-		{"execute_config/provider", config.Provider != "", modelHandlers},
-		{"execute_config/providers", len(s.Model.Providers) > 0, modelHandlers},
-		{"execute_config/temperature", config.Temperature != nil && *config.Temperature != 0, modelHandlers},
-		{"execute_config/think", s.Model.Think != nil, modelHandlers},
-		{"execute_config/retry_policy", s.Model.Retry != RetryPolicy{}, modelHandlers},
-		{"execute_config/max_tokens", s.Model.MaxTokens != nil && s.Model.MaxTokens.String() != "0", []Handler{ChatCompletion}},
-		{"execute_config/shift", config.Shift, []Handler{ChatCompletion}},
-		{"execute_config/tools", grants && grantsAreUnused, grantHandlers},
-		{"execute_config/hide_tools", len(config.HideTools) > 0 && grantsAreUnused, grantHandlers},
-		{"execute_config/tools_policies", len(config.ToolsPolicies) > 0, []Handler{ChatCompletion, ExecuteToolCalls, Tools}},
-		{"execute_config/pass_clients_tools", config.PassClientTools, nil},
+		{"input_var", f.InputVar != "" && inputIsUnused},
+		{"prompt_template", f.PromptTemplate != "" && inputIsUnused},
+		{"input_max_bytes", f.InputMaxBytes != 0 && inputIsUnused},
+		{"system_instruction", f.SystemInstruction != ""},
+		{"expr", f.Expr != ""},
+		{"output_template", f.OutputTemplate != ""},
+		{"allow_failure", f.AllowFailure && !countsRounds},
+		{"output_schema", f.OutputSchema != nil},
+		{"choices", f.Choices != nil},
+		{"run", f.Run != nil},
+		{"vars", f.Vars != ""},
+		{"over", f.Over != ""},
+		{"concurrency", f.Concurrency != 0},
+		{"on_error", f.OnError != ""},
+		{"max_failures", f.MaxFailures != nil},
+		{"tools/name", f.Tools.Name != ""},
+		{"tools/tool_name", f.Tools.ToolName != ""},
+		{"tools/args", len(f.Tools.Args) > 0},
+		{"tools/args_expr", f.Tools.ArgsExpr != ""},
+		{"execute_config/model", config.Model != ""},
+		{"execute_config/models", len(s.Model.Models) > 0},
+		{"execute_config/provider", config.Provider != ""},
+		{"execute_config/providers", len(s.Model.Providers) > 0},
+		{"execute_config/temperature", config.Temperature != nil && *config.Temperature != 0},
+		{"execute_config/think", s.Model.Think != nil},
+		{"execute_config/retry_policy", s.Model.Retry != RetryPolicy{}},
+		{"execute_config/max_tokens", s.Model.MaxTokens != nil && s.Model.MaxTokens.String() != "0"},
+		{"execute_config/shift", config.Shift},
+		{"execute_config/tools", grants && grantsAreUnused},
+		{"execute_config/hide_tools", len(config.HideTools) > 0 && grantsAreUnused},
+		{"execute_config/tools_policies", len(config.ToolsPolicies) > 0},
+		{"execute_config/pass_clients_tools", config.PassClientTools},
 	}
 }
 
@@ -75,8 +67,8 @@ func (s *step) checkUnreadFields() {
 	for _, field := range s.fieldUses() {
 		switch {
 		case !field.set:
-		case !slices.Contains(field.readers, s.Handler):
-			s.warnUnread(field.pointer, s.unreadHint(field), s.Handler.aTask())
+		case !s.Handler.reads(field.pointer):
+			s.warnUnread(field.pointer, s.unreadHint(field.pointer), s.Handler.aTask())
 		case s.Handler == Tools:
 			s.checkUnreadByCall(field.pointer)
 		}
@@ -97,27 +89,21 @@ func (s *step) checkUnreadByCall(field string) {
 	}
 }
 
-func (h Handler) aTask() string {
-	if h == Ask || h == Eval || h == ExecuteToolCalls {
-		return "an " + string(h) + " task"
-	}
-	return "a " + string(h) + " task"
-}
-
 func (s *step) warnUnread(field, hint, task string) {
 	s.warnf(s.pointer+"/"+field, hint, "%q has no effect on %s", path.Base(field), task)
 }
 
-func (s *step) unreadHint(field fieldUse) string {
+func (s *step) unreadHint(field string) string {
+	readers := readersOf(field)
 	switch {
-	case field.readers == nil:
+	case readers == nil:
 		return "remove it"
-	case field.pointer == "allow_failure":
+	case field == "allow_failure":
 		return `it is for a command, or a branch that ends a tool loop; to go on after another failure, use "on_failure"`
-	case slices.Equal(field.readers, inputHandlers):
+	case slices.Contains(inputFields, field):
 		return "its expression reads input, previous_output and tasks.ID by itself"
-	case slices.Contains(bodyHandlers, s.Handler) && slices.Contains(field.readers, ChatCompletion):
+	case s.Handler.traits().runsBodies && ChatCompletion.reads(field):
 		return "a body inherits nothing from it: set it on the body's own tasks"
 	}
-	return "it is read only by " + quoted(field.readers)
+	return "it is read only by " + quoted(readers)
 }

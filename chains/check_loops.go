@@ -52,7 +52,7 @@ func reportLoop(tasks []*step, free [][]exit) {
 
 func (s *step) leavesLoop() bool {
 	return s.Handler == Ask || slices.ContainsFunc(s.liveExits(), func(out exit) bool { return out.to == nil || !s.sharesLoop(out.to) }) ||
-		len(s.Branches) == 0 && s.Handler != RaiseError
+		len(s.Branches) == 0 && !s.Handler.alwaysFails()
 }
 
 func (s *step) sharesLoop(other *step) bool {
@@ -97,14 +97,10 @@ func (s *step) testsProgress(out exit) bool {
 	}
 }
 
-func (t *Task) asksModel() bool {
-	return t.Handler == ChatCompletion || t.Handler == Route || t.Handler == PromptToString || t.Handler == PromptToInt
-}
-
-func (t *Task) speaksForModel() bool { return t.asksModel() || t.Handler == ExecuteToolCalls }
+func (t *Task) speaksForModel() bool { return t.AsksModel() || t.Handler == ExecuteToolCalls }
 
 func (s *step) spendsBudget() bool {
 	budget, hasBody := s.graph.Budget, s.Body != nil || s.Lanes != nil
-	return budget.Tokens > 0 && (hasBody || s.asksModel()) ||
-		budget.ToolCalls > 0 && (hasBody || s.Handler == Tools || s.Handler == ExecuteToolCalls)
+	return budget.Tokens > 0 && (hasBody || s.AsksModel()) ||
+		budget.ToolCalls > 0 && (hasBody || s.Handler.CallsTools())
 }

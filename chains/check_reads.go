@@ -182,13 +182,9 @@ func (s *step) missingFromBody(b *Body, fields []reference) []problem {
 	if b == nil || len(fields) == 0 || s.Collect && fields[0].name == "error" {
 		return nil
 	}
-	tasks := b.Tasks
-	if b.Chain != nil {
-		tasks = b.Chain.Tasks
-	}
 	last, known := s.lastTasks[b]
 	if !known {
-		last = onlyLast(tasks)
+		last = onlyLast(b.Tasks)
 		s.lastTasks[b] = last
 	}
 	if last == nil || !last.typed() || last.mayCallTools() || last.composes() {
@@ -199,7 +195,7 @@ func (s *step) missingFromBody(b *Body, fields []reference) []problem {
 
 func onlyLast(tasks []*Task) (last *Task) {
 	for _, t := range tasks {
-		if len(t.Branches) == 0 || slices.ContainsFunc(t.Branches, func(b Branch) bool { return b.Goto == nil }) {
+		if t.mayEndBody() {
 			if last != nil {
 				return nil
 			}

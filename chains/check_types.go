@@ -63,13 +63,7 @@ func (s *Schema) kinds() (k kinds) {
 // gives is what a task's output may be after a success on such an input.
 func (s *step) gives(input kinds) kinds {
 	switch {
-	case s.Handler == Noop, s.Handler == Route:
-		return input
-	case s.Handler == Eval:
-		return s.Expr.kinds()
-	case s.Handler == Map, s.Handler == Parallel:
-		return dataKind
-	case s.Handler == Tools && s.OutputTemplate != nil, s.Handler == PromptToString, s.Handler == PromptToInt:
+	case s.OutputTemplate != nil && s.Handler.reads("output_template"):
 		return textKind
 	case s.Handler == Tools && schemas.CanonicalToolset(s.Tool.Toolset) == schemas.ShellToolset:
 		return dataKind
@@ -77,17 +71,24 @@ func (s *step) gives(input kinds) kinds {
 		return s.OutputSchema.kinds() | historyKind
 	case s.typed():
 		return s.OutputSchema.kinds()
-	case s.Handler == Ask:
+	}
+	switch s.Handler.traits().gives {
+	case givesInput:
+		return input
+	case givesExprValue:
+		return s.Expr.kinds()
+	case givesItemOutputs, givesLaneOutputs:
+		return dataKind
+	case givesText, givesInteger:
 		return textKind
-	case s.Handler == ChatCompletion, s.Handler == ExecuteToolCalls:
+	case givesHistory:
 		return historyKind
+	case givesAnything, givesNothing, givesBodyOutput:
 	}
 	return anyKind
 }
 
-func (t *Task) typed() bool {
-	return t.OutputSchema != nil && (t.Handler == ChatCompletion || t.Handler == Ask)
-}
+func (t *Task) typed() bool { return t.OutputSchema != nil && t.Handler.reads("output_schema") }
 
 func (t *Task) mayCallTools() bool { return t.Handler == ChatCompletion && len(t.Grants.Toolsets) > 0 }
 
@@ -139,10 +140,10 @@ func (b *body) inferInputs() {
 
 // refusal says why a task's handler can take no input of these kinds, or gives "".
 func (s *step) refusal(input kinds) (takes, hint string) {
-	switch {
-	case s.Handler == ExecuteToolCalls && input&historyKind == 0:
+	switch intake := s.Handler.traits().takes; {
+	case intake == takesHistory && input&historyKind == 0:
 		return "a chat history", `set "input_var" to the chat task whose calls should run, and use no "prompt_template"`
-	case (s.asksModel() || s.Handler == RaiseError) && input == dataKind:
+	case intake == takesText && input == dataKind:
 		return "text or a chat history", `give the task a "prompt_template", such as "{{toJson .previous_output}}"`
 	}
 	return "", ""

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/catena/catena/schemas"
 )
@@ -67,10 +66,8 @@ func (l *linker) compileFile(src Source) (*compiler, schemas.Diagnostics) {
 	if refusal := l.measure(doc, keyOf(doc, "", "tasks"), 0); refusal != nil {
 		return nil, append(found, *refusal)
 	}
-	validated := func() schemas.Diagnostics { return nil }
 	if l.validate {
-		validated = sync.OnceValue(doc.Normalize(schemas.Chain))
-		runAhead(func() { _ = validated() })
+		found = append(found, doc.Validate(schemas.Chain)...)
 	}
 	var file chainFile
 	decodeErr := doc.Decode(&file)
@@ -87,19 +84,10 @@ func (l *linker) compileFile(src Source) (*compiler, schemas.Diagnostics) {
 	slices.Sort(c.graph.RequiredSettings)
 	c.graph.RequiredSettings = slices.Compact(c.graph.RequiredSettings)
 
-	if found = append(found, validated()...); decodeErr != nil && found.Err() == nil {
+	if decodeErr != nil && found.Err() == nil {
 		found = append(found, doc.Errorf("", "write whole numbers with no fraction or exponent", "%v", decodeErr))
 	}
 	return c, c.after(found)
-}
-
-// runAhead lets another core start on results of [sync.OnceValue]. Whoever
-// asks for such a result meets its panic too, so none is lost here.
-func runAhead(work func()) {
-	go func() {
-		defer func() { _ = recover() }()
-		work()
-	}()
 }
 
 // measure counts the tasks of a list and its bodies, so that a file past a

@@ -11,10 +11,10 @@ const defaultConcurrency = 4
 // compileBodies compiles what a chain, map or parallel task runs.
 func (s *step) compileBodies() {
 	pointer, run := s.pointer+"/run", s.file.Run
-	switch {
-	case s.Handler == Parallel:
+	switch traits := s.Handler.traits(); {
+	case !traits.runsBodies:
+	case traits.gives == givesLaneOutputs:
 		s.compileLanes(pointer, run)
-	case s.Handler != Chain && s.Handler != Map:
 	case run == nil:
 		s.errorf(pointer, `add "run": a list of tasks, a chain's name or a path`, `a %s task needs "run"`, s.Handler)
 	case run.lanes != nil:
@@ -22,7 +22,7 @@ func (s *step) compileBodies() {
 	default:
 		s.Body = s.compileRun(pointer, run)
 	}
-	if s.Handler == Map {
+	if s.Handler.reads("concurrency") {
 		s.Concurrency = cmp.Or(s.file.Concurrency, defaultConcurrency)
 	}
 }
@@ -50,7 +50,7 @@ func (s *step) compileRun(pointer string, run *bodyFile) *Body {
 	if run.name == "" {
 		s.errorf(pointer, "write a list of tasks, a chain's name or a path", "the body is empty")
 	} else if named := s.link(pointer, run.name); named != nil {
-		compiled.Chain = named.graph
+		compiled.Chain, compiled.Tasks = named.graph, named.graph.Tasks
 		s.runs(named.bodies[0])
 		s.checkGivenVars(pointer, run.name, named)
 	}

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -42,28 +40,9 @@ func (s *step) compileFields() {
 	}
 }
 
-// startOutputSchemas compiles the schemas, which cost the most, beside the first passes.
-// It starts from the last, so that it meets [step.awaitOutputSchema] and is not waited for at each one.
-func (b *body) startOutputSchemas() {
-	var pending []func() (*Schema, error)
-	for i := range b.steps {
-		if s := &b.steps[i]; s.file.OutputSchema != nil {
-			s.outputSchema = sync.OnceValues(func() (*Schema, error) { return CompileSchema(s.file.OutputSchema) })
-			pending = append(pending, s.outputSchema)
-		}
-	}
-	if len(pending) > 1 {
-		runAhead(func() {
-			for _, result := range slices.Backward(pending) {
-				_, _ = result()
-			}
-		})
-	}
-}
-
-func (s *step) awaitOutputSchema() {
-	if s.outputSchema != nil {
-		schema, err := s.outputSchema()
+func (s *step) compileOutputSchema() {
+	if s.file.OutputSchema != nil {
+		schema, err := CompileSchema(s.file.OutputSchema)
 		s.OutputSchema = schema
 		s.badSchema(s.pointer+"/output_schema", err)
 	}

@@ -15,6 +15,7 @@ type Expr struct {
 	format1 func() (*vm.Program, error)
 	// selects is set when the expression only picks a value out of the scope.
 	selects bool
+	uses    scopeUse
 }
 
 // String gives the expression as written.

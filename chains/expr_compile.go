@@ -47,6 +47,7 @@ func (s *site) compileExpr(text string, role exprRole) *Expr {
 	if !names.check(tree) {
 		return compiled
 	}
+	compiled.uses = names.scopeUse()
 	compiled.format1 = sync.OnceValues(func() (*vm.Program, error) { return compileFormat1(text) })
 	if err := compiled.compile(); err != nil {
 		s.report(exprProblem(text, err))

@@ -106,6 +106,22 @@ func (n *exprNames) member(m *ast.MemberNode) {
 	}
 }
 
+// scopeUse is for after [exprNames.check].
+func (n *exprNames) scopeUse() (use scopeUse) {
+	mentions := 0
+	for _, name := range n.used {
+		use.names = append(use.names, name.Value)
+		if name.Value == "tasks" {
+			mentions++
+		}
+	}
+	for _, read := range n.site.tasks {
+		use.tasks = append(use.tasks, read.name)
+	}
+	use.anyTask = mentions > len(use.tasks)
+	return use
+}
+
 func (n *exprNames) check(tree *parser.Tree) (ok bool) {
 	ast.Walk(&tree.Node, n)
 	n.site.reads = slices.DeleteFunc(n.site.reads, func(read *access) bool { return n.declared[read.name] })

@@ -92,7 +92,7 @@ func (f *flow) eachMove(visit func(from, to int, out exit)) {
 
 // liveExits leaves out the branches of a task that never succeeds.
 func (s *step) liveExits() []exit {
-	if s.Handler == RaiseError {
+	if s.Handler.alwaysFails() {
 		return s.exits[len(s.Branches):]
 	}
 	return s.exits
@@ -182,7 +182,7 @@ func (b *body) checkReachable() {
 
 func (s *step) reportUnreachable(behind int) {
 	hint := "branch to it from another task, or remove it"
-	if before := &s.steps[s.index-1]; len(before.Branches) == 0 && before.Handler != RaiseError {
+	if before := &s.steps[s.index-1]; len(before.Branches) == 0 && !before.Handler.alwaysFails() {
 		hint = "tasks do not run in file order: give " + strconv.Quote(before.ID) + ` "next": ` + strconv.Quote(s.ID) + ", or remove this one"
 	}
 	switch behind {

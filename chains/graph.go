@@ -59,9 +59,9 @@ type Link struct {
 
 // A Body is what a chain, map or parallel task runs: tasks written in place, or a named chain.
 type Body struct {
-	Tasks []*Task
-	Name  string // as written
-	Chain *Graph
+	Tasks []*Task // those of Chain, if it is named
+	Name  string  // as written
+	Chain *Graph  // nil if it is written in place
 }
 
 // A Lane is one body of a parallel task.
@@ -69,26 +69,6 @@ type Lane struct {
 	Name string
 	Body *Body
 }
-
-// A Handler names what a task does.
-type Handler string
-
-// The handlers.
-const (
-	ChatCompletion   Handler = "chat_completion"
-	ExecuteToolCalls Handler = "execute_tool_calls"
-	Tools            Handler = "tools"
-	Noop             Handler = "noop"
-	RaiseError       Handler = "raise_error"
-	PromptToString   Handler = "prompt_to_string"
-	PromptToInt      Handler = "prompt_to_int"
-	Route            Handler = "route"
-	Eval             Handler = "eval"
-	Ask              Handler = "ask"
-	Chain            Handler = "chain"
-	Parallel         Handler = "parallel"
-	Map              Handler = "map"
-)
 
 // Show says how a task's text reaches the person.
 type Show string
@@ -105,6 +85,7 @@ type Task struct {
 	ID          string
 	Description string
 	Pos         schemas.Pos
+	Graph       *Graph // of the file that it is written in
 	Handler     Handler
 	Show        Show
 	// Needs is what the task's templates, macros and expressions read from

@@ -93,11 +93,11 @@ func (o origin) feeds() (feeds []feed) {
 		}
 		add(s, handedOn, whole)
 	case taskOutput:
-		if s.Handler == Noop || s.Handler == Route {
+		if s.Handler.traits().gives == givesInput {
 			add(s, taskInput, whole)
 		}
 		for _, inner := range s.inner {
-			if s.Handler == Chain {
+			if s.Handler.traits().gives == givesBodyOutput {
 				add(&inner.steps[0], bodyOutput, whole)
 			} else {
 				feeds = append(feeds, feed{origin{&inner.steps[0], bodyOutput, ""}, changed})
@@ -139,10 +139,6 @@ func (o origin) feeds() (feeds []feed) {
 	case taskArgs, taskVars, taskItem: // the task has no such expression
 	}
 	return feeds
-}
-
-func (s *step) mayEndBody() bool {
-	return len(s.Branches) == 0 || slices.ContainsFunc(s.Branches, func(b Branch) bool { return b.Goto == nil })
 }
 
 // variableFeeds gives the origin of a path that the task reads from its scope, if it has one.

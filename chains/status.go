@@ -83,7 +83,7 @@ func (trace statusTrace) reader(t *Task, name string, handed bool) (use StatusUs
 	if takes && (t.Handler == Eval || t.Handler == Noop) {
 		return trace.output(t)
 	}
-	for _, body := range t.bodies() {
+	for _, body := range t.Bodies() {
 		use = use.or(trace.body(body, name, takes))
 	}
 	if use.Returned {
@@ -94,11 +94,7 @@ func (trace statusTrace) reader(t *Task, name string, handed bool) (use StatusUs
 
 // body looks into a body, which sees the tasks around it only if it is written in place.
 func (trace statusTrace) body(b *Body, name string, isInput bool) (use StatusUse) {
-	tasks := b.Tasks
-	if b.Chain != nil {
-		tasks = b.Chain.Tasks
-	}
-	for i, task := range tasks {
+	for i, task := range b.Tasks {
 		if isInput {
 			use = use.or(trace.reader(task, "input", i == 0))
 		}
@@ -107,16 +103,6 @@ func (trace statusTrace) body(b *Body, name string, isInput bool) (use StatusUse
 		}
 	}
 	return use
-}
-
-func (t *Task) bodies() (bodies []*Body) {
-	if t.Body != nil {
-		bodies = append(bodies, t.Body)
-	}
-	for _, lane := range t.Lanes {
-		bodies = append(bodies, lane.Body)
-	}
-	return bodies
 }
 
 // reachedFrom lists the tasks that can run from some tasks on, short of one that may be nil.

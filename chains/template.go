@@ -98,8 +98,8 @@ func (t *Template) expandMacros(s *Scope) (string, error) {
 // data holds only the variables that the template names, so that rendering
 // costs the same however many tasks have run.
 func (t *Template) data(s *Scope) map[string]any {
-	data := make(map[string]any, len(t.uses.variables))
-	for _, name := range t.uses.variables {
+	data := make(map[string]any, len(t.uses.names))
+	for _, name := range t.uses.names {
 		if value, set := s.templateVariable(name); set {
 			data[name] = value
 		}

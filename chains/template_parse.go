@@ -11,7 +11,7 @@ import (
 
 // usage is what a template takes from its scope.
 type usage struct {
-	variables  []string
+	scopeUse
 	everything bool // it uses the variable map whole, as {{toJson .}} does
 	mutates    bool // it calls a function that changes a map in place
 	functions  []string
@@ -37,10 +37,10 @@ func (s *site) parseTemplate(name string, source *rewritten) (map[string]*parse.
 		w.node(trees[treeName].Root, w.inMain)
 	}
 	if w.uses.everything {
-		w.uses.variables = scopeNames()
+		w.uses.names = scopeNames()
 	}
-	slices.Sort(w.uses.variables)
-	w.uses.variables = slices.Compact(w.uses.variables)
+	slices.Sort(w.uses.names)
+	w.uses.names = slices.Compact(w.uses.names)
 	slices.Sort(w.uses.functions)
 	w.uses.functions = slices.Compact(w.uses.functions)
 	return trees, w.uses
@@ -160,11 +160,14 @@ func (w *templateWalk) read(path []string, node parse.Node) {
 		w.uses.everything = true
 		return
 	}
-	w.uses.variables = append(w.uses.variables, path[0])
+	w.uses.names = append(w.uses.names, path[0])
 	start := w.offset(node)
 	list := &w.site.reads
 	if path[0] == "tasks" && len(path) > 1 {
 		list, path = &w.site.tasks, path[1:]
+		w.uses.tasks = append(w.uses.tasks, path[0])
+	} else if path[0] == "tasks" {
+		w.uses.anyTask = true
 	} else if path[0] == "vars" && len(path) > 1 {
 		list, path = &w.site.vars, path[1:]
 	}

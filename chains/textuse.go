@@ -79,7 +79,7 @@ func (trace textTrace) reader(t *Task, name string, handed bool) (use TextUse) {
 			return TextUse{Computed: true}
 		}
 	}
-	for _, body := range t.bodies() {
+	for _, body := range t.Bodies() {
 		use = use.or(trace.body(body, name, takes))
 	}
 	if use.Returned || takes && (t.Handler == Noop || t.Handler == Eval || t.Handler == Tools) {
@@ -90,11 +90,7 @@ func (trace textTrace) reader(t *Task, name string, handed bool) (use TextUse) {
 
 // body looks into a body, which sees the tasks around it only if it is written in place.
 func (trace textTrace) body(b *Body, name string, isInput bool) (use TextUse) {
-	tasks := b.Tasks
-	if b.Chain != nil {
-		tasks = b.Chain.Tasks
-	}
-	for i, task := range tasks {
+	for i, task := range b.Tasks {
 		if isInput {
 			use = use.or(trace.reader(task, "input", i == 0))
 		}

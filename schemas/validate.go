@@ -16,16 +16,12 @@ import (
 // see. Comment keys go, and so does a member that is null or "" where the
 // schema takes no such value. In a chain or a policy, a key that differs from a
 // property only by case becomes that property, as Contenox reads it.
-func (d *Document) Validate(kind Kind) Diagnostics { return d.Normalize(kind)() }
-
-// Normalize is the part of [Document.Validate] that changes the document. The
-// function that it returns does the rest, once, and only reads.
-func (d *Document) Normalize(kind Kind) (validate func() Diagnostics) {
+func (d *Document) Validate(kind Kind) Diagnostics {
 	s, err := schemaOf(kind)
 	if err != nil {
-		return func() Diagnostics { return Diagnostics{d.errorf(0, "", "cannot load the %s schema: %v", kind, err)} }
+		return Diagnostics{d.errorf(0, "", "cannot load the %s schema: %v", kind, err)}
 	}
-	return d.normalize(s, kind).validate
+	return d.normalize(s, kind).validate()
 }
 
 func (d *Document) normalize(s *schema, kind Kind) *explainer {
