@@ -1,0 +1,52 @@
+package effects
+
+import (
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/policies"
+	"github.com/catena/catena/schemas"
+)
+
+// A Mode is what the person has chosen about approvals. It may change in mid-turn.
+type Mode struct {
+	// Auto approves tool calls in the person's place.
+	Auto bool
+	// Judge lets a chain approve harmless commands.
+	Judge bool
+	// PlanFile is set in plan mode, and is then the only file that may change.
+	PlanFile string
+}
+
+// underMode applies the mode to the policy's decision. It never lifts a denial,
+// except that the plan is always there to be written.
+func (t *toolbox) underMode(call policies.Call, decision policies.Decision) policies.Decision {
+	toolset := schemas.CanonicalToolset(call.Toolset)
+	planning := schemas.Pos{File: "plan mode"}
+	switch {
+	case t.PlanFile != "" && toolset == schemas.FilesToolset && call.Path == t.PlanFile:
+		return policies.Decision{Action: policies.Allow, Rule: planning}
+	case decision.Action == policies.Deny:
+		return decision
+	case toolset == schemas.AgentToolset && call.Tool != engine.DispatchTool:
+		decision.Action = policies.Allow // these touch only the session itself
+	case t.PlanFile != "" && call.Composed && decision.Action == policies.Approve:
+		return policies.Decision{Action: policies.Deny, Rule: planning, Reason: "Plan mode fetches only a URL that was given whole, or whose host a rule allows: one that a model composed may carry data out."}
+	case t.PlanFile != "" && !call.ReadOnly && !t.onlyReads(call):
+		return policies.Decision{Action: policies.Deny, Rule: planning, Reason: "Plan mode allows only reading, plainly read-only commands, and writing the plan to " + t.PlanFile}
+	}
+	if t.Auto {
+		return decision.Unattended()
+	}
+	return decision
+}
+
+func (t *toolbox) onlyReads(call policies.Call) bool {
+	readonly, _ := policies.Preset("readonly")
+	return call.Command != "" && readonly.In(t.Context).Decide(call).Action == policies.Allow
+}
+
+// judgeable reports a command that asks only because the policy does not know
+// it: one that is clear, and that the floor has nothing against.
+func (t *toolbox) judgeable(call policies.Call, decision policies.Decision) bool {
+	return t.Judge && !t.Auto && call.Command != "" && !decision.PersonOnly &&
+		t.Policy.TrustsBinariesOf(call) && policies.FloorAlone().In(t.Context).Decide(call).Action == policies.Allow
+}
