@@ -11,6 +11,8 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/internal/undo"
+	"github.com/catena/catena/engine/tools"
 )
 
 func (s *Session) builtinCommands() []Command {
@@ -23,7 +25,7 @@ func (s *Session) builtinCommands() []Command {
 		{Name: "context", Description: "Show how full the model's window is", Run: describeContext},
 		{Name: "btw", Description: "Ask a side question, with no tools, that leaves the history alone", Hint: "question", turn: byTheWay},
 		{Name: "cd", Description: "Show or change the folder that relative paths start from", Hint: "[folder]", Run: changeDir},
-		{Name: "undo", Description: "Restore the files that the last turn's file tools changed", Run: undo},
+		{Name: "undo", Description: "Restore the files that the last turn's file tools changed", Run: undoTurn},
 		{Name: "model", Description: "List the models, or choose one", Hint: "[provider/model]", Run: chooseModel},
 		{Name: "plan", Description: "Switch plan mode on or off, or plan something", Hint: "[off | what to plan]", turn: planCommand},
 	}
@@ -108,12 +110,13 @@ func describeContext(_ context.Context, s *Session, _ string) (string, error) {
 		byRole[m.Role] += m.Tokens()
 		counted += m.Tokens()
 	}
+	model, _ := s.offerModels(s.current())
 	total := fmt.Sprintf("About %d tokens", usage.Used)
 	if usage.Window > 0 {
 		total += fmt.Sprintf(" of %d (%d%%)", usage.Window, usage.Used*100/usage.Window)
 	}
 	return fmt.Sprintf("%s, in %d messages, for `%s`.\n\n- Prompts: %d\n- Replies and calls: %d\n- Tool results: %d\n- Instructions, tools and the rest: %d",
-		total, len(history.Messages), s.modelSelector(s.current()).Value,
+		total, len(history.Messages), model,
 		byRole["user"], byRole["assistant"], byRole["tool"], usage.Used-counted), nil
 }
 
@@ -142,11 +145,11 @@ func chooseModel(ctx context.Context, s *Session, args string) (string, error) {
 		return setOption(ctx, s, SelectModel+" "+args)
 	}
 	_, _, err := s.home.findModels(ctx, s.current())
-	selector := s.modelSelector(s.current())
+	inUse, choices := s.offerModels(s.current())
 	var b strings.Builder
-	for _, choice := range selector.Choices {
+	for _, choice := range choices {
 		fmt.Fprintf(&b, "- `%s`", choice.Value)
-		if choice.Value == selector.Value {
+		if choice.Value == inUse {
 			b.WriteString(" (in use)")
 		}
 		b.WriteByte('\n')
@@ -175,18 +178,38 @@ func setOption(_ context.Context, s *Session, args string) (string, error) {
 }
 
 func planCommand(ctx context.Context, s *Session, c typedCommand) (Result, error) {
-	mode, text := "plan", "Plan mode is on: the agent only reads, and writes a plan for you to approve. `/plan off` ends it."
+	mode, text := PlanMode, "Plan mode is on: the agent only reads, and writes a plan for you to approve. `/plan off` ends it."
 	isSwitch := slices.Contains([]string{"", "on", "off"}, c.args) && len(c.attached) == 0
 	if isSwitch && (c.args == "off" || c.args == "" && s.current().Plan) {
-		mode, text = "build", "Plan mode is off."
+		mode, text = BuildMode, "Plan mode is off."
 	}
 	if err := s.choose(map[string]string{SelectMode: mode}); err != nil {
 		return notStarted(err)
 	}
-	if s.changed(); isSwitch {
+	s.changed()
+	if isSwitch {
 		return s.reply(c, text, nil)
 	}
 	return s.start(ctx, s.current(), nil, engine.RunStarted{Typed: c.String(), Prompt: c.prompt(c.args)})
+}
+
+func undoTurn(ctx context.Context, s *Session, _ string) (string, error) {
+	if s.state.Waiting() {
+		return "", fmt.Errorf("%w: the last turn is waiting for an answer; give it, or drop the turn with /clear, and then /undo", ErrBadCommand)
+	}
+	store, err := s.home.store()
+	if err != nil {
+		return "", err
+	}
+	undoer := undo.Undoer{Journal: store, Env: tools.Env{Root: s.opts.Dir}, Unseal: s.home.unseal}
+	if s.opts.Workspace != nil {
+		undoer.Env.Workspace = s.opts.Workspace(s.id)
+	}
+	text, events, err := undoer.LastTurn(ctx, s.id)
+	if err != nil || len(events) == 0 {
+		return text, err
+	}
+	return text, s.note(events...)
 }
 
 func explainNew(context.Context, *Session, string) (string, error) {

@@ -2,6 +2,8 @@ package session
 
 import "fmt"
 
+const fastOff, fastOn = "off", "on"
+
 func (h *Home) checkFast(opts Options) error {
 	settings, err := h.config.LoadFor(opts.Dir)
 	if err != nil {
@@ -10,35 +12,35 @@ func (h *Home) checkFast(opts Options) error {
 	return h.router(settings, opts).CheckFast()
 }
 
-func (s *Session) fastSelector(opts Options) Selector {
-	selector := Selector{ID: SelectFast, Name: "Fast", Value: "off", Switch: true, Choices: []Choice{
-		{"off", "Fast off", "The usual speed and price"}, {"on", "Fast on", "Ask for the provider's faster tier, which costs more"},
-	}}
+func (s *Session) offerFast(now situation) (value string, _ []Choice) {
+	value = fastOff
 	// The default model can change under a session that chose none.
-	if opts.Fast && s.home.checkFast(opts) == nil {
-		selector.Value = "on"
+	if now.opts.Fast && s.home.checkFast(now.opts) == nil {
+		value = fastOn
 	}
-	return selector
+	return value, []Choice{
+		{fastOff, "Fast off", "The usual speed and price"},
+		{fastOn, "Fast on", "Ask for the provider's faster tier, which costs more"},
+	}
 }
 
-// withFast refuses a faster tier that does not exist, and adds to a change of
-// model the end of one that the new model lacks.
-func (s *Session) withFast(id, value string) (changes map[string]string, _ error) {
-	opts := s.current()
-	changes = map[string]string{id: value}
-	switch {
-	case id == SelectFast && value == "on":
-		if err := s.home.checkFast(opts); err != nil {
-			return nil, fmt.Errorf("%w: fast cannot be on: %w", ErrBadChoice, err)
+func (s *Session) refuseMissingFast(value string) (none map[string]string, _ error) {
+	if value == fastOn {
+		if err := s.home.checkFast(s.current()); err != nil {
+			return nil, fmt.Errorf("fast cannot be on: %w", err)
 		}
-	case id == SelectModel && opts.Fast:
-		shownOn := s.home.checkFast(opts) == nil
-		if opts.Provider, opts.Model = "", value; value == byDefault {
-			opts.Provider, opts.Model = s.opts.Provider, s.opts.Model
-		}
-		if !shownOn || s.home.checkFast(opts) != nil {
-			changes[SelectFast] = "off"
-		}
+	}
+	return none, nil
+}
+
+// endFastIfLost switches fast off with a change of model, unless both the old and the new one have a faster tier.
+func (s *Session) endFastIfLost(model string) (changes map[string]string, _ error) {
+	old := s.current()
+	next := old
+	next.Provider, next.Model = s.opts.Provider, s.opts.Model
+	applyModel(&next, model)
+	if old.Fast && (s.home.checkFast(old) != nil || s.home.checkFast(next) != nil) {
+		changes = map[string]string{SelectFast: fastOff}
 	}
 	return changes, nil
 }

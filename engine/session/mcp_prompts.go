@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/mcpclient"
@@ -19,7 +18,7 @@ func (s *Session) promptCommands() (commands []Command) {
 			commands = append(commands, Command{
 				Name:        server.Toolset + ":" + strings.Join(strings.Fields(strings.ReplaceAll(prompt.Name, "/", " ")), "-"),
 				Description: cmp.Or(prompt.Description, "A prompt of "+server.Name()),
-				Hint:        promptHint(prompt),
+				Hint:        prompt.Hint(),
 				turn: func(ctx context.Context, s *Session, c typedCommand) (Result, error) {
 					return s.runPrompt(ctx, server, prompt, c)
 				},
@@ -46,9 +45,9 @@ func (s *Session) awaitPrompts(ctx context.Context, command string) error {
 }
 
 func (s *Session) runPrompt(ctx context.Context, server *mcpclient.Server, prompt mcpclient.Prompt, c typedCommand) (Result, error) {
-	args, err := promptArgs(prompt.Arguments, c.args)
+	args, err := prompt.ReadArgs(c.args)
 	if err != nil {
-		return notStarted(fmt.Errorf("%w: /%s %w: write /%[2]s %[4]s", ErrBadCommand, c.name, err, promptHint(prompt)))
+		return notStarted(fmt.Errorf("%w: /%s %w: write /%[2]s %[4]s", ErrBadCommand, c.name, err, prompt.Hint()))
 	}
 	text, images, err := server.Expand(ctx, prompt.Name, args)
 	if ctx.Err() != nil {
@@ -64,49 +63,4 @@ func (s *Session) runPrompt(ctx context.Context, server *mcpclient.Server, promp
 		parts = append(parts, engine.Part{Image: &image})
 	}
 	return s.start(ctx, s.current(), nil, engine.RunStarted{Typed: c.String(), Prompt: parts})
-}
-
-func promptHint(prompt mcpclient.Prompt) string {
-	var words []string
-	for _, argument := range prompt.Arguments {
-		if argument.Required {
-			words = append(words, "<"+argument.Name+">")
-		} else {
-			words = append(words, "["+argument.Name+"]")
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-// promptArgs reads values by name=value or in order. The last one that is open takes the rest of the text.
-func promptArgs(open []mcpclient.Argument, text string) (map[string]string, error) {
-	args, open := map[string]string{}, slices.Clone(open)
-	for text != "" && len(open) > 0 {
-		name, value, assigns := strings.Cut(text, "=")
-		i := slices.IndexFunc(open, func(a mcpclient.Argument) bool { return assigns && a.Name == name })
-		if i < 0 {
-			i, value = 0, text
-		}
-		word, rest := firstWord(value)
-		if len(open) == 1 && rest != "" {
-			word, rest = value, ""
-		}
-		args[open[i].Name], text = word, rest
-		open = slices.Delete(open, i, i+1)
-	}
-	if i := slices.IndexFunc(open, func(a mcpclient.Argument) bool { return a.Required }); i >= 0 {
-		return nil, fmt.Errorf("needs %s", open[i].Name)
-	}
-	return args, nil
-}
-
-// firstWord splits off a word, or words in quotes.
-func firstWord(text string) (word, rest string) {
-	if text != "" && (text[0] == '"' || text[0] == '\'') {
-		if word, rest, closed := strings.Cut(text[1:], text[:1]); closed {
-			return word, strings.TrimSpace(rest)
-		}
-	}
-	end := strings.IndexFunc(text+" ", unicode.IsSpace)
-	return text[:end], strings.TrimSpace(text[end:])
 }

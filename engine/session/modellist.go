@@ -57,12 +57,19 @@ func (s *Session) discover() {
 	ctx, cancel := context.WithTimeout(s.life, discoveryTimeout)
 	defer cancel()
 	_, changed, _ := s.home.findModels(ctx, s.current())
-	if close(s.discovered); changed && s.life.Err() == nil {
+	close(s.discovered)
+	if changed && s.life.Err() == nil {
 		s.changed()
 	}
 }
 
-func (s *Session) modelSelector(opts Options) Selector {
+func applyModel(opts *Options, value string) {
+	if value != "" && value != byDefault {
+		opts.Provider, opts.Model = "", value
+	}
+}
+
+func (s *Session) offerModels(opts Options) (value string, choices []Choice) {
 	names, found := s.home.knownModels()
 	if !found && s.discovered != nil {
 		s.Prepare()
@@ -72,20 +79,20 @@ func (s *Session) modelSelector(opts Options) Selector {
 		case <-time.After(time.Until(s.opened.Add(firstListWait))):
 		}
 	}
-	selector := Selector{ID: SelectModel, Name: "Model", Value: byDefault}
+	value = byDefault
 	settings, err := s.home.config.LoadFor(opts.Dir)
 	if err == nil {
 		router := s.home.router(settings, opts)
 		names = slices.DeleteFunc(names, func(name string) bool { return checkModel(router, name) != nil })
-		selector.Value = s.home.modelName(settings, opts, names)
+		value = s.home.modelName(settings, opts, names)
 	}
-	if !slices.Contains(names, selector.Value) {
-		names = slices.Insert(names, 0, selector.Value)
+	if !slices.Contains(names, value) {
+		names = slices.Insert(names, 0, value)
 	}
 	for _, name := range names {
-		selector.Choices = append(selector.Choices, Choice{Value: name, Name: name})
+		choices = append(choices, Choice{Value: name, Name: name})
 	}
-	return selector
+	return value, choices
 }
 
 // modelName says which model the options stand for, without asking any server.
@@ -106,12 +113,12 @@ func (h *Home) modelName(settings *config.Config, opts Options, known []string) 
 	return strings.TrimPrefix(provider+"/"+model, "/")
 }
 
-func (h *Home) checkModel(name string) error {
-	settings, err := h.config.Load()
+func (s *Session) checkModel(name string) error {
+	settings, err := s.home.config.Load()
 	if err != nil {
 		return err
 	}
-	return checkModel(h.router(settings, Options{}), name)
+	return checkModel(s.home.router(settings, Options{}), name)
 }
 
 // checkModel accepts any name on a usable provider, since a list may be stale or incomplete.

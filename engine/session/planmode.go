@@ -113,7 +113,7 @@ func (s *Session) implement(ctx context.Context, planned Result, base Options) (
 	if err != nil {
 		return notStarted(err)
 	}
-	if err := s.choose(map[string]string{SelectMode: "build", approvedPlanKey: digest(text)}); err != nil {
+	if err := s.choose(map[string]string{SelectMode: BuildMode, approvedPlanKey: digest(text)}); err != nil {
 		return notStarted(err)
 	}
 	s.changed()
