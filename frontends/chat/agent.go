@@ -1,26 +1,20 @@
 package chat
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
-	"github.com/catena/catena/schemas"
+	"github.com/catena/catena/frontends/internal/progress"
 )
 
-func (c *call) isOwn(tool string) bool {
-	return c.Call.Toolset == schemas.AgentToolset && c.Call.Tool == tool
-}
-
-// prompts are those of the sub-agents that a call runs.
-func (c *call) prompts() []string {
-	var args engine.DispatchArgs
-	if !c.isOwn(engine.DispatchTool) || json.Unmarshal(c.Call.Args, &args) != nil {
+// agentPrompts are those of the sub-agents that a call runs.
+func agentPrompts(c *engine.CallDecided) []string {
+	args, ok := progress.Dispatch(c.Call)
+	if !ok {
 		return nil
 	}
 	if len(args.Prompts) > 0 {
@@ -29,10 +23,10 @@ func (c *call) prompts() []string {
 	return []string{args.Prompt}
 }
 
-func (c *call) name() string {
-	switch prompts := c.prompts(); len(prompts) {
+func callName(c *engine.CallDecided) string {
+	switch prompts := agentPrompts(c); len(prompts) {
 	case 0:
-		return title(c.Verdict)
+		return progress.Title(c.Verdict)
 	case 1:
 		return "Sub-agent: " + excerpt(prompts[0], 200)
 	default:
@@ -41,57 +35,54 @@ func (c *call) name() string {
 }
 
 // agentsAround gives the outermost call whose sub-agents hold an address, or nil.
-func (v *view) agentsAround(at engine.Address) *call {
-	for _, c := range v.calls {
-		if c.isOwn(engine.DispatchTool) && c.At != at && c.At.Contains(at) {
-			return c
+func (v *view) agentsAround(at engine.Address) (outermost *work) {
+	for w := range v.work.Around(at.Parent()) {
+		if w.IsOwn(engine.DispatchTool) {
+			outermost = w
 		}
 	}
-	return nil
+	return outermost
 }
 
-func (v *view) runningAgents() *call {
-	for _, c := range v.calls {
-		if c.isOwn(engine.DispatchTool) && !c.Hidden && !inLane(c.At) {
-			return c
-		}
-	}
-	return nil
-}
+func runsAgents(w *work) bool { return w.IsOwn(engine.DispatchTool) && !w.At.InLane() }
 
-// agentRows says what each running sub-agent of a call is doing.
-func (v *view) agentRows(agents *call, width int) (rows []string) {
+// agentRows says which of the calls each running sub-agent of agents is making.
+func (v *view) agentRows(agents *work, calls []*work, width int) (rows []string) {
 	doing := func(at engine.Address) string {
-		for _, c := range slices.Backward(v.calls) {
-			if c != agents && !c.Hidden && at.Contains(c.At) {
-				return c.status(width)
+		for _, c := range slices.Backward(calls) {
+			if c != agents && at.Contains(c.At) {
+				return callStatus(c, width)
 			}
 		}
 		return "thinking"
 	}
-	if v.lanes.forks[agents.At] == nil {
+	if agents.Lanes == nil {
 		return []string{glimpse("  ↳ "+doing(agents.At), width)}
 	}
-	for _, at := range slices.Sorted(maps.Keys(v.lanes.labels)) {
-		if at.Parent() == agents.At {
-			rows = append(rows, glimpse("  ↳ "+excerpt(v.lanes.labels[at], width/2)+" · "+doing(at), width))
+	for _, w := range v.work.ByAddress() {
+		if w.Lane != nil && w.At.Parent() == agents.At {
+			rows = append(rows, glimpse("  ↳ "+excerpt(w.Lane.Label, width/2)+" · "+doing(w.At), width))
 		}
 	}
 	return rows
 }
 
-func (v *view) endAgent(e engine.LaneEnded) {
+func (v *view) endAgent(lane *work, e engine.LaneEnded) {
+	label := ""
+	if lane.Lane != nil {
+		label = lane.Lane.Label
+	}
 	s := green
 	if e.Outcome != engine.Done {
 		s = red
 	}
 	v.endFlow()
-	v.log.line(plain, v.log.paint(dim, "↳ ")+v.log.paint(s, markOf(e.Outcome))+" "+excerpt(joined(v.lanes.labels[e.At], e.Error), v.log.width()-4))
+	v.log.line(plain, v.log.paint(dim, "↳ ")+v.log.paint(s, markOf(e.Outcome))+" "+excerpt(joined(label, e.Error), v.log.width()-4))
 }
 
 // isAskingModel reports whether the latest question is a model's own.
 func (v *view) isAskingModel() bool {
-	return slices.ContainsFunc(v.calls, func(c *call) bool { return c.isOwn(engine.QuestionTool) && c.At.Contains(v.asked) })
+	return slices.ContainsFunc(v.work.Calls(), func(c *work) bool { return c.IsOwn(engine.QuestionTool) && c.At.Contains(v.asked) })
 }
 
 func (v *view) showTasks(tasks []engine.Todo) {
@@ -116,7 +107,7 @@ func (v *view) endCompaction(e engine.Compacted) {
 	switch {
 	case e.Outcome == engine.Failed:
 		v.noteAt(e.At, yellow, "The context was not compacted, and is as it was: "+e.Error)
-	case e.Outcome == engine.Done && v.progress && !inLane(e.At):
+	case e.Outcome == engine.Done && v.progress && !e.At.InLane():
 		v.endFlow()
 		v.log.line(plain, v.log.paint(green, "✓")+" Compact context")
 		v.log.line(dim, "  "+excerpt(strings.TrimSpace(e.Text), v.log.width()-2))

@@ -21,7 +21,7 @@ type person interface {
 func (c *Console) ask(ctx context.Context, _ string, q engine.Question) (answer engine.Answer, err error) {
 	defer c.holdEvents()()
 	screen := c.person.screen()
-	if lane := c.view.lanes.around(c.view.asked, screen.width()-len("In ")); lane != "" {
+	if lane := c.view.laneAround(c.view.asked, screen.width()-len("In ")); lane != "" {
 		screen.line(cyan, "In "+lane)
 	}
 	if q.Plan != "" {

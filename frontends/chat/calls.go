@@ -9,53 +9,45 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/frontends/internal/progress"
 )
 
 // resultLines is how much of a call's result is shown.
 const resultLines = 4
 
-// A call is a tool call that has not ended.
-type call struct {
-	engine.CallDecided
+type work = progress.Work[callState]
+
+// callState is what a view keeps with a tool call that has not ended.
+type callState struct {
 	// output is the latest line that it has written.
 	output string
 	asked  bool
 }
 
-func title(v engine.Verdict) string { return cmp.Or(v.Action.Title, v.Call.Name()) }
-
-func (c *call) status(width int) string {
-	if c.output == "" {
-		return PrintableLine(c.name())
+func callStatus(w *work, width int) string {
+	name := PrintableLine(callName(w.Call))
+	if w.View.output == "" {
+		return name
 	}
-	return clip(PrintableLine(c.name()), width/2) + " · " + glimpse(c.output, width)
+	return clip(name, width/2) + " · " + glimpse(w.View.output, width)
 }
 
-func (v *view) callAt(at engine.Address) int {
-	return slices.IndexFunc(v.calls, func(c *call) bool { return c.At == at })
-}
-
-func (v *view) noteOutput(e engine.OutputDelta) {
-	if i, text := v.callAt(e.At), strings.TrimSpace(e.Text); i >= 0 && text != "" {
-		v.calls[i].output = text[strings.LastIndexByte(text, '\n')+1:]
-	}
+func (v *view) shownCalls() []*work {
+	return slices.DeleteFunc(v.work.Calls(), func(w *work) bool { return w.Call.Hidden })
 }
 
 // endCall shows a call only now, so that calls that run together each stand above their own result.
-func (v *view) endCall(e engine.CallEnded) {
-	i := v.callAt(e.At)
-	if i < 0 {
+func (v *view) endCall(w *work, e engine.CallEnded) {
+	c := w.Call
+	if c == nil {
 		return
 	}
-	c := v.calls[i]
-	v.calls = slices.Delete(v.calls, i, i+1)
-	v.lanes.close(e.At)
-	if c.isOwn(engine.TaskListTool) && e.Outcome == engine.Done && !v.opts.Steps {
+	if w.IsOwn(engine.TaskListTool) && e.Outcome == engine.Done && !v.opts.Steps {
 		return // the list itself has been shown
 	}
 	inAgent := v.agentsAround(e.At) != nil
 	// The calls of lanes show as a count, but for one that a person was asked about.
-	wanted := v.progress && !c.Hidden && (!inLane(e.At) || c.asked && e.Outcome != engine.Cancelled || inAgent && c.Action.Change != nil) || v.opts.Steps
+	wanted := v.progress && !c.Hidden && (!e.At.InLane() || w.View.asked && e.Outcome != engine.Cancelled || inAgent && c.Action.Change != nil) || v.opts.Steps
 	if !wanted && (e.Outcome != engine.Denied || !v.mayNote(e.At)) {
 		return
 	}
@@ -68,20 +60,20 @@ func (v *view) endCall(e engine.CallEnded) {
 	} else if c.Call.ID == "" {
 		lines = nil // the chain made this call, and says itself what came of it
 	}
-	name := c.name()
+	name := callName(c)
 	if inAgent {
 		mark = v.log.paint(dim, "↳ ") + mark
 		if ok {
 			lines = nil // the sub-agent reports what it found
 		}
-	} else if lane := v.lanes.around(e.At, width*2/5); lane != "" {
+	} else if lane := v.laneAround(e.At, width*2/5); lane != "" {
 		name = lane + ": " + name
 	}
 	v.log.line(plain, mark+" "+clip(PrintableLine(name), width-4))
-	if ok && !c.asked && c.Action.Change != nil && v.log.terminal && !v.isPlan(c.Action.Path) {
+	if ok && !w.View.asked && c.Action.Change != nil && v.log.terminal && !v.isPlan(c.Action.Path) {
 		v.showChange(c.Action.Change)
 	}
-	if ok && (c.isOwn(engine.QuestionTool) || len(c.prompts()) > 1) {
+	if ok && (w.IsOwn(engine.QuestionTool) || len(agentPrompts(c)) > 1) {
 		return // the answer, or a line for each sub-agent, stands above
 	}
 	for _, line := range lines {

@@ -11,6 +11,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/trace"
+	"github.com/catena/catena/frontends/internal/progress"
 )
 
 const (
@@ -98,7 +99,7 @@ func markOf(outcome engine.Outcome) string {
 func (o *outline) step(s *trace.Step, head, indent string) {
 	name, state := s.Task, ""
 	if s.Task == "" {
-		name = laneName(s.At[len(s.At.Parent()):], s.Label)
+		name = laneName(s.At.Last(), s.Label)
 	}
 	if s.Outcome == engine.Done || s.Outcome == engine.Failed {
 		state = Brief(s.Ended.Sub(s.Started))
@@ -136,9 +137,9 @@ func (o *outline) details(s *trace.Step, indent string) {
 	for _, effect := range s.Effects {
 		switch {
 		case effect.Verdict != nil && effect.Result != nil:
-			line(markOf(effect.Result.Outcome) + " " + title(*effect.Verdict))
+			line(markOf(effect.Result.Outcome) + " " + progress.Title(*effect.Verdict))
 		case effect.Verdict != nil:
-			line(markOf("") + " " + title(*effect.Verdict))
+			line(markOf("") + " " + progress.Title(*effect.Verdict))
 		case effect.Question != nil:
 			line("? " + effect.Question.Text)
 			if effect.Answer != nil {

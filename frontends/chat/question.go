@@ -9,6 +9,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/frontends/internal/progress"
 	"github.com/catena/catena/policies"
 )
 
@@ -17,7 +18,7 @@ func Subject(q engine.Question) string {
 	if q.Verdict == nil {
 		return q.Text
 	}
-	return title(*q.Verdict)
+	return progress.Title(*q.Verdict)
 }
 
 // Describe gives a question as the terminal asks it: whole, and safe to print.
@@ -46,7 +47,7 @@ func describe(q engine.Question) []styledLine {
 		}
 	}
 	if v := q.Verdict; v != nil {
-		heading := PrintableLine(title(*v))
+		heading := PrintableLine(progress.Title(*v))
 		if v.Action.Command != "" {
 			heading = PrintableLine("Run in " + v.Action.Path)
 		}

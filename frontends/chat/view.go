@@ -8,6 +8,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/internal/progress"
 )
 
 // A view turns the events of one run into text.
@@ -20,13 +21,13 @@ type view struct {
 	progress bool
 
 	since time.Time
-	steps map[engine.Address]step
+	work  progress.Fold[callState]
 	// current is the innermost open step outside the lanes.
 	current engine.Address
 	// listed says that some step has left a line on the screen.
 	listed bool
-	lanes  lanes
-	calls  []*call
+	// laneNotes counts the remarks that lanes have made.
+	laneNotes int
 	// asked is where the latest question is from.
 	asked engine.Address
 	// withdrawn marks that a question was taken off the screen with no answer.
@@ -58,7 +59,7 @@ func newView(out, log *pane, opts Options) *view {
 	talking := opts.Mode != Script
 	return &view{
 		out: out, log: log, opts: opts,
-		since: time.Now(), steps: map[engine.Address]step{}, lanes: newLanes(),
+		since:    time.Now(),
 		streams:  !opts.JSON && (talking || out.terminal),
 		progress: talking || log.terminal || opts.Steps,
 	}
@@ -68,13 +69,18 @@ func (v *view) show(record session.Record) {
 	if v.opts.JSON {
 		v.showJSON(record)
 	}
+	v.work.Take(record.Event, record.Time, func(w *work) { v.showEvent(record, w) })
+}
+
+// showEvent is given the work at the event's address, or nil.
+func (v *view) showEvent(record session.Record, w *work) {
 	switch e := record.Event.(type) {
 	case engine.TextDelta:
-		if v.streams && !inLane(e.At) {
+		if v.streams && !e.At.InLane() {
 			v.stream(answerFlow, v.out, plain, e.Text)
 		}
 	case engine.ThoughtDelta:
-		if !inLane(e.At) {
+		if !e.At.InLane() {
 			v.think(e.Text)
 		}
 	case engine.Replied:
@@ -86,23 +92,24 @@ func (v *view) show(record session.Record) {
 	case engine.Retrying:
 		v.showRetry(e)
 	case engine.StepStarted:
-		v.startStep(e, record.Time)
+		if !e.At.InLane() {
+			v.current = e.At
+		}
 	case engine.StepEnded:
-		v.endStep(e, record.Time)
-	case engine.Forked:
-		v.lanes.open(e)
-	case engine.LaneStarted:
-		v.lanes.labels[e.At] = e.Label
+		v.endStep(w, e, record.Time)
 	case engine.LaneEnded:
-		v.endLane(e)
-	case engine.CallDecided:
-		v.calls = append(v.calls, &call{CallDecided: e})
+		v.endLane(w, e)
 	case engine.OutputDelta:
-		v.noteOutput(e)
+		if text := strings.TrimSpace(e.Text); w != nil && text != "" {
+			w.View.output = text[strings.LastIndexByte(text, '\n')+1:]
+		}
 	case engine.CallEnded:
-		v.endCall(e)
+		v.endCall(w, e)
 	case engine.Asked:
-		v.noteQuestion(e.At)
+		v.asked = e.At
+		if w != nil {
+			w.View.asked = true
+		}
 	case engine.Answered:
 		v.noteAnswer(e.Answer)
 	case engine.TasksUpdated:
@@ -148,7 +155,7 @@ func (v *view) stream(kind flow, to *pane, s style, text string) {
 
 // endReply shows a lane's answer only now, since the deltas of several would mingle.
 func (v *view) endReply(e engine.Replied) {
-	if v.streams && inLane(e.At) && e.Show == chains.ShowAnswer && !e.Interrupted {
+	if v.streams && e.At.InLane() && e.Show == chains.ShowAnswer && !e.Interrupted {
 		v.say(e.Message.Content)
 	}
 	v.endFlow()
@@ -177,13 +184,6 @@ func (v *view) note(s style, text string) {
 	v.log.line(s, prose(text))
 }
 
-func (v *view) noteQuestion(at engine.Address) {
-	v.asked = at
-	if i := v.callAt(at); i >= 0 {
-		v.calls[i].asked = true
-	}
-}
-
 func (v *view) noteAnswer(answer engine.Answer) {
 	if v.withdrawn && answer.By == engine.ByPerson {
 		v.note(yellow, "Answered elsewhere.")
@@ -196,7 +196,7 @@ func (v *view) showRetry(e engine.Retrying) {
 	if e.Wait > 0 {
 		text += " in " + e.Wait.Round(time.Millisecond).String()
 	}
-	if e.Discarded && v.streams && !inLane(e.At) {
+	if e.Discarded && v.streams && !e.At.InLane() {
 		text += ", so the text above is void"
 	}
 	v.noteAt(e.At, yellow, text+": "+e.Reason)

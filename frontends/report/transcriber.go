@@ -12,6 +12,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/frontends/internal/progress"
 	"github.com/catena/catena/schemas"
 )
 
@@ -20,16 +21,17 @@ const (
 	dispatchTool                = schemas.AgentToolset + "." + engine.DispatchTool
 )
 
-// A transcriber folds a session's events into entries.
+// A transcriber turns a session's events into entries.
 type transcriber struct {
 	top    Entry
 	record session.Record
 	// These are of the current run. Questions are apart, since one may share its call's address.
-	holders, questions map[engine.Address]*Entry
+	holders   progress.Fold[*Entry]
+	questions map[engine.Address]*Entry
 }
 
 func newTranscriber() *transcriber {
-	return &transcriber{holders: map[engine.Address]*Entry{}, questions: map[engine.Address]*Entry{}}
+	return &transcriber{holders: progress.Fold[*Entry]{Keep: progress.KeepViews}, questions: map[engine.Address]*Entry{}}
 }
 
 func (t *transcriber) transcript(info session.Info) *Transcript {
@@ -74,38 +76,41 @@ func (t *transcriber) add(r session.Record) {
 		t.ask(e)
 	case engine.Answered:
 		t.answer(e)
-	default:
-		t.addSpan(e)
+	case engine.CallDecided, engine.CallEnded, engine.LaneStarted, engine.LaneEnded, engine.CompactionStarted, engine.Compacted:
+		t.holders.Take(e, r.Time, t.addSpan)
 	}
 }
 
 // addSpan takes the events that come in pairs.
-func (t *transcriber) addSpan(event engine.Event) {
-	switch e := event.(type) {
+func (t *transcriber) addSpan(w *progress.Work[*Entry]) {
+	switch e := t.record.Event.(type) {
 	case engine.CallDecided:
 		toolset, tool := schemas.CanonicalTool(e.Call.Toolset, e.Call.Tool)
-		t.open(&Entry{
-			Kind: Tool, Title: cmp.Or(e.Action.Title, e.Call.Name()), Tool: toolset + "." + tool,
+		t.open(w, &Entry{
+			Kind: Tool, Title: progress.Title(e.Verdict), Tool: toolset + "." + tool,
 			Args: e.Call.Args, Diff: hunks(e.Action.Change), hidden: e.Hidden,
 		})
 	case engine.CallEnded:
-		t.close(e.Outcome, e.Text)
+		closeEntry(w.View, e.Outcome, e.Text)
 	case engine.LaneStarted:
-		t.open(&Entry{Kind: Lane, Title: e.Label})
+		t.open(w, &Entry{Kind: Lane, Title: e.Label})
 	case engine.LaneEnded:
-		t.close(e.Outcome, e.Error)
+		closeEntry(w.View, e.Outcome, e.Error)
 	case engine.CompactionStarted:
-		t.open(&Entry{Kind: Compaction, Title: "Compact context"})
+		t.open(w, &Entry{Kind: Compaction, Title: "Compact context"})
 	case engine.Compacted:
-		t.close(e.Outcome, e.Text+e.Error)
+		closeEntry(w.View, e.Outcome, e.Text+e.Error)
 	}
 }
 
 // put adds an entry to the nearest call or lane around the event.
 func (t *transcriber) put(e *Entry) *Entry {
 	holder := &t.top
-	for at := t.record.Event.Address(); at != "" && holder == &t.top; at = at.Parent() {
-		holder = cmp.Or(t.holders[at], holder)
+	for w := range t.holders.Around(t.record.Event.Address()) {
+		if w.View != nil {
+			holder = w.View
+			break
+		}
 	}
 	e.Time = t.record.Time.UTC()
 	holder.Entries = append(holder.Entries, e)
@@ -118,21 +123,29 @@ func (t *transcriber) say(kind Kind, text string) {
 	}
 }
 
-func (t *transcriber) open(e *Entry) {
-	if at := t.record.Event.Address(); t.holders[at] == nil { // a resumed run may open it again
+func (t *transcriber) open(w *progress.Work[*Entry], e *Entry) {
+	if w.View == nil { // a resumed run may open it again
 		e.Status = unfinished
-		t.holders[at] = t.put(e)
+		w.View = t.put(e)
 	}
 }
 
-func (t *transcriber) close(outcome engine.Outcome, text string) {
-	if e := t.holders[t.record.Event.Address()]; e != nil {
+func closeEntry(e *Entry, outcome engine.Outcome, text string) {
+	if e != nil {
 		e.Status, e.Text = outcome, text
 	}
 }
 
+// holderAt gives the entry of the call, lane or compaction at an address, or nil.
+func (t *transcriber) holderAt(at engine.Address) *Entry {
+	if w := t.holders.At(at); w != nil {
+		return w.View
+	}
+	return nil
+}
+
 func (t *transcriber) start(e engine.RunStarted) {
-	clear(t.holders)
+	t.holders.Clear()
 	clear(t.questions)
 	entry := &Entry{Kind: Prompt}
 	var words []string
@@ -182,8 +195,8 @@ func (t *transcriber) isSubAgent(at engine.Address) bool {
 	if at.UnderPart() {
 		return false
 	}
-	for ; at != ""; at = at.Parent() {
-		if holder := t.holders[at]; holder != nil && holder.Tool == dispatchTool {
+	for w := range t.holders.Around(at) {
+		if w.View != nil && w.View.Tool == dispatchTool {
 			return true
 		}
 	}
@@ -197,18 +210,18 @@ func (t *transcriber) listTasks(e engine.TasksUpdated) {
 }
 
 func (t *transcriber) standAside(at engine.Address) {
-	if call := t.holders[at]; call != nil && call.Kind == Tool {
+	if call := t.holderAt(at); call != nil && call.Kind == Tool {
 		call.hidden = true
-		delete(t.holders, at)
+		t.holders.At(at).View = nil
 	}
 }
 
 func (t *transcriber) ask(e engine.Asked) {
-	if call := t.holders[e.At]; e.Kind != engine.Inquiry && call != nil {
+	if call := t.holderAt(e.At); e.Kind != engine.Inquiry && call != nil {
 		call.hidden = false
 		return
 	}
-	if call := t.holders[e.At.Parent()]; call != nil && call.Tool == schemas.AgentToolset+"."+engine.QuestionTool {
+	if call := t.holderAt(e.At.Parent()); call != nil && call.Tool == schemas.AgentToolset+"."+engine.QuestionTool {
 		t.standAside(e.At.Parent())
 	}
 	if t.questions[e.At] == nil {
@@ -217,7 +230,7 @@ func (t *transcriber) ask(e engine.Asked) {
 }
 
 func (t *transcriber) answer(e engine.Answered) {
-	if asked := cmp.Or(t.questions[e.At], t.holders[e.At]); asked != nil {
+	if asked := cmp.Or(t.questions[e.At], t.holderAt(e.At)); asked != nil {
 		asked.Answer = &e.Answer
 	}
 }
