@@ -6,11 +6,17 @@ import (
 	"testing"
 )
 
+// corpus gives Contenox's own files, which lie beside a developer's checkout.
 func corpus(t *testing.T) map[string]*Policy {
-	paths, _ := filepath.Glob("../../shared/corpus/contenox/policies/*.json")
-	if len(paths) == 0 {
+	loaded := policiesIn(t, "../../shared/corpus/contenox/policies")
+	if len(loaded) == 0 {
 		t.Skip("no corpus")
 	}
+	return loaded
+}
+
+func policiesIn(t *testing.T, dir string) map[string]*Policy {
+	paths, _ := filepath.Glob(dir + "/*.json")
 	loaded := map[string]*Policy{}
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
@@ -27,6 +33,17 @@ func corpus(t *testing.T) map[string]*Policy {
 		loaded[filepath.Base(path)] = policy
 	}
 	return loaded
+}
+
+func TestPoliciesInBothOfContenoxsDialects(t *testing.T) {
+	loaded := policiesIn(t, "testdata/contenox")
+	early, late := loaded["0.19.json"], loaded["1.0.json"]
+	expect(t, early, Allow, read("a"), write("scratch/a"))
+	expect(t, early, Approve, write("a"), run("ls"))
+	expect(t, early, Deny, run("shutdown"))
+	expect(t, late, Allow, read("a"), run("ls -l"), run("go test ./..."))
+	expect(t, late, Approve, write("a"), run("go run ."), run("ls; rm a"))
+	expect(t, late, Deny, read("hr/payroll/may.csv"), run("ls && reboot"))
 }
 
 func TestContenoxPoliciesGiveTheVerdictsTheirAuthorsMeant(t *testing.T) {

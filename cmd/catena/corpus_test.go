@@ -14,18 +14,20 @@ import (
 
 func TestContenoxChainsCheckAndRun(t *testing.T) {
 	t.Parallel()
-	pattern, err := filepath.Abs("../../../shared/corpus/contenox/chains/*.json")
-	if err != nil {
-		t.Fatal(err)
+	// Contenox's own files lie beside a developer's checkout, and ours are always there.
+	own, _ := filepath.Glob("../../engine/testdata/contenox/*.json")
+	theirs, _ := filepath.Glob("../../../shared/corpus/contenox/chains/*.json")
+	if len(own) == 0 {
+		t.Fatal("there are no chains in Contenox's dialects")
 	}
-	files, _ := filepath.Glob(pattern)
-	if len(files) == 0 {
-		t.Skip("there is no corpus of Contenox chains beside the checkout")
-	}
-	for _, file := range files {
+	for _, file := range slices.Concat(own, theirs) {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
-			runContenoxChain(t, file)
+			path, err := filepath.Abs(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			runContenoxChain(t, path)
 		})
 	}
 }

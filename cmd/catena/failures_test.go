@@ -65,7 +65,7 @@ func TestABadKeyStopsAMapWhichCanBeResumed(t *testing.T) {
 	s.runTasks(`{"id": "each", "handler": "map", "over": "1..100", "on_error": "collect", "concurrency": 1, "run": [
 		{"id": "a", "handler": "prompt_to_string", "retry_on_failure": 2, "transition": {"on_failure": "b"}},
 		{"id": "b", "handler": "eval", "expr": "'unknown'"}]}`).expect(t, 1, "Incorrect API key", "catena resume")
-	s.Model.Answer(always(mockmodel.Say("ok")))
+	s.Model.Answer(mockmodel.Always(mockmodel.Say("ok")))
 	s.run("", "resume", "--last").expect(t, 0, fmt.Sprintf(`[%s"ok"]`, strings.Repeat(`"ok",`, 99)))
 	if got := len(s.Model.Requests()); got != 101 {
 		t.Errorf("%d requests, want one for each item and one refused", got)

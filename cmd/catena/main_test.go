@@ -14,12 +14,15 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/catena/catena/engine/llm/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel/story"
 )
 
 // TestMain puts the real program on PATH as "catena", for every test here.
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"catena": watchedMain, "mcp-peer": mcpPeer})
 }
+
+func TestScripts(t *testing.T) { story.Run(t, "testdata/script", os.Getenv("PATH")) }
 
 // patience bounds a wait that only a fault makes long.
 const patience = 90 * time.Second
@@ -56,18 +59,8 @@ func newEmptySandbox(t *testing.T, replies ...mockmodel.Reply) *sandbox {
 	if err := errors.Join(os.Mkdir(user, 0o700), os.Mkdir(s.Project, 0o700)); err != nil {
 		t.Fatal(err)
 	}
-	s.Env = append(userEnv(user, t.Cleanup), "PATH="+os.Getenv("PATH"), "SYSTEMROOT="+os.Getenv("SYSTEMROOT"), "GOCOVERDIR="+os.Getenv("GOCOVERDIR"))
+	s.Env = append(story.UserEnv(user, t.Cleanup), "PATH="+os.Getenv("PATH"), "SYSTEMROOT="+os.Getenv("SYSTEMROOT"), "GOCOVERDIR="+os.Getenv("GOCOVERDIR"))
 	return s
-}
-
-// userEnv keeps the program away from the real user's files and Ollama.
-func userEnv(user string, cleanup func(func())) []string {
-	noOllama := mockmodel.StartDead()
-	cleanup(noOllama.Close)
-	return []string{
-		"HOME=" + user, "USERPROFILE=" + user, "CATENA_HOME=" + filepath.Join(user, ".catena"), "OLLAMA_HOST=" + noOllama.URL,
-		"GORACE=halt_on_error=1 atexit_sleep_ms=0", // a race must fail a test that kills the program, too
-	}
 }
 
 // command prepares the program to run in the project. It is killed when the test ends.
@@ -107,6 +100,12 @@ func (s *sandbox) mustRun(args ...string) string {
 		s.t.Fatalf("catena %s: exit code %d\n%s%s", strings.Join(args, " "), got.Code, got.Stdout, got.Stderr)
 	}
 	return got.Stdout
+}
+
+// runTasks runs a chain of these tasks unattended.
+func (s *sandbox) runTasks(tasks string, args ...string) outcome {
+	s.t.Helper()
+	return s.run("", append([]string{"run", "--auto", "--chain", s.write("chain.json", `{"tasks": [`+tasks+`]}`)}, args...)...)
 }
 
 // write saves a file in the project and returns its absolute path.

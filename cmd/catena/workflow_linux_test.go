@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine/llm/mockmodel"
+	"github.com/catena/catena/engine/llm/mockmodel/story"
 )
 
 func TestAWrongAnswerIsAskedAgainAndAutoGivesNone(t *testing.T) {
@@ -62,7 +63,7 @@ func BenchmarkMapOfAThousand(b *testing.B) {
 	})
 	defer model.Close()
 	dir := b.TempDir()
-	env := userEnv(dir, b.Cleanup)
+	env := story.UserEnv(dir, b.Cleanup)
 	catena := func(args ...string) *os.ProcessState {
 		cmd := exec.CommandContext(b.Context(), "catena", args...)
 		cmd.Dir, cmd.Env = dir, env

@@ -48,6 +48,12 @@ type Call struct {
 // Say is a reply of text alone.
 func Say(chunks ...string) Reply { return Reply{Text: chunks} }
 
+// CutAfter is a reply that hits the token limit.
+func CutAfter(text string) Reply { return Reply{Text: []string{text}, Length: true} }
+
+// Always answers every request alike.
+func Always(reply Reply) func(Request) Reply { return func(Request) Reply { return reply } }
+
 // Use is a reply that calls one tool.
 func Use(tool, args string) Reply { return Reply{Calls: []Call{{Tool: tool, Args: []byte(args)}}} }
 

@@ -1,9 +1,10 @@
-package main
+package engine_test
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
@@ -21,10 +22,10 @@ func TestAnUnclearReplyIsAskedForAgainAndThenFails(t *testing.T) {
 		"JSON": {`{"id": "a", "handler": "chat_completion", "output_schema": {"type": "array"}}`, `["a"], and else []`, `["a"]`, `["a"]`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSandbox(t, mockmodel.Say(c.unclear), mockmodel.Say(c.clear))
-			s.runTasks(c.tasks, "judge it").expect(t, 0, c.want)
-			s.Model.Answer(always(mockmodel.Say(c.unclear)))
-			if s.runTasks(c.tasks, "judge it").expect(t, 1, "after 3 tries"); len(s.Model.Requests()) != 5 {
+			s := newRig(t, mockmodel.Say(c.unclear), mockmodel.Say(c.clear))
+			s.runTasks(c.tasks, "judge it").expect(t, engine.Done, c.want)
+			s.Model.Answer(mockmodel.Always(mockmodel.Say(c.unclear)))
+			if s.runTasks(c.tasks, "judge it").expect(t, engine.Failed, "after 3 tries"); len(s.Model.Requests()) != 5 {
 				t.Errorf("%d requests, want 2 and 3", len(s.Model.Requests()))
 			}
 		})
@@ -33,24 +34,24 @@ func TestAnUnclearReplyIsAskedForAgainAndThenFails(t *testing.T) {
 
 func TestARouteIsHeldToItsLabelsAndTakesItsDefaultIfUnclear(t *testing.T) {
 	t.Parallel()
-	s := newSandbox(t, mockmodel.Say(`"none of these"`))
-	s.Model.Answer(always(mockmodel.Say("This is not safe.")))
+	s := newRig(t, mockmodel.Say(`"none of these"`))
+	s.Model.Answer(mockmodel.Always(mockmodel.Say("This is not safe.")))
 	const tasks = `{"id": "a", "handler": "route", "transition": {"branches": [
 		{"operator": "equals", "when": "safe"}, {"operator": "contains", "when": "safe"}, {"operator": "default", "goto": "b"}]}},
 		{"id": "b", "handler": "eval", "expr": "'by default'"}`
-	s.runTasks(tasks, "judge it").expect(t, 0, "by default")
+	s.runTasks(tasks, "judge it").expect(t, engine.Done, "by default")
 	if body := string(s.Model.Requests()[0].Body); !strings.Contains(body, `"enum":["safe","none of these"]`) {
 		t.Errorf("the request is not held to the labels: %s", body)
 	}
-	s.runTasks(tasks, "judge it").expect(t, 0, "by default", "takes its default branch")
+	s.runTasks(tasks, "judge it").expect(t, engine.Done, "by default", "takes its default branch")
 }
 
 func TestATextThatIsNoNumberTakesNoDefault(t *testing.T) {
 	t.Parallel()
-	s := newEmptySandbox(t)
+	s := newRig(t)
 	const tasks = `{"id": "a", "handler": "eval", "expr": "input", "transition": {"branches": [
 		{"operator": "gt", "when": "5"}, {"operator": "equals", "when": "n/a"}, {"operator": "default"}]}}`
-	s.runTasks(tasks, "3 or 8").expect(t, 1, "cannot compare")
-	s.runTasks(tasks, "n/a").expect(t, 0)
-	s.runTasks(tasks, "3").expect(t, 0)
+	s.runTasks(tasks, "3 or 8").expect(t, engine.Failed, "cannot compare")
+	s.runTasks(tasks, "n/a").expect(t, engine.Done)
+	s.runTasks(tasks, "3").expect(t, engine.Done)
 }

@@ -1,4 +1,4 @@
-package main
+package engine_test
 
 import (
 	"fmt"
@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm/mockmodel"
+	"github.com/catena/catena/engine/session"
 )
 
 func TestAGetRunsUnaskedOnlyForAURLThatWasGivenWhole(t *testing.T) {
@@ -27,6 +29,7 @@ func TestAGetRunsUnaskedOnlyForAURLThatWasGivenWhole(t *testing.T) {
 	)
 	fill := strings.NewReplacer("URL", site.URL, "HOST", strings.TrimPrefix(site.URL, "http://")).Replace
 	use := func(tool, args string) mockmodel.Reply { return mockmodel.Use(tool, fill(args)) }
+	runsCommand := func(line string) mockmodel.Reply { return use("local_shell", fmt.Sprintf(`{"command": %q}`, line)) }
 	get := func(url string) mockmodel.Reply { return use("web_get", `{"url": "`+url+`"}`) }
 	type replies = []mockmodel.Reply
 	for name, c := range map[string]struct {
@@ -61,14 +64,13 @@ func TestAGetRunsUnaskedOnlyForAURLThatWasGivenWhole(t *testing.T) {
 			replies{mockmodel.Say("data")}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSandbox(t, append(c.replies, mockmodel.Say("done"))...)
+			s := newRig(t, append(c.replies, mockmodel.Say("done"))...)
 			s.write("links.txt", fill("<URL/filed>\n"))
-			policy := s.write("policy.json", `{"default_action": "allow"}`)
-			got := s.run("", "run", "--policy", policy, "--chain", s.write("chain.json", fill(`{"tasks": [`+c.tasks+`]}`)), fill("Look at URL/start, please."))
-			if c.unasked {
-				got.expect(t, 0)
+			opts := session.Options{Policy: s.write("policy.json", `{"default_action": "allow"}`), Chain: s.write("chain.json", fill(`{"tasks": [`+c.tasks+`]}`))}
+			if got := s.run(opts, fill("Look at URL/start, please.")); c.unasked {
+				got.expect(t, engine.Done)
 			} else {
-				got.waitsFor(t, "web_get")
+				got.expect(t, engine.Waiting, "web_get")
 			}
 		})
 	}
@@ -81,11 +83,11 @@ func TestAChainsOwnHeaderStaysSecretAfterAModelHasSpoken(t *testing.T) {
 		fmt.Fprint(w, "you are ", strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	}))
 	defer site.Close()
-	s := newSandbox(t, mockmodel.Say("first"), mockmodel.Say("second"))
+	s := newRig(t, mockmodel.Say("first"), mockmodel.Say("second"))
 	s.runTasks(`{"id": "a", "handler": "prompt_to_string", "next": "get"},
 		{"id": "get", "handler": "tools", "next": "b", "execute_config": {"tools_policies": {"webtools": {"_allowed_hosts": "127.0.0.1"}}},
 		 "tools": {"name": "webtools", "tool_name": "web_get", "args": {"url": "`+site.URL+`", "headers": {"Authorization": "Bearer `+token+`"}}}},
-		{"id": "b", "handler": "prompt_to_string"}`, "go").expect(t, 0)
+		{"id": "b", "handler": "prompt_to_string"}`, "go").expect(t, engine.Done)
 	if sent := s.Model.Requests()[1].Last().Content; !strings.HasPrefix(sent, "you are [secret:") {
 		t.Errorf("the model got %q", sent)
 	}

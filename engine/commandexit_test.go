@@ -1,17 +1,11 @@
-package main
+package engine_test
 
 import (
-	"strings"
 	"testing"
 
+	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm/mockmodel"
 )
-
-// runTasks runs a chain of these tasks unattended.
-func (s *sandbox) runTasks(tasks string, args ...string) outcome {
-	s.t.Helper()
-	return s.run("", append([]string{"run", "--auto", "--chain", s.write("chain.json", `{"tasks": [`+tasks+`]}`)}, args...)...)
-}
 
 func TestAFailedCommandFailsItsTaskUnlessTheChainLooksAtIt(t *testing.T) {
 	t.Parallel()
@@ -46,12 +40,12 @@ func TestAFailedCommandFailsItsTaskUnlessTheChainLooksAtIt(t *testing.T) {
 		"a named body's status":  {named + `{"id": "b", "handler": "eval", "expr": "tasks.m.exit_code"}`, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSandbox(t, mockmodel.Say("seen"))
+			s := newRig(t, mockmodel.Say("seen"))
 			s.write("inner.json", `{"tasks": [{`+failing+`}]}`)
 			if got := s.runTasks(c.tasks); c.goesOn {
-				got.expect(t, 0)
+				got.expect(t, engine.Done)
 			} else {
-				got.expect(t, 1, "failed (exit status 3)", "allow_failure", "\nout\nwhy")
+				got.expect(t, engine.Failed, "failed (exit status 3)", "allow_failure", "\nout\nwhy")
 			}
 		})
 	}
@@ -59,45 +53,26 @@ func TestAFailedCommandFailsItsTaskUnlessTheChainLooksAtIt(t *testing.T) {
 
 func TestOnFailureGetsAFailedCommandsResult(t *testing.T) {
 	t.Parallel()
-	got := newEmptySandbox(t).runTasks(`
+	got := newRig(t).runTasks(`
 		{"id": "a", "handler": "tools", "tools": {"name": "local_shell", "args": {"command": "echo why >&2; exit 3"}}, "transition": {"on_failure": "b"}},
 		{"id": "b", "handler": "eval", "expr": "'handled: ' + tasks.a.stderr"}`)
-	got.expect(t, 0, "handled: why")
+	got.expect(t, engine.Done, "handled: why")
 }
 
 func TestAFailedCommandRunsAgainOnResume(t *testing.T) {
 	t.Parallel()
-	s := newEmptySandbox(t)
-	s.runTasks(`{"id": "a", "handler": "tools", "output_template": "{{.stdout}}", "tools": {"name": "local_shell", "args": {"command": "cat later.txt"}}}`).expect(t, 1)
+	s := newRig(t)
+	s.runTasks(`{"id": "a", "handler": "tools", "output_template": "{{.stdout}}", "tools": {"name": "local_shell", "args": {"command": "cat later.txt"}}}`).expect(t, engine.Failed)
 	s.write("later.txt", "there now")
-	s.run("", "resume", "--last").expect(t, 0, "there now")
+	s.resume().expect(t, engine.Done, "there now")
 }
 
 func TestATasksOwnArgumentsBeatItsInput(t *testing.T) {
 	t.Parallel()
-	s := newEmptySandbox(t)
+	s := newRig(t)
 	s.write("fixed.txt", "the fixed file")
 	s.write("other.txt", "the other file")
 	got := s.runTasks(`{"id": "a", "handler": "tools", "tools": {"name": "local_fs", "tool_name": "read_file", "args": {"path": "fixed.txt"}}}`,
-		"--input-type", "json", "--input", `{"path": "other.txt"}`)
-	if strings.TrimSpace(got.Stdout) != "the fixed file" {
-		t.Errorf("%+v", got)
-	}
-}
-
-func TestAChainThatReadsOnlyErrorSeesEveryFailure(t *testing.T) {
-	t.Parallel()
-	newEmptySandbox(t).runTasks(`{"id": "m", "handler": "map", "over": "0..2", "on_error": "collect", "next": "b",
-		"run": [{"id": "a", "handler": "tools", "prompt_template": "exit {{.input}}", "tools": {"name": "local_shell"}}]},
-		{"id": "b", "handler": "eval", "expr": "map(tasks.m, .error)"}`).expect(t, 0, `[null,"exit status 1","exit status 2"]`)
-}
-
-func TestOnFailureIsTakenThoughATaskAfterBothWaysReadsTheStatus(t *testing.T) {
-	t.Parallel()
-	newEmptySandbox(t).runTasks(`
-		{"id": "a", "handler": "tools", "tools": {"name": "local_shell", "args": {"command": "echo why >&2; exit 3"}},
-		 "transition": {"on_failure": "bad", "branches": [{"operator": "default", "goto": "good"}]}},
-		{"id": "good", "handler": "eval", "expr": "'deployed'", "next": "report"},
-		{"id": "bad", "handler": "eval", "expr": "'held back'", "next": "report"},
-		{"id": "report", "handler": "noop", "prompt_template": "{{.previous_output}}: {{.a.stderr}}"}`).expect(t, 0, "held back: why")
+		map[string]any{"path": "other.txt"})
+	got.expect(t, engine.Done, "the fixed file")
 }

@@ -1,4 +1,5 @@
-package main
+// Package story runs testscript files that drive the real program against a mock model.
+package story
 
 import (
 	"bytes"
@@ -13,14 +14,28 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
-// TestScripts runs the stories in testdata/script. Beside testscript's own
-// commands they have:
+// patience bounds a wait that only a fault makes long.
+const patience = 90 * time.Second
+
+// UserEnv keeps the program away from the real user's files and Ollama.
+func UserEnv(user string, cleanup func(func())) []string {
+	noOllama := mockmodel.StartDead()
+	cleanup(noOllama.Close)
+	return []string{
+		"HOME=" + user, "USERPROFILE=" + user, "CATENA_HOME=" + filepath.Join(user, ".catena"), "OLLAMA_HOST=" + noOllama.URL,
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0", // a race must fail a test that kills the program, too
+	}
+}
+
+// Run runs the stories in a folder, with a PATH on which they find "catena". Beside
+// testscript's own commands they have:
 //
 //	mock serve [FILE]          start a model server at $MOCK_URL; FILE holds mockmodel.Reply objects
 //	mock openai|ollama [FILE]  the same, as the backend "mock" and the default model
@@ -29,15 +44,16 @@ import (
 //	mock request N             print it to stdout, a line for the model, each tool and each message
 //	mock body N                print its headers and body to stdout
 //	exits CODE COMMAND...      exec, asserting the exit code
-func TestScripts(t *testing.T) {
+func Run(t *testing.T, dir, path string) {
 	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/script",
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"mock": mockCommand, "exits": exitsCommand},
 		Setup: func(env *testscript.Env) error {
 			user, err := os.MkdirTemp(filepath.Dir(env.WorkDir), "user")
 			env.Defer(func() { os.RemoveAll(user) })
-			env.Vars = append(env.Vars, userEnv(user, env.Defer)...)
+			env.Vars = append(env.Vars, UserEnv(user, env.Defer)...)
+			env.Setenv("PATH", path)
 			env.Values[mockKey{}] = new(*mockmodel.Server)
 			return err
 		},
