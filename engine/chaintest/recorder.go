@@ -3,9 +3,7 @@ package chaintest
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -45,9 +43,8 @@ func (r *recorder) index(steps []*trace.Step) {
 		for _, effect := range step.Effects {
 			r.effects[effect.At] = effect
 		}
-		if fork := step.At.Parent(); step.Task == "" {
-			name, _ := url.PathUnescape(string(step.At[len(fork)+1 : len(step.At)-1]))
-			r.finished[laneKey{fork, name}] = step.Outcome == engine.Done
+		if name, isLane := step.At.LaneName(); isLane {
+			r.finished[laneKey{step.At.Parent(), name}] = step.Outcome == engine.Done
 		}
 		r.index(step.Steps)
 	}
@@ -123,7 +120,7 @@ func (r *recorder) recall(h *scriptedHost, n need) *entry {
 func (r *recorder) lastTry(at engine.Address) *trace.Effect {
 	effect := cmp.Or(r.effects[at], &trace.Effect{})
 	for n := 1; effect.Verdict != nil; n++ {
-		again := r.effects[engine.Address(fmt.Sprintf("%s~%d", at, n))]
+		again := r.effects[at.Retry(n)]
 		if again == nil {
 			break
 		}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -89,9 +88,9 @@ func tokens(usage llm.Usage) string {
 
 // lanes puts those that went wrong first, and folds the others away.
 func (r *runPage) lanes(lanes []*trace.Step) {
-	// Lanes are recorded as they happen to start. Shorter addresses have lower indexes.
+	// Lanes are recorded as they happen to start.
 	lanes = slices.SortedFunc(slices.Values(lanes), func(a, b *trace.Step) int {
-		return cmp.Or(cmp.Compare(len(a.At), len(b.At)), cmp.Compare(a.At, b.At))
+		return engine.CompareLanes(a.At, b.At)
 	})
 	if len(lanes) <= fewLanes {
 		r.steps(lanes, "lane")
@@ -193,8 +192,8 @@ func (r *runPage) call(effect *trace.Effect) {
 
 // result shows a command's streams as they were printed, and any other result as it is.
 func (r *runPage) result(result tools.Result) {
-	var command tools.CommandResult
-	if result.Format != tools.CommandJSON || json.Unmarshal([]byte(result.Text), &command) != nil {
+	command, isCommand := result.Command()
+	if !isCommand {
 		r.value("Result", result.Text, r.valueLimit())
 		return
 	}
