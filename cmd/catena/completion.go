@@ -33,7 +33,7 @@ func addCompletions(root *cobra.Command, args []string) {
 	byCommand := map[string]cobra.CompletionFunc{
 		"check": chains, "test": chains, "graph": first(chains), "chain show": first(chains), "mcp serve": chains,
 		"policy show": first(policies), "model set-context": first(models),
-		"resume": first(runs), "runs show": first(runs), "runs export": first(runs),
+		"resume": first(runs), "runs show": first(runs), "runs export": first(runs), "runs delete": runs,
 		"sessions show": first(sessions), "sessions switch": first(sessions), "sessions fork": first(sessions),
 		"sessions export": first(sessions), "sessions delete": sessions,
 		"approvals show": first(only(approvalWords)), "approvals respond": first(only(approvalWords)),

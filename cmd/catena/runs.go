@@ -18,11 +18,12 @@ import (
 func newRunsCommand() *cobra.Command {
 	return cli.Group(&cobra.Command{
 		Use:   "runs",
-		Short: "See past runs, step by step",
+		Short: "See past runs step by step, or delete them",
 		Example: `  catena runs list
   catena runs show --last
-  catena runs show ID --html -o run.html`,
-	}, newRunsListCommand(), newRunsShowCommand(), runsExportCommand())
+  catena runs show ID --html -o run.html
+  catena runs prune --older-than 30d`,
+	}, newRunsListCommand(), newRunsShowCommand(), runsExportCommand(), newRunsDeleteCommand(), newRunsPruneCommand())
 }
 
 func newRunsListCommand() *cobra.Command {

@@ -154,6 +154,14 @@ func (h *Home) DeleteSession(ctx context.Context, id string) (err error) {
 		return fmt.Errorf("session %s: %w", id, err)
 	}
 	defer func() { err = errors.Join(err, lock.Release()) }()
+	if err := h.removeSession(store, id); err != nil {
+		return err
+	}
+	return store.Shrink()
+}
+
+// removeSession removes all that belongs to a session whose lock the caller holds.
+func (h *Home) removeSession(store *journal.Journal, id string) error {
 	row, err := store.Session(id)
 	if err != nil {
 		return err

@@ -73,7 +73,7 @@ func (l *lane) currentSetting(need chains.Needs) (storedSetting, error) {
 }
 
 func (l *lane) store(setting engine.Setting) (storedSetting, error) {
-	digest, err := l.Log.setting(setting)
+	digest, err := l.Log.blob(setting)
 	return storedSetting{setting, digest}, err
 }
 

@@ -62,9 +62,11 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 	if err := l.Emit(engine.CallStarted{Place: place}); err != nil {
 		return engine.CallResult{}, err
 	}
+	commit := l.Log.Sync
 	if toolbox.IsReadOnly(call.Call) {
-		defer l.Log.flushSoon()()
-	} else if err := l.Log.Sync(); err != nil {
+		commit = l.Log.Flush // a read is harmless to repeat
+	}
+	if err := commit(); err != nil {
 		return engine.CallResult{}, err
 	}
 	result := toolbox.Run(l.ctx, Card(l.Log.Run, at), call.Call, call.Action, func(text string) {

@@ -9,9 +9,6 @@ import (
 	"github.com/catena/catena/engine/redact"
 )
 
-// graceBeforeCommit is how long a read may run before what led to it is committed.
-const graceBeforeCommit = time.Millisecond
-
 // maxPending bounds how far the journal and the frontend lag behind steps that have no effect.
 const maxPending = 512
 
@@ -109,18 +106,6 @@ func (l *Log) flush() error {
 	return nil
 }
 
-// flushSoon lets the run go on without waiting for the commit. It is for effects
-// that are harmless to repeat, so that nothing is lost if the process dies first.
-func (l *Log) flushSoon() (stop func() bool) {
-	return time.AfterFunc(graceBeforeCommit, func() {
-		if err := Guard(l.Flush); err != nil {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.err = err
-		}
-	}).Stop
-}
-
 // announce commits and shows an event now. A failure stops the run at its next event.
 func (l *Log) announce(e engine.Event) {
 	if l.Add(e) == nil {
@@ -141,10 +126,4 @@ func (l *Log) blob(value any) (string, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.Writer.Blob(value)
-}
-
-func (l *Log) setting(setting engine.Setting) (string, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.Writer.Setting(setting)
 }

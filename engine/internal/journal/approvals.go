@@ -19,13 +19,15 @@ type Approval struct {
 
 // Approval finds a question by its id, answered or not.
 func (j *Journal) Approval(id string) (a Approval, err error) {
-	return a, j.take(&a, "approval", id)
+	err = j.take(&a, "approval", id)
+	return a, err
 }
 
 // OpenApprovals lists the unanswered questions of a session, or of all if that is "", oldest first.
 func (j *Journal) OpenApprovals(session string) (list []Approval, err error) {
 	db := j.db.Where("answer IS NULL").Where(&Approval{SessionID: session})
-	return list, j.failed("read", db.Order("asked").Find(&list).Error)
+	err = db.Order("asked").Find(&list).Error
+	return list, j.failed("read", err)
 }
 
 // Settle stores an answer unless the question has one. It returns the question
@@ -45,13 +47,15 @@ func (w *Writer) openApproval(r Record, asked engine.Asked) {
 		row.Expires = r.Time.Add(limit).UnixMicro()
 	}
 	w.settled = false
-	w.changes = append(w.changes, func(tx *gorm.DB) error { return tx.Create(&row).Error })
+	w.change(func(tx *gorm.DB) error { return tx.Create(&row).Error })
 }
 
 // withdrawApprovals drops the questions that no run waits for any more.
 func (w *Writer) withdrawApprovals() {
 	if !w.settled {
 		w.settled = true
-		w.exec("DELETE FROM approvals WHERE session_id = ? AND answer IS NULL", w.session)
+		w.change(func(tx *gorm.DB) error {
+			return tx.Delete(&Approval{}, "session_id = ? AND answer IS NULL", w.session).Error
+		})
 	}
 }

@@ -28,12 +28,15 @@ func (w *Writer) keep(digest string) {
 		return
 	}
 	w.stored[digest] = true
-	w.changes = append(w.changes, func(tx *gorm.DB) error {
-		kept := tx.Exec("INSERT OR REPLACE INTO blob_uses (session_id, digest) SELECT ?, digest FROM blobs WHERE digest = ?", w.session, digest)
-		if kept.Error == nil && kept.RowsAffected == 0 {
+	w.change(func(tx *gorm.DB) error {
+		err := tx.Select("digest").Take(&blob{}, "digest = ?", digest).Error
+		if errors.Is(err, gorm.ErrRecordNotFound) {
 			return errors.New("the session that this one copies from has just been deleted")
 		}
-		return kept.Error
+		if err != nil {
+			return err
+		}
+		return createIfAbsent(tx, &blobUse{w.session, digest})
 	})
 }
 

@@ -25,8 +25,8 @@ var migrations = [FormatVersion]func(*gorm.DB) error{
 	func(tx *gorm.DB) error {
 		return tx.AutoMigrate(&Session{}, &activeSession{}, &Run{}, &entry{}, &blob{}, &blobUse{}, &Approval{}, &SavedRule{})
 	},
-	// Format 2 has the same tables, and records that a binary of format 1 would misread.
-	func(*gorm.DB) error { return nil },
+	// Format 2 has records that a binary of format 1 would misread, and an index of runs by session.
+	func(tx *gorm.DB) error { return tx.AutoMigrate(&Run{}) },
 }
 
 // A Journal is an open local.db. Many processes may have it open at once.
@@ -90,12 +90,15 @@ func (j *Journal) migrate() error {
 		return fmt.Errorf("it has format version %d, and this catena reads up to %d: upgrade catena, or set CATENA_HOME to another folder",
 			version, FormatVersion)
 	case version == 0:
-		var tables int
-		if err := j.db.Raw("SELECT count(*) FROM sqlite_master").Row().Scan(&tables); err != nil {
+		tables, err := j.db.Migrator().GetTables()
+		if err != nil {
 			return err
 		}
-		if tables > 0 {
+		if len(tables) > 0 {
 			return errors.New("it is another program's database: set CATENA_HOME to a folder of Catena's own")
+		}
+		if err := j.db.Exec(shrinkOnDelete).Error; err != nil {
+			return err
 		}
 	}
 	if err := j.db.Exec("PRAGMA journal_mode = WAL").Error; err != nil {

@@ -16,6 +16,8 @@ var ErrLocked = errors.New("it is open in another editor thread or terminal: clo
 // lockWait covers an editor that starts the next process before it ends the last.
 const lockWait = 2 * time.Second
 
+const lockRetry = 25 * time.Millisecond
+
 // A Lock makes its holder a session's only writer. The operating system frees it if the process dies.
 type Lock struct{ file *flock.Flock }
 
@@ -27,7 +29,7 @@ func (j *Journal) Lock(ctx context.Context, session string) (*Lock, error) {
 	defer cancel()
 	for {
 		file := flock.New(filepath.Join(j.lockDir(), session))
-		if _, err := file.TryLockContext(limited, 25*time.Millisecond); err != nil {
+		if _, err := file.TryLockContext(limited, lockRetry); err != nil {
 			if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
 				return nil, ErrLocked
 			}

@@ -3,8 +3,6 @@ package journal
 import (
 	"fmt"
 
-	"gorm.io/gorm/clause"
-
 	"github.com/catena/catena/policies"
 )
 
@@ -24,12 +22,13 @@ func (j *Journal) SaveRules(project string, rules []policies.Rule, now int64) er
 		id := digestOf(fmt.Appendf(nil, "%q %#v", project, rule))[:idLength]
 		rows[i] = SavedRule{id, project, rule, now}
 	}
-	return j.failed("write to", j.db.Clauses(clause.OnConflict{DoNothing: true}).Create(rows).Error)
+	return j.failed("write to", createIfAbsent(j.db, rows))
 }
 
 // SavedRules lists the rules of all projects, oldest first.
 func (j *Journal) SavedRules() (list []SavedRule, err error) {
-	return list, j.failed("read", j.db.Order("saved, id").Find(&list).Error)
+	err = j.db.Order("saved, id").Find(&list).Error
+	return list, j.failed("read", err)
 }
 
 // RemoveRule deletes a saved rule.

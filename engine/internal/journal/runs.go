@@ -1,11 +1,19 @@
 package journal
 
-import "github.com/catena/catena/engine"
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/catena/catena/engine"
+)
 
 // A Run is one run of a chain.
 type Run struct {
 	ID        string `gorm:"primaryKey"`
-	SessionID string
+	SessionID string `gorm:"index"`
 	Chain     string
 	// Plan is the digest of the blob that holds the chain's text and the run's flags.
 	Plan string
@@ -17,40 +25,78 @@ type Run struct {
 
 // Run finds a run by its id.
 func (j *Journal) Run(id string) (r Run, err error) {
-	return r, j.take(&r, "run", id)
+	err = j.take(&r, "run", id)
+	return r, err
 }
 
-// Plans gives the digest of the plan of each run of a session, by the run's id.
+// Plans gives the digest of the plan of each run that a session has records of, by the
+// run's id. In a fork, those include the original's runs.
 func (j *Journal) Plans(session string) (map[string]string, error) {
-	// Runs have no index by session, and their entries do.
-	rows, err := j.db.Raw("SELECT id, plan FROM runs WHERE id IN (SELECT run_id FROM entries WHERE session_id = ?)", session).Rows()
-	if err != nil {
+	recorded := j.db.Model(&entry{}).Select("run_id").Where("session_id = ?", session)
+	var runs []Run
+	if err := j.db.Select("id", "plan").Find(&runs, "id IN (?)", recorded).Error; err != nil {
 		return nil, j.failed("read", err)
 	}
-	defer rows.Close()
-	plans := map[string]string{}
-	for rows.Next() {
-		var run, plan string
-		if err := rows.Scan(&run, &plan); err != nil {
-			return nil, j.failed("read", err)
-		}
-		plans[run] = plan
+	plans := make(map[string]string, len(runs))
+	for _, run := range runs {
+		plans[run.ID] = run.Plan
 	}
-	return plans, j.failed("read", rows.Err())
+	return plans, nil
 }
 
-// A ListedRun is a run and the folder of its session.
+// CountRuns counts a session's own runs.
+func (j *Journal) CountRuns(session string) (count int64, err error) {
+	err = j.db.Model(&Run{}).Where("session_id = ?", session).Count(&count).Error
+	return count, j.failed("read", err)
+}
+
+// LastActive gives the time of a run's end or, if it has none, of its last record that can be read.
+func (j *Journal) LastActive(run Run) (time.Time, error) {
+	if run.Outcome != "" {
+		return time.UnixMicro(run.Ended), nil
+	}
+	var last entry
+	if err := j.db.Order("id DESC").Limit(1).Find(&last, "session_id = ? AND run_id = ?", run.SessionID, run.ID).Error; err != nil {
+		return time.Time{}, j.failed("read", err)
+	}
+	active := time.UnixMicro(run.Started)
+	for line := range strings.Lines(last.Records) {
+		// A rerun starts with copies of older records.
+		if record, err := parseRecord([]byte(line), nil); err == nil && record.Time.After(active) {
+			active = record.Time
+		}
+	}
+	return active, nil
+}
+
+// A ListedRun is a run and what its session says of it.
 type ListedRun struct {
 	Run
 	Dir string
+	// Conversation says that the run is a turn of one.
+	Conversation bool
+}
+
+func (j *Journal) listedRuns() *gorm.DB {
+	return j.db.Model(&Run{}).Select("runs.*, sessions.dir, sessions.conversation").Joins("CROSS JOIN sessions ON sessions.id = session_id")
+}
+
+// ListedRun finds a run by its id.
+func (j *Journal) ListedRun(id string) (ListedRun, error) {
+	var run ListedRun
+	found := j.listedRuns().Find(&run, "runs.id = ?", id)
+	if found.Error == nil && found.RowsAffected == 0 {
+		return run, fmt.Errorf("run %q: %w", id, ErrNotFound)
+	}
+	return run, j.failed("read", found.Error)
 }
 
 // Runs lists the latest runs in a folder, or in all if that is "", newest first. A limit of 0 lists all.
 func (j *Journal) Runs(dir string, limit int) (list []ListedRun, err error) {
-	db := j.db.Table("runs").Select("runs.*, sessions.dir").Joins("CROSS JOIN sessions ON sessions.id = session_id").
-		Where("? IN ('', dir)", dir).Order("started DESC")
+	db := j.listedRuns().Where("? IN ('', dir)", dir).Order("started DESC")
 	if limit > 0 {
 		db = db.Limit(limit)
 	}
-	return list, j.failed("read", db.Find(&list).Error)
+	err = db.Find(&list).Error
+	return list, j.failed("read", err)
 }

@@ -45,7 +45,8 @@ func (j *Journal) SetChoices(id string, choices map[string]string) error {
 
 // Session finds a session by its id.
 func (j *Journal) Session(id string) (s Session, err error) {
-	return s, j.take(&s, "session", id)
+	err = j.take(&s, "session", id)
+	return s, err
 }
 
 func (j *Journal) take(row any, what, id string) error {

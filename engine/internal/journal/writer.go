@@ -3,7 +3,6 @@ package journal
 import (
 	"bytes"
 	"encoding/json"
-	"reflect"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -15,13 +14,9 @@ import (
 // changes until Commit stores them all or none. It is not safe for concurrent use.
 type Writer struct {
 	journal *Journal
-	db      *gorm.DB
 	session string
 	stored  map[string]bool // digests of blobs
 	settled bool            // the session is known to have no open question
-
-	setting       engine.Setting // the latest that was stored
-	settingDigest string
 
 	run     string
 	lines   bytes.Buffer
@@ -30,8 +25,7 @@ type Writer struct {
 
 // Writer returns a writer for a session.
 func (j *Journal) Writer(session string) *Writer {
-	db := j.db.Session(&gorm.Session{PrepareStmt: true})
-	return &Writer{journal: j, db: db, session: session, stored: map[string]bool{}}
+	return &Writer{journal: j, session: session, stored: map[string]bool{}}
 }
 
 // Blob stores a value as JSON, unless it is there already, and returns its digest.
@@ -42,34 +36,26 @@ func (w *Writer) Blob(value any) (string, error) {
 	}
 	digest := digestOf(data)
 	if !w.stored[digest] {
-		w.changes = append(w.changes, func(tx *gorm.DB) error {
-			return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&blob{digest, string(data)}).Error
-		})
+		w.change(func(tx *gorm.DB) error { return createIfAbsent(tx, &blob{digest, string(data)}) })
 		w.keep(digest)
 	}
 	return digest, nil
 }
 
-// Setting is [Writer.Blob] for what a step is told, which must not change afterwards.
-// That is mostly what the last turn was told, and comparing is quicker than encoding.
-func (w *Writer) Setting(setting engine.Setting) (_ string, err error) {
-	if !w.stored[w.settingDigest] || !reflect.DeepEqual(setting, w.setting) {
-		w.setting = setting
-		w.settingDigest, err = w.Blob(setting)
-	}
-	return w.settingDigest, err
-}
-
 // CreateRun stores a new run, and gives the session a title if it has none.
 func (w *Writer) CreateRun(run Run, title string) {
-	w.exec("INSERT INTO runs (id, session_id, chain, plan, outcome, started, ended) VALUES (?, ?, ?, ?, '', ?, 0)",
-		run.ID, w.session, run.Chain, run.Plan, run.Started)
-	w.exec("UPDATE sessions SET updated = ?, title = iif(title = '', ?, title) WHERE id = ?", run.Started, title, w.session)
+	run.SessionID = w.session
+	w.change(func(tx *gorm.DB) error { return tx.Create(&run).Error })
+	w.change(func(tx *gorm.DB) error {
+		return tx.Model(&Session{ID: w.session}).Updates(map[string]any{
+			"updated": run.Started,
+			"title":   gorm.Expr("iif(title = '', ?, title)", title),
+		}).Error
+	})
 }
 
 // Add appends a record. The records of one commit are of one run.
 func (w *Writer) Add(r Record) error {
-	const setOutcome = "UPDATE runs SET outcome = ?, ended = ? WHERE id = ?"
 	switch e := r.Event.(type) {
 	case engine.RunStarted, engine.Cleared:
 		w.withdrawApprovals()
@@ -84,9 +70,9 @@ func (w *Writer) Add(r Record) error {
 	case FileChanging:
 		w.keep(e.Before)
 	case engine.RunResumed:
-		w.exec(setOutcome, "", 0, r.Run)
+		w.setOutcome(r.Run, "", 0)
 	case engine.RunEnded:
-		w.exec(setOutcome, string(e.Outcome), r.Time.UnixMicro(), r.Run)
+		w.setOutcome(r.Run, e.Outcome, r.Time.UnixMicro())
 		if e.Outcome != engine.Waiting {
 			w.withdrawApprovals()
 		}
@@ -100,42 +86,44 @@ func (w *Writer) Add(r Record) error {
 	return err
 }
 
-// exec goes straight to gorm's prepared statement: building it anew would cost a fifth of a commit.
-func (w *Writer) exec(statement string, args ...any) {
-	w.changes = append(w.changes, func(tx *gorm.DB) error {
-		_, err := tx.Statement.ConnPool.ExecContext(tx.Statement.Context, statement, args...)
-		return err
+func (w *Writer) setOutcome(run string, outcome engine.Outcome, ended int64) {
+	w.change(func(tx *gorm.DB) error {
+		return tx.Model(&Run{}).Where("id = ?", run).Select("outcome", "ended").Updates(Run{Outcome: outcome, Ended: ended}).Error
 	})
 }
 
+// change adds to what the next commit does.
+func (w *Writer) change(apply func(tx *gorm.DB) error) { w.changes = append(w.changes, apply) }
+
 // Commit stores what has been gathered, or on an error forgets it.
-func (w *Writer) Commit() (err error) {
+func (w *Writer) Commit() error {
 	if w.lines.Len() > 0 {
-		w.exec("INSERT INTO entries (session_id, run_id, records) VALUES (?, ?, ?)", w.session, w.run, w.lines.String())
+		e := entry{SessionID: w.session, RunID: w.run, Records: w.lines.String()}
+		w.change(func(tx *gorm.DB) error { return appendEntry(tx, e) })
 	}
 	changes := w.changes
-	w.changes = nil
-	const keepBuffer = 64 << 10
-	if w.lines.Reset(); w.lines.Cap() > keepBuffer {
-		w.lines = bytes.Buffer{}
+	w.changes, w.lines = nil, bytes.Buffer{}
+	if len(changes) == 0 {
+		return nil
 	}
-	switch len(changes) {
-	case 0:
-	case 1:
-		err = changes[0](w.db)
-	default:
-		err = w.db.Transaction(func(tx *gorm.DB) error {
-			for _, change := range changes {
-				if err := change(tx); err != nil {
-					return err
-				}
+	err := w.journal.db.Transaction(func(tx *gorm.DB) error {
+		for _, apply := range changes {
+			if err := apply(tx); err != nil {
+				return err
 			}
-			return nil
-		})
-	}
+		}
+		return nil
+	})
 	if err != nil {
 		clear(w.stored)
 		w.settled = false
 	}
 	return w.journal.failed("write to", err)
+}
+
+// appendEntry leaves the id to SQLite, which gives one above all others.
+func appendEntry(tx *gorm.DB, e entry) error { return tx.Omit("id").Create(&e).Error }
+
+func createIfAbsent(tx *gorm.DB, rows any) error {
+	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(rows).Error
 }

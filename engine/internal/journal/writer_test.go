@@ -17,7 +17,7 @@ func TestEachSettingIsStoredUnderItsOwnDigest(t *testing.T) {
 	for _, notes := range []string{"", "a", "a", "b", "a"} {
 		var setting, stored engine.Setting
 		setting.ProjectNotes = notes
-		digest, err := w.Setting(setting)
+		digest, err := w.Blob(setting)
 		if err != nil || w.Commit() != nil {
 			t.Fatal("not stored", err)
 		}
