@@ -119,11 +119,11 @@ func OpenBatch(root *chains.Graph, data []byte) (*Batch, error) {
 	if err := json.Unmarshal(data, &packed); err != nil {
 		return nil, err
 	}
-	graph, task := findMap(root, root.Tasks, packed.Task, map[*chains.Graph]bool{})
+	task := mapAt(root, packed.Task)
 	if task == nil {
 		return nil, fmt.Errorf("the chain has no map at %s", packed.Task)
 	}
-	f := newFrame(graph, packed.At.Parent(), nil)
+	f := newFrame(task.Graph, packed.At.Parent(), nil)
 	f.features, f.instruction = packed.Features, packed.Instruction
 	f.scope.Vars, _ = packed.Vars.Data.(map[string]any)
 	for name, value := range packed.Tasks {
@@ -149,24 +149,14 @@ func OpenBatch(root *chains.Graph, data []byte) (*Batch, error) {
 	return &Batch{s, vars, t}, nil
 }
 
-// findMap looks through tasks, and the bodies of those that are sub-chains, for the map at a place.
-func findMap(graph *chains.Graph, tasks []*chains.Task, pos schemas.Pos, searched map[*chains.Graph]bool) (in *chains.Graph, found *chains.Task) {
-	for _, task := range tasks {
-		switch {
-		case task.Handler == chains.Map && task.Pos == pos:
-			return graph, task
-		case task.Handler != chains.Chain || searched[task.Body.Chain]:
-		case task.Body.Chain != nil:
-			searched[task.Body.Chain] = true
-			in, found = findMap(task.Body.Chain, task.Body.Chain.Tasks, pos, searched)
-		default:
-			in, found = findMap(graph, task.Body.Tasks, pos, searched)
-		}
-		if found != nil {
-			break
+// mapAt gives nil if no map of the chain or its bodies is written at that place.
+func mapAt(root *chains.Graph, pos schemas.Pos) *chains.Task {
+	for task := range chains.Walk(root.Tasks...) {
+		if task.Handler == chains.Map && task.Pos == pos {
+			return task
 		}
 	}
-	return in, found
+	return nil
 }
 
 // runBatch is [step.fork] for a [BatchHost].

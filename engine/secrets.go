@@ -40,33 +40,12 @@ func (s *step) checkMarks(marks []string) error {
 // SecretsOf lists the secrets in the variables that a chain is given, and in
 // the defaults of its own variables and those of its named bodies.
 func SecretsOf(graph *chains.Graph, vars map[string]any) []redact.Secret {
-	secrets, seen := redact.InVariables(vars), map[*chains.Graph]bool{}
-	var inChain func(*chains.Graph)
-	var inBody func(*chains.Body)
-	inChain = func(g *chains.Graph) {
-		seen[g] = true
+	secrets := redact.InVariables(vars)
+	for _, g := range append([]*chains.Graph{graph}, chains.NamedChains(graph.Tasks...)...) {
 		for _, v := range g.Vars {
 			secrets = append(secrets, redact.InVariables(map[string]any{v.Name: v.Default})...)
 		}
-		inBody(&chains.Body{Tasks: g.Tasks})
 	}
-	inBody = func(body *chains.Body) {
-		if body.Chain != nil {
-			if !seen[body.Chain] {
-				inChain(body.Chain)
-			}
-			return
-		}
-		for _, task := range body.Tasks {
-			if task.Body != nil {
-				inBody(task.Body)
-			}
-			for _, lane := range task.Lanes {
-				inBody(lane.Body)
-			}
-		}
-	}
-	inChain(graph)
 	return secrets
 }
 

@@ -55,7 +55,7 @@ func (c *runCommand) run(cmd *cobra.Command, words []string, home *session.Home)
 	if err != nil {
 		return err
 	}
-	c.console.Result = cli.ResultKind(submission.Graph)
+	c.console.Result = submission.Graph.OutputForm()
 	return c.with(func(cmd *cobra.Command, _ []string, cluster *temporal.Client) error {
 		run, err := cluster.Submit(cmd.Context(), submission)
 		switch {

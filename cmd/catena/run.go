@@ -61,7 +61,7 @@ func (c *runCommand) run(ctx context.Context, words []string) (err error) {
 	if err != nil {
 		return err
 	}
-	c.console.Result = cli.ResultKind(graph)
+	c.console.Result = graph.OutputForm()
 	input, err := c.input.Read(words, graph, opts.Chain != "")
 	if err != nil {
 		return err

@@ -43,7 +43,7 @@ var builtinTasks = sync.OnceValue(func() (tasks []*chains.Task) {
 // agentTasks lists the tasks that a task's sub-agents may run in a lane. Which chain they get is known only then.
 func agentTasks(tested *chains.Graph, task *chains.Task, lane string) []*chains.Task {
 	n, err := strconv.Atoi(lane)
-	if task.Handler != chains.Tools && task.Handler != chains.ExecuteToolCalls || lane != "" && (err != nil || n < 0) {
+	if !task.Handler.CallsTools() || lane != "" && (err != nil || n < 0) {
 		return nil
 	}
 	return slices.Concat(tested.Tasks, builtinTasks())

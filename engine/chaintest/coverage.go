@@ -44,7 +44,7 @@ func Coverage(reports []*Report) (total int, untaken []Branch) {
 		untaken = append(untaken, branch)
 	}
 	for _, report := range reports {
-		for _, task := range allTasks(report.graph) {
+		for task := range chains.Walk(report.graph.Tasks...) {
 			if seen[task.Pos] || task.Pos.File != report.graph.Tasks[0].Pos.File {
 				continue
 			}

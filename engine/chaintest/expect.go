@@ -57,7 +57,7 @@ func unknownTasks(graph *chains.Graph, c *testCase) (found []finding) {
 			note(fmt.Sprintf("%s/%d", pointer, i), findTask(id, among, owner))
 		}
 	}
-	all := allTasks(graph)
+	all := slices.Collect(chains.Walk(graph.Tasks...))
 	for _, key := range slices.Sorted(maps.Keys(c.Script)) {
 		_, err := follow(graph, key, all)
 		note(member("/script", key), err)

@@ -99,41 +99,18 @@ func (x keyIndex) closest(place route) (key string, found bool) {
 	return key, best > 0
 }
 
-func tasksOf(body *chains.Body) []*chains.Task {
-	if body.Chain != nil {
-		return body.Chain.Tasks
-	}
-	return body.Tasks
-}
-
 // inside lists the tasks that a task runs in a lane, or in any if that is "". It is empty if there is no such lane.
 func inside(task *chains.Task, lane string) (tasks []*chains.Task) {
 	n, err := strconv.Atoi(lane)
 	if task.Body != nil && (lane == "" || task.Handler == chains.Map && err == nil && n >= 0) {
-		return tasksOf(task.Body)
+		return task.Body.Tasks
 	}
 	for _, l := range task.Lanes {
 		if lane == "" || lane == l.Name {
-			tasks = append(tasks, tasksOf(l.Body)...)
+			tasks = append(tasks, l.Body.Tasks...)
 		}
 	}
 	return tasks
-}
-
-// allTasks lists a chain's tasks, each followed by those of its bodies.
-func allTasks(graph *chains.Graph) (all []*chains.Task) {
-	seen := map[*chains.Task]bool{}
-	var walk func([]*chains.Task)
-	walk = func(tasks []*chains.Task) {
-		for _, task := range tasks {
-			if !seen[task] {
-				seen[task], all = true, append(all, task)
-				walk(inside(task, ""))
-			}
-		}
-	}
-	walk(graph.Tasks)
-	return all
 }
 
 // follow returns the tasks of the body that a key leads into, or why the key names nothing.

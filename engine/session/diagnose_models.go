@@ -56,7 +56,7 @@ func (d *diagnosis) models(ctx context.Context, graphs []*chains.Graph) {
 	}
 	checked := map[string]error{}
 	for _, graph := range graphs {
-		for _, task := range modelTasks(graph.Tasks) {
+		for _, task := range graph.ModelTasks() {
 			req, err := d.setup.candidates(ctx, task)
 			if key := fmt.Sprint(req.Providers, req.Models); err == nil {
 				if _, done := checked[key]; !done {
@@ -73,12 +73,6 @@ func (d *diagnosis) models(ctx context.Context, graphs []*chains.Graph) {
 			}
 		}
 	}
-}
-
-// modelTasks lists the tasks that ask a model, those of bodies included.
-func modelTasks(tasks []*chains.Task) []*chains.Task {
-	asking := []chains.Handler{chains.ChatCompletion, chains.PromptToString, chains.PromptToInt, chains.Route}
-	return slices.DeleteFunc(tasksOf(&chains.Graph{Tasks: tasks}), func(task *chains.Task) bool { return !slices.Contains(asking, task.Handler) })
 }
 
 // isEssential is false for a task whose failure leads where its success does.

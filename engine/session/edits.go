@@ -14,10 +14,13 @@ import (
 // fingerprints cannot tell that a later request has changed with it.
 func editedAmong(ids []string, old chains.Bundle, edited *chains.Graph, format1 bool) []string {
 	before, after := workByTask(old.Chain), workByTask(edited.Source)
+	isNew := func(named *chains.Graph) bool {
+		return !slices.ContainsFunc(old.Links, func(l chains.Link) bool { return l.Source.Text == named.Source.Text })
+	}
 	changed := map[string]bool{}
 	for _, task := range edited.Tasks {
 		changed[task.ID] = (task.Handler != chains.Eval || format1) &&
-			(!reflect.DeepEqual(before[task.ID], after[task.ID]) || runsNewChain(task, old.Links, map[*chains.Graph]bool{}))
+			(!reflect.DeepEqual(before[task.ID], after[task.ID]) || slices.ContainsFunc(chains.NamedChains(task), isNew))
 	}
 	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !changed[id] })
 }
@@ -40,24 +43,4 @@ func workByTask(source chains.Source) map[string]map[string]any {
 		work[id] = task
 	}
 	return work
-}
-
-func runsNewChain(task *chains.Task, known []chains.Link, seen map[*chains.Graph]bool) bool {
-	bodies := []*chains.Body{task.Body}
-	for _, lane := range task.Lanes {
-		bodies = append(bodies, lane.Body)
-	}
-	return slices.ContainsFunc(bodies, func(body *chains.Body) bool {
-		if body == nil || seen[body.Chain] {
-			return false
-		}
-		tasks := body.Tasks
-		if body.Chain != nil {
-			if !slices.ContainsFunc(known, func(l chains.Link) bool { return l.Source.Text == body.Chain.Source.Text }) {
-				return true
-			}
-			seen[body.Chain], tasks = true, body.Chain.Tasks
-		}
-		return slices.ContainsFunc(tasks, func(inner *chains.Task) bool { return runsNewChain(inner, known, seen) })
-	})
 }

@@ -54,7 +54,7 @@ func (h *Home) NeedsSetup(ctx context.Context, opts Options) bool {
 		return false
 	}
 	graph, _, err := h.LoadChain(opts.Chain, opts.purpose(), opts.Dir)
-	if err != nil || !slices.ContainsFunc(modelTasks(graph.Tasks), isEssential) {
+	if err != nil || !slices.ContainsFunc(graph.ModelTasks(), isEssential) {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, firstListWait)

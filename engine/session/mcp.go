@@ -13,7 +13,6 @@ import (
 	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/tools"
-	"github.com/catena/catena/schemas"
 )
 
 // An mcpStatus says whether an MCP server works.
@@ -91,40 +90,11 @@ func (s *setup) mayMatchServed(match string) bool {
 // startServers starts, in the background, the servers that the chain can use.
 func (s *setup) startServers(group *mcpclient.Group) {
 	s.servers = group.Configure(s.settings.MCPServers)
-	if len(s.servers) == 0 {
-		return
-	}
-	tasks := tasksOf(s.graph)
 	for _, server := range s.servers {
-		if slices.ContainsFunc(tasks, func(t *chains.Task) bool { return grants(t, server.Toolset) || t.Tool.Toolset == server.Toolset }) {
+		if s.graph.UsesToolset(server.Toolset) {
 			server.Start()
 		}
 	}
-}
-
-// tasksOf lists the tasks of chains and of all their bodies, named ones included, each once.
-func tasksOf(graphs ...*chains.Graph) (all []*chains.Task) {
-	seen := map[*chains.Task]bool{}
-	var add func(tasks []*chains.Task)
-	add = func(tasks []*chains.Task) {
-		for _, task := range tasks {
-			if seen[task] {
-				continue
-			}
-			seen[task], all = true, append(all, task)
-			for _, lane := range append([]chains.Lane{{Body: task.Body}}, task.Lanes...) {
-				if lane.Body != nil && lane.Body.Chain != nil {
-					add(lane.Body.Chain.Tasks)
-				} else if lane.Body != nil {
-					add(lane.Body.Tasks)
-				}
-			}
-		}
-	}
-	for _, graph := range graphs {
-		add(graph.Tasks)
-	}
-	return all
 }
 
 // grantedServers lists those whose tools some model of the run may be offered.
@@ -133,10 +103,7 @@ func (s *setup) grantedServers() []*mcpclient.Server {
 	if len(s.servers) == 0 {
 		return nil
 	}
-	tasks := tasksOf(s.graph)
-	dispatchers := slices.DeleteFunc(slices.Clone(tasks), func(t *chains.Task) bool {
-		return t.Tool.Toolset != schemas.AgentToolset && !grants(t, schemas.AgentToolset)
-	})
+	graphs := []*chains.Graph{s.graph}
 	services := []string{engine.CompactChain, engine.JudgeChain}
 	for _, hook := range s.settings.Hooks {
 		if hook.Chain != "" {
@@ -145,20 +112,13 @@ func (s *setup) grantedServers() []*mcpclient.Server {
 	}
 	for _, name := range services {
 		if graph, err := s.loadService(name); err == nil { // whoever needs it reports the error
-			tasks = append(tasks, tasksOf(graph)...)
+			graphs = append(graphs, graph)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(s.servers), func(server *mcpclient.Server) bool {
-		isGranted := slices.ContainsFunc(tasks, func(t *chains.Task) bool { return grants(t, server.Toolset) })
-		// A sub-agent may be any chain, so only a task that names the server to leave it out keeps it from one.
-		mayBe := slices.ContainsFunc(dispatchers, func(t *chains.Task) bool { return !slices.Contains(t.Grants.Toolsets, "!"+server.Toolset) })
-		return !isGranted && !mayBe
+		isGranted := slices.ContainsFunc(graphs, func(g *chains.Graph) bool { return g.GrantsToolset(server.Toolset) })
+		return !isGranted && !s.graph.MayDelegateToolset(server.Toolset)
 	})
-}
-
-func grants(t *chains.Task, toolset string) bool {
-	granted := t.Grants.Toolsets
-	return (slices.Contains(granted, "*") || slices.Contains(granted, toolset)) && !slices.Contains(granted, "!"+toolset)
 }
 
 // specs lists the tools that the chain's models can be offered, the servers' last. tell gets each server's trouble.

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 )
@@ -36,8 +37,10 @@ const (
 
 // Options say how a [Console] shows a run.
 type Options struct {
-	Mode   Mode
-	Result ResultKind
+	Mode Mode
+	// Result is what the run will give. JSON has a piped stdout to itself, so what the chain
+	// prints then goes to stderr. While the form is unknown, printed text waits for the run's end.
+	Result chains.Form
 	// JSON puts every event on stdout, one a line, in place of the result.
 	JSON bool
 	// Steps lists each step and tool call, and Thinking shows thinking, also

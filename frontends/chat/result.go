@@ -5,20 +5,10 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
-)
-
-// A ResultKind says what a run will give. A JSON result has a piped stdout to
-// itself, so what the chain prints then goes to stderr.
-type ResultKind int
-
-// The kinds of result. With UnknownResult, printed text waits for the run's end.
-const (
-	UnknownResult ResultKind = iota
-	TextResult
-	JSONResult
 )
 
 func (v *view) showPrinted(e engine.Printed) {
@@ -27,10 +17,10 @@ func (v *view) showPrinted(e engine.Printed) {
 		v.think(e.Text)
 		v.endFlow()
 	case v.opts.JSON:
-	case !v.streams && v.opts.Result == UnknownResult:
+	case !v.streams && v.opts.Result == chains.UnknownForm:
 		v.unplaced = append(v.unplaced, e.Text)
 	default:
-		v.print(e.Text, v.opts.Result == JSONResult)
+		v.print(e.Text, v.opts.Result == chains.JSONForm)
 	}
 }
 

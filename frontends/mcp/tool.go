@@ -13,6 +13,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/schemas"
 )
 
 const (
@@ -95,18 +96,17 @@ func uniqueName(id string, taken map[string]bool) string {
 }
 
 func (t *tool) describe(name string) {
-	arguments := objectSchema{Type: "object", Additional: new(false), Properties: map[string]json.RawMessage{
-		inputArgument: json.RawMessage(`{"description":"The workflow's input: a text or any other JSON value."}`),
-	}}
+	arguments := schemas.ObjectSchema{Closed: true}
+	arguments.Add(inputArgument, json.RawMessage(`{"description":"The workflow's input: a text or any other JSON value."}`), false)
 	for _, v := range t.graph.Vars {
 		if !t.isFixed(v.Name) {
-			arguments.add(v.Name, v.Schema.JSON, v.Required)
+			arguments.Add(v.Name, v.Schema.JSON, v.Required)
 		}
 	}
-	t.spec = &sdk.Tool{Name: name, Description: cmp.Or(t.graph.Description, "Runs the workflow "+name+"."), InputSchema: arguments.encode()}
+	t.spec = &sdk.Tool{Name: name, Description: cmp.Or(t.graph.Description, "Runs the workflow "+name+"."), InputSchema: arguments.Encode()}
 
 	var shape json.RawMessage
-	if shape, t.wrapped = asObject(outputOf(t.graph.Tasks)); shape == nil {
+	if shape, t.wrapped = asObject(t.graph.OutputSchema()); shape == nil {
 		return
 	}
 	// Parts that compile alone can clash once joined, as by an anchor. Then nothing is promised.

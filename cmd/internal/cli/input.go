@@ -117,7 +117,7 @@ func (m *Message) addText(text string) {
 
 // Read gives the input of a run of graph. Only a chain that was named may have none.
 func (f *InputFlags) Read(words []string, graph *chains.Graph, named bool) (any, error) {
-	message, err := f.Message(words, func() (bool, error) { return ReadsText(graph), nil })
+	message, err := f.Message(words, func() (bool, error) { return graph.ReadsText(), nil })
 	switch {
 	case err != nil:
 		return nil, err
