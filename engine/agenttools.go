@@ -124,8 +124,8 @@ func (g *gate) dispatch(host Host, args DispatchArgs) (string, error) {
 		res, err := s.subChain(args.Prompt)
 		return finalText(nil, res.value), cmp.Or(err, parent.leftCalls())
 	}
-	outputs, err := s.fork(len(args.Prompts), parallelAgents, func(i int) lane {
-		return lane{strconv.Itoa(i), labelOf(args.Prompts[i]), s.task.Body, args.Prompts[i], i}
+	outputs, err := s.fork(len(args.Prompts), parallelAgents, func(i int) laneSpec {
+		return laneSpec{strconv.Itoa(i), labelOf(args.Prompts[i]), s.task.Body, args.Prompts[i], i}
 	})
 	reports := make([]string, len(outputs))
 	for i, output := range outputs {

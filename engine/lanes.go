@@ -14,8 +14,8 @@ import (
 // MaxItems is the longest list that a map takes, unless its Host is a [BatchHost].
 const MaxItems = 100_000
 
-// A lane is one of the bodies that a step runs side by side.
-type lane struct {
+// A laneSpec describes one of the bodies that a step runs side by side.
+type laneSpec struct {
 	name  string // in the address
 	label string // for people
 	body  *chains.Body
@@ -25,8 +25,8 @@ type lane struct {
 
 func (s *step) parallel(input any) (result, error) {
 	lanes := s.task.Lanes
-	outputs, err := s.fork(len(lanes), len(lanes), func(i int) lane {
-		return lane{lanes[i].Name, lanes[i].Name, lanes[i].Body, input, s.scope.Index}
+	outputs, err := s.fork(len(lanes), len(lanes), func(i int) laneSpec {
+		return laneSpec{lanes[i].Name, lanes[i].Name, lanes[i].Body, input, s.scope.Index}
 	})
 	if err != nil {
 		return result{}, err
@@ -55,7 +55,7 @@ func (s *step) mapItems() (result, error) {
 	case batches && s.agents == 0 && !s.serving && batcher.Batches(len(items)):
 		outputs, err = s.runBatch(batcher, items)
 	default:
-		outputs, err = s.fork(len(items), s.task.Concurrency, func(i int) lane { return s.itemLane(i, items[i]) })
+		outputs, err = s.fork(len(items), s.task.Concurrency, func(i int) laneSpec { return s.itemLane(i, items[i]) })
 	}
 	if err != nil {
 		return result{}, err
@@ -63,8 +63,8 @@ func (s *step) mapItems() (result, error) {
 	return result{outputs, executedTokens}, nil
 }
 
-func (s *step) itemLane(index int, item any) lane {
-	return lane{strconv.Itoa(index), labelOf(item), s.task.Body, item, index}
+func (s *step) itemLane(index int, item any) laneSpec {
+	return laneSpec{strconv.Itoa(index), labelOf(item), s.task.Body, item, index}
 }
 
 // labelOf gives an object by the field that names it, if it has one.
@@ -79,7 +79,7 @@ func labelOf(item any) string {
 }
 
 // fork runs lanes and gives their outputs in order.
-func (s *step) fork(count, limit int, describe func(int) lane) ([]any, error) {
+func (s *step) fork(count, limit int, describe func(int) laneSpec) ([]any, error) {
 	vars, err := s.openLanes(count)
 	if err != nil {
 		return nil, err
@@ -112,7 +112,7 @@ func (s *step) openLanes(count int) (map[string]any, error) {
 }
 
 // settleLane runs a lane, and makes an output of its failure if the task collects those.
-func (s *step) settleLane(host Host, l lane, vars map[string]any, t *tally) (any, Account, error) {
+func (s *step) settleLane(host Host, l laneSpec, vars map[string]any, t *tally) (any, Account, error) {
 	urls := s.urls.inner()
 	output, inner, err := s.runLane(host, l, vars, urls)
 	t.learn(urls)
@@ -139,7 +139,7 @@ func (s *step) stopsMapWithoutAccess() bool {
 	return s.inMap && (s.task.OnFailure == nil || !s.task.OnFailure.AsksModel())
 }
 
-func (s *step) runLane(host Host, l lane, vars map[string]any, urls *provenance) (output any, inner Shortfalls, err error) {
+func (s *step) runLane(host Host, l laneSpec, vars map[string]any, urls *provenance) (output any, inner Shortfalls, err error) {
 	at := s.at.lane(l.name)
 	if err := host.Emit(LaneStarted{Place{at}, l.label}); err != nil {
 		return nil, nil, err
