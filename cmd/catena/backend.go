@@ -2,12 +2,8 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"io"
-	"io/fs"
-	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,7 +12,6 @@ import (
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
-	"github.com/catena/catena/schemas"
 )
 
 func newBackendCommand() *cobra.Command {
@@ -48,7 +43,11 @@ func newBackendAddCommand() *cobra.Command {
 					return err
 				}
 			}
-			if err := addBackend(backend, key, replace); err != nil {
+			home, err := config.FindHome()
+			if err != nil {
+				return err
+			}
+			if err := home.AddBackend(backend, key, replace, session.BackendTypes()); err != nil {
 				return err
 			}
 			cmd.PrintErrf("Added %s. `catena model list` shows its models.\n", backend.Name)
@@ -83,45 +82,6 @@ func readAPIKey(cmd *cobra.Command) (string, error) {
 	return key, err
 }
 
-func addBackend(backend config.Backend, key string, replace bool) error {
-	types := session.BackendTypes()
-	if backend.Type == "" && slices.Contains(types, backend.Name) {
-		backend.Type = backend.Name
-	}
-	if backend.Type = cmp.Or(backend.Type, "ollama"); !slices.Contains(types, backend.Type) {
-		return cli.Usagef("unknown backend type %q: use one of %s; openai fits any OpenAI-compatible server", backend.Type, strings.Join(types, ", "))
-	}
-	home, err := config.FindHome()
-	if err != nil {
-		return err
-	}
-	var before []config.Backend
-	err = home.Update(func(cfg *config.Config) error {
-		before = slices.Clone(cfg.Backends)
-		switch i, err := findBackend(cfg, backend.Name); {
-		case err != nil:
-			cfg.Backends = append(cfg.Backends, backend)
-		case replace:
-			cfg.Backends[i] = backend
-		default:
-			return cli.Usagef("there is already a backend named %q: add --replace to replace it", backend.Name)
-		}
-		return nil
-	})
-	if _, disk := errors.AsType[*fs.PathError](err); disk {
-		return err
-	} else if err != nil {
-		return cli.Usagef("%w", err)
-	}
-	if err := home.SetAPIKey(backend.Name, key); err != nil {
-		return errors.Join(err, home.Update(func(cfg *config.Config) error {
-			cfg.Backends = before
-			return nil
-		}))
-	}
-	return nil
-}
-
 func newBackendRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "remove NAME",
@@ -134,37 +94,13 @@ func newBackendRemoveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := dropBackend(home, args[0]); err != nil {
-				return err
-			}
-			if err := home.SetAPIKey(args[0], ""); err != nil {
+			if err := home.RemoveBackend(args[0]); err != nil {
 				return err
 			}
 			cmd.PrintErrf("Removed %s.\n", args[0])
 			return nil
 		},
 	}
-}
-
-func dropBackend(home config.Folder, name string) error {
-	return home.Update(func(cfg *config.Config) error {
-		i, err := findBackend(cfg, name)
-		if err == nil {
-			cfg.Backends = slices.Delete(cfg.Backends, i, i+1)
-		}
-		return err
-	})
-}
-
-func findBackend(cfg *config.Config, name string) (index int, err error) {
-	var names []string
-	for i, backend := range cfg.Backends {
-		if backend.Name == name {
-			return i, nil
-		}
-		names = append(names, backend.Name)
-	}
-	return 0, cli.Usagef("no backend is named %q: %s", name, cmp.Or(schemas.Suggest(name, names), "`catena backend list` shows them"))
 }
 
 // A backendView is a backend with nothing secret in it.
@@ -178,22 +114,7 @@ type backendView struct {
 
 func viewBackend(home config.Folder, b config.Backend) backendView {
 	key, _ := home.APIKey(b) // a key that cannot be had is shown as missing
-	return backendView{b.Name, b.Type, redactURL(b.URL), b.APIKeyEnv, key != ""}
-}
-
-// redactURL hides the parts of an address that gateways put keys in.
-func redactURL(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return ""
-	}
-	if u.User != nil {
-		u.User = url.User("redacted")
-	}
-	if u.RawQuery != "" {
-		u.RawQuery = "redacted"
-	}
-	return u.String()
+	return backendView{b.Name, b.Type, b.RedactedURL(), b.APIKeyEnv, key != ""}
 }
 
 func (b backendView) row() []string {
@@ -249,7 +170,7 @@ func newBackendShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			i, err := findBackend(cfg, args[0])
+			i, err := cfg.FindBackend(args[0])
 			if err != nil {
 				return err
 			}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/schemas"
 )
 
@@ -32,7 +33,7 @@ func TestCheckTellsTheKindsOfFileApart(t *testing.T) {
 	s.write("p.json", `{"default_action": "deny", "rules": []}`)
 	s.write("config.json", `{"setings": {}}`)
 	got := s.run("", "check", "--json", "c.json", "c.test.json", "p.json", "config.json", "gone.json")
-	var files []checkedFile
+	var files []doctor.CheckedFile
 	if err := json.Unmarshal([]byte(got.Stdout), &files); err != nil || got.Code != 2 || len(files) != 5 {
 		t.Fatalf("%v: %+v", err, got)
 	}

@@ -151,7 +151,8 @@ const mostRecent = 50
 
 // hasJournal keeps a press of Tab from creating a database.
 func hasJournal(home *session.Home) bool {
-	return isThere(filepath.Join(home.Config().Dir, "local.db"))
+	_, err := os.Lstat(filepath.Join(home.Config().Dir, "local.db"))
+	return err == nil
 }
 
 func sessionWords(home *session.Home, dir string) (words []string) {

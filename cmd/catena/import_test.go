@@ -126,5 +126,6 @@ func TestImportRefusesOtherFiles(t *testing.T) {
 		wantEqual(t, "the exit code", got.Code, 2)
 		wantIn(t, got.Stderr, path, "--db FILE")
 	}
-	wantEqual(t, "whether a home was made", isThere(s.Home), false)
+	_, statErr := os.Lstat(s.Home)
+	wantEqual(t, "whether a home was made", statErr == nil, false)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
@@ -107,7 +108,7 @@ func decisionRow(d session.Decision) []string {
 }
 
 func rulePlace(d policies.Decision, dir string) string {
-	d.Rule.File = relativeTo(dir, d.Rule.File)
+	d.Rule.File = config.ShortPath(dir, d.Rule.File)
 	return d.Rule.String()
 }
 

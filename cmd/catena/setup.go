@@ -190,7 +190,7 @@ func (w *wizard) addServer(ctx context.Context) (_ string, err error) {
 	for n := 2; slices.ContainsFunc(cfg.Backends, func(b config.Backend) bool { return b.Name == backend.Name }); n++ {
 		backend.Name = fmt.Sprint(backend.Type, "-", n)
 	}
-	if err := addBackend(backend, key, false); err != nil {
+	if err := w.home.Config().AddBackend(backend, key, false, session.BackendTypes()); err != nil {
 		return "", err
 	}
 	w.added = backend.Name
@@ -202,10 +202,11 @@ func (w *wizard) addServer(ctx context.Context) (_ string, err error) {
 
 func (w *wizard) dropAdded() error {
 	name := w.added
-	if w.added = ""; name == "" {
+	w.added = ""
+	if name == "" {
 		return nil
 	}
-	return errors.Join(dropBackend(w.home.Config(), name), w.home.Config().SetAPIKey(name, ""))
+	return w.home.Config().RemoveBackend(name)
 }
 
 // adopt makes a model the default, if it answers.

@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/catena/catena/engine/chaintest"
 )
 
 const (
@@ -30,7 +32,7 @@ func TestTestShowsDifferencesAndUntakenBranches(t *testing.T) {
 			t.Errorf("want %q in %+v", want, got)
 		}
 	}
-	var results testResults
+	var results chaintest.Results
 	if err := json.Unmarshal([]byte(s.run("", "test", "--json").Stdout), &results); err != nil {
 		t.Fatal(err)
 	}

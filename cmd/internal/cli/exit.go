@@ -83,11 +83,12 @@ func Report(program string, err error) {
 
 func exitCode(err error) int {
 	_, usage := errors.AsType[usageError](err)
+	_, badRequest := errors.AsType[config.Refusal](err)
 	_, invalid := errors.AsType[schemas.Diagnostics](err)
 	_, midRun := errors.AsType[*engine.Failure](err) // as when a body is given bad variables
 	refused := !midRun && (errors.Is(err, chains.ErrVars) || errors.Is(err, engine.ErrBadAnswer))
 	switch {
-	case usage, invalid, refused, errors.Is(err, config.ErrNotFound):
+	case usage, badRequest, invalid, refused, errors.Is(err, config.ErrNotFound):
 		return ExitUsage
 	case errors.Is(err, engine.ErrSuspended):
 		return ExitWaiting
