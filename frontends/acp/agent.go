@@ -17,7 +17,8 @@ import (
 )
 
 // An agent answers one editor. It sits on the SDK's plain connection, because
-// the SDK's agent side cancels a running turn when a second prompt arrives.
+// the SDK's agent side cancels a running turn when a second prompt arrives, and
+// has no hook in which to recover from a panic or to keep calls in order.
 type agent struct {
 	home *session.Home
 	opts Options
@@ -51,13 +52,15 @@ func rpcError(code int, format string, args ...any) *sdk.RequestError {
 	return &sdk.RequestError{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// handle serves the message that the inbox holds for it.
-func (a *agent) handle(ctx context.Context, method string, _ json.RawMessage) (any, *sdk.RequestError) {
-	msg := a.in.held
+// handle serves one request or notification.
+func (a *agent) handle(ctx context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
+	if a.in.oversized != nil {
+		params = a.in.oversized
+	}
 	proceed := sync.OnceFunc(a.in.proceed)
 	defer proceed()
-	if msg.ID == nil {
-		return nil, sdk.NewMethodNotFound(method)
+	if a.in.notification {
+		return nil, a.notified(ctx, method, params)
 	}
 	if !a.admit() {
 		return nil, rpcError(codeCancelled, "Catena is shutting down.")
@@ -67,9 +70,18 @@ func (a *agent) handle(ctx context.Context, method string, _ json.RawMessage) (a
 	a.open.Add(1)
 	context.AfterFunc(ctx, a.open.Done)
 	started := time.Now()
-	result, err := a.guard(func() (any, error) { return a.dispatch(ctx, method, msg.Params, proceed) })
+	result, err := a.guard(func() (any, error) { return a.dispatch(ctx, method, params, proceed) })
 	a.log.Debug("handled", "method", method, "took", time.Since(started), "error", err)
 	return result, toRPCError(err)
+}
+
+func (a *agent) notified(ctx context.Context, method string, params json.RawMessage) *sdk.RequestError {
+	if method != sdk.AgentMethodSessionCancel {
+		return sdk.NewMethodNotFound(method)
+	}
+	_, err := invoke(ctx, params, a.cancel)
+	a.log.Debug("handled", "method", method, "error", err)
+	return toRPCError(err)
 }
 
 func (a *agent) admit() bool {
@@ -94,7 +106,7 @@ func (a *agent) dispatch(ctx context.Context, method string, params json.RawMess
 	case sdk.AgentMethodSessionCancel:
 		return invoke(ctx, params, a.cancel)
 	case sdk.AgentMethodSessionPrompt:
-		return invoke(ctx, params, func(ctx context.Context, req promptRequest) (sdk.PromptResponse, error) {
+		return invoke(ctx, params, func(ctx context.Context, req sdk.PromptRequest) (sdk.PromptResponse, error) {
 			return a.prompt(ctx, req, proceed)
 		})
 	}
@@ -154,11 +166,11 @@ func toRPCError(err error) *sdk.RequestError {
 	return rpcError(codeInternal, "%s", visible(err.Error()))
 }
 
-func (a *agent) initialize(_ context.Context, req sdk.InitializeRequest) (initializeResponse, error) {
+func (a *agent) initialize(_ context.Context, req sdk.InitializeRequest) (sdk.InitializeResponse, error) {
 	offers := &capabilities{ClientCapabilities: req.ClientCapabilities}
 	_ = offers.Meta.Get("terminal_output", &offers.displayTerminal) // absent means no
 	a.offers.Store(offers)
-	return initializeResponse{
+	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "catena", Title: new("Catena"), Version: a.opts.Version},
 		AuthMethods:     a.authMethods(offers),

@@ -1,13 +1,14 @@
 package acp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/catena/catena/engine/session"
 )
@@ -21,7 +22,7 @@ const (
 
 // announced is what the editor has been told about a thread, apart from its transcript.
 type announced struct {
-	commands atomic.Pointer[json.RawMessage]
+	commands atomic.Pointer[sdk.SessionAvailableCommandsUpdate]
 	listing  sync.Mutex // keeps an older list of commands from following a newer one
 
 	// Only a turn or a replay touches these.
@@ -34,37 +35,8 @@ type announced struct {
 	open bool
 	// stale says that the options have changed since that response was made.
 	stale   bool
-	options []byte
-	mode    string
-}
-
-type optionsUpdate struct {
-	Update  string          `json:"sessionUpdate"`
-	Options json.RawMessage `json:"configOptions"`
-}
-
-type modeUpdate struct {
-	Update string `json:"sessionUpdate"`
-	Mode   string `json:"currentModeId"`
-}
-
-type commandsUpdate struct {
-	Update   string         `json:"sessionUpdate"`
-	Commands []slashCommand `json:"availableCommands"`
-}
-
-type slashCommand struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	Input       struct {
-		Hint string `json:"hint"`
-	} `json:"input,omitzero"`
-}
-
-type usageUpdate struct {
-	Update string `json:"sessionUpdate"`
-	Used   int    `json:"used"`
-	Size   int    `json:"size"`
+	options []sdk.SessionConfigOption
+	mode    sdk.SessionModeId
 }
 
 // introduce gives the settings for the response to a request, and has the commands follow that response.
@@ -72,7 +44,7 @@ func (t *thread) introduce(request context.Context) settings {
 	t.told.mu.Lock()
 	defer t.told.mu.Unlock()
 	now := t.settings()
-	t.told.options, t.told.mode = encode(now.Options), now.Modes.Current
+	t.told.options, t.told.mode = now.options, now.mode()
 	context.AfterFunc(request, t.whileOpen(func() {
 		t.session.Prepare()
 		t.told.mu.Lock()
@@ -126,13 +98,13 @@ func (t *thread) announceSettings() settings {
 	t.told.mu.Lock()
 	defer t.told.mu.Unlock()
 	now := t.settings()
-	if now.Modes.Current != t.told.mode {
-		t.told.mode = now.Modes.Current
-		t.transcript.updates.send(modeUpdate{"current_mode_update", t.told.mode})
+	if now.mode() != t.told.mode {
+		t.told.mode = now.mode()
+		t.transcript.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: now.mode()}})
 	}
-	if options := encode(now.Options); !bytes.Equal(options, t.told.options) {
-		t.told.options = options
-		t.transcript.updates.send(optionsUpdate{"config_option_update", options})
+	if !reflect.DeepEqual(now.options, t.told.options) {
+		t.told.options = now.options
+		t.transcript.send(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: now.options}})
 	}
 	return now
 }
@@ -140,14 +112,15 @@ func (t *thread) announceSettings() settings {
 func (t *thread) announceCommands(evenIfSame bool) {
 	t.told.listing.Lock()
 	defer t.told.listing.Unlock()
-	list := commandsUpdate{Update: "available_commands_update"}
+	list := &sdk.SessionAvailableCommandsUpdate{}
 	for _, c := range t.session.Commands() {
-		command := slashCommand{Name: c.Name, Description: oneLine(c.Description)}
-		command.Input.Hint = oneLine(c.Hint)
-		list.Commands = append(list.Commands, command)
+		command := sdk.AvailableCommand{Name: c.Name, Description: oneLine(c.Description)}
+		if c.Hint != "" {
+			command.Input = &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: oneLine(c.Hint)}}
+		}
+		list.AvailableCommands = append(list.AvailableCommands, command)
 	}
-	now := json.RawMessage(encode(list))
-	if old := t.told.commands.Swap(&now); evenIfSame || old == nil || !bytes.Equal(*old, now) {
+	if old := t.told.commands.Swap(list); evenIfSame || !reflect.DeepEqual(old, list) {
 		t.repeatCommands()
 	}
 }
@@ -155,7 +128,7 @@ func (t *thread) announceCommands(evenIfSame bool) {
 // repeatCommands sends the last list that was found, and reads no file.
 func (t *thread) repeatCommands() {
 	if list := t.told.commands.Load(); list != nil {
-		t.transcript.updates.sendEncoded(*list)
+		t.transcript.send(sdk.SessionUpdate{AvailableCommandsUpdate: list})
 	}
 }
 
@@ -175,13 +148,13 @@ func (t *thread) reviewSoon() {
 func (t *thread) announceTitle() {
 	if title := t.session.Info().Title; title != t.told.title {
 		t.told.title = title
-		t.transcript.updates.send(infoUpdate{Update: "session_info_update", Title: oneLine(title)})
+		t.transcript.send(sdk.SessionUpdate{SessionInfoUpdate: &sdk.SessionSessionInfoUpdate{Title: sdk.PatchSet(oneLine(title))}})
 	}
 }
 
 // announceUsage keeps the last window for a history that has been emptied.
 func (t *thread) announceUsage(usage session.Usage) {
 	if t.told.window = cmp.Or(usage.Window, t.told.window); t.told.window > 0 {
-		t.transcript.updates.send(usageUpdate{"usage_update", usage.Used, t.told.window})
+		t.transcript.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Used: int64(usage.Used), Size: int64(t.told.window)}})
 	}
 }

@@ -35,14 +35,14 @@ type card struct {
 }
 
 // describe gives all that is known of a call before it runs.
-func describe(id string, v engine.Verdict) toolCall {
+func describe(id string, v engine.Verdict) *sdk.SessionUpdateToolCall {
 	action := v.Action
-	call := toolCall{
-		ID:      id,
-		Status:  sdk.ToolCallStatusPending,
-		Title:   oneLine(cmp.Or(action.Title, v.Call.Name(), "unnamed tool")),
-		Kind:    cmp.Or(sdk.ToolKind(action.Kind), sdk.ToolKindOther),
-		Content: diffOf(action),
+	call := &sdk.SessionUpdateToolCall{
+		ToolCallId: sdk.ToolCallId(id),
+		Status:     sdk.ToolCallStatusPending,
+		Title:      oneLine(cmp.Or(action.Title, v.Call.Name(), "unnamed tool")),
+		Kind:       cmp.Or(sdk.ToolKind(action.Kind), sdk.ToolKindOther),
+		Content:    diffOf(action),
 	}
 	if args, ok := dispatchOf(v.Call); ok {
 		call.Title = dispatchName(args)
@@ -54,10 +54,11 @@ func describe(id string, v engine.Verdict) toolCall {
 		call.Title = escapeMarkdown(call.Title)
 	}
 	if action.Path != "" {
-		call.Locations = []location{{Path: action.Path, Line: action.Line}}
+		line := action.Line
 		if action.Change != nil {
-			call.Locations[0].Line = cmp.Or(action.Line, action.Change.Line)
+			line = cmp.Or(line, action.Change.Line)
 		}
+		call.Locations = []sdk.ToolCallLocation{{Path: action.Path, Line: optional(int64(line))}}
 	}
 	if args := v.Call.Args; len(args) <= maxRawInput && json.Valid(args) {
 		call.RawInput = args
@@ -65,11 +66,11 @@ func describe(id string, v engine.Verdict) toolCall {
 	return call
 }
 
-func diffOf(action tools.Action) []content {
+func diffOf(action tools.Action) []sdk.ToolCallContent {
 	if action.Change == nil {
 		return nil
 	}
-	return []content{{Type: "diff", diff: &diff{Path: action.Path, OldText: action.Change.Old, NewText: action.Change.New}}}
+	return []sdk.ToolCallContent{{Diff: &sdk.ToolCallContentDiff{Path: action.Path, OldText: action.Change.Old, NewText: action.Change.New}}}
 }
 
 func (t *transcript) callDecided(id string, e engine.CallDecided) {
@@ -108,22 +109,15 @@ func (t *transcript) asked(record session.Record, e engine.Asked) {
 
 func (t *transcript) reveal(c *card) {
 	call := describe(c.id, c.verdict)
-	call.Update = "tool_call"
 	if action := c.verdict.Action; action.Kind == tools.Execute && t.offers.displayTerminal {
 		// Zed makes the terminal only with the card. It stays unseen until the card's content names it.
-		call.Meta.TerminalInfo = &terminalMeta{ID: c.id, Cwd: action.Path}
+		call.Meta = zedMeta("terminal_info", zedTerminal{ID: c.id, Cwd: action.Path})
 	}
 	if args, ok := dispatchOf(c.verdict.Call); ok && len(args.Prompts) == 0 {
 		call.Meta = t.childMeta(c.id)
 	}
 	c.shown = true
-	t.open(call)
-}
-
-// open sends an update that adds an entry to the thread.
-func (t *transcript) open(update any) {
-	t.promptLast = false
-	t.updates.send(update)
+	t.open(sdk.SessionUpdate{ToolCall: call})
 }
 
 // shownCard returns nil for a hidden call and for one that has ended.
@@ -134,17 +128,13 @@ func (t *transcript) shownCard(id string) *card {
 	return nil
 }
 
-func (t *transcript) change(c *card, status sdk.ToolCallStatus, body ...content) {
-	t.updates.send(toolCall{Update: "tool_call_update", ID: c.id, Status: status, Content: body})
-}
-
 func (t *transcript) callStarted(record session.Record) {
 	c := t.cards[record.Card()]
 	if c == nil {
 		return
 	}
 	if c.shown {
-		t.change(c, sdk.ToolCallStatusInProgress)
+		t.change(c.id, sdk.ToolCallStatusInProgress)
 	}
 	if args, ok := dispatchOf(c.verdict.Call); ok {
 		t.dispatched(record, c, args)
@@ -174,23 +164,23 @@ func (t *transcript) endCard(id string, result engine.CallResult) {
 	case action.Kind == tools.Execute:
 		t.commandEnded(c, result)
 	case result.Outcome != engine.Done:
-		t.change(c, sdk.ToolCallStatusFailed, append(diffOf(action), resultContent(result.Result))...)
+		t.change(c.id, sdk.ToolCallStatusFailed, withBody(append(diffOf(action), resultContent(result.Result))...))
 	case action.Change != nil:
-		t.change(c, sdk.ToolCallStatusCompleted, diffOf(action)...)
+		t.change(c.id, sdk.ToolCallStatusCompleted, withBody(diffOf(action)...))
 	default:
-		body := []content{resultContent(result.Result)}
+		body := []sdk.ToolCallContent{resultContent(result.Result)}
 		for _, image := range result.Images {
-			body = append(body, content{Type: "content", Content: &block{Type: "image", MIMEType: image.MIMEType, Data: image.Data}})
+			body = append(body, sdk.ToolContent(imageBlock(image)))
 		}
-		t.change(c, sdk.ToolCallStatusCompleted, body...)
+		t.change(c.id, sdk.ToolCallStatusCompleted, withBody(body...))
 	}
 }
 
-func resultContent(result tools.Result) content {
+func resultContent(result tools.Result) sdk.ToolCallContent {
 	return textContent(fenced(string(result.Format), tools.Truncate(result.Text, maxCardText)))
 }
 
-func plainContent(text string) content { return resultContent(tools.Result{Text: text}) }
+func plainContent(text string) sdk.ToolCallContent { return resultContent(tools.Result{Text: text}) }
 
 // abandonCards fails the calls whose run ended, or died, without their results.
 func (t *transcript) abandonCards() {
@@ -210,7 +200,7 @@ func (t *transcript) abandonCards() {
 			t.compacted(id, engine.Compacted{Outcome: engine.Cancelled})
 		case c.question != nil:
 			delete(t.cards, id)
-			t.change(c, sdk.ToolCallStatusFailed)
+			t.change(c.id, sdk.ToolCallStatusFailed)
 		default:
 			t.endCard(id, lost)
 		}

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -24,7 +23,7 @@ const (
 type commandOutput struct {
 	inEditor bool
 
-	display   *stream
+	inDisplay bool
 	displayed int // bytes
 	// unfinished is the start of an escape sequence whose end has not come yet.
 	unfinished string
@@ -39,7 +38,7 @@ func (t *transcript) attachTerminal(cardID, terminalID string) {
 	defer t.mu.Unlock()
 	if c := t.shownCard(cardID); c != nil {
 		c.output.inEditor = true
-		t.change(c, sdk.ToolCallStatusInProgress, terminalContent(terminalID))
+		t.change(c.id, sdk.ToolCallStatusInProgress, withBody(sdk.ToolTerminalRef(terminalID)))
 	}
 }
 
@@ -55,14 +54,18 @@ func (t *transcript) callOutput(id, text string) {
 }
 
 func (t *transcript) display(c *card, text string) {
-	if c.output.display == nil {
-		c.output.display = t.updates.terminalStream(c.id)
-		t.change(c, sdk.ToolCallStatusInProgress, terminalContent(c.id))
+	if !c.output.inDisplay {
+		c.output.inDisplay = true
+		t.change(c.id, sdk.ToolCallStatusInProgress, withBody(sdk.ToolTerminalRef(c.id)))
 	}
 	if text != "" {
 		c.output.displayed += len(text)
-		t.updates.out.text(c.output.display, forTerminal(text))
+		t.writeDisplay(c, forTerminal(text))
 	}
+}
+
+func (t *transcript) writeDisplay(c *card, data string) {
+	t.change(c.id, sdk.ToolCallStatusInProgress, withMeta(zedMeta("terminal_output", zedTerminal{ID: c.id, Data: data})))
 }
 
 func (t *transcript) extendTail(c *card, text string) {
@@ -75,28 +78,29 @@ func (t *transcript) extendTail(c *card, text string) {
 	out.refresh = t.later(tailInterval, func() {
 		if out.refresh = nil; t.cards[c.id] == c {
 			text := strings.ToValidUTF8(string(out.tail), "")
-			t.change(c, sdk.ToolCallStatusInProgress, textContent(fenced("", withoutColour(text))))
+			t.change(c.id, sdk.ToolCallStatusInProgress, withBody(textContent(fenced("", withoutColour(text)))))
 		}
 	})
 }
 
 func (t *transcript) commandEnded(c *card, result engine.CallResult) {
 	end := readCommandEnd(result)
-	call := toolCall{Update: "tool_call_update", ID: c.id, Status: sdk.ToolCallStatusCompleted}
+	status := sdk.ToolCallStatusCompleted
 	if result.Outcome != engine.Done || end.code != 0 {
-		call.Status = sdk.ToolCallStatusFailed
+		status = sdk.ToolCallStatusFailed
 	}
 	switch {
 	case !t.offers.displayTerminal:
-		call.Content = []content{textContent(fenced("", withoutColour(end.text())))}
+		t.change(c.id, status, withBody(textContent(fenced("", withoutColour(end.text())))))
 	case c.output.inEditor: // its terminal stays on the card
+		t.change(c.id, status)
+	case end.running:
+		t.displayEnd(c, end)
+		t.change(c.id, status)
 	default:
 		t.displayEnd(c, end)
-		if !end.running {
-			call.Meta.TerminalExit = &terminalMeta{ID: c.id, ExitCode: new(end.code)}
-		}
+		t.change(c.id, status, withMeta(zedMeta("terminal_exit", zedTerminal{ID: c.id, ExitCode: &end.code})))
 	}
-	t.updates.send(call)
 }
 
 func (t *transcript) displayEnd(c *card, end commandEnd) {
@@ -106,7 +110,7 @@ func (t *transcript) displayEnd(c *card, end commandEnd) {
 		t.display(c, end.text())
 	case c.output.displayed > maxCardText:
 		// Live output stops at a limit, and the end of a long log is what matters.
-		t.updates.out.text(c.output.display, clearScreen)
+		t.writeDisplay(c, clearScreen)
 		t.display(c, end.text())
 	case end.remark != "":
 		t.display(c, "\n"+end.remark)
@@ -126,8 +130,8 @@ func (e commandEnd) text() string {
 }
 
 func readCommandEnd(result engine.CallResult) commandEnd {
-	var ran tools.CommandResult
-	if result.Format != tools.CommandJSON || json.Unmarshal([]byte(result.Text), &ran) != nil {
+	ran, isCommand := result.Command()
+	if !isCommand {
 		if result.Outcome == engine.Done {
 			return commandEnd{output: tools.Truncate(result.Text, maxCardText)}
 		}

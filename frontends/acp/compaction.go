@@ -8,44 +8,39 @@ import (
 	"github.com/catena/catena/engine"
 )
 
-type compactionUpdate struct {
-	Update  string  `json:"sessionUpdate"`
-	ID      string  `json:"compactionId"`
-	Status  string  `json:"status"`
-	Summary []block `json:"summary,omitempty"`
-	Error   string  `json:"error,omitempty"`
-}
-
 func (t *transcript) compactionStarted(id string, at engine.Address) {
 	if t.isQuiet(at) || t.cards[id] != nil {
 		return
 	}
 	t.cards[id] = &card{id: id, compaction: true}
 	if t.offers.compactionBlock() {
-		t.open(compactionUpdate{Update: "compaction_update", ID: id, Status: "in_progress"})
+		t.open(sdk.SessionUpdate{CompactionUpdate: &sdk.SessionCompactionUpdate{
+			CompactionId: sdk.CompactionId(id), Status: sdk.CompactionStatusInProgress,
+		}})
 		return
 	}
-	t.open(toolCall{Update: "tool_call", ID: id, Status: sdk.ToolCallStatusInProgress, Title: "Compact context", Kind: sdk.ToolKindThink})
+	t.open(thinkingCard(id, "Compact context", nil))
 }
 
 func (t *transcript) compacted(id string, e engine.Compacted) {
-	c := t.cards[id]
-	if c == nil {
+	if t.cards[id] == nil {
 		return
 	}
 	delete(t.cards, id)
-	update := compactionUpdate{Update: "compaction_update", ID: id, Status: "failed", Error: visible(e.Error)}
+	update := &sdk.SessionCompactionUpdate{CompactionId: sdk.CompactionId(id)}
 	status, text := sdk.ToolCallStatusFailed, "Nothing was changed: "+prose(cmp.Or(e.Error, string(e.Outcome)))
 	switch e.Outcome {
 	case engine.Done:
 		status, text = sdk.ToolCallStatusCompleted, visible(e.Text)
-		update.Status, update.Summary = "completed", []block{{Type: "text", Text: text}}
+		update.Status, update.Summary = sdk.CompactionStatusCompleted, sdk.PatchSet([]sdk.ContentBlock{sdk.TextBlock(text)})
 	case engine.Cancelled:
-		update.Status, update.Error = "cancelled", ""
+		update.Status = sdk.CompactionStatusCancelled
+	default:
+		update.Status, update.Error = sdk.CompactionStatusFailed, sdk.PatchFromPtr(optional(visible(e.Error)))
 	}
 	if t.offers.compactionBlock() {
-		t.updates.send(update)
+		t.send(sdk.SessionUpdate{CompactionUpdate: update})
 		return
 	}
-	t.change(c, status, textContent(text))
+	t.change(id, status, withBody(textContent(text)))
 }

@@ -10,13 +10,8 @@ import (
 	"github.com/catena/catena/frontends/internal/form"
 )
 
-type formRequest struct {
-	SessionID sdk.SessionId `json:"sessionId"`
-	Mode      string        `json:"mode"`
-	Message   string        `json:"message"`
-	Schema    form.Form     `json:"requestedSchema"`
-}
-
+// A formResponse stands in for the SDK's type, which would round a long number
+// to a float64 and fail the whole form over one value that it does not know.
 type formResponse struct {
 	Action  string                     `json:"action"`
 	Content map[string]json.RawMessage `json:"content"`
@@ -24,16 +19,21 @@ type formResponse struct {
 
 // askByForm asks again, with the reason, if the answer does not fit. A form that is dismissed declines.
 func (t *thread) askByForm(ctx context.Context, q engine.Question) (engine.Answer, error) {
-	req := formRequest{SessionID: t.id, Mode: "form", Message: visible(q.Text), Schema: form.For(q)}
+	blank := form.For(q)
+	schema, err := schemaOf(blank)
+	if err != nil {
+		return engine.Answer{}, err
+	}
+	req := &sdk.CreateElicitationForm{Session: &sdk.ElicitationSessionScope{SessionId: t.id}, Message: visible(q.Text), RequestedSchema: schema}
 	for try := 1; ; try++ {
-		reply, err := request[formResponse](ctx, t, sdk.ClientMethodElicitationCreate, req)
+		reply, err := request[formResponse](ctx, t, sdk.ClientMethodElicitationCreate, sdk.CreateElicitationRequest{Form: req})
 		if err != nil || reply.Action != "accept" {
 			if ctx.Err() != nil {
 				err = context.Cause(ctx)
 			}
 			return engine.Answer{}, err
 		}
-		answer, misfit := req.Schema.Read(q, reply.Content)
+		answer, misfit := blank.Read(q, reply.Content)
 		switch {
 		case misfit == nil:
 			return answer, nil
@@ -42,4 +42,21 @@ func (t *thread) askByForm(ctx context.Context, q engine.Question) (engine.Answe
 		}
 		req.Message = visible(q.Text + "\n\n" + misfit.Error())
 	}
+}
+
+// schemaOf uses the SDK's open kind of field, in which limits and defaults stay as the chain wrote them.
+func schemaOf(f form.Form) (sdk.ElicitationSchema, error) {
+	schema := sdk.ElicitationSchema{Type: sdk.ElicitationSchemaTypeObject, Required: f.Required, Properties: map[string]sdk.ElicitationPropertySchema{}}
+	for name, field := range f.Fields {
+		data, err := json.Marshal(field)
+		if err != nil {
+			return schema, err
+		}
+		var property sdk.ElicitationPropertySchema
+		if err := json.Unmarshal(data, &property.Other); err != nil {
+			return schema, err
+		}
+		schema.Properties[name] = property
+	}
+	return schema, nil
 }

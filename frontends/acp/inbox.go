@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"runtime"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
@@ -20,7 +19,7 @@ const (
 	envelopeBytes = 4 << 10
 )
 
-// A message is a JSON-RPC frame, without a response's result.
+// A message is a JSON-RPC frame, without a response's result. The SDK keeps its own type private.
 type message struct {
 	Version string            `json:"jsonrpc"`
 	ID      *json.RawMessage  `json:"id,omitempty"`
@@ -38,21 +37,20 @@ type inbox struct {
 	out    *outbox
 	log    *frameLog
 	hangUp func(error)
-	// cancel takes a session/cancel, which is spared the SDK's queue.
-	cancel func(params json.RawMessage)
 
-	// held is the call that the SDK is about to hand to the handler, which reads
-	// it here and then calls proceed. Its params, of any size, bypass the SDK.
-	held    message
+	// The handler of the call that was last handed over reads these, and then calls proceed.
+	notification bool
+	oversized    json.RawMessage // its params, if they are too long for the SDK to read
+
 	waiting bool
 	resume  chan struct{}
 	closed  chan struct{}
 	unread  []byte
 }
 
-func newInbox(r io.Reader, out *outbox, log *frameLog, hangUp func(error), cancel func(json.RawMessage)) *inbox {
+func newInbox(r io.Reader, out *outbox, log *frameLog, hangUp func(error)) *inbox {
 	return &inbox{
-		r: bufio.NewReaderSize(r, 32<<10), out: out, log: log, hangUp: hangUp, cancel: cancel,
+		r: bufio.NewReaderSize(r, 32<<10), out: out, log: log, hangUp: hangUp,
 		waiting: true, resume: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
 }
@@ -66,7 +64,7 @@ func (in *inbox) Read(p []byte) (int, error) {
 	for len(in.unread) == 0 {
 		if in.waiting {
 			<-in.resume
-			in.waiting, in.held = false, message{}
+			in.waiting, in.oversized = false, nil
 		}
 		line, err := in.readLine()
 		if len(line) == 0 && err != nil {
@@ -113,24 +111,26 @@ func (in *inbox) filter(line []byte) []byte {
 	switch {
 	case err != nil, msg.Method == "" && msg.ID == nil && msg.Error == nil:
 		return in.refuse(line, rpcError(codeInvalidRequest, "Invalid request: each line must be one JSON-RPC object."))
-	case msg.Method == sdk.AgentMethodSessionCancel && msg.ID == nil:
-		in.cancel(msg.Params)
-		runtime.Gosched() // the turn stops on this thread, before that blocks in a read
-		return nil
 	case msg.Method != "" && (msg.ID != nil || msg.Method != sdk.ProtocolMethodCancelRequest):
-		return in.hold(line, msg)
+		return in.handOver(line, msg)
 	case len(line) > sdkFrameBytes:
 		return in.refuse(line, errTooLong(sdkFrameBytes+2))
 	}
 	return append(line, '\n')
 }
 
-func (in *inbox) hold(line []byte, call message) []byte {
+// handOver passes on a call, and keeps back the next frame until its handler calls proceed.
+func (in *inbox) handOver(line []byte, call message) []byte {
+	in.notification = call.ID == nil
+	if len(line) <= sdkFrameBytes {
+		in.waiting = true
+		return append(line, '\n')
+	}
 	bare := frameOf(message{ID: call.ID, Method: call.Method})
 	if len(bare) > envelopeBytes {
 		return in.refuse(line, rpcError(codeInvalidRequest, "Invalid request: its id or method is too long."))
 	}
-	in.held, in.waiting = call, true
+	in.oversized, in.waiting = call.Params, true
 	return bare
 }
 
@@ -146,7 +146,7 @@ func (in *inbox) refuse(line []byte, reason *sdk.RequestError) []byte {
 	if isResponse {
 		return failure
 	}
-	in.out.frame("", failure, "")
+	_, _ = in.out.Write(failure) // it never fails
 	return nil
 }
 
@@ -172,5 +172,6 @@ func envelope(start []byte) (id json.RawMessage, isResponse bool) {
 
 func frameOf(msg message) []byte {
 	msg.Version = "2.0"
-	return append(encode(msg), '\n')
+	frame, _ := json.Marshal(msg) // its raw parts were decoded from JSON
+	return append(frame, '\n')
 }

@@ -99,9 +99,9 @@ func (t *transcript) addJob(at engine.Address, id, name string) *job {
 	return j
 }
 
-func (t *transcript) revealJob(j *job, meta cardMeta) {
+func (t *transcript) revealJob(j *job, meta sdk.Meta) {
 	j.shown, j.sent = true, j.title()
-	t.open(toolCall{Update: "tool_call", ID: j.id, Status: sdk.ToolCallStatusInProgress, Title: j.sent, Kind: sdk.ToolKindThink, Meta: meta})
+	t.open(thinkingCard(j.id, j.sent, meta))
 }
 
 // progress sends a job's title at once, and then no more often than it can be read.
@@ -110,7 +110,7 @@ func (t *transcript) progress(j *job) {
 		return
 	}
 	j.sent = j.title()
-	t.updates.send(toolCall{Update: "tool_call_update", ID: j.id, Status: sdk.ToolCallStatusInProgress, Title: j.sent})
+	t.change(j.id, sdk.ToolCallStatusInProgress, sdk.WithUpdateTitle(j.sent))
 	j.pause = t.later(progressInterval, func() {
 		j.pause = nil
 		t.progress(j)
@@ -131,20 +131,21 @@ func (t *transcript) endJob(at engine.Address, outcome engine.Outcome, text stri
 		return
 	}
 	j.doing = ""
-	call := toolCall{Update: "tool_call_update", ID: j.id, Status: sdk.ToolCallStatusFailed, Title: j.title()}
+	status := sdk.ToolCallStatusFailed
 	switch outcome {
 	case engine.Waiting:
-		call.Status = sdk.ToolCallStatusPending
+		status = sdk.ToolCallStatusPending
 	case engine.Done:
-		call.Status, text = sdk.ToolCallStatusCompleted, cmp.Or(text, j.report)
+		status, text = sdk.ToolCallStatusCompleted, cmp.Or(text, j.report)
 	default:
 		text = cmp.Or(text, "It was "+string(outcome)+".")
 	}
+	var body []sdk.ToolCallContent
 	if text != "" {
-		call.Content = []content{plainContent(text)}
+		body = append(body, plainContent(text))
 	}
 	if j.shown {
-		t.updates.send(call)
+		t.change(j.id, status, sdk.WithUpdateTitle(j.title()), withBody(body...))
 	}
 	if outcome != engine.Waiting {
 		j.shown = false
@@ -180,7 +181,7 @@ func (t *transcript) stepStarted(record session.Record, e engine.StepStarted) {
 	}
 	j := t.addJob(e.At, record.Card()+":step", stepName(session.Stage{Task: e.Task, Description: step.Description}))
 	if visible && t.takeStepCard() {
-		t.revealJob(j, cardMeta{})
+		t.revealJob(j, nil)
 	}
 }
 
@@ -212,7 +213,7 @@ func (t *transcript) laneStarted(record session.Record, e engine.LaneStarted) {
 	case fork.started > maxLaneCards:
 		j.quiet = true
 	case fork.shown && t.takeStepCard():
-		t.revealJob(j, cardMeta{})
+		t.revealJob(j, nil)
 	}
 }
 
@@ -226,7 +227,7 @@ func (t *transcript) laneEnded(e engine.LaneEnded) {
 		fork.failed++
 	}
 	if e.Outcome == engine.Failed && !j.shown && fork.shown && fork.failed <= maxLaneCards {
-		t.revealJob(j, cardMeta{})
+		t.revealJob(j, nil)
 	}
 	t.endJob(e.At, e.Outcome, e.Error)
 	t.progress(fork)

@@ -2,8 +2,8 @@ package acp
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
+	"strconv"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -12,108 +12,101 @@ import (
 
 // settings is what the responses that open a thread have in common.
 type settings struct {
-	SessionID sdk.SessionId  `json:"sessionId,omitempty"`
-	Options   []configOption `json:"configOptions"`
-	Modes     modeState      `json:"modes,omitzero"`
+	options []sdk.SessionConfigOption
+	modes   *sdk.SessionModeState // nil for a chain without modes
 }
 
-type configOption struct {
-	ID          string `json:"id"`
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
-	Category    string `json:"category,omitempty"`
-	Type        string `json:"type"`
-	// Value is a string in a select, and a bool in a boolean.
-	Value   any              `json:"currentValue"`
-	Choices []session.Choice `json:"options,omitempty"`
-}
-
-type modeState struct {
-	Current   string `json:"currentModeId"`
-	Available []mode `json:"availableModes"`
-}
-
-type mode struct {
-	ID          string `json:"id"`
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
+func (s settings) mode() sdk.SessionModeId {
+	if s.modes == nil {
+		return ""
+	}
+	return s.modes.CurrentModeId
 }
 
 func (t *thread) settings() (s settings) {
 	for _, selector := range t.session.Selectors() {
-		s.Options = append(s.Options, optionOf(selector, t.offers.booleans()))
+		s.options = append(s.options, optionOf(selector, t.offers.booleans()))
 		if selector.ID == session.SelectMode {
-			s.Modes.Current = selector.Value
-			for _, choice := range selector.Choices {
-				s.Modes.Available = append(s.Modes.Available, mode{choice.Value, choice.Name, choice.Description})
-			}
+			s.modes = modesOf(selector)
 		}
 	}
 	return s
 }
 
-func optionOf(s session.Selector, booleans bool) configOption {
-	option := configOption{ID: s.ID, Name: oneLine(s.Name), Description: visible(s.Description), Type: "select", Value: s.Value}
-	switch s.ID {
-	case session.SelectModel, session.SelectMode: // the protocol's categories have these names
-		option.Category = s.ID
-	case session.SelectPermissions, session.SelectChain, session.SelectShell, session.SelectFast:
-		option.Category = "_" + s.ID
-	}
-	if s.Switch && booleans {
-		option.Type, option.Value = "boolean", s.Value == s.Choices[1].Value
-		return option
-	}
+func modesOf(s session.Selector) *sdk.SessionModeState {
+	modes := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(s.Value)}
 	for _, choice := range s.Choices {
-		choice.Name = oneLine(choice.Name)
-		option.Choices = append(option.Choices, choice)
+		mode := sdk.SessionMode{Id: sdk.SessionModeId(choice.Value), Name: choice.Name, Description: optional(choice.Description)}
+		modes.AvailableModes = append(modes.AvailableModes, mode)
 	}
-	return option
+	return modes
 }
 
-type setOptionRequest struct {
-	SessionID sdk.SessionId   `json:"sessionId"`
-	ID        string          `json:"configId"`
-	Value     json.RawMessage `json:"value"`
-}
-
-// choice gives the selector's value for a string or a boolean.
-func (r setOptionRequest) choice(s *session.Session) (string, error) {
-	var value any
-	_ = json.Unmarshal(r.Value, &value) // a missing one is refused below
-	switch value := value.(type) {
-	case string:
-		return value, nil
-	case bool:
-		selectors := s.Selectors()
-		i := slices.IndexFunc(selectors, func(s session.Selector) bool { return s.ID == r.ID && s.Switch })
-		switch {
-		case i < 0:
-			return string(r.Value), nil
-		case value:
-			return selectors[i].Choices[1].Value, nil
+func optionOf(s session.Selector, booleans bool) sdk.SessionConfigOption {
+	id, name, description := sdk.SessionConfigId(s.ID), oneLine(s.Name), optional(visible(s.Description))
+	if s.Switch && booleans {
+		return sdk.SessionConfigOption{Boolean: &sdk.SessionConfigOptionBoolean{
+			Id: id, Name: name, Description: description, Category: categoryOf(s), CurrentValue: s.Value == s.Choices[1].Value,
+		}}
+	}
+	choices := make(sdk.SessionConfigSelectOptionsUngrouped, len(s.Choices))
+	for i, choice := range s.Choices {
+		choices[i] = sdk.SessionConfigSelectOption{
+			Value: sdk.SessionConfigValueId(choice.Value), Name: oneLine(choice.Name), Description: optional(choice.Description),
 		}
-		return selectors[i].Choices[0].Value, nil
 	}
-	return "", rpcError(codeInvalidParams, "The value of option %q must be a string or a boolean.", r.ID)
+	return sdk.SessionConfigOption{Select: &sdk.SessionConfigOptionSelect{
+		Id: id, Name: name, Description: description, Category: categoryOf(s),
+		CurrentValue: sdk.SessionConfigValueId(s.Value), Options: sdk.SessionConfigSelectOptions{Ungrouped: &choices},
+	}}
 }
 
-func (a *agent) setOption(_ context.Context, req setOptionRequest) (settings, error) {
-	t, err := a.thread(req.SessionID)
-	if err != nil {
-		return settings{}, err
+func categoryOf(s session.Selector) *sdk.SessionConfigOptionCategory {
+	switch s.ID {
+	case session.SelectModel:
+		return new(sdk.SessionConfigOptionCategoryModel)
+	case session.SelectMode:
+		return new(sdk.SessionConfigOptionCategoryMode)
+	case session.SelectPermissions, session.SelectChain, session.SelectShell, session.SelectFast:
+		return new(sdk.SessionConfigOptionCategory("_" + s.ID))
 	}
-	value, err := req.choice(t.session)
+	return nil
+}
+
+func (a *agent) setOption(_ context.Context, req sdk.SetSessionConfigOptionRequest) (reply sdk.SetSessionConfigOptionResponse, err error) {
+	var t *thread
+	switch {
+	case req.ValueId != nil:
+		if t, err = a.thread(req.ValueId.SessionId); err == nil {
+			err = t.session.Select(string(req.ValueId.ConfigId), string(req.ValueId.Value))
+		}
+	case req.Boolean != nil:
+		if t, err = a.thread(req.Boolean.SessionId); err == nil {
+			err = t.setSwitch(string(req.Boolean.ConfigId), req.Boolean.Value)
+		}
+	default:
+		err = rpcError(codeInvalidParams, "The value of an option must be a string or a boolean.")
+	}
 	if err == nil {
-		err = t.session.Select(req.ID, value)
+		reply.ConfigOptions = t.announceSettings().options
 	}
-	if err != nil {
-		return settings{}, err
-	}
-	return settings{Options: t.announceSettings().Options}, nil
+	return reply, err
 }
 
-func (a *agent) setMode(_ context.Context, req sdk.SetSessionModeRequest) (struct{}, error) {
+// setSwitch selects the choice that stands for on or for off.
+func (t *thread) setSwitch(id string, on bool) error {
+	selectors := t.session.Selectors()
+	i := slices.IndexFunc(selectors, func(s session.Selector) bool { return s.ID == id && s.Switch })
+	switch {
+	case i < 0:
+		return t.session.Select(id, strconv.FormatBool(on))
+	case on:
+		return t.session.Select(id, selectors[i].Choices[1].Value)
+	}
+	return t.session.Select(id, selectors[i].Choices[0].Value)
+}
+
+func (a *agent) setMode(_ context.Context, req sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
 	t, err := a.thread(req.SessionId)
 	if err == nil {
 		err = t.session.Select(session.SelectMode, string(req.ModeId))
@@ -121,5 +114,5 @@ func (a *agent) setMode(_ context.Context, req sdk.SetSessionModeRequest) (struc
 	if err == nil {
 		t.announceSettings()
 	}
-	return struct{}{}, err
+	return sdk.SetSessionModeResponse{}, err
 }

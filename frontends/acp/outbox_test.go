@@ -3,8 +3,8 @@ package acp
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"strings"
@@ -12,43 +12,25 @@ import (
 	"testing/synctest"
 	"time"
 
+	sdk "github.com/coder/acp-go-sdk"
+
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 )
 
-// chunks reads the next write of an outbox as "kind:text" for each frame.
-func chunks(t *testing.T, r io.Reader) (list []string) {
-	t.Helper()
-	batch := make([]byte, 1<<20)
-	n, err := r.Read(batch)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range bytes.Lines(batch[:n]) {
-		var frame struct{ Params struct{ Update chunkUpdate } }
-		if err := json.Unmarshal(line, &frame); err != nil {
-			t.Fatalf("%v: %s", err, line)
-		}
-		list = append(list, frame.Params.Update.Update+":"+frame.Params.Update.Content.Text)
-	}
-	return list
-}
-
-func TestFirstPieceGoesAtOnceAndTheRestJoinWhileTheEditorIsBusy(t *testing.T) {
+func TestFramesQueueInOrderWhileTheEditorIsBusy(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, w := io.Pipe()
 		out := newOutbox(w, nil, func(err error) { t.Error(err) })
 		defer out.close(time.Second)
-		u, start := newUpdates(out, "s"), time.Now()
-		out.text(u.message, "a")
-		synctest.Wait()
-		out.text(u.message, `"b\`)
-		out.text(u.message, "é\n")
-		out.text(u.thought, "d")
-		out.text(u.message, "e")
-		got := strings.Join(append(chunks(t, r), chunks(t, r)...), "|")
-		if want := "agent_message_chunk:a|agent_message_chunk:\"b\\é\n|agent_thought_chunk:d|agent_message_chunk:e"; got != want {
-			t.Errorf("got %q, want %q", got, want)
+		start := time.Now()
+		for _, frame := range []string{"a\n", "b\n", "c\n"} {
+			fmt.Fprint(out, frame)
+			synctest.Wait()
+		}
+		got := make([]byte, 6)
+		if _, err := io.ReadFull(r, got); err != nil || string(got) != "a\nb\nc\n" {
+			t.Errorf("got %q, %v", got, err)
 		}
 		if waited := time.Since(start); waited != 0 {
 			t.Errorf("the frames waited %v", waited)
@@ -61,11 +43,10 @@ func TestEditorThatDoesNotReadHoldsUpARunUntilItIsCancelled(t *testing.T) {
 		r, w := io.Pipe()
 		defer r.Close()
 		out := newOutbox(w, nil, func(error) {})
-		u := newUpdates(out, "s")
 		ctx, cancel := context.WithCancel(t.Context())
 		go func() {
 			for out.waitForRoom(ctx); ctx.Err() == nil; out.waitForRoom(ctx) {
-				out.text(u.message, strings.Repeat("x", 1000))
+				fmt.Fprintln(out, strings.Repeat("x", 1000))
 			}
 		}()
 		synctest.Wait()
@@ -89,7 +70,10 @@ func TestPanicBecomesAnError(t *testing.T) {
 func BenchmarkTextDelta(b *testing.B) {
 	out := newOutbox(io.Discard, nil, func(err error) { b.Error(err) })
 	defer out.close(time.Second)
-	shown := newTranscript(out, "s", &capabilities{})
+	editor, silence := io.Pipe()
+	defer silence.Close()
+	a := &agent{conn: sdk.NewConnection(nil, out, editor)}
+	shown := newTranscript(a.notify, "s", &capabilities{})
 	shown.begin(live)
 	record := session.Record{Event: engine.TextDelta{Text: "token "}}
 	for b.Loop() {

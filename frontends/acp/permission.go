@@ -15,12 +15,6 @@ import (
 // maxRuleLabel is the most of a rule that fits a button.
 const maxRuleLabel = 80
 
-type permissionRequest struct {
-	SessionID sdk.SessionId          `json:"sessionId"`
-	ToolCall  toolCall               `json:"toolCall"`
-	Options   []sdk.PermissionOption `json:"options"`
-}
-
 // ask puts a question to the person in the best way that the editor has.
 func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
 	if t.offers.mediumFor(q) == byForm {
@@ -42,9 +36,9 @@ func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (eng
 
 func (t *thread) askByDialog(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
 	options := permissionOptions(q)
-	reply, err := request[sdk.RequestPermissionResponse](ctx, t, sdk.ClientMethodSessionRequestPermission, permissionRequest{
-		SessionID: t.id,
-		ToolCall:  questionCall(cardID, q),
+	reply, err := request[sdk.RequestPermissionResponse](ctx, t, sdk.ClientMethodSessionRequestPermission, sdk.RequestPermissionRequest{
+		SessionId: t.id,
+		ToolCall:  inDialog(questionCall(cardID, q)),
 		Options:   options,
 	})
 	if err != nil {
@@ -118,27 +112,29 @@ func savedRules(q engine.Question) (rules []string) {
 }
 
 // questionCall describes the call in full, since some editors show the request and not the card.
-func questionCall(cardID string, q engine.Question) toolCall {
+func questionCall(cardID string, q engine.Question) *sdk.SessionUpdateToolCall {
 	if q.Verdict == nil {
 		text := strings.TrimSpace(q.Text)
-		call := toolCall{ID: cardID, Status: sdk.ToolCallStatusPending, Title: escapeMarkdown(oneLine(cmp.Or(text, "Question")))}
+		call := &sdk.SessionUpdateToolCall{
+			ToolCallId: sdk.ToolCallId(cardID), Status: sdk.ToolCallStatusPending, Title: escapeMarkdown(oneLine(cmp.Or(text, "Question"))),
+		}
 		switch {
 		case q.Plan != "":
-			call.Kind, call.Content = sdk.ToolKindSwitchMode, []content{textContent(visible(q.Plan))}
+			call.Kind, call.Content = sdk.ToolKindSwitchMode, []sdk.ToolCallContent{textContent(visible(q.Plan))}
 		case strings.Contains(text, "\n"): // the title says all of a single line
-			call.Content = []content{plainContent(text)}
+			call.Content = []sdk.ToolCallContent{plainContent(text)}
 		}
 		return call
 	}
 	call := describe(cardID, *q.Verdict)
 	switch action := q.Verdict.Action; {
 	case action.Command != "":
-		call.Content = []content{textContent(fenced("sh", action.Command))}
+		call.Content = []sdk.ToolCallContent{textContent(fenced("sh", action.Command))}
 		if action.Path != "" {
 			call.Content = append(call.Content, textContent("In "+escapeMarkdown(oneLine(action.Path))))
 		}
 	case action.Change == nil:
-		call.Content = []content{textContent(fenced("json", string(q.Verdict.Call.Args)))}
+		call.Content = []sdk.ToolCallContent{textContent(fenced("json", string(q.Verdict.Call.Args)))}
 	}
 	for _, remark := range []string{q.Text, q.Verdict.Decision.Reason} {
 		if remark != "" {
@@ -150,4 +146,21 @@ func questionCall(cardID string, q engine.Question) toolCall {
 		call.Content = append(call.Content, textContent(saved))
 	}
 	return call
+}
+
+// inDialog gives a call in the form that a permission request takes, where an empty field must stay unset.
+func inDialog(call *sdk.SessionUpdateToolCall) sdk.ToolCallUpdate {
+	asked := sdk.ToolCallUpdate{
+		ToolCallId: call.ToolCallId, Status: sdk.PatchSet(call.Status), Title: sdk.PatchSet(call.Title), Kind: sdk.PatchFromPtr(optional(call.Kind)),
+	}
+	if call.Content != nil {
+		asked.Content = sdk.PatchSet(call.Content)
+	}
+	if call.Locations != nil {
+		asked.Locations = sdk.PatchSet(call.Locations)
+	}
+	if call.RawInput != nil {
+		asked.RawInput = sdk.PatchSet(call.RawInput)
+	}
+	return asked
 }

@@ -3,6 +3,8 @@ package acp
 import (
 	"slices"
 
+	sdk "github.com/coder/acp-go-sdk"
+
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 )
@@ -12,30 +14,13 @@ type planView struct {
 	run   string
 	steps []session.Stage
 	// status is that of each step that has been reached.
-	status map[string]string
+	status map[string]sdk.PlanEntryStatus
 	// ahead is the index from which the steps not reached are still to come.
 	ahead  int
 	visits int
 	tasks  []engine.Todo
 	unsent bool
 }
-
-type planUpdate struct {
-	Update  string      `json:"sessionUpdate"`
-	Entries []planEntry `json:"entries"`
-}
-
-type planEntry struct {
-	Content  string `json:"content"`
-	Priority string `json:"priority"`
-	Status   string `json:"status"`
-}
-
-const (
-	toDo  = "pending"
-	doing = "in_progress"
-	done  = "completed"
-)
 
 func stepName(step session.Stage) string {
 	if step.Description == "" {
@@ -44,21 +29,24 @@ func stepName(step session.Stage) string {
 	return headline(step.Task + ": " + step.Description)
 }
 
-func (p *planView) entries() []planEntry {
-	entries := []planEntry{}
+func (p *planView) entries() (entries []sdk.PlanEntry) {
 	for i, step := range p.steps {
 		status, reached := p.status[step.Task]
 		if !reached {
-			status = toDo
+			status = sdk.PlanEntryStatusPending
 		}
 		if reached || i >= p.ahead {
-			entries = append(entries, planEntry{escapeMarkdown(stepName(step)), "medium", status})
+			entries = append(entries, planEntry(stepName(step), status))
 		}
 	}
 	for _, task := range p.tasks {
-		entries = append(entries, planEntry{escapeMarkdown(oneLine(task.Content)), "medium", task.Status})
+		entries = append(entries, planEntry(oneLine(task.Content), sdk.PlanEntryStatus(task.Status)))
 	}
 	return entries
+}
+
+func planEntry(line string, status sdk.PlanEntryStatus) sdk.PlanEntry {
+	return sdk.PlanEntry{Content: escapeMarkdown(line), Priority: sdk.PlanEntryPriorityMedium, Status: status}
 }
 
 // planChanged sends the view, except that a replay and a long loop send only its last state.
@@ -71,7 +59,7 @@ func (t *transcript) planChanged() {
 func (t *transcript) sendPlan() {
 	if t.plan.unsent {
 		t.plan.unsent = false
-		t.updates.send(planUpdate{"plan", t.plan.entries()})
+		t.send(sdk.UpdatePlan(t.plan.entries()...))
 	}
 }
 
@@ -85,7 +73,7 @@ func (t *transcript) planRun(run string) {
 	t.plan = planView{run: run, steps: t.outline(run), unsent: old.unsent}
 	switch {
 	case len(t.plan.steps) > 0:
-		t.plan.status = map[string]string{}
+		t.plan.status = map[string]sdk.PlanEntryStatus{}
 	case len(old.steps) > 0:
 		t.planChanged()
 	default:
@@ -99,7 +87,7 @@ func (t *transcript) planStep(e engine.StepStarted) (_ session.Stage, listed boo
 	if i < 0 {
 		return session.Stage{}, false
 	}
-	t.plan.status[e.Task], t.plan.ahead = doing, i
+	t.plan.status[e.Task], t.plan.ahead = sdk.PlanEntryStatusInProgress, i
 	t.plan.visits++
 	t.planChanged()
 	return t.plan.steps[i], true
@@ -119,8 +107,8 @@ func (t *transcript) stepEnded(e engine.StepEnded) {
 	t.endJob(e.At, e.Outcome, e.Error)
 	if t.plan.index(e.At, e.Task) >= 0 {
 		// The protocol has no failed entry: a step that stopped the run stays to be done.
-		if t.plan.status[e.Task] = done; e.Outcome != engine.Done && e.Next == "" {
-			t.plan.status[e.Task] = toDo
+		if t.plan.status[e.Task] = sdk.PlanEntryStatusCompleted; e.Outcome != engine.Done && e.Next == "" {
+			t.plan.status[e.Task] = sdk.PlanEntryStatusPending
 		}
 		t.plan.unsent = true
 	}

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"encoding/base64"
 	"path"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -11,33 +12,10 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-type promptRequest struct {
-	SessionID sdk.SessionId `json:"sessionId"`
-	Prompt    []block       `json:"prompt"`
-}
-
-// A block is a content block. The SDK's union type scans and copies an image many times over.
-type block struct {
-	Type     string    `json:"type"`
-	Text     string    `json:"text,omitempty"`
-	Data     []byte    `json:"data,omitempty"`
-	MIMEType string    `json:"mimeType,omitempty"`
-	URI      string    `json:"uri,omitempty"`
-	Name     string    `json:"name,omitempty"`
-	Resource *resource `json:"resource,omitempty"`
-}
-
-type resource struct {
-	URI      string `json:"uri"`
-	Text     string `json:"text"`
-	Blob     []byte `json:"blob,omitempty"`
-	MIMEType string `json:"mimeType,omitempty"`
-}
-
-func (r promptRequest) parts() (engine.Prompt, error) {
+func promptOf(blocks []sdk.ContentBlock) (engine.Prompt, error) {
 	var prompt engine.Prompt
-	for _, b := range r.Prompt {
-		part, err := b.part()
+	for _, b := range blocks {
+		part, err := partOf(b)
 		if err != nil {
 			return nil, err
 		}
@@ -51,45 +29,59 @@ func (r promptRequest) parts() (engine.Prompt, error) {
 	return prompt, nil
 }
 
-func (b block) part() (engine.Part, error) {
+func partOf(b sdk.ContentBlock) (engine.Part, error) {
 	switch {
-	case b.Type == "text":
-		return engine.Part{Text: b.Text}, nil
-	case b.Type == "image" && len(b.Data) > 0:
-		return engine.Part{Image: &llm.Image{MIMEType: b.MIMEType, Data: b.Data}}, nil
-	case b.Type == "resource_link" && b.URI != "":
-		return engine.Part{File: &engine.Attachment{URI: b.URI, Name: b.Name, Link: true}}, nil
-	case b.Type == "resource" && b.Resource != nil:
-		return b.Resource.part(), nil
+	case b.Text != nil:
+		return engine.Part{Text: b.Text.Text}, nil
+	case b.Image != nil && b.Image.Data != "":
+		data, err := decodeBase64(b.Image.Data)
+		return engine.Part{Image: &llm.Image{MIMEType: b.Image.MimeType, Data: data}}, err
+	case b.ResourceLink != nil && b.ResourceLink.Uri != "":
+		return engine.Part{File: &engine.Attachment{URI: b.ResourceLink.Uri, Name: b.ResourceLink.Name, Link: true}}, nil
+	case b.Resource != nil && b.Resource.Resource.TextResourceContents != nil:
+		file := b.Resource.Resource.TextResourceContents
+		return engine.Part{File: &engine.Attachment{URI: file.Uri, Text: file.Text}}, nil
+	case b.Resource != nil && b.Resource.Resource.BlobResourceContents != nil:
+		file := b.Resource.Resource.BlobResourceContents
+		data, err := decodeBase64(file.Blob)
+		return blobPart(file.Uri, data), err
 	}
-	return engine.Part{}, rpcError(codeInvalidParams,
-		"The prompt has an empty or unsupported block of type %q. Catena takes text, images, files and links.", b.Type)
+	return engine.Part{}, rpcError(codeInvalidParams, "The prompt has an empty or unsupported block. Catena takes text, images, files and links.")
 }
 
-func (r *resource) part() engine.Part {
-	if len(r.Blob) == 0 {
-		return engine.Part{File: &engine.Attachment{URI: r.URI, Text: r.Text}}
+func decodeBase64(text string) ([]byte, error) {
+	data, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return nil, rpcError(codeInvalidParams, "The prompt has an image or a file that cannot be read: %v", err)
 	}
-	if image := llm.ImageOf(r.Blob); image != nil {
+	return data, nil
+}
+
+func blobPart(uri string, data []byte) engine.Part {
+	if image := llm.ImageOf(data); image != nil {
 		return engine.Part{Image: image}
 	}
-	text, err := schemas.ReadText(r.Blob)
+	text, err := schemas.ReadText(data)
 	if err != nil { // a model cannot read it, but can be told where it is
-		return engine.Part{File: &engine.Attachment{URI: r.URI, Link: true, LeftOut: err.Error()}}
+		return engine.Part{File: &engine.Attachment{URI: uri, Link: true, LeftOut: err.Error()}}
 	}
-	return engine.Part{File: &engine.Attachment{URI: r.URI, Text: text}}
+	return engine.Part{File: &engine.Attachment{URI: uri, Text: text}}
 }
 
 // blockOf gives a part back as the editor sent it, so that a mention regains its chip.
-func blockOf(part engine.Part) block {
+func blockOf(part engine.Part) sdk.ContentBlock {
 	switch file := part.File; {
 	case part.Image != nil:
-		return block{Type: "image", MIMEType: part.Image.MIMEType, Data: part.Image.Data}
+		return imageBlock(*part.Image)
 	case file == nil:
-		return block{Type: "text", Text: part.Text}
+		return sdk.TextBlock(part.Text)
 	case file.Link:
-		return block{Type: "resource_link", URI: file.URI, Name: cmp.Or(file.Name, path.Base(file.URI))}
+		return sdk.ResourceLinkBlock(cmp.Or(file.Name, path.Base(file.URI)), file.URI)
 	default:
-		return block{Type: "resource", Resource: &resource{URI: file.URI, Text: file.Text}}
+		return sdk.ResourceBlock(sdk.EmbeddedResourceResource{TextResourceContents: &sdk.TextResourceContents{Uri: file.URI, Text: file.Text}})
 	}
+}
+
+func imageBlock(image llm.Image) sdk.ContentBlock {
+	return sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MIMEType)
 }

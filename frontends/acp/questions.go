@@ -43,9 +43,7 @@ func (t *transcript) showQuestion(id string, q engine.Question) {
 		t.say(&t.answer, visible(q.Plan))
 	}
 	t.cards[id] = &card{id: id, shown: true, question: &q}
-	opening := questionCall(id, q)
-	opening.Update = "tool_call"
-	t.open(opening)
+	t.open(sdk.SessionUpdate{ToolCall: questionCall(id, q)})
 }
 
 // awaitsAnswer says that the thread shows a question which the next prompt would answer.
@@ -74,14 +72,13 @@ func (t *transcript) answered(id string, answer engine.Answer) {
 	case c.question != nil:
 		delete(t.cards, id)
 		call := questionCall(id, *c.question)
-		call.Update, call.Status = "tool_call_update", sdk.ToolCallStatusCompleted
 		call.Title += " → " + escapeMarkdown(headline(text))
 		if c.question.Plan == "" {
 			call.Content = append(call.Content, textContent(fenced("", text)))
 		}
-		t.updates.send(call)
+		t.change(id, sdk.ToolCallStatusCompleted, sdk.WithUpdateTitle(call.Title), withBody(call.Content...))
 	case answer.By == engine.ByJudge:
 		title := describe(id, c.verdict).Title + " (approved by the judge)"
-		t.updates.send(toolCall{Update: "tool_call_update", ID: id, Status: sdk.ToolCallStatusPending, Title: title})
+		t.change(id, sdk.ToolCallStatusPending, sdk.WithUpdateTitle(title))
 	}
 }

@@ -6,7 +6,6 @@ package acp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
@@ -58,10 +57,7 @@ func Serve(ctx context.Context, home *session.Home, in io.Reader, out io.Writer,
 		out:     newOutbox(meteredWriter{out, home}, frames, hangUp),
 		threads: map[sdk.SessionId]*thread{},
 	}
-	a.in = newInbox(in, a.out, frames, hangUp, func(params json.RawMessage) {
-		_, err := invoke(ctx, params, a.cancel)
-		a.log.Debug("handled", "method", sdk.AgentMethodSessionCancel, "error", err)
-	})
+	a.in = newInbox(in, a.out, frames, hangUp)
 	defer a.in.close()
 	a.conn = sdk.NewConnection(a.handle, a.out, a.in)
 	a.conn.SetLogger(a.log)

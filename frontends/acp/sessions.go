@@ -17,39 +17,40 @@ import (
 
 const sessionsPerPage = 100
 
-func (a *agent) newSession(ctx context.Context, req sdk.NewSessionRequest) (settings, error) {
+func (a *agent) newSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
 	if err := a.requireSetup(ctx, req.Cwd); err != nil {
-		return settings{}, err
+		return sdk.NewSessionResponse{}, err
 	}
 	t, err := a.openThread(req.Cwd, req.McpServers, a.home.NewSession)
 	if err != nil {
-		return settings{}, err
+		return sdk.NewSessionResponse{}, err
 	}
-	reply := t.introduce(ctx)
-	reply.SessionID = t.id
-	return reply, nil
+	now := t.introduce(ctx)
+	return sdk.NewSessionResponse{SessionId: t.id, ConfigOptions: now.options, Modes: now.modes}, nil
 }
 
-func (a *agent) loadSession(ctx context.Context, req sdk.LoadSessionRequest) (settings, error) {
+func (a *agent) loadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
 	if strings.Contains(string(req.SessionId), "/") {
-		return settings{Options: []configOption{}}, a.loadChild(ctx, req.SessionId)
+		return sdk.LoadSessionResponse{}, a.loadChild(ctx, req.SessionId)
 	}
 	t, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
 	if err == nil {
 		err = t.replay(ctx)
 	}
 	if err != nil {
-		return settings{}, err
+		return sdk.LoadSessionResponse{}, err
 	}
-	return t.introduce(ctx), nil
+	now := t.introduce(ctx)
+	return sdk.LoadSessionResponse{ConfigOptions: now.options, Modes: now.modes}, nil
 }
 
-func (a *agent) resumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (settings, error) {
+func (a *agent) resumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
 	t, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
 	if err != nil {
-		return settings{}, err
+		return sdk.ResumeSessionResponse{}, err
 	}
-	return t.introduce(ctx), nil
+	now := t.introduce(ctx)
+	return sdk.ResumeSessionResponse{ConfigOptions: now.options, Modes: now.modes}, nil
 }
 
 // reopen gives the thread of a stored session, which may be open here already.
@@ -85,7 +86,7 @@ func (a *agent) openThread(cwd string, servers []sdk.McpServer, open func(sessio
 		return nil, err
 	}
 	t.id, t.session = sdk.SessionId(s.ID()), s
-	t.transcript = newTranscript(a.out, t.id, offers)
+	t.transcript = newTranscript(a.notify, t.id, offers)
 	t.transcript.outline = s.Outline
 	a.mu.Lock()
 	defer a.mu.Unlock()

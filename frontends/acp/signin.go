@@ -20,45 +20,25 @@ type SignIn struct {
 	Flag string
 }
 
-// terminalCommand is Zed's form of a terminal sign-in.
-type terminalCommand struct {
-	Command string   `json:"command"`
-	Args    []string `json:"args"`
-	Label   string   `json:"label"`
-}
-
-type authMethod struct {
-	ID          string                     `json:"id"`
-	Name        string                     `json:"name"`
-	Description string                     `json:"description"`
-	Type        string                     `json:"type,omitempty"`
-	Args        []string                   `json:"args,omitempty"`
-	Meta        map[string]terminalCommand `json:"_meta,omitempty"`
-}
-
-type initializeResponse struct {
-	ProtocolVersion   sdk.ProtocolVersion   `json:"protocolVersion"`
-	AgentInfo         *sdk.Implementation   `json:"agentInfo"`
-	AuthMethods       []authMethod          `json:"authMethods"`
-	AgentCapabilities sdk.AgentCapabilities `json:"agentCapabilities"`
-}
-
 // authMethods offers setup in each form that the editor says it can run.
-func (a *agent) authMethods(offers *capabilities) []authMethod {
+func (a *agent) authMethods(offers *capabilities) []sdk.AuthMethod {
 	var takesCommand bool
 	_ = offers.Meta.Get("terminal-auth", &takesCommand) // absent means no
 	signIn, takesFlag := a.opts.SignIn, offers.Auth.Terminal
 	if signIn == nil || !takesCommand && !takesFlag {
-		return []authMethod{}
+		return nil
 	}
-	method := authMethod{ID: setupMethod, Name: "Set up Catena", Description: "Choose a model in a terminal"}
-	if takesFlag {
-		method.Type, method.Args = "terminal", []string{signIn.Flag}
-	}
+	const name, description = "Set up Catena", "Choose a model in a terminal"
+	var meta sdk.Meta
 	if takesCommand {
-		method.Meta = map[string]terminalCommand{"terminal-auth": {signIn.Command, signIn.Args, method.Name}}
+		meta = zedMeta("terminal-auth", zedSignIn{Command: signIn.Command, Args: signIn.Args, Label: name})
 	}
-	return []authMethod{method}
+	if takesFlag {
+		return []sdk.AuthMethod{{Terminal: &sdk.AuthMethodTerminalInline{
+			Id: setupMethod, Name: name, Description: new(description), Args: []string{signIn.Flag}, Meta: meta,
+		}}}
+	}
+	return []sdk.AuthMethod{{Agent: &sdk.AuthMethodAgent{Id: setupMethod, Name: name, Description: new(description), Meta: meta}}}
 }
 
 // requireSetup makes the editor show its sign-in button, which it does only for this error from session/new.

@@ -14,21 +14,6 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-// childInfo is Zed's extension: it names the session whose replay belongs inside a card.
-type childInfo struct {
-	SessionID  sdk.SessionId `json:"session_id"`
-	FirstIndex int           `json:"message_start_index"`
-}
-
-type subagentUpdate struct {
-	Update    string        `json:"sessionUpdate"`
-	SessionID sdk.SessionId `json:"sessionId"`
-	Title     string        `json:"title,omitempty"`
-	State     struct {
-		State string `json:"state"`
-	} `json:"state,omitzero"`
-}
-
 func dispatchOf(call tools.Call) (args engine.DispatchArgs, ok bool) {
 	ok = call.Toolset == schemas.AgentToolset && call.Tool == engine.DispatchTool && json.Unmarshal(call.Args, &args) == nil
 	return args, ok
@@ -53,8 +38,8 @@ func lanePrompt(prompts []string, at engine.Address) (string, bool) {
 // childID says where a sub-agent's events are: "session/run/address".
 func (t *transcript) childID(card string) sdk.SessionId { return t.session + "/" + sdk.SessionId(card) }
 
-func (t *transcript) childMeta(card string) cardMeta {
-	return cardMeta{Child: &childInfo{SessionID: t.childID(card)}}
+func (t *transcript) childMeta(card string) sdk.Meta {
+	return zedMeta("subagent_session_info", zedChild{SessionID: t.childID(card)})
 }
 
 // dispatched turns a call's card into that of a job.
@@ -76,19 +61,19 @@ func (t *transcript) startChild(j *job, record session.Record, prompt string) {
 		return
 	}
 	id := t.childID(record.Card())
-	update := subagentUpdate{Update: "subagent_update", SessionID: id, Title: headline(prompt)}
-	update.State.State = "running"
-	t.updates.send(update)
-	j.quiet, j.child = true, newTranscript(t.updates.out, id, t.offers)
+	running := sdk.StateUpdate{Running: &sdk.StateUpdateRunning{}}
+	t.send(sdk.SessionUpdate{SubagentUpdate: &sdk.SessionSubagentUpdate{
+		SessionId: id, Title: sdk.PatchFromPtr(optional(headline(prompt))), State: sdk.PatchSet(running),
+	}})
+	j.quiet, j.child = true, newTranscript(t.notify, id, t.offers)
 	j.child.beginChild(t.origin, record.Event.Address(), prompt)
 }
 
 func (t *transcript) endChild(j *job) {
 	if j.child != nil {
 		j.child.end(nil)
-		update := subagentUpdate{Update: "subagent_update", SessionID: j.child.id}
-		update.State.State = "idle"
-		t.updates.send(update)
+		idle := sdk.StateUpdate{Idle: &sdk.StateUpdateIdle{None: &sdk.StateUpdateIdleNone{}}}
+		t.send(sdk.SessionUpdate{SubagentUpdate: &sdk.SessionSubagentUpdate{SessionId: j.child.id, State: sdk.PatchSet(idle)}})
 	}
 }
 
@@ -132,7 +117,7 @@ func (a *agent) loadChild(ctx context.Context, id sdk.SessionId) error {
 	parent, card, _ := strings.Cut(string(id), "/")
 	run, address, _ := strings.Cut(card, "/")
 	root := engine.Address(address)
-	child := newTranscript(a.out, id, offers)
+	child := newTranscript(a.notify, id, offers)
 	err := a.home.ReplayRun(parent, run, func(record session.Record) {
 		at := record.Event.Address()
 		if child.root != "" && at != root && root.Contains(at) && ctx.Err() == nil {

@@ -116,12 +116,12 @@ func (t *thread) replay(ctx context.Context) error {
 }
 
 // prompt runs a turn. It calls started once a cancel would reach that turn.
-func (a *agent) prompt(ctx context.Context, req promptRequest, started func()) (sdk.PromptResponse, error) {
-	t, err := a.thread(req.SessionID)
+func (a *agent) prompt(ctx context.Context, req sdk.PromptRequest, started func()) (sdk.PromptResponse, error) {
+	t, err := a.thread(req.SessionId)
 	if err != nil {
 		return sdk.PromptResponse{}, err
 	}
-	prompt, err := req.parts()
+	prompt, err := promptOf(req.Prompt)
 	if err != nil {
 		return sdk.PromptResponse{}, err
 	}

@@ -25,8 +25,8 @@ const (
 // A transcript turns a session's events into what the editor shows. Live and
 // replayed events differ in one thing: the editor has already shown a live prompt.
 type transcript struct {
-	updates *updates
-	offers  *capabilities
+	notify func(sdk.SessionNotification)
+	offers *capabilities
 	// id is session's own, except in a sub-agent's transcript, where root is its address.
 	id, session sdk.SessionId
 	root        engine.Address
@@ -50,17 +50,17 @@ type transcript struct {
 // A voice is one of the two running texts of a turn. Editors join its chunks,
 // whatever their message id, so it parts messages with a blank line.
 type voice struct {
-	stream *stream
-	spoke  bool
+	chunk func(text string) sdk.SessionUpdate
+	spoke bool
 	// from is the source of the message under way, if midMessage.
 	from       engine.Address
 	midMessage bool
 }
 
-func newTranscript(out *outbox, id sdk.SessionId, offers *capabilities) *transcript {
+func newTranscript(notify func(sdk.SessionNotification), id sdk.SessionId, offers *capabilities) *transcript {
 	parent, _, _ := strings.Cut(string(id), "/")
 	return &transcript{
-		updates: newUpdates(out, id), offers: offers, id: id, session: sdk.SessionId(parent),
+		notify: notify, offers: offers, id: id, session: sdk.SessionId(parent),
 		cards: map[string]*card{}, jobs: map[engine.Address]*job{}, awaited: map[string]bool{},
 	}
 }
@@ -86,7 +86,7 @@ func (t *transcript) end(failure error) {
 }
 
 func (t *transcript) newTurn() {
-	t.answer, t.thought = voice{stream: t.updates.message}, voice{stream: t.updates.thought}
+	t.answer, t.thought = voice{chunk: sdk.UpdateAgentMessageText}, voice{chunk: sdk.UpdateAgentThoughtText}
 	t.explained = false
 }
 
@@ -184,8 +184,7 @@ func (t *transcript) speak(v *voice, from engine.Address, text string) {
 		text = "\n\n" + text
 	}
 	v.spoke, v.midMessage, v.from = true, true, from
-	t.promptLast = false
-	t.updates.out.text(v.stream, text)
+	t.open(v.chunk(text))
 }
 
 // say adds a whole message.
@@ -224,7 +223,7 @@ func (t *transcript) showPrompt(prompt engine.Prompt) {
 }
 
 func (t *transcript) showPart(part engine.Part) {
-	t.updates.send(chunkUpdate{Update: "user_message_chunk", Content: blockOf(part)})
+	t.send(sdk.UpdateUserMessage(blockOf(part)))
 	t.promptLast = true
 }
 

@@ -63,15 +63,9 @@ func (t *thread) ReadFile(ctx context.Context, path string) (string, error) {
 
 // WriteFile implements [tools.FileWriter].
 func (t *thread) WriteFile(ctx context.Context, path, text string) error {
-	_, err := request[struct{}](ctx, t, sdk.ClientMethodFsWriteTextFile,
+	_, err := request[sdk.WriteTextFileResponse](ctx, t, sdk.ClientMethodFsWriteTextFile,
 		sdk.WriteTextFileRequest{SessionId: t.id, Path: path, Content: text})
 	return err
-}
-
-// A terminalRef is the params of every request about an existing terminal.
-type terminalRef struct {
-	SessionID  sdk.SessionId `json:"sessionId"`
-	TerminalID string        `json:"terminalId"`
 }
 
 // Execute implements [tools.Terminal].
@@ -80,19 +74,21 @@ func (t *thread) Execute(ctx context.Context, cmd tools.Command) (tools.Exit, er
 	if err != nil {
 		return tools.Exit{}, err
 	}
-	defer t.tidy(sdk.ClientMethodTerminalRelease, terminal)
-	t.transcript.attachTerminal(cmd.Card, terminal.TerminalID)
+	defer t.releaseTerminal(terminal)
+	t.transcript.attachTerminal(cmd.Card, string(terminal))
 
 	exit := tools.Exit{Code: -1}
 	var output sdk.TerminalOutputResponse
-	status, err := request[sdk.WaitForTerminalExitResponse](ctx, t, sdk.ClientMethodTerminalWaitForExit, terminal)
+	outputRequest := sdk.TerminalOutputRequest{SessionId: t.id, TerminalId: terminal}
+	status, err := request[sdk.WaitForTerminalExitResponse](ctx, t, sdk.ClientMethodTerminalWaitForExit,
+		sdk.WaitForTerminalExitRequest{SessionId: t.id, TerminalId: terminal})
 	if err == nil {
-		output, err = request[sdk.TerminalOutputResponse](ctx, t, sdk.ClientMethodTerminalOutput, terminal)
+		output, err = request[sdk.TerminalOutputResponse](ctx, t, sdk.ClientMethodTerminalOutput, outputRequest)
 	} else {
-		t.tidy(sdk.ClientMethodTerminalKill, terminal)
+		t.tidy(sdk.ClientMethodTerminalKill, sdk.KillTerminalRequest{SessionId: t.id, TerminalId: terminal})
 		grace, cancel := context.WithTimeout(t.agent.life, terminalGrace)
 		defer cancel()
-		output, _ = request[sdk.TerminalOutputResponse](grace, t, sdk.ClientMethodTerminalOutput, terminal)
+		output, _ = request[sdk.TerminalOutputResponse](grace, t, sdk.ClientMethodTerminalOutput, outputRequest)
 	}
 	if status.ExitCode != nil {
 		exit.Code = int(*status.ExitCode)
@@ -107,19 +103,23 @@ func (t *thread) Execute(ctx context.Context, cmd tools.Command) (tools.Exit, er
 	return exit, err
 }
 
+func (t *thread) releaseTerminal(terminal sdk.TerminalId) {
+	t.tidy(sdk.ClientMethodTerminalRelease, sdk.ReleaseTerminalRequest{SessionId: t.id, TerminalId: terminal})
+}
+
 // tidy sends a request that has to go out even when the turn is over.
-func (t *thread) tidy(method string, terminal terminalRef) {
+func (t *thread) tidy(method string, params any) {
 	ctx, cancel := context.WithTimeout(t.agent.life, terminalGrace)
 	defer cancel()
-	if err := t.agent.conn.SendRequestNoResult(ctx, method, terminal); err != nil {
+	if err := t.agent.conn.SendRequestNoResult(ctx, method, params); err != nil {
 		t.agent.log.Debug("ending a terminal", "method", method, "error", err)
 	}
 }
 
 // createTerminal returns as soon as ctx ends, and releases a terminal that comes too late.
-func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (terminalRef, error) {
+func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (sdk.TerminalId, error) {
 	if ctx.Err() != nil {
-		return terminalRef{}, context.Cause(ctx)
+		return "", context.Cause(ctx)
 	}
 	shell, args := t.offers.shellCall(cmd.Line)
 	params := sdk.CreateTerminalRequest{
@@ -132,18 +132,17 @@ func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (termina
 		params.Env = append(params.Env, sdk.EnvVariable{Name: name})
 	}
 	type creation struct {
-		terminal terminalRef
+		terminal sdk.TerminalId
 		err      error
 	}
 	created := make(chan creation)
 	go func() {
-		terminal, err := request[terminalRef](t.agent.life, t, sdk.ClientMethodTerminalCreate, params)
-		terminal.SessionID = t.id
+		reply, err := request[sdk.CreateTerminalResponse](t.agent.life, t, sdk.ClientMethodTerminalCreate, params)
 		select {
-		case created <- creation{terminal, err}:
+		case created <- creation{reply.TerminalId, err}:
 		case <-ctx.Done():
 			if err == nil {
-				t.tidy(sdk.ClientMethodTerminalRelease, terminal)
+				t.releaseTerminal(reply.TerminalId)
 			}
 		}
 	}()
@@ -151,7 +150,7 @@ func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (termina
 	case c := <-created:
 		return c.terminal, c.err
 	case <-ctx.Done():
-		return terminalRef{}, context.Cause(ctx)
+		return "", context.Cause(ctx)
 	}
 }
 
