@@ -24,7 +24,7 @@ func TestEditorGetsFormsChildSessionsTheCompactionBlockAndTheMeter(t *testing.T)
 	child := th.id + "/" + th.view().Cards[1].ID
 	wantEqual(t, "the child's answer", viewOf(child, e.seen()).Answer, "child's report")
 	th.say("/compact")
-	for _, text := range []string{`"type":"boolean"`, `"usage_update"`, `"subagent_update"`, `"summary":[{"type":"text","text":"the gist"}]`} {
+	for _, text := range []string{`"type":"boolean"`, `"usage_update"`, `"subagent_update"`, `"summary":[{"text":"the gist","type":"text"}]`} {
 		e.awaitText(text)
 	}
 	e.checkSchema()

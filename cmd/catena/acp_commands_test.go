@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +35,9 @@ func TestEditorGetsTheCommandsAgainLaterAtAPromptAndForANewChain(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(s.Home, "chains", "parrot.json"),
 		[]byte(`{"description": "Says it back", "tasks": [{"id": "same", "handler": "eval", "expr": "'squawk'"}]}`), 0o600))
 	th.say("again")
-	th.awaitText(`"name":"parrot","description":"Says it back"`)
+	th.await("the new command", func(f frame) bool {
+		return slices.Contains(f.Params.Update.AvailableCommands, command{Name: "parrot", Description: "Says it back"})
+	})
 	th.awaitText(`"value":"parrot"`)
 	wantEqual(t, "the new command's answer", th.say("/parrot x").Answer, "squawk")
 }

@@ -19,8 +19,8 @@ func TestEditorsFormHasAnObjectsFieldsAndComesBackIfTheyDoNotFit(t *testing.T) {
 	th := s.openStrictEditor(offersNewest, "--chain", chain).newThread()
 	turn := th.start("go")
 	form := th.awaitCall("elicitation/create")
-	wantIn(t, form.raw, `"message":"Deploy how?"`, `"stage":{"type":"string","enum":["test","live"]}`, `"copies":{"type":"integer","minimum":1}`,
-		`"notify":{"type":"boolean","default":true}`, `"items":{"type":"string","enum":["east","west"]}`, `"required":["stage","copies"]`)
+	wantIn(t, form.raw, `"message":"Deploy how?"`, `"stage":{"enum":["test","live"],"type":"string"}`, `"copies":{"minimum":1,"type":"integer"}`,
+		`"notify":{"default":true,"type":"boolean"}`, `"items":{"type":"string","enum":["east","west"]}`, `"required":["stage","copies"]`)
 	th.reply(form, object{"action": "accept", "content": object{"stage": "live", "copies": 0}})
 	again := th.await("a second form", func(f frame) bool { return f.Method == form.Method && f.index > form.index })
 	wantIn(t, again.raw, `"message":"Deploy how?\n\n`)

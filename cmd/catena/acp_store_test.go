@@ -30,7 +30,7 @@ func TestEditorLoadShowsWhatWasShownLive(t *testing.T) {
 			wantIn(t, want.Cards[2].Diff, "pear")
 
 			_, got := s.openEditor(offers).load(th.id)
-			want.Prompts = `{"type":"text","text":"one"}{"type":"text","text":"two"}`
+			want.Prompts = `{"text":"one","type":"text"}{"text":"two","type":"text"}`
 			wantEqual(t, "the replay", fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
 		})
 	}

@@ -174,7 +174,7 @@ func TestEditorPromptCarriesLinksFilesAndImages(t *testing.T) {
 
 	th.hangUp()
 	_, replay := s.openEditor(offersNothing).load(th.id)
-	wantIn(t, replay.Prompts, `"text":"see"`, `"resource_link","uri":"`+link, `#L2:3","text":"the selection"`, `"data":"iVBORw0KGgo="`)
+	wantIn(t, replay.Prompts, `"text":"see"`, `"resource_link","uri":"`+link, `"text":"the selection","uri":"file:///a.go#L2:3"`, `"data":"iVBORw0KGgo="`)
 }
 
 func TestEditorPromptMayHoldALargeImage(t *testing.T) {

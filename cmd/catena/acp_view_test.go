@@ -13,6 +13,8 @@ import (
 type update struct {
 	SessionUpdate, ToolCallID, Title, Kind, Status string
 
+	AvailableCommands []command
+
 	Content   json.RawMessage
 	Locations []struct{ Path string }
 	Meta      struct {
@@ -20,6 +22,8 @@ type update struct {
 		Output *struct{ Data string } `json:"terminal_output"`
 	} `json:"_meta"`
 }
+
+type command struct{ Name, Description string }
 
 // A view is what an editor shows after some frames.
 type view struct {
@@ -83,7 +87,7 @@ func (c cardView) with(u update) cardView {
 		c.Text += part.Content.Text
 		c.Terminal += part.TerminalID
 		if part.Type == "diff" {
-			c.Diff = part.Path + ": " + string(part.OldText) + " to " + string(part.NewText)
+			c.Diff = part.Path + ": " + cmp.Or(string(part.OldText), "null") + " to " + string(part.NewText)
 		}
 	}
 	return c
