@@ -15,9 +15,7 @@ import (
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
 
-type protocol struct {
-	schemas schemaCache
-}
+type protocol struct{}
 
 // New returns the protocol for one server.
 func New() wire.Protocol { return &protocol{} }

@@ -1,10 +1,10 @@
 package ollama
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/ollama/ollama/api"
 
@@ -12,108 +12,43 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-// A request is the part of [api.ChatRequest] that is used. Its schemas and
-// arguments are JSON already: Ollama's types would parse and rebuild each of
-// them for every request of a conversation.
-type request struct {
-	Model    string          `json:"model"`
-	Messages []message       `json:"messages"`
-	Format   json.RawMessage `json:"format,omitempty"`
-	Tools    []tool          `json:"tools,omitempty"`
-	Options  options         `json:"options"`
-	Think    *api.ThinkValue `json:"think,omitempty"`
-	// Both stay false. Left to itself the server drops input that does not fit, and says nothing.
-	Truncate bool `json:"truncate"`
-	Shift    bool `json:"shift"`
-}
-
-type options struct {
-	Window      int      `json:"num_ctx"`
-	MaxTokens   int      `json:"num_predict,omitempty"`
-	Temperature *float64 `json:"temperature,omitempty"`
-}
-
-type tool struct {
-	Type     string   `json:"type"`
-	Function llm.Tool `json:"function"`
-}
-
-type message struct {
-	Role       string   `json:"role"`
-	Content    string   `json:"content"`
-	Thinking   string   `json:"thinking,omitempty"`
-	Images     [][]byte `json:"images,omitempty"`
-	ToolCalls  []call   `json:"tool_calls,omitempty"`
-	ToolName   string   `json:"tool_name,omitempty"`
-	ToolCallID string   `json:"tool_call_id,omitempty"`
-}
-
-type call struct {
-	ID       string   `json:"id,omitempty"`
-	Function function `json:"function"`
-}
-
-type function struct {
-	Index     int             `json:"index"`
-	Name      string          `json:"name"`
-	Arguments json.RawMessage `json:"arguments"`
-}
-
-func (p *protocol) newRequest(req *wire.Request) (*request, error) {
-	chat := &request{
+func newRequest(req *wire.Request) (*api.ChatRequest, error) {
+	chat := &api.ChatRequest{
 		Model:    req.Model.Name,
 		Messages: messages(req.Messages),
-		Options:  options{req.Window, max(req.MaxTokens, 0), req.Temperature},
+		Options:  map[string]any{"num_ctx": req.Window},
 		Think:    think(req.Think, req.Model),
+		// Left to itself the server drops input that does not fit, and says nothing.
+		Truncate: new(false),
+		Shift:    new(false),
+	}
+	if req.MaxTokens > 0 {
+		chat.Options["num_predict"] = req.MaxTokens
+	}
+	if req.Temperature != nil {
+		chat.Options["temperature"] = *req.Temperature
 	}
 	if len(req.Tools) == 0 { // a format would keep the model from calling them
 		chat.Format = req.OutputSchema
 	}
 	for _, t := range req.Tools {
-		parameters, err := p.schemas.fit(t.Parameters)
-		if err != nil {
-			return nil, &wire.Error{Reason: fmt.Sprintf("the parameters of %s do not fit Ollama's form: %v", t.Name, err)}
+		function := api.ToolFunction{Name: wire.ToolName(t.Name), Description: t.Description}
+		function.Parameters.Type = "object"
+		if len(t.Parameters) > 0 {
+			if err := json.Unmarshal(t.Parameters, &function.Parameters); err != nil {
+				return nil, &wire.Error{Reason: fmt.Sprintf("the parameters of %s do not fit Ollama's form: %v", t.Name, err)}
+			}
 		}
-		chat.Tools = append(chat.Tools, tool{"function", llm.Tool{Name: wire.ToolName(t.Name), Description: t.Description, Parameters: parameters}})
+		chat.Tools = append(chat.Tools, api.Tool{Type: "function", Function: function})
 	}
 	return chat, nil
 }
 
-// A schemaCache holds tools' schemas as Ollama's own types spell them.
-type schemaCache struct {
-	mu     sync.Mutex
-	fitted map[string]json.RawMessage
-}
-
-func (c *schemaCache) fit(schema json.RawMessage) (json.RawMessage, error) {
-	const most = 4096
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known, ok := c.fitted[string(schema)]; ok {
-		return known, nil
-	}
-	parameters := api.ToolFunctionParameters{Type: "object"}
-	if len(schema) > 0 {
-		if err := json.Unmarshal(schema, &parameters); err != nil {
-			return nil, err
-		}
-	}
-	fitted, err := json.Marshal(parameters)
-	if err != nil {
-		return nil, err
-	}
-	if c.fitted == nil || len(c.fitted) >= most {
-		c.fitted = map[string]json.RawMessage{}
-	}
-	c.fitted[string(schema)] = fitted
-	return fitted, nil
-}
-
-func messages(history []*llm.Message) []message {
-	out := make([]message, len(history))
-	var unanswered []call
+func messages(history []*llm.Message) []api.Message {
+	out := make([]api.Message, len(history))
+	var unanswered []api.ToolCall
 	for i, m := range history {
-		out[i] = message{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID}
+		out[i] = api.Message{Role: m.Role, Content: m.Content, ToolCallID: m.ToolCallID}
 		for _, image := range m.Images {
 			out[i].Images = append(out[i].Images, image.Data)
 		}
@@ -128,12 +63,27 @@ func messages(history []*llm.Message) []message {
 	return out
 }
 
-func calls(made []llm.ToolCall) []call {
-	out := make([]call, len(made))
+func calls(made []llm.ToolCall) []api.ToolCall {
+	out := make([]api.ToolCall, len(made))
 	for i, c := range made {
-		out[i] = call{c.ID, function{i, wire.ToolName(c.Function.Name), wire.ObjectArguments(c.Function.Arguments)}}
+		function := api.ToolCallFunction{Index: i, Name: wire.ToolName(c.Function.Name), Arguments: arguments(c.Function.Arguments)}
+		out[i] = api.ToolCall{ID: c.ID, Function: function}
 	}
 	return out
+}
+
+// arguments keeps each value as JSON. Ollama's own decoding would round large integers.
+func arguments(text string) (args api.ToolCallFunctionArguments) {
+	// This is a valid object, so decoding cannot fail.
+	object := json.NewDecoder(bytes.NewReader(wire.ObjectArguments(text)))
+	_, _ = object.Token()
+	for object.More() {
+		name, _ := object.Token()
+		var value json.RawMessage
+		_ = object.Decode(&value)
+		args.Set(fmt.Sprint(name), value)
+	}
+	return args
 }
 
 func think(level llm.Think, m wire.Model) *api.ThinkValue {

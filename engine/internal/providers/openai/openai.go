@@ -116,9 +116,9 @@ func (p *protocol) complete(ctx context.Context, at wire.Endpoint, req *wire.Req
 			return wire.Result{}, wire.ErrNoVision
 		}
 		body := newRequest(req, q, at.URL.Host)
-		encoded, err := req.Encode(body)
+		encoded, err := json.Marshal(body)
 		if err != nil {
-			return wire.Result{}, err
+			return wire.Result{}, &wire.Error{Reason: fmt.Sprintf("the request cannot be encoded: %v", err)}
 		}
 		resp, err := send(ctx, at, http.MethodPost, "chat/completions", encoded)
 		if err != nil {

@@ -12,7 +12,6 @@ import (
 	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
-	"github.com/catena/catena/engine/internal/quickjson"
 	"github.com/catena/catena/engine/llm"
 )
 
@@ -37,7 +36,7 @@ type content struct{ text, thought string }
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return quickjson.Unmarshal(data, &c.text)
+		return json.Unmarshal(data, &c.text)
 	}
 	var parts []struct {
 		Text     string  `json:"text"`
@@ -73,9 +72,7 @@ type replyReader struct {
 	calls     callJoiner
 	reasoning reasoning
 	finished  bool
-	counted   bool  // usage came after the last text
-	chunk     chunk // the latest; one serves every event
-	mould     mould
+	counted   bool // usage came after the last text
 }
 
 func readReply(resp *http.Response, host string, sink wire.Sink) (wire.Result, error) {
@@ -134,31 +131,25 @@ func (r *replyReader) readStream(resp *http.Response) error {
 }
 
 func (r *replyReader) take(data []byte) error {
-	if text, fits := r.mould.text(data); fits {
-		r.takeDelta(&delta{Content: content{text: text}})
-		return nil
-	}
-	if err := quickjson.Unmarshal(data, &r.chunk); err != nil {
+	var c chunk
+	if err := json.Unmarshal(data, &c); err != nil {
 		return fmt.Errorf("the reply cannot be read: %w", err)
 	}
-	if r.chunk.Error != nil {
+	if c.Error != nil {
 		return wire.ParseError(0, data)
 	}
-	used := cmp.Or(r.chunk.Usage, r.chunk.Groq.Usage)
+	used := cmp.Or(c.Usage, c.Groq.Usage)
 	if used != nil {
 		used.Details.Read = cmp.Or(used.Details.Read, used.CacheHit)
 		r.result.Usage = used.Details.usage(used.Prompt, used.Completion)
 	}
-	first := &r.chunk.Choices[0]
+	first := &c.Choices[0]
 	d := &first.Delta
 	if first.Message != nil && !r.finished && d.Content.text == "" {
 		d = first.Message
 	}
 	r.takeDelta(d)
 	r.counted = r.counted || used != nil && d.Content.text == ""
-	if d.Content.text != "" {
-		r.mould.missed(data, d.Content.text)
-	}
 	return r.finish(first.FinishReason)
 }
 

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
-
-	"github.com/catena/catena/engine/internal/quickjson"
 )
 
 // An object is a JSON object that keeps its order, since a model writes
@@ -98,7 +96,7 @@ func encode(v any) json.RawMessage {
 // as decodes a keyword's value. One of the wrong kind counts as absent.
 func as[T any](raw json.RawMessage) T {
 	var value, none T
-	if raw == nil || quickjson.Unmarshal(raw, &value) != nil {
+	if raw == nil || json.Unmarshal(raw, &value) != nil {
 		return none
 	}
 	return value

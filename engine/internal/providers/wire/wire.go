@@ -6,9 +6,7 @@ package wire
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 
-	"github.com/catena/catena/engine/internal/quickjson"
 	"github.com/catena/catena/engine/llm"
 )
 
@@ -53,24 +51,6 @@ type Request struct {
 	MaxTokens   int
 	Think       llm.Think
 	Fast        bool // ask for the faster tier; set only if the model has one
-}
-
-// Encode gives the JSON of a protocol's form of the request, whose types must
-// suit [quickjson.Marshal]. A long history is written once, into a buffer that fits.
-func (r *Request) Encode(form any) ([]byte, error) {
-	const perItem = 48 // field names and punctuation
-	size := 1 << 10
-	for _, m := range r.Messages {
-		size += m.Tokens()*llm.BytesPerToken + perItem*(1+3*len(m.CallTools))
-	}
-	for _, t := range r.Tools {
-		size += t.Tokens()*llm.BytesPerToken + 2*perItem
-	}
-	encoded, err := quickjson.Marshal(form, size+size/10) // a tenth more for escapes
-	if err != nil {
-		return nil, &Error{Reason: fmt.Sprintf("the request cannot be encoded: %v", err)}
-	}
-	return encoded, nil
 }
 
 // A Sink takes a reply as it arrives.

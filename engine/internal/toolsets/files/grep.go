@@ -48,7 +48,7 @@ func (s search) run(ctx context.Context, r *request) (tools.Result, error) {
 }
 
 func (s search) newScanner(r *request) *scanner {
-	return &scanner{matcher: newMatcher(s.pattern), lines: s.lines, maxHits: r.grepMatches, maxBytes: r.room, wholeLines: r.fromTask}
+	return &scanner{pattern: s.pattern, lines: s.lines, maxHits: r.grepMatches, maxBytes: r.room, wholeLines: r.fromTask}
 }
 
 func (s search) file(ctx context.Context, r *request, huge bool, out *listing) error {

@@ -11,8 +11,7 @@ import (
 // A pattern is what grep looks for. A search for bytes is many times faster
 // than matching, so only the lines that hold one of the needles are matched.
 type pattern struct {
-	regexp  *regexp.Regexp
-	program *syntax.Prog
+	regexp *regexp.Regexp
 	// needles are texts of which every match holds one, in lower case if folded. There may be none.
 	needles [][]byte
 	folded  bool
@@ -33,9 +32,6 @@ func compilePattern(text string, isRegexp, ignoreCase bool) (*pattern, error) {
 	}
 	p := &pattern{}
 	if p.regexp, err = regexp.Compile(text); err != nil {
-		return nil, err
-	}
-	if p.program, err = syntax.Compile(tree.Simplify()); err != nil {
 		return nil, err
 	}
 	literals := requiredLiterals(tree)

@@ -37,7 +37,7 @@ type hit struct {
 
 // A scanner searches one file after another, a chunk of whole lines at a time.
 type scanner struct {
-	*matcher
+	pattern           *pattern
 	lines             lineRange
 	maxHits, maxBytes int
 	wholeLines        bool
@@ -129,7 +129,7 @@ func (s *scanner) search(chunk []byte, line int) {
 		text, _, _ := bytes.Cut(chunk[start:], []byte("\n"))
 		from = start + len(text) + 1
 		text = bytes.TrimSuffix(text, []byte("\r"))
-		if !s.matches(text) {
+		if !s.pattern.regexp.Match(text) {
 			continue
 		}
 		line += bytes.Count(chunk[counted:start], []byte("\n"))

@@ -55,29 +55,10 @@ func TestScanningAgreesWithMatchingEachLine(t *testing.T) {
 				want = append(want, hit{i + 1, strings.ToValidUTF8(line, "\uFFFD")})
 			}
 		}
-		s := scanner{matcher: newMatcher(p), maxHits: 99, maxBytes: 999, buffer: make([]byte, 1+random.IntN(30))}
+		s := scanner{pattern: p, maxHits: 99, maxBytes: 999, buffer: make([]byte, 1+random.IntN(30))}
 		if got, err := s.scan(t.Context(), strings.NewReader(text)); err != nil || !slices.Equal(got, want) {
 			t.Fatalf("%q in %q: got %v, %v; want %v", expression, text, got, err, want)
 		}
-	}
-}
-
-func TestAPatternWithTooManyStatesStillMatchesRightly(t *testing.T) {
-	p, err := compilePattern(`a[ab]{14}$`, true, false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	m, random, line := newMatcher(p), rand.New(rand.NewPCG(1, 2)), make([]byte, 40)
-	for range 500 {
-		for i := range line {
-			line[i] = "ab"[random.IntN(2)]
-		}
-		if got, want := m.matches(line), line[len(line)-15] == 'a'; got != want {
-			t.Fatalf("%s: got %v", line, got)
-		}
-	}
-	if len(m.states) < maxStates || len(m.states) > 2*maxStates {
-		t.Errorf("%d states are kept", len(m.states))
 	}
 }
 
