@@ -11,10 +11,15 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - exhaustive
     - misspell
     - nilerr
     - unconvert
     - unparam
+  settings:
+    # A switch names every case, or says with "default" that it means to leave some out.
+    exhaustive:
+      default-signifies-exhaustive: true
   exclusions:
     presets:
       - std-error-handling

@@ -6,24 +6,37 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/catena/catena/chains/internal/draw"
 )
 
 // Draw gives a picture of a chain in the format "mermaid", "dot" or "svg".
 func Draw(g *Graph, format string) (string, error) {
 	switch format {
 	case "mermaid":
-		return drawMermaid(sketch(g, nil)), nil
+		return draw.Mermaid(sketch(g, nil)), nil
 	case "dot":
-		return drawDOT(sketch(g, nil)), nil
+		return draw.DOT(sketch(g, nil)), nil
 	case "svg":
 		return DrawTrail(g, nil), nil
 	}
 	return "", fmt.Errorf("unknown format %q: use mermaid, dot or svg", format)
 }
 
+// DrawTrail gives a chain as SVG, with the path that a run took unless trail is nil.
+// Colours are attributes, so the picture needs no style sheet. A page can set
+// others by the classes node, arrow, box, seen, unseen, failed and failure.
+func DrawTrail(g *Graph, trail Trail) string { return draw.SVG(sketch(g, trail), trail != nil) }
+
 // A Trail is where a run went in one body, by task id.
 type Trail map[string]*Visits
+
+func (t Trail) visitsTo(task *Task) Visits {
+	if visits := t[task.ID]; visits != nil {
+		return *visits
+	}
+	return Visits{}
+}
 
 // Visits sums up all visits to one task.
 type Visits struct {
@@ -36,53 +49,26 @@ type Visits struct {
 	Bodies map[string]Trail
 }
 
-// A figure is a body as every format draws it.
-type figure struct {
-	id, caption string
-	nodes       []*figureNode
-	arrows      []*figureArrow
-}
-
-type figureNode struct {
-	id            string // made up, so that no format has to quote it
-	title, detail string
-	description   string
-	isEnd         bool
-	bodies        []*figure
-	visits        Visits
-}
-
-// A figureArrow stands for all branches between two nodes, which it names by index.
-type figureArrow struct {
-	from, to   int
-	conditions []string
-	onFailure  bool
-	taken      int
-}
-
-const (
-	// Named chains that share bodies can unfold to billions of tasks, so past
-	// this many nodes they are left closed.
-	maxUnfolded = 500
-	maxLabel    = 56
-)
+// Named chains that share bodies can unfold to billions of tasks, so past
+// this many nodes they are left closed.
+const maxUnfolded = 500
 
 type sketcher struct{ nodes, figures int }
 
-func sketch(g *Graph, trail Trail) *figure {
+func sketch(g *Graph, trail Trail) *draw.Figure {
 	return new(sketcher).figure(g.ID, g.Tasks, trail, true)
 }
 
-func (s *sketcher) figure(caption string, tasks []*Task, trail Trail, outermost bool) *figure {
+func (s *sketcher) figure(caption string, tasks []*Task, trail Trail, outermost bool) *draw.Figure {
 	s.figures++
-	f := &figure{id: "b" + strconv.Itoa(s.figures), caption: asLabel(caption)}
+	f := &draw.Figure{ID: "b" + strconv.Itoa(s.figures), Caption: draw.Label(caption)}
 	index := map[*Task]int{nil: len(tasks)}
 	for i, task := range tasks {
 		index[task] = i
-		f.nodes = append(f.nodes, s.node(task, trail[task.ID]))
+		f.Nodes = append(f.Nodes, s.node(task, trail.visitsTo(task)))
 	}
-	for i, task := range tasks {
-		f.connect(task, f.nodes[i].visits, index)
+	for _, task := range tasks {
+		connect(f, task, trail.visitsTo(task), index)
 	}
 	s.finish(f, outermost)
 	return f
@@ -93,79 +79,77 @@ func (s *sketcher) nodeID() string {
 	return "n" + strconv.Itoa(s.nodes)
 }
 
-func (s *sketcher) node(task *Task, visits *Visits) *figureNode {
-	n := &figureNode{id: s.nodeID(), title: asLabel(task.ID), detail: asLabel(detailOf(task)), description: task.Description}
-	if visits != nil {
-		n.visits = *visits
-	}
+func (s *sketcher) node(task *Task, visits Visits) *draw.Node {
+	n := &draw.Node{ID: s.nodeID(), Title: draw.Label(task.ID), Detail: draw.Label(detailOf(task)), Description: task.Description,
+		Visits: visits.Count, Failed: visits.Failed}
 	switch {
 	case task.Handler == Map && task.Body != nil:
-		s.unfold(n, Lane{Body: task.Body}, "each of "+task.Over.String())
+		s.unfold(n, task.Body, "each of "+task.Over.String(), visits.Bodies[""])
 	case task.Body != nil:
-		s.unfold(n, Lane{Body: task.Body}, "")
+		s.unfold(n, task.Body, "", visits.Bodies[""])
 	}
 	for _, lane := range task.Lanes {
-		s.unfold(n, lane, lane.Name)
+		s.unfold(n, lane.Body, lane.Name, visits.Bodies[lane.Name])
 	}
 	return n
 }
 
-func (s *sketcher) unfold(n *figureNode, lane Lane, caption string) {
-	tasks := lane.Body.Tasks
-	if named := lane.Body.Chain; named != nil {
-		tasks, caption = named.Tasks, strings.TrimPrefix(caption+": "+lane.Body.Name, ": ")
+func (s *sketcher) unfold(n *draw.Node, body *Body, caption string, trail Trail) {
+	if body.Chain != nil {
+		caption = strings.TrimPrefix(caption+": "+body.Name, ": ")
 		if s.nodes > maxUnfolded {
 			s.figures++
-			closed := &figureNode{id: s.nodeID(), title: fmt.Sprintf("tasks: %d", len(tasks)), detail: "not drawn", visits: Visits{Count: n.visits.Count}}
-			n.bodies = append(n.bodies, &figure{id: "b" + strconv.Itoa(s.figures), caption: asLabel(caption), nodes: []*figureNode{closed}})
+			closed := &draw.Node{ID: s.nodeID(), Title: fmt.Sprintf("tasks: %d", len(body.Tasks)), Detail: "not drawn", Visits: n.Visits}
+			n.Bodies = append(n.Bodies, &draw.Figure{ID: "b" + strconv.Itoa(s.figures), Caption: draw.Label(caption), Nodes: []*draw.Node{closed}})
 			return
 		}
 	}
-	n.bodies = append(n.bodies, s.figure(cmp.Or(caption, "body"), tasks, n.visits.Bodies[lane.Name], false))
+	n.Bodies = append(n.Bodies, s.figure(cmp.Or(caption, "body"), body.Tasks, trail, false))
 }
 
-func (f *figure) connect(task *Task, visits Visits, index map[*Task]int) {
+func connect(f *draw.Figure, task *Task, visits Visits, index map[*Task]int) {
 	branches := task.Branches
-	if task.Handler == RaiseError {
+	if task.Handler.alwaysFails() {
 		branches = nil
 	} else if len(branches) == 0 {
 		branches = []Branch{{Operator: Default}}
 	}
-	byTarget := map[*Task]*figureArrow{}
+	byTarget := map[*Task]*draw.Arrow{}
 	for _, branch := range branches {
 		arrow := byTarget[branch.Goto]
 		if arrow == nil {
-			arrow = &figureArrow{from: index[task], to: index[branch.Goto], taken: visits.Next[""]}
+			arrow = &draw.Arrow{From: index[task], To: index[branch.Goto], Taken: visits.Next[""]}
 			if branch.Goto != nil {
-				arrow.taken = visits.Next[branch.Goto.ID]
+				arrow.Taken = visits.Next[branch.Goto.ID]
 			}
-			byTarget[branch.Goto], f.arrows = arrow, append(f.arrows, arrow)
+			byTarget[branch.Goto], f.Arrows = arrow, append(f.Arrows, arrow)
 		}
 		if branch.Operator != Default || len(branches) > 1 {
-			arrow.conditions = append(arrow.conditions, asLabel(conditionOf(task, branch)))
+			arrow.Conditions = append(arrow.Conditions, draw.Label(conditionOf(task, branch)))
 		}
 	}
 	if task.OnFailure != nil {
-		f.arrows = append(f.arrows, &figureArrow{index[task], index[task.OnFailure], []string{"on failure"}, true, visits.Recovered})
+		f.Arrows = append(f.Arrows, &draw.Arrow{From: index[task], To: index[task.OnFailure],
+			Conditions: []string{"on failure"}, OnFailure: true, Taken: visits.Recovered})
 	}
 }
 
 // finish adds the end, unless this is an inner body that plainly stops after its last task.
-func (s *sketcher) finish(f *figure, outermost bool) {
-	last := len(f.nodes) - 1
-	leaves := func(a *figureArrow) bool { return a.to > last }
-	end, plain := &figureNode{title: "end", isEnd: true}, !outermost
-	for _, arrow := range f.arrows {
+func (s *sketcher) finish(f *draw.Figure, outermost bool) {
+	last := len(f.Nodes) - 1
+	leaves := func(a *draw.Arrow) bool { return a.To > last }
+	end, plain := &draw.Node{Title: "end", IsEnd: true}, !outermost
+	for _, arrow := range f.Arrows {
 		if leaves(arrow) {
-			end.visits.Count += arrow.taken
-			plain = plain && arrow.from == last && arrow.conditions == nil
+			end.Visits += arrow.Taken
+			plain = plain && arrow.From == last && arrow.Conditions == nil
 		}
 	}
-	if plain || !slices.ContainsFunc(f.arrows, leaves) {
-		f.arrows = slices.DeleteFunc(f.arrows, leaves)
+	if plain || !slices.ContainsFunc(f.Arrows, leaves) {
+		f.Arrows = slices.DeleteFunc(f.Arrows, leaves)
 		return
 	}
-	end.id, f.nodes = s.nodeID(), append(f.nodes, end)
+	end.ID, f.Nodes = s.nodeID(), append(f.Nodes, end)
 }
 
 func detailOf(task *Task) string {
@@ -199,25 +183,7 @@ func conditionOf(task *Task, b Branch) string {
 		return "> " + b.When
 	case LessThan:
 		return "< " + b.When
+	default:
+		return string(b.Operator) + " " + b.When
 	}
-	return string(b.Operator) + " " + b.When
-}
-
-func asLabel(text string) string { return visibleLine(text, maxLabel) }
-
-// visibleLine cuts text short, and spells out the characters that would hide or
-// reorder it, or that XML forbids.
-func visibleLine(text string, limit int) string {
-	var b strings.Builder
-	for _, r := range text {
-		if limit--; limit < 0 {
-			return b.String() + "…"
-		}
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return b.String()
 }

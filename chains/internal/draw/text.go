@@ -1,4 +1,4 @@
-package chains
+package draw
 
 import (
 	"fmt"
@@ -14,7 +14,8 @@ type notation struct {
 	escape                         func(string) string
 }
 
-func drawMermaid(f *figure) string {
+// Mermaid draws a figure as a flowchart.
+func Mermaid(f *Figure) string {
 	var b strings.Builder
 	b.WriteString("flowchart TD\n")
 	notation{
@@ -25,14 +26,15 @@ func drawMermaid(f *figure) string {
 	return b.String()
 }
 
-func drawDOT(f *figure) string {
+// DOT draws a figure for Graphviz.
+func DOT(f *Figure) string {
 	var b strings.Builder
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace
 	fmt.Fprintf(&b, `digraph chain {
   graph [label="%s", labelloc=t, fontname=Helvetica, style=rounded, color=gray60];
   node [shape=box, style=rounded, fontname=Helvetica, fontsize=12];
   edge [fontname=Helvetica, fontsize=10];
-`, escape(f.caption))
+`, escape(f.Caption))
 	notation{
 		task: `%s [label="%s"];`, end: `%s [label="%s", shape=oval];`, openBox: `subgraph cluster_%s { label="%s";`, closeBox: "}",
 		plain: "%s -> %s;", labelled: `%s -> %s [label="%s"];`, into: "%s -> %s [style=bold, arrowhead=none];",
@@ -43,28 +45,28 @@ func drawDOT(f *figure) string {
 	return b.String()
 }
 
-func (n notation) write(b *strings.Builder, f *figure, indent string) {
+func (n notation) write(b *strings.Builder, f *Figure, indent string) {
 	line := func(format string, args ...any) { fmt.Fprintf(b, indent+format+"\n", args...) }
-	for _, node := range f.nodes {
-		if node.isEnd {
-			line(n.end, node.id, node.title)
+	for _, node := range f.Nodes {
+		if node.IsEnd {
+			line(n.end, node.ID, node.Title)
 			continue
 		}
-		line(n.task, node.id, n.label(node.title, node.detail))
-		for _, body := range node.bodies {
-			line(n.openBox, body.id, n.label(body.caption))
+		line(n.task, node.ID, n.label(node.Title, node.Detail))
+		for _, body := range node.Bodies {
+			line(n.openBox, body.ID, n.label(body.Caption))
 			n.write(b, body, indent+"  ")
 			line(n.closeBox)
-			line(n.into, node.id, body.nodes[0].id)
+			line(n.into, node.ID, body.Nodes[0].ID)
 		}
 	}
-	for _, arrow := range f.arrows {
-		from, to := f.nodes[arrow.from].id, f.nodes[arrow.to].id
+	for _, arrow := range f.Arrows {
+		from, to := f.Nodes[arrow.From].ID, f.Nodes[arrow.To].ID
 		switch {
-		case arrow.onFailure:
-			line(n.failure, from, to, n.label(arrow.conditions...))
-		case arrow.conditions != nil:
-			line(n.labelled, from, to, n.label(arrow.conditions...))
+		case arrow.OnFailure:
+			line(n.failure, from, to, n.label(arrow.Conditions...))
+		case arrow.Conditions != nil:
+			line(n.labelled, from, to, n.label(arrow.Conditions...))
 		default:
 			line(n.plain, from, to)
 		}

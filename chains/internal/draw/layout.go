@@ -1,4 +1,4 @@
-package chains
+package draw
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ const (
 // A column is a figure laid out. An arrow to the next node goes straight down.
 // The others are arcs: branches on the right and on_failure on the left.
 type column struct {
-	*figure
+	*Figure
 	places        []nodePlace
 	routes        []arrowRoute
 	left          int // of the nodes
@@ -32,26 +32,26 @@ type nodePlace struct {
 }
 
 type arrowRoute struct {
-	*figureArrow
+	*Arrow
 	lines []string
 	y     int // where an arc leaves its node
 	x     int // of an arc's upright part, from the nodes' left side
 }
 
-func (a *figureArrow) isStraight() bool { return !a.onFailure && a.to == a.from+1 }
+func (a *Arrow) isStraight() bool { return !a.OnFailure && a.To == a.From+1 }
 
-func layOut(f *figure) *column {
-	c := &column{figure: f, places: make([]nodePlace, len(f.nodes)), routes: make([]arrowRoute, len(f.arrows))}
-	leaving := make([][]*arrowRoute, len(f.nodes))
-	for i, arrow := range f.arrows {
-		c.routes[i] = arrowRoute{figureArrow: arrow, lines: slices.Clone(arrow.conditions)}
-		if n := len(arrow.conditions); n > 0 && arrow.taken > 1 {
-			c.routes[i].lines[n-1] += " (×" + strconv.Itoa(arrow.taken) + ")"
+func layOut(f *Figure) *column {
+	c := &column{Figure: f, places: make([]nodePlace, len(f.Nodes)), routes: make([]arrowRoute, len(f.Arrows))}
+	leaving := make([][]*arrowRoute, len(f.Nodes))
+	for i, arrow := range f.Arrows {
+		c.routes[i] = arrowRoute{Arrow: arrow, lines: slices.Clone(arrow.Conditions)}
+		if n := len(arrow.Conditions); n > 0 && arrow.Taken > 1 {
+			c.routes[i].lines[n-1] += " (×" + strconv.Itoa(arrow.Taken) + ")"
 		}
-		leaving[arrow.from] = append(leaving[arrow.from], &c.routes[i])
+		leaving[arrow.From] = append(leaving[arrow.From], &c.routes[i])
 	}
 	right, left, gap := 0, 0, 0
-	for i, node := range f.nodes {
+	for i, node := range f.Nodes {
 		place := measureNode(node)
 		place.y, gap = c.height+gap, nodeGap
 		port := entryPort + 6
@@ -61,7 +61,7 @@ func layOut(f *figure) *column {
 			case route.isStraight():
 				gap = max(gap, len(route.lines)*labelHeight+16)
 				right = max(right, endWidth/2+8+width)
-			case route.onFailure:
+			case route.OnFailure:
 				route.y, left = place.y+nodeHeight-10, max(left, width+8)
 			default:
 				port += max(len(route.lines), 1)*labelHeight + 3
@@ -76,16 +76,16 @@ func layOut(f *figure) *column {
 	return c
 }
 
-func measureNode(node *figureNode) nodePlace {
-	if node.isEnd {
+func measureNode(node *Node) nodePlace {
+	if node.IsEnd {
 		return nodePlace{width: endWidth, height: endHeight}
 	}
-	title := textWidth(node.title)*13/11 + textWidth(node.visits.badge()) + nodePadding
-	place := nodePlace{width: max(nodeWidth, max(title, textWidth(node.detail))+2*nodePadding), height: nodeHeight}
-	for _, body := range node.bodies {
+	title := textWidth(node.Title)*13/11 + textWidth(node.badge()) + nodePadding
+	place := nodePlace{width: max(nodeWidth, max(title, textWidth(node.Detail))+2*nodePadding), height: nodeHeight}
+	for _, body := range node.Bodies {
 		inner := layOut(body)
 		place.inner = append(place.inner, inner)
-		place.width = max(place.width, max(inner.width, textWidth(body.caption))+3*nodePadding)
+		place.width = max(place.width, max(inner.width, textWidth(body.Caption))+3*nodePadding)
 		place.height += inner.boxHeight() + nodePadding/2
 	}
 	return place
@@ -100,12 +100,12 @@ func (c *column) assignTracks(onFailure bool, start, sign int) (reach int) {
 		top, bottom int
 		routes      []*arrowRoute
 	}
-	bundles := make([]bundle, len(c.nodes))
+	bundles := make([]bundle, len(c.Nodes))
 	for i := range c.routes {
-		if route := &c.routes[i]; !route.isStraight() && route.onFailure == onFailure {
-			b := &bundles[route.to]
+		if route := &c.routes[i]; !route.isStraight() && route.OnFailure == onFailure {
+			b := &bundles[route.To]
 			if b.routes == nil {
-				b.top = c.places[route.to].y + entryPort
+				b.top = c.places[route.To].y + entryPort
 				b.bottom = b.top
 			}
 			b.top, b.bottom, b.routes = min(b.top, route.y), max(b.bottom, route.y), append(b.routes, route)

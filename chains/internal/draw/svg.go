@@ -1,4 +1,4 @@
-package chains
+package draw
 
 import (
 	"cmp"
@@ -7,16 +7,14 @@ import (
 	"strings"
 )
 
-// DrawTrail gives a chain as SVG, with the path that a run took unless trail is nil.
-// Colours are attributes, so the picture needs no style sheet. A page can set
-// others by the classes node, arrow, box, seen, unseen, failed and failure.
-func DrawTrail(g *Graph, trail Trail) string {
+// SVG draws a figure. If it is traced, what no run came to is faint.
+func SVG(f *Figure, traced bool) string {
 	const margin = 12
-	c := layOut(sketch(g, trail))
-	p := svgPainter{traced: trail != nil}
+	c := layOut(f)
+	p := svgPainter{traced: traced}
 	p.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="chain" role="img" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" `+
 		`font-family="ui-monospace,Menlo,Consolas,DejaVu Sans Mono,monospace" font-size="11">`, c.width+2*margin, c.height+2*margin)
-	p.printf(`<title>%s</title><rect class="paper" width="100%%" height="100%%" fill="#fff"/>`, html.EscapeString(c.caption))
+	p.printf(`<title>%s</title><rect class="paper" width="100%%" height="100%%" fill="#fff"/>`, html.EscapeString(c.Caption))
 	p.column(c, margin, margin)
 	p.printf("</svg>")
 	return p.String()
@@ -49,60 +47,60 @@ func (p *svgPainter) open(class string, count int) {
 
 func (p *svgPainter) column(c *column, x, y int) {
 	p.printf(`<g transform="translate(%d %d)">`, x+c.left, y)
-	for i, node := range c.nodes {
+	for i, node := range c.Nodes {
 		p.node(node, c.places[i])
 	}
 	// Arcs share tracks, so those that were taken go on top.
 	for _, taken := range []bool{false, true} {
 		for _, route := range c.routes {
-			if route.taken > 0 == taken {
-				p.arrow(route, c.places[route.from], c.places[route.to])
+			if route.Taken > 0 == taken {
+				p.arrow(route, c.places[route.From], c.places[route.To])
 			}
 		}
 	}
 	p.printf("</g>")
 }
 
-func (p *svgPainter) node(n *figureNode, at nodePlace) {
+func (p *svgPainter) node(n *Node, at nodePlace) {
 	class, radius := "node", 6
-	if n.visits.Failed > 0 {
+	if n.Failed > 0 {
 		class += " failed"
 	}
-	if n.isEnd {
+	if n.IsEnd {
 		radius = endHeight / 2
 	}
-	p.open(class, n.visits.Count)
-	if n.description != "" {
-		p.printf("<title>%s</title>", html.EscapeString(visibleLine(n.description, 300)))
+	p.open(class, n.Visits)
+	if n.Description != "" {
+		p.printf("<title>%s</title>", html.EscapeString(visibleLine(n.Description, 300)))
 	}
 	p.printf(`<rect y="%d" width="%d" height="%d" rx="%d" fill="#f6f8fa" stroke="%s"/>`, at.y, at.width, at.height, radius, lineColour)
-	if n.isEnd {
-		p.text(endWidth/2, at.y+16, `text-anchor="middle" fill="`+mutedColour+`"`, n.title)
+	if n.IsEnd {
+		p.text(endWidth/2, at.y+16, `text-anchor="middle" fill="`+mutedColour+`"`, n.Title)
 	} else {
-		p.text(nodePadding, at.y+19, `class="name" font-size="13" font-weight="bold" fill="`+inkColour+`"`, n.title)
-		p.text(nodePadding, at.y+35, `fill="`+mutedColour+`"`, n.detail)
-		if badge := n.visits.badge(); badge != "" {
+		p.text(nodePadding, at.y+19, `class="name" font-size="13" font-weight="bold" fill="`+inkColour+`"`, n.Title)
+		p.text(nodePadding, at.y+35, `fill="`+mutedColour+`"`, n.Detail)
+		if badge := n.badge(); badge != "" {
 			p.text(at.width-nodePadding, at.y+19, `class="count" text-anchor="end" fill="`+inkColour+`"`, badge)
 		}
 	}
 	p.printf("</g>")
 	y := at.y + nodeHeight
 	for _, inner := range at.inner {
-		p.open("box", n.visits.Count)
+		p.open("box", n.Visits)
 		p.printf(`<rect x="%d" y="%d" width="%d" height="%d" rx="4" fill="#fff" stroke="#d1d9e0" stroke-width="1"/>`, nodePadding/2, y, at.width-nodePadding, inner.boxHeight())
-		p.text(nodePadding*3/2, y+16, `fill="`+mutedColour+`"`, inner.caption)
+		p.text(nodePadding*3/2, y+16, `fill="`+mutedColour+`"`, inner.Caption)
 		p.printf("</g>")
 		p.column(inner, nodePadding*3/2, y+captionHeight)
 		y += inner.boxHeight() + nodePadding/2
 	}
 }
 
-func (v Visits) badge() string {
+func (n *Node) badge() string {
 	switch {
-	case v.Failed > 0:
-		return fmt.Sprintf("×%d, %d failed", v.Count, v.Failed)
-	case v.Count > 0:
-		return fmt.Sprintf("×%d", v.Count)
+	case n.Failed > 0:
+		return fmt.Sprintf("×%d, %d failed", n.Visits, n.Failed)
+	case n.Visits > 0:
+		return fmt.Sprintf("×%d", n.Visits)
 	}
 	return ""
 }
@@ -116,14 +114,14 @@ func (p *svgPainter) arrow(r arrowRoute, from, to nodePlace) {
 		x, y = endWidth/2+8, from.y+from.height+labelHeight+2
 		line = fmt.Sprintf("M%d %dV%d", endWidth/2, from.y+from.height, to.y-6)
 		head = fmt.Sprintf("M%d %dl-4 -8h8z", endWidth/2, to.y)
-	case r.onFailure:
+	case r.OnFailure:
 		class, stroke, dashes = "arrow failure", failureColour, ` stroke-dasharray="4 3"`
 		x, style = -8, `text-anchor="end" fill="`+failureColour+`"`
 		line, head = arcPaths(0, r.y, r.x, 0, to.y+entryPort)
 	default:
 		line, head = arcPaths(from.width, r.y, r.x, to.width, to.y+entryPort)
 	}
-	p.open(class, r.taken)
+	p.open(class, r.Taken)
 	p.printf(`<path class="line" d="%s" fill="none" stroke="%s"%s/><path class="head" d="%s" fill="%[2]s"/>`, line, stroke, dashes, head)
 	for i, text := range r.lines {
 		p.text(x, y+i*labelHeight, style, text)
