@@ -9,6 +9,7 @@ import (
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/worker"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/frontends/temporal"
 )
@@ -84,7 +85,7 @@ func (c *runCommand) submission(cmd *cobra.Command, words []string, home *sessio
 		return s, err
 	}
 	s = temporal.Submission{
-		Model: session.ModelChoice{Provider: opts.Provider, Model: opts.Model, Context: opts.Context}, InFlight: c.inFlight, Timeout: opts.Timeout,
+		Model: worker.ModelChoice{Provider: opts.Provider, Model: opts.Model, Context: opts.Context}, InFlight: c.inFlight, Timeout: opts.Timeout,
 	}
 	graph, warnings, err := home.LoadChain(opts.Chain, opts.Purpose, opts.Dir)
 	if err != nil {

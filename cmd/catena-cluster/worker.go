@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/worker"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/frontends/temporal"
 )
@@ -62,7 +63,10 @@ func (c *workerCommand) run(cmd *cobra.Command, _ []string, home *session.Home) 
 	if err := forgetServer(); err != nil {
 		return err
 	}
-	effects, warnings, err := home.NewWorker(opts, key)
+	effects, warnings, err := worker.New(home.Config(), worker.Options{
+		Dir: opts.Dir, Policy: opts.Policy, Auto: opts.Auto, Keys: []string{key},
+		Model: worker.ModelChoice{Provider: opts.Provider, Model: opts.Model, Context: opts.Context},
+	})
 	if err != nil {
 		return err
 	}
@@ -84,8 +88,8 @@ func (c *workerCommand) run(cmd *cobra.Command, _ []string, home *session.Home) 
 }
 
 // warnOfNoModel speaks up before the worker fails its share of a batch. It may still serve runs that name their own.
-func warnOfNoModel(cmd *cobra.Command, effects *session.Worker) {
-	_, notices, err := effects.Setting(cmd.Context(), session.ModelChoice{}, chains.NeedModel)
+func warnOfNoModel(cmd *cobra.Command, effects *worker.Worker) {
+	_, notices, err := effects.Setting(cmd.Context(), worker.ModelChoice{}, chains.NeedModel)
 	if err != nil {
 		notices = append(notices, "warning: "+err.Error()+"\nThen start this worker again.")
 	}

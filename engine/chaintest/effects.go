@@ -7,27 +7,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strconv"
-	"sync"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/host"
-	"github.com/catena/catena/engine/internal/toolsets/agent"
-	"github.com/catena/catena/engine/internal/toolsets/basic"
-	"github.com/catena/catena/engine/internal/toolsets/files"
-	"github.com/catena/catena/engine/internal/toolsets/shell"
-	"github.com/catena/catena/engine/internal/toolsets/web"
+	"github.com/catena/catena/engine/internal/toolsets"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
 )
-
-var catalog = sync.OnceValue(func() *host.Catalog {
-	return host.NewCatalog(files.Tools(), shell.Tools(), web.Tools(), basic.Tools(), agent.Tools())
-})
 
 func (h *scriptedHost) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
 	if req.Spent != nil {
@@ -59,9 +48,10 @@ func (h *scriptedHost) Decide(at engine.Address, call engine.Invocation) (engine
 	if call.Spent != nil {
 		return engine.Verdict{}, call.Spent
 	}
-	root, _ := filepath.Abs(h.c.Surroundings.projectDir()) // on Windows this adds a drive
-	toolbox := host.Toolbox{Catalog: catalog(), Policy: cmp.Or(h.policy, new(policies.Policy)), Env: tools.Env{Root: root, Dir: root, NoDisk: true}}
-	verdict, _ := toolbox.Explain(call.Call)
+	verdict, _, err := h.effects.Explain(call.Call)
+	if err != nil {
+		return verdict, err
+	}
 	if h.policy == nil && verdict.Invalid == "" {
 		verdict.Decision = policies.Decision{Action: policies.Allow}
 	}
@@ -140,7 +130,7 @@ func (h *scriptedHost) callEnded(at engine.Address, outcome engine.Outcome) {
 
 // repeat runs echo or print, which have no effect and so need no script.
 func repeat(toolset string, call tools.Call) (engine.CallResult, error) {
-	for _, tool := range basic.Tools() {
+	for _, tool := range toolsets.Builtin() {
 		if tool.Spec().Toolset == toolset {
 			result, err := tool.Run(context.Background(), nil, call)
 			return engine.CallResult{Result: result, Outcome: engine.Done}, err

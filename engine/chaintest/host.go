@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"hash/fnv"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/policies"
 )
 
@@ -26,6 +28,7 @@ type scriptedHost struct {
 	graph    *chains.Graph
 	c        *testCase
 	policy   *policies.Policy // nil lets every call run
+	effects  *effects.Effects // for what needs no script: the list of tools, and verdicts
 	supplier supplier
 
 	visits   []*visit // the open steps, outermost first
@@ -74,6 +77,8 @@ func runCase(graph *chains.Graph, c *testCase, policy *policies.Policy, from sup
 		graph: graph, c: c, policy: policy, supplier: from, observed: observed{taken: map[edge]bool{}},
 		byID: map[*chains.Task]map[string]*chains.Task{}, judged: map[engine.Address]engine.Verdict{},
 	}
+	root, _ := filepath.Abs(c.Surroundings.projectDir()) // on Windows this adds a drive
+	h.effects = effects.Dry(root, cmp.Or(policy, new(policies.Policy)))
 	input := engine.Input{Value: "", Features: engine.Features{Questions: true}}
 	switch {
 	case c.History != nil:
@@ -151,7 +156,7 @@ func (h *scriptedHost) expire(e *entry) error {
 func (h *scriptedHost) Begin(at engine.Address, needs chains.Needs) (engine.Setting, error) {
 	h.supplier.surround(at, needs)
 	given := h.c.Surroundings
-	setting := engine.Setting{Tools: catalog().Specs, Surroundings: chains.Surroundings{
+	setting := engine.Setting{Tools: h.effects.Installed(), Surroundings: chains.Surroundings{
 		Settings: defaultSettings(), OS: cmp.Or(given.OS, "linux"), Arch: cmp.Or(given.Arch, "amd64"),
 		ProjectDir: given.projectDir(), ProjectNotes: given.ProjectNotes, ProjectSkills: given.ProjectSkills,
 	}}

@@ -7,6 +7,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/worker"
 )
 
 const onlyM = `{"compute": {"modelAllowlist": ["m"], "maxToolCalls": 1, "maxTokens": 900000}, "default_action": "allow"}`
@@ -34,14 +35,14 @@ func TestAPolicysComputeBindsAWorkerAndTheDoctor(t *testing.T) {
 	r := newRig(t, obedient)
 	_, home := r.open("", session.Options{})
 	opts := session.Options{Dir: r.dir, Policy: r.write("p.json", onlyM)}
-	worker, _, err := home.NewWorker(opts)
+	w, _, err := worker.New(home.Config(), worker.Options{Dir: opts.Dir, Policy: opts.Policy})
 	r.check(err)
-	defer worker.Close()
-	if got := worker.Features().Budget; got != (engine.Spending{Tokens: 900_000, Calls: 1}) {
+	defer w.Close()
+	if got := w.Features().Budget; got != (engine.Spending{Tokens: 900_000, Calls: 1}) {
 		t.Errorf("the budget is %+v", got)
 	}
 	hello := llm.Request{Messages: []*llm.Message{engine.Prompt{{Text: "hello"}}.Message()}}
-	_, err = worker.Model(session.ModelChoice{Model: "mock/other"}).Generate(t.Context(), hello, nil)
+	_, err = w.Model(worker.ModelChoice{Model: "mock/other"}).Generate(t.Context(), hello, nil)
 	r.wantError(err, "modelAllowlist")
 	opts.Model = "mock/other"
 	wantText(t, fmt.Sprint(home.Diagnose(t.Context(), opts)), "modelAllowlist")

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/toolsets/files"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/tools"
@@ -56,7 +57,7 @@ func readAttachment(file engine.Attachment) []engine.Part {
 		file.Text, whole = linked.text, !linked.cut
 	}
 	if whole && file.Text != "" {
-		file.Saw = &tools.FileVersion{Path: canonical(path), Digest: files.Digest(file.Text)}
+		file.Saw = &tools.FileVersion{Path: effects.Canonical(path), Digest: files.Digest(file.Text)}
 	}
 	return []engine.Part{{File: &file}}
 }

@@ -51,7 +51,7 @@ func compact(ctx context.Context, s *Session, c typedCommand) (Result, error) {
 		return s.reply(c, "There is nothing to compact.", nil)
 	}
 	opts := s.current()
-	opts.Chain = s.home.serviceChain(engine.CompactChain, opts.Dir)
+	opts.Chain = s.home.resources.ServiceChain(engine.CompactChain, opts.Dir)
 	return s.startAside(ctx, opts, c, nil)
 }
 
@@ -201,7 +201,7 @@ func undoTurn(ctx context.Context, s *Session, _ string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	undoer := undo.Undoer{Journal: store, Env: tools.Env{Root: s.opts.Dir}, Unseal: s.home.unseal}
+	undoer := undo.Undoer{Journal: store, Env: tools.Env{Root: s.opts.Dir}, Unseal: s.home.resources.Unseal}
 	if s.opts.Workspace != nil {
 		undoer.Env.Workspace = s.opts.Workspace(s.id)
 	}

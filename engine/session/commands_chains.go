@@ -3,36 +3,23 @@ package session
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
-	"github.com/catena/catena/engine/internal/quickjson"
-	"github.com/catena/catena/schemas"
+	"github.com/catena/catena/engine/internal/effects"
 )
 
 const asideChain = "btw"
 
-// contenoxCompactChain is Contenox's name for the summarising chain.
-const contenoxCompactChain = "chain-compact"
-
 // chainNames lists the chains that can drive a turn.
 func chainNames(files config.Folder, dir string) []string {
 	return slices.DeleteFunc(files.ChainNames(dir), func(name string) bool {
-		return slices.Contains([]string{asideChain, engine.CompactChain, engine.JudgeChain, contenoxCompactChain}, name)
+		return slices.Contains([]string{asideChain, engine.CompactChain, engine.JudgeChain, effects.ContenoxCompactChain}, name)
 	})
-}
-
-// serviceChain gives the name under which to look for a chain that the engine asks for.
-func (h *Home) serviceChain(name, dir string) string {
-	if name == engine.CompactChain && slices.Contains(h.config.ChainNames(dir), contenoxCompactChain) {
-		if own, err := h.config.FindChain(name, config.ForRun, dir); err == nil && own.Builtin {
-			return contenoxCompactChain
-		}
-	}
-	return name
 }
 
 func (s *Session) chainCommands() (commands []Command) {
@@ -40,26 +27,13 @@ func (s *Session) chainCommands() (commands []Command) {
 	for _, name := range chainNames(files, s.opts.Dir) {
 		description := ""
 		if file, err := files.FindChain(name, config.ForRun, s.opts.Dir); err == nil {
-			description, _ = s.home.files.descriptions.get(file.Name, string(file.Data), nil, func() (string, schemas.Diagnostics) {
-				return describe(file), nil
-			})
+			description = s.home.resources.DescribeChain(file)
 		}
 		commands = append(commands, Command{
 			Name: name, Description: cmp.Or(description, "Run the chain "+name), Hint: "[name=value ...] [input]", turn: runChainCommand,
 		})
 	}
 	return commands
-}
-
-// describe reads a chain's description. Running the chain reports what is wrong with it.
-func describe(file config.File) string {
-	var about struct{ Description string }
-	if quickjson.Unmarshal(file.Data, &about) != nil { // it may have comments, or another encoding
-		if doc, _ := schemas.Parse(file.Name, file.Data); doc != nil {
-			_ = doc.Decode(&about)
-		}
-	}
-	return about.Description
 }
 
 func runChainCommand(ctx context.Context, s *Session, c typedCommand) (Result, error) {
@@ -90,4 +64,21 @@ func leadingVars(graph *chains.Graph, text string) (vars map[string]string, rest
 		vars[name], text, _ = strings.Cut(after, end)
 		text = strings.TrimSpace(text)
 	}
+}
+
+func (s *Session) markdownCommands() (commands []Command) {
+	for _, file := range s.home.resources.MarkdownCommands(s.opts.Policy, s.opts.Dir) {
+		turn := func(ctx context.Context, s *Session, c typedCommand) (Result, error) {
+			if file.Problem != nil {
+				return notStarted(fmt.Errorf("%w: /%s cannot run:\n%s", ErrBadCommand, c.name, file.Problem))
+			}
+			text, ok := file.Prompt(c.args)
+			if !ok {
+				return notStarted(fmt.Errorf("%w: the text after /%s is too long; attach it as a file", ErrBadCommand, c.name))
+			}
+			return s.start(ctx, s.current(), nil, engine.RunStarted{Typed: c.String(), Prompt: c.prompt(text)})
+		}
+		commands = append(commands, Command{Name: file.Name, Description: file.Description, Hint: file.Hint, turn: turn})
+	}
+	return commands
 }

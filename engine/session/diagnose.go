@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/markdown"
 	"github.com/catena/catena/schemas"
@@ -35,18 +36,20 @@ type Finding struct {
 
 type diagnosis struct {
 	home     *Home
-	setup    setup
+	opts     Options
+	settings *config.Config
+	setup    *effects.Setup
 	findings []Finding
 }
 
 // Diagnose checks what a turn with these options would use, for each purpose, and stores nothing.
 // It starts the MCP servers. A model is asked for a few tokens only if no server lists it.
 func (h *Home) Diagnose(ctx context.Context, opts Options) []Finding {
-	opts.Dir = canonical(opts.Dir)
-	d := &diagnosis{home: h, setup: setup{home: h, opts: opts, catalog: builtinTools()}}
+	opts.Dir = effects.Canonical(opts.Dir)
+	d := &diagnosis{home: h, opts: opts}
 	if d.config() {
-		servers := make(chan []mcpStatus, 1)
-		go func() { servers <- h.checkMCP(ctx, opts.Dir) }()
+		servers := make(chan []effects.MCPStatus, 1)
+		go func() { servers <- h.resources.CheckMCP(ctx, opts.Dir) }()
 		graphs := d.chains()
 		d.policies()
 		d.extensions()
@@ -88,13 +91,13 @@ func (d *diagnosis) placed(check string, status Health, found schemas.Diagnostic
 }
 
 func (d *diagnosis) config() (usable bool) {
-	home, dir := d.home.config, d.setup.opts.Dir
+	home, dir := d.home.config, d.opts.Dir
 	settings, err := home.LoadFor(dir)
 	if err != nil {
 		d.fault("config", Broken, err, "Mend the file, or move it aside and run `catena setup`.")
 		return false
 	}
-	d.setup.settings = settings
+	d.settings = settings
 	if _, err := os.Stat(home.Path()); err == nil {
 		d.ok("config", "%s", home.Path())
 	} else {
@@ -112,21 +115,18 @@ func (d *diagnosis) config() (usable bool) {
 }
 
 func (d *diagnosis) policies() {
-	opts := d.setup.opts
+	opts := d.opts
 	const fix = "Mend the policy, or choose another: `catena config set hitl-policy-name builtin:default`."
-	inUse, warnings, err := d.home.findPolicy(d.home.config, opts.Policy, opts.Dir)
-	d.setup.screen = newScreen(opts.Dir, func() (guard, error) { return inUse, err }, guard.withoutAnswers)
+	var err error
+	d.setup, err = d.home.resources.Inspect(d.settings, opts.effects())
 	if err != nil {
 		d.fault("policy", Broken, err, fix)
-		d.setup.router = d.home.router(d.setup.settings, opts) // a trial holds nothing of the user's
 	} else {
-		d.setup.guard = inUse
-		d.setup.route()
-		d.ok("policy", "%s", cmp.Or(inUse.file, opts.Policy, d.setup.settings.Get(config.PolicyName, opts.Dir), "default"))
-		d.placed("policy", Doubtful, warnings, fix)
+		d.ok("policy", "%s", cmp.Or(d.setup.PolicyFile(), opts.Policy, d.settings.Get(config.PolicyName, opts.Dir), "default"))
+		d.placed("policy", Doubtful, d.setup.Warnings, fix)
 	}
 	for _, name := range d.home.config.PolicyNames(opts.Dir) {
-		if _, _, other := d.home.findPolicy(d.home.config, name, opts.Dir); other != nil && (err == nil || other.Error() != err.Error()) {
+		if other := d.home.resources.CheckPolicy(name, opts.Dir); other != nil && (err == nil || other.Error() != err.Error()) {
 			d.add(Finding{"policy", Doubtful, fmt.Sprintf("the policy %q has errors", name), "`catena check --policy " + name + "` shows them."})
 		}
 	}
@@ -134,20 +134,20 @@ func (d *diagnosis) policies() {
 
 func (d *diagnosis) extensions() {
 	var ofHooks schemas.Diagnostics
-	for _, hook := range d.setup.settings.Hooks {
-		if problem := d.setup.problemOf(hook); problem != nil {
+	for _, hook := range d.settings.Hooks {
+		if problem := d.setup.ProblemOf(hook); problem != nil {
 			ofHooks = append(ofHooks, *problem)
 		} else if hook.Chain != "" {
-			if _, _, err := d.home.LoadChain(hook.Chain, config.ForRun, d.setup.opts.Dir); err != nil {
+			if _, _, err := d.home.LoadChain(hook.Chain, config.ForRun, d.opts.Dir); err != nil {
 				ofHooks = append(ofHooks, schemas.Diagnostic{Pos: hook.Pos, Message: fmt.Sprintf("this hook's chain %q is missing or has errors", hook.Chain),
 					Hint: "`catena check " + hook.Chain + "` says why."})
 			}
 		}
 	}
-	skillFolders, commandFolders := markdownFolders(d.home.config, d.setup.screen)
+	skillFolders, commandFolders := d.setup.MarkdownFolders()
 	_, ofSkills := markdown.FindSkills(skillFolders)
 	_, ofCommands := markdown.FindCommands(commandFolders)
-	_, ofNotes := projectNotes(d.setup.screen)
+	_, ofNotes := d.setup.Notes()
 	for _, remark := range ofNotes {
 		d.add(Finding{"notes", Doubtful, remark, "Make it a text file, or a link to one in the project, that the policy lets a model read."})
 	}
@@ -159,7 +159,7 @@ func (d *diagnosis) extensions() {
 	}
 }
 
-func (d *diagnosis) servers(statuses []mcpStatus) {
+func (d *diagnosis) servers(statuses []effects.MCPStatus) {
 	for _, server := range statuses {
 		if server.Err == nil {
 			d.ok("mcp", "%s: %s", server.Name, counted(server.Tools, "tool"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/llm"
 )
@@ -18,7 +19,7 @@ const smallWindow = 16 << 10
 
 // chains returns the default chains that compile. A mistake in any other chain stops no turn.
 func (d *diagnosis) chains() (graphs []*chains.Graph) {
-	opts := d.setup.opts
+	opts := d.opts
 	var reported []string
 	for _, purpose := range []config.Purpose{config.ForChat, config.ForEditor, config.ForRun} {
 		const fix = "Mend the chain, or remove the file or setting that makes it the default."
@@ -41,7 +42,7 @@ func (d *diagnosis) chains() (graphs []*chains.Graph) {
 }
 
 func (d *diagnosis) models(ctx context.Context, graphs []*chains.Graph) {
-	listed, err := d.setup.router.Models(ctx)
+	listed, err := d.setup.Router.Models(ctx)
 	counts := map[string]int{}
 	for _, m := range listed {
 		counts[m.Provider]++
@@ -57,7 +58,7 @@ func (d *diagnosis) models(ctx context.Context, graphs []*chains.Graph) {
 	checked := map[string]error{}
 	for _, graph := range graphs {
 		for _, task := range graph.ModelTasks() {
-			req, err := d.setup.candidates(ctx, task)
+			req, err := d.candidates(ctx, task)
 			if key := fmt.Sprint(req.Providers, req.Models); err == nil {
 				if _, done := checked[key]; !done {
 					checked[key] = d.model(ctx, req, listed)
@@ -81,9 +82,9 @@ func isEssential(task *chains.Task) bool {
 }
 
 // candidates gives a trial request for the models that a task would ask.
-func (s *setup) candidates(ctx context.Context, task *chains.Task) (llm.Request, error) {
+func (d *diagnosis) candidates(ctx context.Context, task *chains.Task) (llm.Request, error) {
 	req := trialRequest()
-	setting, err := s.setting(ctx, task.Needs&chains.NeedModel|chains.NeedSettings, func(string) error { return nil })
+	setting, err := d.setup.Effects(effects.Wiring{}).Setting(ctx, task.Needs&chains.NeedModel|chains.NeedSettings, func(string) error { return nil })
 	scope := &chains.Scope{Surroundings: chains.Surroundings{Settings: setting.Settings}}
 	names := func(first *chains.Template, rest []string) []string {
 		name, _ := first.Render(scope) // a variable that only a run has stands for the default
@@ -94,7 +95,7 @@ func (s *setup) candidates(ctx context.Context, task *chains.Task) (llm.Request,
 }
 
 func (d *diagnosis) model(ctx context.Context, req llm.Request, listed []providers.ModelInfo) error {
-	names, err := d.setup.router.Candidates(ctx, req)
+	names, err := d.setup.Router.Candidates(ctx, req)
 	if err != nil {
 		return err
 	}
@@ -107,7 +108,7 @@ func (d *diagnosis) model(ctx context.Context, req llm.Request, listed []provide
 		}
 	}
 	// A server may answer to names that it does not list.
-	reply, err := d.setup.router.Generate(ctx, req, nil)
+	reply, err := d.setup.Router.Generate(ctx, req, nil)
 	if err == nil {
 		d.abilities(cmp.Or(reply.Model, names[0]), true, reply.Window)
 	}

@@ -9,7 +9,7 @@ func (h *Home) checkFast(opts Options) error {
 	if err != nil {
 		return err
 	}
-	return h.router(settings, opts).CheckFast()
+	return h.resources.Router(settings, opts.effects()).CheckFast()
 }
 
 func (s *Session) offerFast(now situation) (value string, _ []Choice) {

@@ -21,7 +21,7 @@ func (h *Home) PullModel(ctx context.Context, opts Options, name string, progres
 	if err != nil {
 		return "", err
 	}
-	if name, err = h.router(settings, opts).Pull(ctx, name, progress); err == nil {
+	if name, err = h.resources.Router(settings, opts.effects()).Pull(ctx, name, progress); err == nil {
 		_, _ = h.Models(ctx, opts) // brings the known models up to date
 	}
 	return name, err
@@ -33,7 +33,7 @@ func (h *Home) TryModel(ctx context.Context, opts Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	reply, err := h.router(settings, opts).Generate(ctx, trialRequest(), nil)
+	reply, err := h.resources.Router(settings, opts.effects()).Generate(ctx, trialRequest(), nil)
 	return reply.Model, err
 }
 
@@ -49,7 +49,7 @@ func (h *Home) NeedsSetup(ctx context.Context, opts Options) bool {
 	if err != nil || len(settings.Backends)+len(FoundKeys()) > 0 {
 		return false
 	}
-	router := h.router(settings, opts)
+	router := h.resources.Router(settings, opts.effects())
 	if _, model := router.Configured(); model != "" {
 		return false
 	}

@@ -8,12 +8,11 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
-	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/internal/telemetry"
 	"github.com/catena/catena/engine/redact"
 )
@@ -31,12 +30,10 @@ var (
 
 // A Home is a user's settings and journal. It is safe for concurrent use.
 type Home struct {
-	config config.Folder
-	models *providers.Pool
-	files  compiledFiles
+	config    config.Folder
+	resources *effects.Resources
 
-	telemetry   *telemetry.File
-	telemetryOn atomic.Bool
+	telemetry *telemetry.File
 
 	opening sync.Mutex
 	journal *journal.Journal
@@ -57,7 +54,9 @@ func Open() (*Home, error) {
 
 // OpenAt returns the home in a folder, which is made when something is first stored.
 func OpenAt(dir string) *Home {
-	return &Home{config: config.Folder{Dir: dir}, telemetry: telemetry.In(dir), models: providers.NewPool(), open: map[string]*Session{}}
+	h := &Home{config: config.Folder{Dir: dir}, telemetry: telemetry.In(dir), open: map[string]*Session{}}
+	h.resources = effects.NewResources(h.config, h.store)
+	return h
 }
 
 // Config returns the home's settings and files.
@@ -68,7 +67,7 @@ func (h *Home) Close() (err error) {
 	for _, s := range h.openSessions() {
 		err = errors.Join(err, s.Close())
 	}
-	h.models.Close()
+	h.resources.Close()
 	h.opening.Lock()
 	defer h.opening.Unlock()
 	if h.journal != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/mcpclient"
 )
 
@@ -39,8 +40,7 @@ func (s *Session) awaitPrompts(ctx context.Context, command string) error {
 		return err
 	}
 	settings.AddMCPServers(s.opts.MCPServers)
-	named := setup{servers: s.servers.Configure(settings.MCPServers)}
-	_, err = named.served(ctx, toolset)
+	_, err = effects.Served(ctx, s.servers.Configure(settings.MCPServers), toolset)
 	return err
 }
 

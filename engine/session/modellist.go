@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/providers"
 )
 
@@ -82,7 +83,7 @@ func (s *Session) offerModels(opts Options) (value string, choices []Choice) {
 	value = byDefault
 	settings, err := s.home.config.LoadFor(opts.Dir)
 	if err == nil {
-		router := s.home.router(settings, opts)
+		router := s.home.resources.Router(settings, opts.effects())
 		names = slices.DeleteFunc(names, func(name string) bool { return checkModel(router, name) != nil })
 		value = s.home.modelName(settings, opts, names)
 	}
@@ -97,7 +98,7 @@ func (s *Session) offerModels(opts Options) (value string, choices []Choice) {
 
 // modelName says which model the options stand for, without asking any server.
 func (h *Home) modelName(settings *config.Config, opts Options, known []string) string {
-	provider, model := h.router(settings, opts).Configured()
+	provider, model := h.resources.Router(settings, opts.effects()).Configured()
 	if model == "" {
 		return byDefault
 	}
@@ -118,7 +119,7 @@ func (s *Session) checkModel(name string) error {
 	if err != nil {
 		return err
 	}
-	return checkModel(s.home.router(settings, Options{}), name)
+	return checkModel(s.home.resources.Router(settings, effects.Options{}), name)
 }
 
 // checkModel accepts any name on a usable provider, since a list may be stale or incomplete.

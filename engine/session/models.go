@@ -3,8 +3,7 @@ package session
 import (
 	"context"
 
-	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/providers"
 )
 
@@ -33,8 +32,8 @@ func (h *Home) findModels(ctx context.Context, opts Options) (_ []Model, changed
 	if err != nil {
 		return nil, false, err
 	}
-	opts.Dir = canonical(opts.Dir)
-	found, err := h.router(settings, opts).Models(ctx)
+	opts.Dir = effects.Canonical(opts.Dir)
+	found, err := h.resources.Router(settings, opts.effects()).Models(ctx)
 	models := make([]Model, len(found))
 	for i, m := range found {
 		models[i] = Model{m.Provider, m.Name, m.Window, m.Tools, m.Thinking, m.Vision}
@@ -42,45 +41,16 @@ func (h *Home) findModels(ctx context.Context, opts Options) (_ []Model, changed
 	return models, ctx.Err() == nil && h.rememberModels(models, err != nil), err
 }
 
-// router is for listing and checking models. It is bound by no policy, so nothing of the user's may be sent through it.
-func (h *Home) router(settings *config.Config, opts Options) *providers.Router {
-	return h.models.Router(h.routerOptions(settings, opts))
+// A FoundKey is a hosted provider whose usual key variable is set.
+type FoundKey struct {
+	Provider string `json:"provider"`
+	Variable string `json:"variable"`
 }
 
-// route gives the setup the router for its requests, which the policy's allowlists bind.
-func (s *setup) route() {
-	opts, compute := s.home.routerOptions(s.settings, s.opts), s.guard.policy.Compute()
-	for _, list := range compute.Models {
-		opts.Allowlists = append(opts.Allowlists, providers.Allowlist{Policy: list.Rule.File, Models: list.Names})
+// FoundKeys lists the providers that the environment has a key for. None is used unless it is named.
+func FoundKeys() (found []FoundKey) {
+	for _, key := range providers.FoundKeys() {
+		found = append(found, FoundKey(key))
 	}
-	for _, list := range compute.Backends {
-		opts.Allowlists = append(opts.Allowlists, providers.Allowlist{Policy: list.Rule.File, Backends: list.Names})
-	}
-	s.router = s.home.models.Router(opts)
-}
-
-// budget is what the policy lets one run spend.
-func (s *setup) budget() engine.Spending {
-	compute := s.guard.policy.Compute()
-	return engine.Spending{Tokens: int64(compute.MaxTokens), Calls: int64(compute.MaxToolCalls)}
-}
-
-func (h *Home) routerOptions(settings *config.Config, opts Options) providers.Options {
-	backends := make([]providers.Backend, len(settings.Backends))
-	for i, b := range settings.Backends {
-		backends[i] = providers.Backend{Name: b.Name, Type: b.Type, URL: b.URL, KeyVariable: b.APIKeyEnv, APIKey: func() (string, error) { return h.config.APIKey(b) }}
-	}
-	return providers.Options{
-		Backends:          backends,
-		DefaultProvider:   settings.Get(config.DefaultProvider, opts.Dir),
-		DefaultModel:      settings.Get(config.DefaultModel, opts.Dir),
-		Provider:          opts.Provider,
-		Model:             opts.Model,
-		OverrideTasks:     opts.Purpose == config.ForRun,
-		Context:           opts.Context,
-		Fast:              opts.Fast,
-		Contexts:          settings.Contexts,
-		FirstTokenTimeout: settings.Duration(config.FirstTokenTimeout),
-		IdleTimeout:       settings.Duration(config.IdleTimeout),
-	}
+	return found
 }

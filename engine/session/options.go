@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"path/filepath"
 	"time"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -66,21 +66,10 @@ func (o Options) purpose() config.Purpose { return cmp.Or(o.Purpose, config.ForC
 
 func (o Options) workDir() string { return cmp.Or(o.WorkDir, o.Dir) }
 
-// canonical gives a folder the one name that it is stored and compared by.
-func canonical(dir string) string {
-	if absolute, err := filepath.Abs(dir); err == nil {
-		dir = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	return dir
-}
-
 // folderFilter is canonical for a query, in which "" means every folder.
 func folderFilter(dir string) string {
 	if dir == "" {
 		return ""
 	}
-	return canonical(dir)
+	return effects.Canonical(dir)
 }

@@ -27,7 +27,7 @@ type outlines struct {
 // for a run whose chain cannot be read. It may be called from [Options.Show].
 func (s *Session) Outline(run string) []Stage {
 	if p := s.outlines.latest.Load(); p != nil && p.run.ID == run {
-		return outlineOf(p.graph)
+		return outlineOf(p.setup.Graph)
 	}
 	store, err := s.home.store()
 	if err != nil {
@@ -41,7 +41,7 @@ func (s *Session) Outline(run string) []Stage {
 	if data, err := store.Blob(digest); err != nil || json.Unmarshal(data, &stored) != nil {
 		return nil
 	}
-	graph, _, err := s.home.storedChain(stored)
+	graph, _, err := s.home.resources.StoredChain(stored.Bundle)
 	if err != nil {
 		return nil
 	}

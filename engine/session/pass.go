@@ -6,25 +6,24 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/redact"
-	"github.com/catena/catena/engine/tools"
 )
 
 // A pass is one go at a run: its first, or a resumption.
 type pass struct {
-	*setup
+	setup    *effects.Setup
+	opts     Options
+	vars     map[string]any
 	run      journal.Run
 	clock    time.Time // what macros give
 	started  engine.RunStarted
 	features engine.Features
 	past     *host.Past
-	vault    *vault
-	// restored says that the past has secrets that were put back.
-	restored bool
+	vault    *effects.Vault
 
 	// asked counts the questions that the pass left open.
 	asked      int
@@ -64,7 +63,7 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 			delete(open, e.At)
 		}
 	})
-	log.Watch, log.HoldsSecrets = s.watch(p), p.restored
+	log.Watch = s.watch(p)
 	var output engine.Output
 	err := host.Guard(func() (err error) {
 		if err := errors.Join(log.Add(opening), log.Add(journal.Format{Version: journal.FormatVersion}), s.warn(log, p)); err != nil {
@@ -86,36 +85,37 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 	p.asked = len(open)
 	return Result{
 		Run: p.run.ID, Outcome: ended.Outcome, Output: output.Value, Text: output.Text,
-		Stop: output.Stop, Failures: redact.Value(p.vault.leaving, output.Failures), planChoice: p.planChoice, redactor: p.vault.leaving,
-	}, p.vault.leaving.Error(err)
+		Stop: output.Stop, Failures: redact.Value(p.vault.Leaving, output.Failures), planChoice: p.planChoice, redactor: p.vault.Leaving,
+	}, p.vault.Leaving.Error(err)
 }
 
 // log connects a run to the journal, the conversation and the frontend. observe may be nil.
-func (s *Session) log(run string, v *vault, observe func(engine.Event)) *host.Log {
-	view := redactingView{v.leaving, s.opts.Show, map[engine.Address]*deltaStream{}}
-	return &host.Log{Run: run, Writer: s.writer, Secrets: v.entering, Apply: func(r journal.Record) { s.apply(v, r) }, Show: func(r journal.Record) {
+func (s *Session) log(run string, vault *effects.Vault, observe func(engine.Event)) *host.Log {
+	show := func(r journal.Record) {
 		if observe != nil {
 			observe(r.Event)
 		}
 		if s.opts.Show != nil {
-			view.show(recordOf(r))
+			vault.Show(r.Event, func(e engine.Event) { s.opts.Show(Record{Run: r.Run, Time: r.Time, Event: e}) })
 		}
-	}}
+	}
+	return &host.Log{Run: run, Writer: s.writer, Vault: vault, Told: s.warned, Apply: s.state.Apply, Show: show}
 }
 
 // warn says once a session what is amiss with the chain, the policy and the project.
 func (s *Session) warn(log *host.Log, p *pass) (err error) {
-	if changes := s.newChanges(p.setup); changes != "" {
+	if changes := p.setup.Changes; changes != "" && changes != s.toldChanges {
 		err = log.Add(engine.Noticed{Text: changes})
 	}
+	s.toldChanges = p.setup.Changes
 	if p.past != nil {
 		return err
 	}
 	var texts []string
-	for _, warning := range p.warnings {
+	for _, warning := range p.setup.Warnings {
 		texts = append(texts, fmt.Sprintf("%s: warning: %s", warning.Pos, warning.Message))
 	}
-	for _, problem := range p.broken {
+	for _, problem := range p.setup.Broken {
 		texts = append(texts, problem.String())
 	}
 	if s.state.Runs() == 1 {
@@ -124,9 +124,8 @@ func (s *Session) warn(log *host.Log, p *pass) (err error) {
 		}
 	}
 	for _, text := range texts {
-		if !s.warned[text] && err == nil {
-			s.warned[text] = true
-			err = log.Add(engine.Noticed{Text: text})
+		if err == nil {
+			err = log.NoticeOnce(text)
 		}
 	}
 	for _, text := range p.started.Prompt.Notices() { // each time, since they are about this turn
@@ -142,25 +141,7 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	if err != nil {
 		return output, err
 	}
-	env := tools.Env{Root: p.opts.Dir, Dir: p.opts.workDir(), LastSeen: s.state.LastSeen, SecretNames: secretNames(p.settings)}
-	if s.opts.Workspace != nil {
-		env.Workspace = s.opts.Workspace(s.id)
-	}
-	env.Changing, env.Jobs = log.KeepChanges(s.home.keysToSeal(p.settings)), &s.jobs
-	toolbox := &liveToolbox{guard: p.guard, mode: func() host.Mode { return s.mode(p.opts) }, base: host.Toolbox{
-		Catalog: p.catalog, Env: env, Readable: p.readable, Served: p.served, CheckHook: p.hookChecker(p.features.Hooks),
-		Redactor: p.vault.entering, Marks: p.vault.leaving, TrueToTasks: true,
-	}}
-	run := &host.Run{
-		Journal: store, Log: log, Past: p.past, Started: p.clock,
-		Model:   host.RedactedModel{Model: p.router, Sent: p.vault.leaving, Stored: p.vault.entering},
-		Toolbox: toolbox.get, Remember: toolbox.remember, Ask: p.vault.ask(s.opts.Ask),
-		FindChain: p.loadService,
-		Setting: func(ctx context.Context, need chains.Needs) (engine.Setting, error) {
-			setting, err := s.settingOf(ctx, p.setup, need, func(text string) error { return log.Add(engine.Noticed{Text: text}) })
-			return redact.Value(p.vault.entering, setting), err
-		},
-	}
+	run := &host.Run{Journal: store, Log: log, Past: p.past, Started: p.clock, Effects: s.effectsOf(p, log), Ask: s.opts.Ask}
 	input := engine.Input{Value: s.state.Input(), Vars: p.vars, Features: p.features}
 	if p.started.Input != nil {
 		input.Value = p.started.Input.Data
@@ -171,7 +152,7 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 		}
 		// A chain that runs as a command is not told to plan, so any plan is another turn's.
 		plans := p.features.Conversation && !p.started.Arguments
-		if output, err = engine.Run(h, p.graph, input); err == nil && plans && s.withMode(p.opts).Plan {
+		if output, err = engine.Run(h, p.setup.Graph, input); err == nil && plans && s.withMode(p.opts).Plan {
 			p.planChoice, err = s.offerPlan(h)
 		}
 		return err

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/effects"
 )
 
 // The answers to a plan.
@@ -43,7 +44,7 @@ func (h *Home) planFile(session Info, choices map[string]string) string {
 		})
 		name = strings.TrimPrefix(fmt.Sprintf("%.40s-%.6s.md", strings.Join(words[:min(len(words), 5)], "-"), session.ID), "-")
 	}
-	return filepath.Join(canonical(h.config.Dir), "plans", name)
+	return filepath.Join(effects.Canonical(h.config.Dir), "plans", name)
 }
 
 // modeNote tells the model about plan mode in the prompt, which leaves the start of its context as it was.
@@ -79,7 +80,7 @@ func (s *Session) readPlan() (string, error) {
 	case info.Size() > maxPlanBytes:
 		return "", fmt.Errorf("the plan %s is over %d KiB; shorten it", path, maxPlanBytes>>10)
 	}
-	text, err := readText(path, maxPlanBytes)
+	text, err := effects.ReadText(path, maxPlanBytes)
 	if err != nil {
 		return "", fmt.Errorf("the plan %s is not read: %w", path, err)
 	}

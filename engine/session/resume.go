@@ -64,21 +64,23 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	if err := toolkit.CheckFolder(run.plan.Options.Dir); err != nil {
 		return notStarted(fmt.Errorf("run %s cannot go on: %w", id, err))
 	}
-	setup, err := s.setUp(run.plan.Options, &run.plan)
-	if err == nil {
-		err = setup.bindVars()
+	setup, err := s.setUp(run.plan.Options, &run.plan.Bundle)
+	if err != nil {
+		return notStarted(err)
 	}
+	vars, err := run.plan.Options.readVars(setup.Graph)
 	if err != nil {
 		return notStarted(err)
 	}
 	resumed := engine.RunResumed{Retry: run.ended.At}
 	run.past.Apply(journal.Record{Event: resumed})
-	vault := s.vaultFor(setup)
-	if err := run.restore(vault.leaving.Secrets()); err != nil {
+	vault := setup.Vault(vars, s.earlier())
+	vault.ChainHasSecrets = len(run.withheld) > 0
+	if err := run.restore(vault.Leaving.Secrets()); err != nil {
 		return notStarted(fmt.Errorf("run %s cannot go on: %w. The run has read it, and does not store it. Set it as it was and resume, or start a new run", id, err))
 	}
 	return s.drive(ctx, pass{
-		setup: setup, run: run.row, clock: run.clock(), started: run.started, features: run.plan.Features,
-		past: run.past, vault: vault, restored: len(run.withheld) > 0,
+		setup: setup, opts: run.plan.Options, vars: vars, run: run.row, clock: run.clock(), started: run.started, features: run.plan.Features,
+		past: run.past, vault: vault,
 	}, resumed)
 }

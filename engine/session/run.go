@@ -10,6 +10,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
@@ -34,6 +35,16 @@ type Result struct {
 	planChoice string
 	redactor   *redact.Redactor
 }
+
+// Redacted returns the result without its secrets, for a model or a log. The
+// result itself is the chain's own data, and has what the chain put in it.
+func (r Result) Redacted() Result {
+	r.Output, r.Text = redact.Value(r.redactor, r.Output), r.redactor.JSON(r.Text)
+	return r
+}
+
+// MarkIn finds a mark that stands for one of the run's secrets in a text that the run gave.
+func (r Result) MarkIn(text string) (mark string, found bool) { return r.redactor.FindOwnMark(text) }
 
 func notStarted(err error) (Result, error) { return Result{Outcome: engine.Failed}, err }
 
@@ -108,28 +119,29 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	if err != nil {
 		return notStarted(err)
 	}
-	setup.opts.Vars = s.varsFor(setup.graph, opts)
-	maps.Copy(setup.opts.Vars, vars)
-	if err := setup.bindVars(); err != nil {
+	opts.Vars = s.varsFor(setup.Graph, opts)
+	maps.Copy(opts.Vars, vars)
+	bound, err := opts.readVars(setup.Graph)
+	if err != nil {
 		return notStarted(err)
 	}
 	if err := s.ready(); err != nil {
 		return notStarted(err)
 	}
-	run := journal.Run{ID: journal.NewID(), Chain: setup.graph.Name(), Started: time.Now().UnixMicro()}
+	run := journal.Run{ID: journal.NewID(), Chain: setup.Graph.Name(), Started: time.Now().UnixMicro()}
 	started.Chain, started.Prompt = run.Chain, withLinkedFiles(started.Prompt)
-	vault := s.vaultFor(setup)
-	started = vault.enter(started)
-	title := s.touch(run.Started, redact.Value(vault.leaving, engine.RunStarted{Chain: started.Chain, Typed: started.Typed, Prompt: started.Prompt}))
+	vault := setup.Vault(bound, s.earlier())
+	started = vault.Enter(started)
+	title := s.touch(run.Started, redact.Value(vault.Leaving, engine.RunStarted{Chain: started.Chain, Typed: started.Typed, Prompt: started.Prompt}))
 	if err := s.addNotes(&started, opts); err != nil {
 		return notStarted(err)
 	}
-	stored := plan{Bundle: setup.graph.Bundle(), Options: setup.opts, Features: s.features(setup, started), Zone: zoneOf(time.UnixMicro(run.Started))}
+	stored := plan{Bundle: setup.Graph.Bundle(), Options: opts, Features: s.features(setup, started), Zone: zoneOf(time.UnixMicro(run.Started))}
 	if run.Plan, err = s.writer.Blob(stored); err != nil {
 		return notStarted(err)
 	}
 	s.writer.CreateRun(run, title)
-	p := pass{setup: setup, run: run, clock: stored.Zone.at(run.Started), started: started, features: stored.Features, vault: vault}
+	p := pass{setup: setup, opts: opts, vars: bound, run: run, clock: stored.Zone.at(run.Started), started: started, features: stored.Features, vault: vault}
 	return s.drive(ctx, p, started)
 }
 
@@ -145,24 +157,24 @@ func (s *Session) addNotes(started *engine.RunStarted, opts Options) error {
 	return err
 }
 
-func (s *Session) features(setup *setup, started engine.RunStarted) engine.Features {
+func (s *Session) features(setup *effects.Setup, started engine.RunStarted) engine.Features {
 	if started.Aside {
-		return engine.Features{Budget: setup.budget()}
+		return engine.Features{Budget: setup.Budget()}
 	}
 	// A refused first prompt, an aside and /clear all leave the start still to come.
 	fresh := s.state.Runs() == 0 || started.Prompt != nil && len(s.state.History().Messages) == 0
 	return engine.Features{
 		Conversation: started.Prompt != nil, FirstTurn: fresh,
-		Questions: s.opts.Questions, Compaction: true, Hooks: setup.hooks(), Budget: setup.budget(),
+		Questions: s.opts.Questions, Compaction: true, Hooks: setup.Hooks(), Budget: setup.Budget(),
 	}
 }
 
 // note stores and shows events that belong to no run.
 func (s *Session) note(events ...engine.Event) error {
-	vault := s.newVault(s.home.Secrets(), nil)
+	vault := effects.NewVault(s.home.Secrets(), nil, s.earlier())
 	log := s.log(journal.NewID(), vault, nil)
 	for _, e := range events {
-		if err := log.Add(redact.Value(vault.entering, e)); err != nil {
+		if err := log.Add(redact.Value(vault.Entering, e)); err != nil {
 			return err
 		}
 	}

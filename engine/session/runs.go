@@ -53,7 +53,7 @@ func (h *Home) Trace(runID string) (*trace.Trace, error) {
 		RunInfo: runInfoOf(run.store, run.row, run.plan.Options.Dir, false), Policy: run.plan.Options.Policy, Error: run.ended.Error,
 		Input: engine.Input{Features: run.plan.Features}, Clock: run.clock(), Journal: run.store, Past: run.past,
 	}
-	if source.Graph, _, err = h.storedChain(run.plan); err != nil {
+	if source.Graph, _, err = h.resources.StoredChain(run.plan.Bundle); err != nil {
 		return nil, err
 	}
 	if source.Input.Vars, err = run.plan.Options.readVars(source.Graph); err != nil {

@@ -43,7 +43,7 @@ func (h *Home) secretsOf(store *journal.Journal, session string) (storedSecrets,
 		for _, name := range slices.Sorted(maps.Keys(stored.Options.Vars)) {
 			secrets.Add(redact.InVariable(name, stored.Options.Vars[name])...)
 		}
-		if graph, _, err := h.storedChain(stored); err == nil { // the transcript is worth showing even so
+		if graph, _, err := h.resources.StoredChain(stored.Bundle); err == nil { // the transcript is worth showing even so
 			vars, _ := stored.Options.readVars(graph)
 			secrets.Add(engine.SecretsOf(graph, vars)...)
 		}

@@ -44,7 +44,7 @@ func offers(choices []Choice, value string) bool {
 func (s *Session) Selectors() (selectors []Selector) {
 	opts := s.current()
 	files := s.home.config.At(opts.Dir)
-	graph, _, _ := s.home.loadChain(files, opts.Chain, opts.purpose(), opts.Dir, func() []string { return s.home.configuredToolsets(opts.Dir) })
+	graph, _, _ := s.home.LoadChain(opts.Chain, opts.purpose(), opts.Dir)
 	for _, o := range optionTable() {
 		value, choices := o.offer(s, situation{opts, files, graph})
 		selectors = append(selectors, Selector{ID: o.id, Name: o.name, Description: o.description, Value: value, Choices: choices, Switch: o.isSwitch})

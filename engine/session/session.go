@@ -10,6 +10,7 @@ import (
 
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/conversation"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/internal/panics"
@@ -58,7 +59,7 @@ type Session struct {
 // NewSession starts a session. It returns at once: the journal is opened
 // later, and a failure there is reported by the first run.
 func (h *Home) NewSession(opts Options) (*Session, error) {
-	opts.Dir = canonical(opts.Dir)
+	opts.Dir = effects.Canonical(opts.Dir)
 	if info, err := os.Stat(opts.Dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the project folder %s does not exist", opts.Dir)
 	}
@@ -86,7 +87,7 @@ func (h *Home) OpenSession(ctx context.Context, id string, opts Options) (*Sessi
 	if opts.Dir == "" {
 		opts.Dir = row.Dir
 	}
-	opts.Dir = canonical(opts.Dir)
+	opts.Dir = effects.Canonical(opts.Dir)
 	s := h.newSession(row, opts)
 	s.stored = true
 	if err := s.attach(ctx); err != nil {
@@ -109,7 +110,7 @@ func (h *Home) ActiveSession(ctx context.Context, opts Options) (*Session, error
 	if err != nil {
 		return nil, err
 	}
-	opts.Dir = canonical(opts.Dir)
+	opts.Dir = effects.Canonical(opts.Dir)
 	id, err := store.ActiveSession(opts.Dir)
 	if err != nil {
 		return nil, err
@@ -142,7 +143,7 @@ func (h *Home) NewActiveSession(ctx context.Context, opts Options) (*Session, er
 func (h *Home) newSession(row journal.Session, opts Options) *Session {
 	s := &Session{home: h, id: row.ID, row: row, opts: opts, running: make(chan struct{}, 1), warned: map[string]bool{}}
 	s.opened, s.choices = time.Now(), restoredChoices(row.Choices, opts)
-	s.servers = h.mcpGroup(opts)
+	s.servers = h.resources.MCPGroup(opts.effects(), opts.Changed)
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }

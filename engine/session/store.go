@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 )
 
@@ -30,7 +31,7 @@ func (h *Home) FindSession(name, dir string) (Info, error) {
 	if row, err := store.Session(name); name == "" || !errors.Is(err, ErrNotFound) {
 		return h.shownInfo(row)[0], err
 	}
-	rows, err := store.SessionsByTitle(canonical(dir), name, listed)
+	rows, err := store.SessionsByTitle(effects.Canonical(dir), name, listed)
 	if err == nil && len(rows) == 0 {
 		rows, err = store.SessionsByPrefix(name, listed)
 	}
@@ -55,7 +56,7 @@ func (h *Home) Active(dir string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	id, err := store.ActiveSession(canonical(dir))
+	id, err := store.ActiveSession(effects.Canonical(dir))
 	if err != nil {
 		return Info{}, err
 	}
@@ -91,7 +92,7 @@ func (h *Home) CreateSession(dir, title string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	row := newConversation(canonical(dir), title)
+	row := newConversation(effects.Canonical(dir), title)
 	return infoOf(row), store.CreateSession(row)
 }
 
@@ -174,7 +175,7 @@ func (h *Home) removeSession(store *journal.Journal, id string) error {
 }
 
 func (h *Home) filesDir(id string) string {
-	return filepath.Join(canonical(h.config.Dir), "sessions", id)
+	return filepath.Join(effects.Canonical(h.config.Dir), "sessions", id)
 }
 
 // SaveFile writes a file in home that only the user can read, and returns its

@@ -12,6 +12,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/engine/worker"
 	"github.com/catena/catena/policies"
 )
 
@@ -98,13 +99,13 @@ func TestAWorkerRunsNoScriptThatChangedAfterItsStart(t *testing.T) {
 	r.write("a.sh", "echo old >> log")
 	r.trustProject()
 	_, home := r.open("", session.Options{})
-	worker, _, err := home.NewWorker(session.Options{Dir: r.dir})
+	w, _, err := worker.New(home.Config(), worker.Options{Dir: r.dir})
 	r.check(err)
-	defer worker.Close()
+	defer w.Close()
 	call := tools.Call{Toolset: "local_shell", Tool: "local_shell", Args: json.RawMessage(`{"command": "sh a.sh"}`), Configured: true, MaxBytes: 1000}
 	for _, want := range []engine.Outcome{engine.Done, engine.Failed} {
-		invocation := engine.Invocation{Call: call, Action: worker.Decide(t.Context(), call, nil).Action}
-		if result := worker.Call(t.Context(), invocation, false, nil); result.Outcome != want {
+		invocation := engine.Invocation{Call: call, Action: w.Decide(t.Context(), call, nil).Action}
+		if result := w.Call(t.Context(), invocation, false, nil); result.Outcome != want {
 			t.Errorf("got %+v, want %s", result, want)
 		}
 		r.write("a.sh", "echo new >> log")

@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/host"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/redact"
 )
@@ -143,7 +143,7 @@ func sentIn(event engine.Event) sentText {
 			}
 		}
 	}
-	return sentText(singleSpaced(strings.NewReplacer(host.Format1Mark, gap, `\ `, " ").Replace(text)))
+	return sentText(singleSpaced(strings.NewReplacer(effects.Format1Mark, gap, `\ `, " ").Replace(text)))
 }
 
 func (t sentText) isWhatCameOf(typed string) bool {

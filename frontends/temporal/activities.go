@@ -15,14 +15,14 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/worker"
 )
 
 // heartbeatEvery is also how long a cancellation may take to reach an activity.
 const heartbeatEvery = time.Second
 
 type activities struct {
-	worker *session.Worker
+	worker *worker.Worker
 	client client.Client
 }
 
@@ -93,7 +93,7 @@ func (a activities) generate(ctx context.Context, in order[llm.Request], out *ou
 	return err
 }
 
-func (a activities) decide(ctx context.Context, in order[callOrder], out *outcome[session.Ruling]) error {
+func (a activities) decide(ctx context.Context, in order[callOrder], out *outcome[worker.Ruling]) error {
 	out.Value = a.worker.Decide(ctx, in.What.call(), in.What.Seen, in.What.Marks...)
 	return ctx.Err()
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/redact"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/worker"
 )
 
 const (
@@ -99,7 +99,7 @@ type Submission struct {
 	// Input and Vars are as for [engine.Input].
 	Input any
 	Vars  map[string]any
-	Model session.ModelChoice
+	Model worker.ModelChoice
 	// InFlight is how many items of a large map are under way at once. 0 is [DefaultInFlight].
 	InFlight int
 	// Timeout limits the run by the wall clock.

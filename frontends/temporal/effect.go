@@ -11,7 +11,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/worker"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // An order is what an activity takes.
 type order[T any] struct {
-	Model session.ModelChoice `json:"model,omitzero"`
+	Model worker.ModelChoice `json:"model,omitzero"`
 	// Within is the time that the chain's limits leave. 0 sets none.
 	Within time.Duration `json:"within_ns,omitempty"`
 	What   T             `json:"what"`

@@ -11,8 +11,8 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
-	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/engine/worker"
 )
 
 var errCancelled = &engine.Halt{Err: errors.New("cancelled")}
@@ -79,7 +79,7 @@ func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, er
 		l.show(l.record, engine.Noticed{Place: place, Text: text})
 	}
 	if o.Error == "" {
-		l.show(l.record, engine.Replied{Place: place, Reply: o.Value, Show: req.Show, Keep: req.Keep, Took: o.Took})
+		l.show(l.record, req.Replied(at, o.Value, o.Took))
 	}
 	return o.Value, o.err()
 }
@@ -126,20 +126,20 @@ func (o callOrder) call() tools.Call {
 }
 
 func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {
-	o, err := perform[session.Ruling](l, effect{
+	o, err := perform[worker.Ruling](l, effect{
 		key: key(rulingFact, at), activity: decideActivity, queue: l.queue, what: l.orderOf(call), spent: call.Spent,
 	})
 	if err == nil {
 		err = o.err()
 	}
 	if err == nil {
-		l.show(l.record, engine.CallDecided{Place: engine.Place{At: at}, Verdict: o.Value.Verdict, Hidden: call.Hidden})
+		l.show(l.record, call.Decided(at, o.Value.Verdict))
 	}
 	return o.Value.Verdict, err
 }
 
-func (l *lane) ruling(at engine.Address) session.Ruling {
-	o, _ := recalled[outcome[session.Ruling]](l.record, key(rulingFact, at))
+func (l *lane) ruling(at engine.Address) worker.Ruling {
+	o, _ := recalled[outcome[worker.Ruling]](l.record, key(rulingFact, at))
 	return o.Value
 }
 
@@ -158,15 +158,15 @@ func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResul
 	case errors.Is(err, engine.ErrSuspended):
 		return result, err
 	case err != nil:
-		result = engine.CallResult{Result: tools.Result{Text: "The call was cancelled before it finished."}, Outcome: engine.Cancelled}
+		result = engine.NotFinished.Result()
 	case o.Lost && acts:
-		result, err = engine.CallResult{Result: tools.Result{Text: "The call was interrupted, and may have acted."}, Outcome: engine.Cancelled}, engine.ErrOutcomeUnknown
+		result, err = engine.Interrupted.Result(), engine.ErrOutcomeUnknown
 	case o.Lost:
 		result = engine.CallResult{Result: tools.Result{Text: o.Error}, Outcome: engine.Failed}
 	case result.Saw != nil && !replayed:
 		l.record.Seen[result.Saw.Path] = result.Saw.Digest
 	}
 	l.redactor.AddMarks(result.Marks...)
-	l.show(l.record, engine.CallEnded{Place: place, CallResult: result, CallID: call.ID, Keep: call.Keep})
+	l.show(l.record, call.Ended(at, result))
 	return result, err
 }

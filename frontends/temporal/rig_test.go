@@ -22,6 +22,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/worker"
 )
 
 var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
@@ -119,8 +120,10 @@ func (r *rig) load(path string) *chains.Graph {
 	return graph
 }
 
-func (r *rig) worker() *session.Worker {
-	w, _, err := r.home.NewWorker(r.opts)
+func (r *rig) worker() *worker.Worker {
+	w, _, err := worker.New(r.home.Config(), worker.Options{
+		Dir: r.opts.Dir, Policy: r.opts.Policy, Model: worker.ModelChoice{Model: r.opts.Model}, Auto: r.opts.Auto,
+	})
 	r.check(err)
 	r.Cleanup(w.Close)
 	return w

@@ -15,7 +15,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/redact"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/worker"
 )
 
 const formatVersion = 2
@@ -64,10 +64,10 @@ func runOf(id string) string {
 
 // A job is what a run and its pages share.
 type job struct {
-	Version int                 `json:"version"`
-	Run     string              `json:"run"`
-	Bundle  chains.Bundle       `json:"bundle"`
-	Model   session.ModelChoice `json:"model,omitzero"`
+	Version int                `json:"version"`
+	Run     string             `json:"run"`
+	Bundle  chains.Bundle      `json:"bundle"`
+	Model   worker.ModelChoice `json:"model,omitzero"`
 	// Started carries the submitter's time zone, which is the run's.
 	Started  time.Time     `json:"started"`
 	InFlight int           `json:"in_flight"`

@@ -7,10 +7,10 @@ import (
 	"sync"
 
 	"go.temporal.io/sdk/activity"
-	"go.temporal.io/sdk/worker"
+	sdkworker "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/worker"
 )
 
 // Limits bound what workers do at once.
@@ -22,10 +22,10 @@ type Limits struct {
 }
 
 // Work serves the queue until ctx ends. ready is called once it does.
-func (c *Client) Work(ctx context.Context, effects *session.Worker, limits Limits, ready func()) error {
+func (c *Client) Work(ctx context.Context, effects *worker.Worker, limits Limits, ready func()) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	common := worker.Options{
+	common := sdkworker.Options{
 		WorkerStopTimeout: stopGrace + reportGrace, MaxHeartbeatThrottleInterval: 2 * heartbeatEvery, OnFatalError: fail,
 		// One task may read a whole batch, or run many steps that have no effect.
 		DeadlockDetectionTimeout: taskTimeout(1 << 30),
@@ -39,8 +39,8 @@ func (c *Client) Work(ctx context.Context, effects *session.Worker, limits Limit
 	calls.WorkerStopTimeout = forever
 	defer context.AfterFunc(ctx, effects.Stopping)()
 
-	workers := []worker.Worker{
-		worker.New(c.temporal, c.queue, common), worker.New(c.temporal, modelQueue(c.queue), models), worker.New(c.temporal, toolQueue(c.queue), calls),
+	workers := []sdkworker.Worker{
+		sdkworker.New(c.temporal, c.queue, common), sdkworker.New(c.temporal, modelQueue(c.queue), models), sdkworker.New(c.temporal, toolQueue(c.queue), calls),
 	}
 	registerWorkflows(workers[0])
 	activities{effects, c.temporal}.register(workers[0], workers[1], workers[2])

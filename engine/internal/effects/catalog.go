@@ -54,10 +54,7 @@ func (c *catalog) find(call tools.Call) (tools.Tool, error) {
 
 // reaching returns the toolbox for one call: for a server's toolset, one that has that server's tools.
 func (t *toolbox) reaching(ctx context.Context, call tools.Call) *toolbox {
-	if t.Served == nil {
-		return t
-	}
-	served, err := t.Served(ctx, call.Toolset)
+	served, err := Served(ctx, t.Servers, call.Toolset)
 	if served == nil && err == nil {
 		return t
 	}

@@ -154,7 +154,7 @@ func (e *Effects) toolbox() (*toolbox, error) {
 		return nil, err
 	}
 	box := &toolbox{
-		catalog: s.catalog, Served: s.served, Readable: s.readable, CheckHook: s.hookChecker(w.Hooks),
+		catalog: s.catalog, Servers: s.servers, Readable: s.readable, CheckHook: s.hookChecker(w.Hooks),
 		Policy: policy, Context: place, Mode: e.mode(), Unapproved: e.remote.Unapproved,
 		Redactor: w.Vault.Entering, Marks: w.Vault.marksWith(e.remote.Marks), TrueToTasks: !w.Foreign,
 		Env: tools.Env{

@@ -151,9 +151,9 @@ func (s *Setup) specs(ctx context.Context, tell func(string) error) ([]tools.Spe
 	return specs, nil
 }
 
-// served returns the tools of the server that is this toolset, if one is.
-func (s *Setup) served(ctx context.Context, toolset string) ([]tools.Tool, error) {
-	for _, server := range s.servers {
+// Served returns the tools of the server that is this toolset, if one is. It waits for the server to start.
+func Served(ctx context.Context, servers []*mcpclient.Server, toolset string) ([]tools.Tool, error) {
+	for _, server := range servers {
 		if server.Toolset == toolset {
 			server.Await(ctx)
 			return server.Tools()

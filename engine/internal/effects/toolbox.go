@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/internal/toolargs"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/redact"
@@ -41,8 +42,8 @@ type toolbox struct {
 	Readable []string
 	// CheckHook, unless it is nil, says why a hook's command may not run in a folder after all.
 	CheckHook func(command, dir string) error
-	// Served gives the tools of a toolset that is a server, which it may wait for. It may be nil.
-	Served func(ctx context.Context, toolset string) ([]tools.Tool, error)
+	// Servers are the toolsets that are not in the catalog.
+	Servers []*mcpclient.Server
 }
 
 func (t *toolbox) env(card string) *tools.Env {

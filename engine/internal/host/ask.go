@@ -20,18 +20,15 @@ func (l *lane) Ask(at engine.Address, q engine.Question) (engine.Answer, error) 
 	if err := l.stopped(); err != nil {
 		return engine.Answer{}, err
 	}
-	toolbox, err := l.Toolbox()
-	if err != nil {
-		return engine.Answer{}, storageFailed(err)
-	}
 	answer := engine.Answer{Approved: true, By: engine.ByAuto}
-	if !toolbox.Auto || q.Kind != engine.Approval || q.Verdict.Decision.PersonOnly {
+	if q.Kind != engine.Approval || !l.Effects.Grants(q.Verdict.Decision) {
+		var err error
 		if answer, err = l.askPerson(at, q); err != nil {
 			return answer, err
 		}
 	}
 	if answer.Always && q.Verdict != nil && len(q.Verdict.Always) > 0 {
-		if err := l.Remember(q.Verdict.Always, answer.Approved); err != nil {
+		if err := l.Effects.Remember(q.Verdict.Always, answer.Approved); err != nil {
 			return answer, storageFailed(err)
 		}
 	}
@@ -101,7 +98,7 @@ func (l *lane) await(at engine.Address, open journal.Approval) (engine.Answer, e
 	answer, err := engine.Answer{}, engine.ErrSuspended
 	if l.Run.Ask != nil && ctx.Err() == nil {
 		go l.watch(ctx, open.ID, withdraw)
-		answer, err = l.Run.Ask(ctx, Card(l.Log.Run, at), open.Question)
+		answer, err = l.Run.Ask(ctx, Card(l.Log.Run, at), open.Question.Redacted(l.Log.Vault.Leaving))
 	}
 	switch {
 	case l.ctx.Err() != nil:

@@ -61,7 +61,7 @@ func (l *lane) currentSetting(need chains.Needs) (storedSetting, error) {
 	if known, ok := l.settings[need]; ok {
 		return known, nil
 	}
-	setting, err := l.Setting(l.ctx, need)
+	setting, err := l.Effects.Setting(l.ctx, need, l.Log.NoticeOnce)
 	if err != nil {
 		return storedSetting{}, err
 	}

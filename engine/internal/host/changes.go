@@ -3,26 +3,24 @@ package host
 import (
 	"sync"
 
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/tools"
 )
 
-// MaxUndoBytes is the size of the largest file whose old content is kept.
-const MaxUndoBytes = 8 << 20
-
 // KeepChanges returns the [tools.Env.Changing] of one pass. It syncs each change before it returns.
-// Its copies hold none of the keys.
-func (l *Log) KeepChanges(keys []string) func(tools.FileChange) error {
+// seal takes the keys out of its copies.
+func (l *Log) KeepChanges(seal func([]byte) []byte) func(tools.FileChange) error {
 	var kept sync.Map // by path
 	return func(change tools.FileChange) (err error) {
 		event := journal.FileChanging{Path: change.Path, From: change.From, After: change.After}
 		switch _, again := kept.LoadOrStore(change.Path, true); {
 		case again || change.Before == nil:
-		case len(change.Before.Data) > MaxUndoBytes:
+		case len(change.Before.Data) > effects.MaxUndoBytes:
 			event.TooLarge = true
 		default:
 			before := *change.Before
-			before.Data = seal(before.Data, keys)
+			before.Data = seal(before.Data)
 			if event.Before, err = l.blob(before); err != nil {
 				return err
 			}

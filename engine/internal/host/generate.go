@@ -31,10 +31,10 @@ func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, er
 
 	s := stream{log: l.Log, place: engine.Place{At: at}, show: req.Show}
 	started := time.Now()
-	reply, err := l.Model.Generate(l.ctx, req.Request, s.take)
+	reply, err := l.Effects.Generate(l.ctx, req.Request, s.take)
 	took := time.Since(started)
 	if err == nil {
-		return reply, l.Log.record(engine.Replied{Place: s.place, Reply: reply, Show: req.Show, Keep: req.Keep, Took: took}, request)
+		return reply, l.Log.record(req.Replied(at, reply, took), request)
 	}
 	// What the person cut short stays in the conversation. What failed only stays on show.
 	if err := s.keepPart(req.Keep && l.Run.ctx.Err() != nil); err != nil {

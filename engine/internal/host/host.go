@@ -1,6 +1,6 @@
-// Package host is the local engine.Host: it runs effects on this machine and
-// journals each. Where the journal already holds an address it answers from
-// there, so to resume a run is to run it again.
+// Package host is the local engine.Host. It records and replays, and leaves the
+// acting to package effects. Where the journal already holds an address it answers
+// from there, so to resume a run is to run it again.
 package host
 
 import (
@@ -11,9 +11,8 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
-	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/policies"
 )
 
 // A Run is what all the lanes of one pass over a run share.
@@ -22,15 +21,7 @@ type Run struct {
 	Log     *Log
 	Past    *Past // nil on the first pass
 	Started time.Time
-	Model   llm.Model
-	// Toolbox is called for each tool call, since the mode or the saved rules may have changed.
-	Toolbox func() (*Toolbox, error)
-	// Remember saves the rules of an "always" answer.
-	Remember func(rules []policies.Rule, approved bool) error
-	// Setting looks up what steps need, the time and the seed aside.
-	Setting func(context.Context, chains.Needs) (engine.Setting, error)
-	// FindChain compiles a chain by its name.
-	FindChain func(name string) (*chains.Graph, error)
+	Effects *effects.Effects
 	// Ask is nil when there is nobody to ask.
 	Ask func(ctx context.Context, card string, q engine.Question) (engine.Answer, error)
 

@@ -38,7 +38,7 @@ func (l *lane) Load(name string) (*chains.Graph, error) {
 
 func (l *lane) loadAnew(name string) (*chains.Graph, error) {
 	loaded := journal.Loaded{Place: engine.Place{At: loadAddress(name)}}
-	graph, err := l.FindChain(name)
+	graph, err := l.Effects.Load(name)
 	if err != nil {
 		loaded.Error = err.Error()
 		err = errors.New(loaded.Error) // as a replay will give it

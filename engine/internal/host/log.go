@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
-	"github.com/catena/catena/engine/redact"
 )
 
 // maxPending bounds how far the journal and the frontend lag behind steps that have no effect.
@@ -22,9 +22,10 @@ type Log struct {
 	Apply, Show func(journal.Record)
 	// Watch, if set, sees each commit whole, internal records included.
 	Watch func([]journal.Record)
-	// Secrets are kept out of the journal. HoldsSecrets says that the chain has been given one.
-	Secrets      *redact.Redactor
-	HoldsSecrets bool
+	// Vault keeps secrets out of the journal.
+	Vault *effects.Vault
+	// Told holds the texts that [Log.NoticeOnce] has said. It may outlive the log.
+	Told map[string]bool
 
 	mu      sync.Mutex
 	pending []journal.Record
@@ -34,13 +35,22 @@ type Log struct {
 // Add queues an event.
 func (l *Log) Add(e engine.Event) error { return l.record(e, 0) }
 
+// NoticeOnce queues a notice, unless it has been given before. Its callers take turns.
+func (l *Log) NoticeOnce(text string) error {
+	if l.Told[text] {
+		return nil
+	}
+	l.Told[text] = true
+	return l.Add(engine.Noticed{Text: text})
+}
+
 func (l *Log) record(e engine.Event, request uint32) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.err != nil {
 		return l.err
 	}
-	stored, withheld := l.withhold(e)
+	stored, withheld := l.Vault.Withhold(e)
 	r := journal.Record{Run: l.Run, Time: time.Now(), Event: stored, Request: request}
 	err := l.Writer.Add(r)
 	if err == nil && withheld != nil {
@@ -51,6 +61,11 @@ func (l *Log) record(e engine.Event, request uint32) error {
 		return &engine.Halt{Err: &engine.Failure{At: e.Address(), Err: err}}
 	}
 	l.Apply(r)
+	if secrets := l.Vault.Learn(stored); secrets != nil {
+		note := journal.Record{Run: r.Run, Time: r.Time, Event: engine.SecretsFound{Secrets: secrets}}
+		_ = l.Writer.Add(note) // it fails only for what is not JSON
+		l.Apply(note)
+	}
 	return l.queue(r)
 }
 
@@ -58,7 +73,7 @@ func (l *Log) record(e engine.Event, request uint32) error {
 func (l *Log) Repeat(e engine.Event) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	stored, _ := l.withhold(e)
+	stored, _ := l.Vault.Withhold(e)
 	return l.queue(journal.Record{Run: l.Run, Time: time.Now(), Event: stored})
 }
 

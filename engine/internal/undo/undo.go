@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/host"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/toolsets/files"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
@@ -78,7 +78,7 @@ func (u Undoer) restore(ctx context.Context, change journal.FileChanging, writes
 		return "", errors.New("you or a command changed it during the turn")
 	}
 	if change.TooLarge {
-		return "", fmt.Errorf("it was too large to keep (over %d MiB)", host.MaxUndoBytes>>20)
+		return "", fmt.Errorf("it was too large to keep (over %d MiB)", effects.MaxUndoBytes>>20)
 	}
 	if change.HeldKey {
 		return "", errors.New("it held an API key, so no copy of it was kept")
