@@ -11,7 +11,7 @@ import (
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
-	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/doctor"
 )
 
 func newBackendCommand() *cobra.Command {
@@ -47,7 +47,7 @@ func newBackendAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := home.AddBackend(backend, key, replace, session.BackendTypes()); err != nil {
+			if err := home.AddBackend(backend, key, replace, doctor.BackendTypes()); err != nil {
 				return err
 			}
 			cmd.PrintErrf("Added %s. `catena model list` shows its models.\n", backend.Name)
@@ -55,7 +55,7 @@ func newBackendAddCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&backend.Type, "type", "", "one of "+strings.Join(session.BackendTypes(), ", ")+" (default: NAME if that is one, else ollama)")
+	flags.StringVar(&backend.Type, "type", "", "one of "+strings.Join(doctor.BackendTypes(), ", ")+" (default: NAME if that is one, else ollama)")
 	flags.StringVar(&backend.URL, "url", "", "the server's address (default: the type's usual one)")
 	flags.StringVar(&backend.APIKeyEnv, "api-key-env", "", "the environment `variable` that holds the API key")
 	flags.StringVar(&key, "api-key", "", "the API `key`, kept in a file that only you can read; - reads it from stdin")

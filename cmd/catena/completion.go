@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 )
@@ -28,7 +29,7 @@ func addCompletions(root *cobra.Command, args []string) {
 	sessions, runs, backends := only(sessionWords), only(runWords), only(backendWords)
 	byFlag := map[string]cobra.CompletionFunc{
 		"chain": chains, "from": only(chainWords), "policy": policies, "model": models, "provider": backends, "resume": sessions,
-		"type": cobra.FixedCompletions(session.BackendTypes(), cobra.ShellCompDirectiveNoFileComp),
+		"type": cobra.FixedCompletions(doctor.BackendTypes(), cobra.ShellCompDirectiveNoFileComp),
 	}
 	byCommand := map[string]cobra.CompletionFunc{
 		"check": chains, "test": chains, "graph": first(chains), "chain show": first(chains), "mcp serve": chains,
@@ -119,7 +120,7 @@ func described(word, description string) string {
 
 func chainWords(home *session.Home, dir string) []string  { return home.Config().ChainNames(dir) }
 func policyWords(home *session.Home, dir string) []string { return home.Config().PolicyNames(dir) }
-func modelWords(home *session.Home, _ string) []string    { return home.KnownModels() }
+func modelWords(home *session.Home, _ string) []string    { return doctor.KnownModels(home) }
 
 func settingWords(*session.Home, string) (words []string) {
 	for _, setting := range config.Settings() {

@@ -12,15 +12,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 )
 
 type doctorReport struct {
 	// OK says that a turn could run.
-	OK       bool              `json:"ok"`
-	Version  string            `json:"version"`
-	Findings []session.Finding `json:"findings"`
+	OK       bool             `json:"ok"`
+	Version  string           `json:"version"`
+	Findings []doctor.Finding `json:"findings"`
 }
 
 func newDoctorCommand() *cobra.Command {
@@ -39,11 +40,11 @@ could not run; a warning leaves it at 0.`,
 		RunE: cli.WithHome(func(cmd *cobra.Command, _ []string, home *session.Home) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt) // so that the MCP servers are stopped
 			defer stop()
-			findings := append(home.Diagnose(ctx, opts), checkPath())
+			findings := append(doctor.Diagnose(ctx, home, opts), checkPath())
 			if ctx.Err() != nil {
 				return chat.ErrInterrupted
 			}
-			broken := slices.ContainsFunc(findings, func(f session.Finding) bool { return f.Status == session.Broken })
+			broken := slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Status == doctor.Broken })
 			err := doctorReport{!broken, cli.Version(), findings}.print(cmd, asJSON)
 			if err == nil && broken {
 				return cli.Reported(cli.ExitFailed)
@@ -64,7 +65,7 @@ func (r doctorReport) print(cmd *cobra.Command, asJSON bool) error {
 		return cli.PrintJSON(cmd.OutOrStdout(), r)
 	}
 	var text strings.Builder
-	line := func(status session.Health, check, message string) {
+	line := func(status doctor.Health, check, message string) {
 		fmt.Fprintf(&text, "%-8s %-11s %s\n", status, check, strings.ReplaceAll(message, "\n", "\n"+strings.Repeat(" ", 21)))
 	}
 	for _, f := range r.Findings {
@@ -78,8 +79,8 @@ func (r doctorReport) print(cmd *cobra.Command, asJSON bool) error {
 }
 
 // checkPath compares files, and never runs the other program.
-func checkPath() session.Finding {
-	finding := session.Finding{Check: "path", Status: session.Doubtful}
+func checkPath() doctor.Finding {
+	finding := doctor.Finding{Check: "path", Status: doctor.Doubtful}
 	self, _ := os.Executable() // without it, any catena counts as another
 	found, err := exec.LookPath("catena")
 	switch {
@@ -90,7 +91,7 @@ func checkPath() session.Finding {
 		finding.Message = fmt.Sprintf("`catena` on PATH is %s, and not this program, %s", found, self)
 		finding.Fix = fmt.Sprintf("Remove the other, or put %s before it on PATH.", filepath.Dir(self))
 	default:
-		finding.Status, finding.Message = session.Healthy, found
+		finding.Status, finding.Message = doctor.Healthy, found
 	}
 	return finding
 }

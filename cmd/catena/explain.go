@@ -11,6 +11,7 @@ import (
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/policies"
@@ -51,7 +52,7 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 		return err
 	}
 	cli.NoteSkipped(cmd, home.Config(), dir, c.policy)
-	found, err := home.Explain(cmd.Context(), session.Options{Dir: dir, Policy: c.policy}, args[0], []byte(c.args))
+	found, err := doctor.Explain(home, session.Options{Dir: dir, Policy: c.policy}, args[0], []byte(c.args))
 	if err != nil {
 		return cli.Usagef("%w", err)
 	}
@@ -81,7 +82,7 @@ type partView struct {
 	Text string `json:"text"`
 }
 
-func viewExplanation(found session.Explanation) explanationView {
+func viewExplanation(found doctor.Explanation) explanationView {
 	whole := partView{found.Verdict.Decision, chat.Subject(engine.Question{Verdict: &found.Verdict})}
 	if whole.Action == "" {
 		whole.Decision = policies.Decision{Action: policies.Deny, Reason: "Under any policy the call fails, and nobody is asked: " + found.Verdict.Invalid}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -21,10 +22,10 @@ func newImportCommand() *cobra.Command {
 
 func newImportContenoxCommand() *cobra.Command {
 	var path string
-	listing := cli.Listing[session.Imported]{
+	listing := cli.Listing[doctor.Imported]{
 		Columns: []string{"RESULT", "KIND", "NAME", "WHY"},
 		Empty:   "The database holds nothing to copy.",
-		Row: func(item session.Imported) []string {
+		Row: func(item doctor.Imported) []string {
 			return []string{map[bool]string{true: "copied", false: "left"}[item.Copied], item.Kind, item.Name, item.Reason}
 		},
 	}
@@ -53,7 +54,7 @@ Chains and policies need no import: they are found in the .contenox folders.`,
 	return cmd
 }
 
-func importContenox(home *session.Home, path string) ([]session.Imported, error) {
+func importContenox(home *session.Home, path string) ([]doctor.Imported, error) {
 	if _, err := home.Config().Load(); err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func importContenox(home *session.Home, path string) ([]session.Imported, error)
 		}
 		path = filepath.Join(user, ".contenox", "local.db")
 	}
-	items, err := home.ImportContenox(path, dir)
+	items, err := doctor.ImportContenox(home, path, dir)
 	if err != nil && items == nil {
 		return nil, cli.Usagef("%w\nGive Contenox's local.db with --db FILE", err)
 	}

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/llm/mockmodel"
-	"github.com/catena/catena/engine/session"
 )
 
 // contenoxTables has the columns that the import reads.
@@ -43,7 +43,7 @@ func (s *sandbox) runContenox(rows string) (folder string) {
 // importContenox returns a line for each item.
 func (s *sandbox) importContenox() string {
 	s.t.Helper()
-	var items []session.Imported
+	var items []doctor.Imported
 	must(s.t, json.Unmarshal([]byte(s.mustRun("import", "contenox", "--json")), &items))
 	var lines strings.Builder
 	for _, item := range items {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -55,7 +56,7 @@ does not answer, the others are still listed and the exit code is 1.`,
 			if err != nil {
 				return err
 			}
-			models, err := home.Models(cmd.Context(), session.Options{})
+			models, err := doctor.Models(cmd.Context(), home, session.Options{})
 			var views []modelView
 			for _, m := range models {
 				views = append(views, modelView{m.Provider, m.Name, m.Window, m.Tools, m.Thinking, m.Vision})

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 )
@@ -49,7 +50,7 @@ func pullModel(ctx context.Context, home *session.Home, opts session.Options, na
 		bar.columns, _, _ = term.GetSize(int(os.Stderr.Fd())) // none off a terminal
 	}
 	defer bar.endLine()
-	name, err := home.PullModel(ctx, opts, name, bar.show)
+	name, err := doctor.PullModel(ctx, home, opts, name, bar.show)
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("%w: pull again to go on from here", chat.ErrInterrupted)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/policies"
 )
@@ -66,7 +67,7 @@ func scope(all bool) (string, error) {
 func newPolicyLogCommand() *cobra.Command {
 	var all bool
 	var limit uint16
-	listing := cli.Listing[session.Decision]{
+	listing := cli.Listing[trace.Decision]{
 		Columns: []string{"TIME", "OUTCOME", "BY", "RULE", "CALL", "REASON"},
 		Row:     decisionRow,
 		Empty:   "No decisions here. --all lists those of every project.",
@@ -97,7 +98,7 @@ func newPolicyLogCommand() *cobra.Command {
 	return cmd
 }
 
-func decisionRow(d session.Decision) []string {
+func decisionRow(d trace.Decision) []string {
 	outcome := "denied"
 	if d.Allowed {
 		outcome = "allowed"

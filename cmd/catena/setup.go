@@ -12,6 +12,7 @@ import (
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 )
@@ -40,7 +41,7 @@ Questions go to stderr and are answered on stdin; the editor's settings go to st
 type wizard struct {
 	*dialogue
 	home   *session.Home
-	models []session.Model
+	models []doctor.Model
 	// added is a backend that is kept only if its model answers.
 	added string
 }
@@ -105,7 +106,7 @@ func reason(err error, typedIn bool) string {
 func (w *wizard) survey(ctx context.Context) (menu []choice) {
 	w.say("Looking for models...")
 	var err error
-	if w.models, err = w.home.Models(ctx, session.Options{}); err != nil {
+	if w.models, err = doctor.Models(ctx, w.home, session.Options{}); err != nil {
 		w.say("%v", err)
 	}
 	var providers []string
@@ -114,7 +115,7 @@ func (w *wizard) survey(ctx context.Context) (menu []choice) {
 			providers = append(providers, m.Provider)
 		}
 	}
-	for _, key := range session.FoundKeys() {
+	for _, key := range doctor.FoundKeys() {
 		w.say("Found a key for %s in %s.", key.Provider, key.Variable)
 		if !slices.Contains(providers, key.Provider) {
 			providers = append(providers, key.Provider)
@@ -171,7 +172,7 @@ func (w *wizard) download(ctx context.Context) (string, error) {
 
 func (w *wizard) addServer(ctx context.Context) (_ string, err error) {
 	var backend config.Backend
-	w.say("The types are %s. openai fits any OpenAI-compatible server.", strings.Join(session.BackendTypes(), ", "))
+	w.say("The types are %s. openai fits any OpenAI-compatible server.", strings.Join(doctor.BackendTypes(), ", "))
 	if backend.Type, err = w.ask("Type", "openai"); err != nil {
 		return "", err
 	}
@@ -190,11 +191,11 @@ func (w *wizard) addServer(ctx context.Context) (_ string, err error) {
 	for n := 2; slices.ContainsFunc(cfg.Backends, func(b config.Backend) bool { return b.Name == backend.Name }); n++ {
 		backend.Name = fmt.Sprint(backend.Type, "-", n)
 	}
-	if err := w.home.Config().AddBackend(backend, key, false, session.BackendTypes()); err != nil {
+	if err := w.home.Config().AddBackend(backend, key, false, doctor.BackendTypes()); err != nil {
 		return "", err
 	}
 	w.added = backend.Name
-	if w.models, err = w.home.Models(ctx, session.Options{}); err != nil && len(w.modelChoices(backend.Name)) == 0 {
+	if w.models, err = doctor.Models(ctx, w.home, session.Options{}); err != nil && len(w.modelChoices(backend.Name)) == 0 {
 		w.say("%s", reason(err, true)) // a server may answer though it lists nothing
 	}
 	return w.chooseModel(backend.Name)
@@ -212,7 +213,7 @@ func (w *wizard) dropAdded() error {
 // adopt makes a model the default, if it answers.
 func (w *wizard) adopt(ctx context.Context, model string) error {
 	w.say("Trying %s...", model)
-	model, err := w.home.TryModel(ctx, session.Options{Model: model})
+	model, err := doctor.TryModel(ctx, w.home, session.Options{Model: model})
 	if ctx.Err() != nil {
 		return chat.ErrInterrupted
 	} else if err != nil {
@@ -225,7 +226,7 @@ func (w *wizard) adopt(ctx context.Context, model string) error {
 		return err
 	}
 	w.say("It answers. %s is now the default, in %s.", model, w.home.Config().Path())
-	for _, key := range session.FoundKeys() {
+	for _, key := range doctor.FoundKeys() {
 		if strings.HasPrefix(model, key.Provider+"/") && w.added == "" {
 			w.say("If your editor does not have %s in its environment, store the key: catena backend add %s --api-key \"$%[1]s\"", key.Variable, key.Provider)
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/worker"
@@ -45,7 +46,7 @@ func TestAPolicysComputeBindsAWorkerAndTheDoctor(t *testing.T) {
 	_, err = w.Model(worker.ModelChoice{Model: "mock/other"}).Generate(t.Context(), hello, nil)
 	r.wantError(err, "modelAllowlist")
 	opts.Model = "mock/other"
-	wantText(t, fmt.Sprint(home.Diagnose(t.Context(), opts)), "modelAllowlist")
+	wantText(t, fmt.Sprint(doctor.Diagnose(t.Context(), home, opts)), "modelAllowlist")
 	if requests := r.taken(); len(requests) > 0 {
 		t.Errorf("sent %v", requests)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/policies"
 )
@@ -35,7 +36,7 @@ func (r *rig) wantVerdict(want policies.Action, policy, folder, tool, value stri
 	}
 	args, err := json.Marshal(call)
 	r.check(err)
-	found, err := r.otherProcess().Explain(r.Context(), session.Options{Dir: filepath.Join(r.dir, folder), Policy: policy}, tool, args)
+	found, err := doctor.Explain(r.otherProcess(), session.Options{Dir: filepath.Join(r.dir, folder), Policy: policy}, tool, args)
 	r.check(err)
 	if got := found.Verdict; got.Decision.Action != want {
 		r.Errorf("in %s, %s %s: want %q, got %+v %s", folder, tool, value, want, got.Decision, got.Invalid)

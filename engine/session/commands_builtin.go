@@ -144,7 +144,7 @@ func chooseModel(ctx context.Context, s *Session, args string) (string, error) {
 	if args != "" {
 		return setOption(ctx, s, SelectModel+" "+args)
 	}
-	_, _, err := s.home.findModels(ctx, s.current())
+	_, err := s.refreshModels(ctx)
 	inUse, choices := s.offerModels(s.current())
 	var b strings.Builder
 	for _, choice := range choices {

@@ -9,7 +9,7 @@ func (h *Home) checkFast(opts Options) error {
 	if err != nil {
 		return err
 	}
-	return h.resources.Router(settings, opts.effects()).CheckFast()
+	return h.resources.Router(settings, opts.Effects()).CheckFast()
 }
 
 func (s *Session) offerFast(now situation) (value string, _ []Choice) {

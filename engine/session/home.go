@@ -28,7 +28,7 @@ var (
 	errClosed = errors.New("the session is closed")
 )
 
-// A Home is a user's settings and journal. It is safe for concurrent use.
+// A Home opens a user's sessions, and reads and prunes what they have stored. It is safe for concurrent use.
 type Home struct {
 	config    config.Folder
 	resources *effects.Resources
@@ -61,6 +61,9 @@ func OpenAt(dir string) *Home {
 
 // Config returns the home's settings and files.
 func (h *Home) Config() config.Folder { return h.config }
+
+// Resources gives what the home's runs share. It is for the engine's own packages, such as doctor.
+func (h *Home) Resources() *effects.Resources { return h.resources }
 
 // Close closes the sessions that are open, and then the journal.
 func (h *Home) Close() (err error) {

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 	"time"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/attach"
+	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
@@ -80,7 +81,7 @@ func (s *Session) answerWith(prompt engine.Prompt) (answered bool, _ error) {
 		return false, err
 	}
 	question := open.Question
-	answer, err := question.Read(withLinkedFiles(prompt).Message().Content)
+	answer, err := question.Read(attach.Read(prompt).Message().Content)
 	if err != nil && question.Plan != "" {
 		return false, nil // anything else is further discussion
 	}
@@ -129,7 +130,7 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 		return notStarted(err)
 	}
 	run := journal.Run{ID: journal.NewID(), Chain: setup.Graph.Name(), Started: time.Now().UnixMicro()}
-	started.Chain, started.Prompt = run.Chain, withLinkedFiles(started.Prompt)
+	started.Chain, started.Prompt = run.Chain, attach.Read(started.Prompt)
 	vault := setup.Vault(bound, s.earlier())
 	started = vault.Enter(started)
 	title := s.touch(run.Started, redact.Value(vault.Leaving, engine.RunStarted{Chain: started.Chain, Typed: started.Typed, Prompt: started.Prompt}))
@@ -190,26 +191,7 @@ func (s *Session) touch(now int64, started engine.RunStarted) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.row.Updated = now; s.row.Title == "" {
-		s.row.Title = titleOf(started)
+		s.row.Title = conversation.Title(started)
 	}
 	return s.row.Title
-}
-
-func titleOf(started engine.RunStarted) string {
-	const maxRunes = 72
-	var words []string
-	if started.Typed != "" {
-		started.Prompt = engine.Prompt{{Text: started.Typed}}
-	}
-	for _, part := range started.Prompt {
-		words = append(words, strings.Fields(fmt.Sprintf("%.500s", part.Text))...)
-	}
-	title := []rune(strings.Join(words, " "))
-	switch {
-	case len(title) == 0:
-		return started.Chain
-	case len(title) > maxRunes:
-		return string(title[:maxRunes-1]) + "…"
-	}
-	return string(title)
 }

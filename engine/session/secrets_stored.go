@@ -74,15 +74,3 @@ func (h *Home) gateRedactors(store *journal.Journal) func(session string) (*reda
 		return known[session], err
 	}
 }
-
-func (h *Home) redactDecisions(store *journal.Journal, list []Decision) ([]Decision, error) {
-	redactorOf := h.gateRedactors(store)
-	for i, d := range list {
-		r, err := redactorOf(d.Session)
-		if err != nil {
-			return nil, err
-		}
-		list[i].Title, list[i].Policy, list[i].Reason = r.Command(d.Title), redact.Value(r, d.Policy), r.Text(d.Reason)
-	}
-	return list, nil
-}

@@ -6,8 +6,8 @@ import (
 	"github.com/catena/catena/engine/internal/host"
 )
 
-// effects gives the options that say where and with what a chain acts.
-func (o Options) effects() effects.Options {
+// Effects gives the options that say where and with what a chain acts. Like [Home.Resources], it is for the engine's own packages.
+func (o Options) Effects() effects.Options {
 	return effects.Options{
 		Dir: o.Dir, WorkDir: o.WorkDir, Purpose: o.Purpose, Chain: o.Chain, Policy: o.Policy,
 		Provider: o.Provider, Model: o.Model, Context: o.Context, Fast: o.Fast, Tools: o.Tools, MCPServers: o.MCPServers,
@@ -18,7 +18,7 @@ func (o Options) effects() effects.Options {
 // and servers are added, since a stored run does not hold them.
 func (s *Session) setUp(opts Options, stored *chains.Bundle) (*effects.Setup, error) {
 	opts.Tools, opts.MCPServers = s.opts.Tools, s.opts.MCPServers
-	setup, err := s.home.resources.SetUp(opts.effects(), stored)
+	setup, err := s.home.resources.SetUp(opts.Effects(), stored)
 	if err != nil {
 		return nil, err
 	}

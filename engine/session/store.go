@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 )
@@ -97,7 +98,7 @@ func (h *Home) CreateSession(dir, title string) (Info, error) {
 }
 
 func newConversation(dir, title string) journal.Session {
-	title = titleOf(engine.RunStarted{Typed: title})
+	title = conversation.Title(engine.RunStarted{Typed: title})
 	return journal.Session{ID: journal.NewID(), Dir: dir, Conversation: true, Title: title, Updated: time.Now().UnixMicro()}
 }
 

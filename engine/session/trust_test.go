@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/engine/worker"
@@ -119,7 +120,7 @@ func (r *rig) verdicts(policy string) (actions [3]policies.Action) {
 	home := session.OpenAt(r.homeDir)
 	defer func() { r.check(home.Close()) }()
 	for i, call := range [][2]string{{"local_shell", `{"command": "touch a"}`}, {"local_shell", `{"command": "touch b"}`}, {"read_file", `{"path": "x"}`}} {
-		e, err := home.Explain(r.Context(), session.Options{Dir: r.dir, Policy: policy}, call[0], []byte(call[1]))
+		e, err := doctor.Explain(home, session.Options{Dir: r.dir, Policy: policy}, call[0], []byte(call[1]))
 		r.check(err)
 		actions[i] = e.Verdict.Decision.Action
 	}

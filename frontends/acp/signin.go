@@ -4,6 +4,8 @@ import (
 	"context"
 
 	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/catena/catena/engine/doctor"
 )
 
 const (
@@ -45,7 +47,7 @@ func (a *agent) authMethods(offers *capabilities) []sdk.AuthMethod {
 func (a *agent) requireSetup(ctx context.Context, cwd string) error {
 	opts := a.opts.Session
 	opts.Dir = cwd
-	if offers := a.offers.Load(); offers == nil || len(a.authMethods(offers)) == 0 || !a.home.NeedsSetup(ctx, opts) {
+	if offers := a.offers.Load(); offers == nil || len(a.authMethods(offers)) == 0 || !doctor.NeedsSetup(ctx, a.home, opts) {
 		return nil
 	}
 	return rpcError(codeAuthRequired, "Catena has no model yet. Set one up here, or run `catena setup` in a terminal.")

@@ -1,4 +1,5 @@
-package session
+// Package attach reads the files and images that come with a prompt.
+package attach
 
 import (
 	"cmp"
@@ -19,9 +20,9 @@ import (
 
 const maxLinkedBytes = 48 << 10
 
-// withLinkedFiles reads the local files that the person linked to, and marks those that the model gets in whole.
+// Read reads the local files that the person linked to, and marks those that the model gets in whole.
 // It gives each image the type of its bytes. What is neither text nor an image is left out, with the reason.
-func withLinkedFiles(prompt engine.Prompt) (read engine.Prompt) {
+func Read(prompt engine.Prompt) (read engine.Prompt) {
 	for _, part := range prompt {
 		switch {
 		case part.Image != nil:

@@ -1,4 +1,7 @@
-package session
+// Package doctor gets a home ready for work, and says what is in the way: it checks
+// files and the set-up, lists, tries and downloads models, and imports settings.
+// It runs no chain and opens no session.
+package doctor
 
 import (
 	"cmp"
@@ -13,6 +16,7 @@ import (
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/markdown"
+	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/schemas"
 )
 
@@ -35,8 +39,8 @@ type Finding struct {
 }
 
 type diagnosis struct {
-	home     *Home
-	opts     Options
+	home     *session.Home
+	opts     session.Options
 	settings *config.Config
 	setup    *effects.Setup
 	findings []Finding
@@ -44,12 +48,12 @@ type diagnosis struct {
 
 // Diagnose checks what a turn with these options would use, for each purpose, and stores nothing.
 // It starts the MCP servers. A model is asked for a few tokens only if no server lists it.
-func (h *Home) Diagnose(ctx context.Context, opts Options) []Finding {
+func Diagnose(ctx context.Context, home *session.Home, opts session.Options) []Finding {
 	opts.Dir = effects.Canonical(opts.Dir)
-	d := &diagnosis{home: h, opts: opts}
+	d := &diagnosis{home: home, opts: opts}
 	if d.config() {
 		servers := make(chan []effects.MCPStatus, 1)
-		go func() { servers <- h.resources.CheckMCP(ctx, opts.Dir) }()
+		go func() { servers <- home.Resources().CheckMCP(ctx, opts.Dir) }()
 		graphs := d.chains()
 		d.policies()
 		d.extensions()
@@ -91,7 +95,7 @@ func (d *diagnosis) placed(check string, status Health, found schemas.Diagnostic
 }
 
 func (d *diagnosis) config() (usable bool) {
-	home, dir := d.home.config, d.opts.Dir
+	home, dir := d.home.Config(), d.opts.Dir
 	settings, err := home.LoadFor(dir)
 	if err != nil {
 		d.fault("config", Broken, err, "Mend the file, or move it aside and run `catena setup`.")
@@ -118,15 +122,15 @@ func (d *diagnosis) policies() {
 	opts := d.opts
 	const fix = "Mend the policy, or choose another: `catena config set hitl-policy-name builtin:default`."
 	var err error
-	d.setup, err = d.home.resources.Inspect(d.settings, opts.effects())
+	d.setup, err = d.home.Resources().Inspect(d.settings, opts.Effects())
 	if err != nil {
 		d.fault("policy", Broken, err, fix)
 	} else {
 		d.ok("policy", "%s", cmp.Or(d.setup.PolicyFile(), opts.Policy, d.settings.Get(config.PolicyName, opts.Dir), "default"))
 		d.placed("policy", Doubtful, d.setup.Warnings, fix)
 	}
-	for _, name := range d.home.config.PolicyNames(opts.Dir) {
-		if other := d.home.resources.CheckPolicy(name, opts.Dir); other != nil && (err == nil || other.Error() != err.Error()) {
+	for _, name := range d.home.Config().PolicyNames(opts.Dir) {
+		if other := d.home.Resources().CheckPolicy(name, opts.Dir); other != nil && (err == nil || other.Error() != err.Error()) {
 			d.add(Finding{"policy", Doubtful, fmt.Sprintf("the policy %q has errors", name), "`catena check --policy " + name + "` shows them."})
 		}
 	}
@@ -171,13 +175,13 @@ func (d *diagnosis) servers(statuses []effects.MCPStatus) {
 }
 
 func (d *diagnosis) database() {
-	switch unusable, damage := journal.Check(d.home.config.Dir); {
+	switch unusable, damage := journal.Check(d.home.Config().Dir); {
 	case unusable != nil:
 		d.fault("database", Broken, unusable, "Mend local.db or move it aside, or set CATENA_HOME to another folder.")
 	case damage != nil:
 		d.fault("database", Broken, damage, "Restore local.db from a backup, or move it aside.")
 	default:
-		d.ok("database", "runs can be stored in %s", d.home.config.Dir)
+		d.ok("database", "runs can be stored in %s", d.home.Config().Dir)
 	}
 }
 

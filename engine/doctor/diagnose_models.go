@@ -1,4 +1,4 @@
-package session
+package doctor
 
 import (
 	"cmp"
@@ -33,7 +33,7 @@ func (d *diagnosis) chains() (graphs []*chains.Graph) {
 			d.placed("chains", Doubtful, warnings, fix)
 		}
 	}
-	for _, name := range d.home.config.ChainNames(opts.Dir) {
+	for _, name := range d.home.Config().ChainNames(opts.Dir) {
 		if _, _, err := d.home.LoadChain(name, config.ForRun, opts.Dir); err != nil && !slices.Contains(reported, err.Error()) {
 			d.add(Finding{"chains", Doubtful, fmt.Sprintf("the chain %q has errors", name), "`catena check " + name + "` shows them."})
 		}
