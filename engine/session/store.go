@@ -169,7 +169,7 @@ func (h *Home) removeSession(store *journal.Journal, id string) error {
 		return err
 	}
 	// The files go first: if that fails, the session is still there to delete again.
-	if err := errors.Join(os.RemoveAll(h.planFile(infoOf(row), row.Choices)), os.RemoveAll(h.filesDir(id)), h.forgetTyped(store, id)); err != nil {
+	if err := errors.Join(os.RemoveAll(h.planFile(infoOf(row), row.Choices)), os.RemoveAll(h.filesDir(id)), h.typed().Forget(store, id)); err != nil {
 		return err
 	}
 	return store.Delete(id)

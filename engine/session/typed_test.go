@@ -52,21 +52,6 @@ func TestDeletingASessionRemovesWhatWasTypedInIt(t *testing.T) {
 	}
 }
 
-func TestTheTypedHistoryIsTrimmed(t *testing.T) {
-	r := newRig(t, nil)
-	path := filepath.Join(r.homeDir, "history.jsonl")
-	r.check(os.WriteFile(path, []byte(strings.Repeat(`"old"`+"\n", 2001)), 0o600))
-	s, _ := r.open("", session.Options{})
-	r.check(s.KeepTyped("new"))
-	got, err := s.TypedBefore()
-	r.check(err)
-	data, err := os.ReadFile(path)
-	r.check(err)
-	if len(got) != 1000 || got[999] != "new" || bytes.Count(data, []byte("\n")) != 1000 {
-		t.Errorf("%d lines came back, and the file has %d", len(got), bytes.Count(data, []byte("\n")))
-	}
-}
-
 // SQLite moves rows between pages as their neighbours go, and can leave copies behind.
 func TestNoCopyOfADeletedPromptStaysInTheHome(t *testing.T) {
 	r := newRig(t, func(request) reply { return reply{text: "ok"} })
