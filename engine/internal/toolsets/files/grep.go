@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -16,7 +17,7 @@ import (
 )
 
 type search struct {
-	pattern *pattern
+	pattern *regexp.Regexp
 	glob    glob
 	lines   lineRange
 }
@@ -178,4 +179,14 @@ func (s *scanner) work(ctx context.Context, todo <-chan *batch) {
 		})
 		close(b.done)
 	}
+}
+
+func compilePattern(text string, isRegexp, ignoreCase bool) (*regexp.Regexp, error) {
+	if !isRegexp {
+		text = regexp.QuoteMeta(text)
+	}
+	if ignoreCase {
+		text = "(?i)" + text
+	}
+	return regexp.Compile(text)
 }

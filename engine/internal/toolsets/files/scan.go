@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -37,11 +38,11 @@ type hit struct {
 
 // A scanner searches one file after another, a chunk of whole lines at a time.
 type scanner struct {
-	pattern           *pattern
+	pattern           *regexp.Regexp
 	lines             lineRange
 	maxHits, maxBytes int
 	wholeLines        bool
-	buffer, lowered   []byte
+	buffer            []byte
 	head              [sniffBytes]byte
 
 	hits     []hit
@@ -118,27 +119,20 @@ func (s *scanner) search(chunk []byte, line int) {
 		chunk = bytes.TrimPrefix(chunk, []byte(bom))
 	}
 	// A letter of another encoding has other bytes, so it would be missed.
-	s.garbled = s.garbled || s.wholeLines && !isASCII(s.pattern.regexp.String()) && !utf8.Valid(chunk)
-	sieve := s.newSieve(chunk)
-	for from, counted := 0, 0; from < len(chunk) && !s.full(); {
-		at := sieve.next(from)
-		if at == len(chunk) {
+	s.garbled = s.garbled || s.wholeLines && !isASCII(s.pattern.String()) && !utf8.Valid(chunk)
+	for text := range bytes.Lines(chunk) {
+		if s.full() {
 			return
 		}
-		start := from + bytes.LastIndexByte(chunk[from:at], '\n') + 1
-		text, _, _ := bytes.Cut(chunk[start:], []byte("\n"))
-		from = start + len(text) + 1
-		text = bytes.TrimSuffix(text, []byte("\r"))
-		if !s.pattern.regexp.Match(text) {
-			continue
-		}
-		line += bytes.Count(chunk[counted:start], []byte("\n"))
-		counted = start
-		if line >= s.lines.first && (s.lines.last == 0 || line <= s.lines.last) {
+		text = bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
+		wanted := line >= s.lines.first && (s.lines.last == 0 || line <= s.lines.last)
+		if wanted && s.pattern.Match(text) {
 			s.garbled = s.garbled || !utf8.Valid(text)
 			shown := strings.ToValidUTF8(s.clip(text), "\uFFFD")
-			s.hits, s.hitBytes = append(s.hits, hit{line, shown}), s.hitBytes+len(shown)
+			s.hits = append(s.hits, hit{line, shown})
+			s.hitBytes += len(shown)
 		}
+		line++
 	}
 }
 
@@ -147,47 +141,11 @@ func (s *scanner) clip(line []byte) string {
 	if s.wholeLines || len(text) <= shownBytes {
 		return text
 	}
-	if skip := s.pattern.regexp.FindIndex(line)[0] - shownBytes/4; skip > 0 {
+	if skip := s.pattern.FindIndex(line)[0] - shownBytes/4; skip > 0 {
 		text = "…" + toolkit.Tail(text, len(text)-skip)
 	}
 	if len(text) > shownBytes {
 		text = toolkit.Head(text, shownBytes) + "…"
 	}
 	return strings.Clone(text)
-}
-
-// A sieve finds the places in a chunk where a match may be.
-type sieve struct {
-	text    []byte
-	needles [][]byte
-	ahead   [maxNeedles]int // where each needle was last found
-}
-
-func (s *scanner) newSieve(chunk []byte) sieve {
-	switch {
-	case !s.pattern.folded:
-		return sieve{text: chunk, needles: s.pattern.needles}
-	case foldsToASCII(chunk):
-		return sieve{text: chunk}
-	}
-	s.lowered = lowerASCII(s.lowered, chunk)
-	return sieve{text: s.lowered, needles: s.pattern.needles}
-}
-
-// next returns the first candidate at or after from, or the end of the text.
-func (v *sieve) next(from int) int {
-	if len(v.needles) == 0 {
-		return from
-	}
-	first := len(v.text)
-	for i, needle := range v.needles {
-		if from == 0 || v.ahead[i] < from {
-			v.ahead[i] = len(v.text)
-			if at := bytes.Index(v.text[from:], needle); at >= 0 {
-				v.ahead[i] = from + at
-			}
-		}
-		first = min(first, v.ahead[i])
-	}
-	return first
 }

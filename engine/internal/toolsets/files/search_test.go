@@ -51,7 +51,7 @@ func TestScanningAgreesWithMatchingEachLine(t *testing.T) {
 		}
 		var want []hit
 		for i, line := range slices.Collect(strings.Lines(toLF(text))) {
-			if line = strings.TrimSuffix(line, "\n"); p.regexp.MatchString(line) {
+			if line = strings.TrimSuffix(line, "\n"); p.MatchString(line) {
 				want = append(want, hit{i + 1, strings.ToValidUTF8(line, "\uFFFD")})
 			}
 		}
