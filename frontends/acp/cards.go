@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/engine/trace"
+	"github.com/catena/catena/frontends/internal/progress"
 	"github.com/catena/catena/policies"
 )
 
@@ -40,11 +41,11 @@ func describe(id string, v engine.Verdict) *sdk.SessionUpdateToolCall {
 	call := &sdk.SessionUpdateToolCall{
 		ToolCallId: sdk.ToolCallId(id),
 		Status:     sdk.ToolCallStatusPending,
-		Title:      oneLine(cmp.Or(action.Title, v.Call.Name(), "unnamed tool")),
+		Title:      oneLine(cmp.Or(progress.Title(v), "unnamed tool")),
 		Kind:       cmp.Or(sdk.ToolKind(action.Kind), sdk.ToolKindOther),
 		Content:    diffOf(action),
 	}
-	if args, ok := dispatchOf(v.Call); ok {
+	if args, ok := progress.Dispatch(v.Call); ok {
 		call.Title = dispatchName(args)
 	}
 	if v.Decision.Action == policies.Deny { // some editors show nothing of a card but its title
@@ -82,7 +83,7 @@ func (t *transcript) callDecided(id string, e engine.CallDecided) {
 	if c.verdict = e.Verdict; e.Hidden || c.shown {
 		return
 	}
-	t.noteWork(e.At, cmp.Or(e.Action.Title, e.Call.Name()), 1)
+	t.noteWork(e.At, progress.Title(e.Verdict), 1)
 	if !t.isQuiet(e.At) {
 		t.reveal(c)
 	}
@@ -113,7 +114,7 @@ func (t *transcript) reveal(c *card) {
 		// Zed makes the terminal only with the card. It stays unseen until the card's content names it.
 		call.Meta = zedMeta("terminal_info", zedTerminal{ID: c.id, Cwd: action.Path})
 	}
-	if args, ok := dispatchOf(c.verdict.Call); ok && len(args.Prompts) == 0 {
+	if args, ok := progress.Dispatch(c.verdict.Call); ok && len(args.Prompts) == 0 {
 		call.Meta = t.childMeta(c.id)
 	}
 	c.shown = true
@@ -128,7 +129,7 @@ func (t *transcript) shownCard(id string) *card {
 	return nil
 }
 
-func (t *transcript) callStarted(record session.Record) {
+func (t *transcript) callStarted(w *work, record session.Record) {
 	c := t.cards[record.Card()]
 	if c == nil {
 		return
@@ -136,15 +137,15 @@ func (t *transcript) callStarted(record session.Record) {
 	if c.shown {
 		t.change(c.id, sdk.ToolCallStatusInProgress)
 	}
-	if args, ok := dispatchOf(c.verdict.Call); ok {
-		t.dispatched(record, c, args)
+	if args, ok := progress.Dispatch(c.verdict.Call); ok {
+		t.dispatched(w, record, c, args)
 	}
 }
 
-func (t *transcript) callEnded(id string, e engine.CallEnded) {
-	if j := t.jobs[e.At]; j != nil && j.id == id {
+func (t *transcript) callEnded(j *job, id string, e engine.CallEnded) {
+	if j != nil && j.id == id {
 		delete(t.cards, id)
-		t.endJob(e.At, e.Outcome, e.Text)
+		t.endJob(j, e.Outcome, e.Text)
 		return
 	}
 	t.endCard(id, e.CallResult)
@@ -186,10 +187,13 @@ func plainContent(text string) sdk.ToolCallContent { return resultContent(tools.
 func (t *transcript) abandonCards() {
 	t.waiting = false
 	clear(t.awaited)
-	for _, j := range t.jobs {
-		delete(t.cards, j.id)
+	for _, w := range t.work.ByAddress() {
+		if w.View != nil {
+			delete(t.cards, w.View.id)
+		}
 	}
 	t.endJobs(trace.Interrupted)
+	t.work.Clear()
 	if len(t.cards) == 0 {
 		return
 	}

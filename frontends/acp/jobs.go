@@ -3,7 +3,6 @@ package acp
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/internal/progress"
 )
 
 // A large run must not flood the editor. Past these limits it shows as counts.
@@ -22,10 +22,13 @@ const (
 	progressInterval = 200 * time.Millisecond
 )
 
-// A job is a step, a lane or a sub-agent that is under way. Its card's title says how far it has come.
+// work has no job if the editor is told nothing of it, or if it is a call with an ordinary card.
+type work = progress.Work[*job]
+
+// A job is the card of a step, a lane or a sub-agent that is under way. Its title says how far the work has come.
 type job struct {
+	work     *work
 	id, name string
-	around   *job
 	shown    bool
 	// quiet keeps what happens inside from having cards, unless it leads to a question.
 	quiet bool
@@ -35,19 +38,20 @@ type job struct {
 	prompts []string
 	child   *transcript
 
-	lanes, started, ended, failed, calls int
-	doing, report                        string
-	sent                                 string // the last title
-	pause                                *time.Timer
+	calls         int
+	doing, report string
+	sent          string // the last title
+	pause         *time.Timer
 }
 
 func (j *job) title() string {
 	parts := []string{j.name}
-	if j.lanes > 0 {
-		parts = append(parts, fmt.Sprintf("%d of %d done", j.ended-j.failed, j.lanes))
+	lanes := cmp.Or(j.work.Lanes, &progress.Lanes{})
+	if lanes.Total > 0 {
+		parts = append(parts, fmt.Sprintf("%d of %d done", lanes.Done, lanes.Total))
 	}
-	if j.failed > 0 {
-		parts = append(parts, fmt.Sprintf("%d failed", j.failed))
+	if failed := failedLanes(lanes); failed > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed", failed))
 	}
 	switch {
 	case j.calls == 1:
@@ -55,11 +59,14 @@ func (j *job) title() string {
 	case j.calls > 1:
 		parts = append(parts, fmt.Sprintf("%d calls", j.calls))
 	}
-	if j.doing != "" && j.lanes == 0 {
+	if j.doing != "" && lanes.Total == 0 {
 		parts = append(parts, headline(j.doing))
 	}
 	return escapeMarkdown(strings.Join(parts, " · "))
 }
+
+// failedLanes counts stopped lanes too, since their cards can only show as failed.
+func failedLanes(l *progress.Lanes) int { return l.Failed + l.Stopped }
 
 // headline is the start of a text, for a title.
 func headline(text string) string {
@@ -77,9 +84,9 @@ func cardAt(run string, at engine.Address) string {
 
 // jobAt finds the innermost job that holds an address.
 func (t *transcript) jobAt(at engine.Address) *job {
-	for ; at != "" && len(t.jobs) > 0; at = at.Parent() {
-		if j := t.jobs[at]; j != nil {
-			return j
+	for w := range t.work.Around(at) {
+		if w.View != nil {
+			return w.View
 		}
 	}
 	return nil
@@ -90,12 +97,12 @@ func (t *transcript) isQuiet(at engine.Address) bool {
 	return j != nil && j.quiet
 }
 
-func (t *transcript) addJob(at engine.Address, id, name string) *job {
-	j := &job{id: id, name: name, around: t.jobAt(at)}
-	if j.around != nil {
-		j.quiet, j.inLane = j.around.quiet, j.around.inLane
+func (t *transcript) addJob(w *work, id, name string) *job {
+	j := &job{work: w, id: id, name: name}
+	if around := t.jobAt(w.At); around != nil {
+		j.quiet, j.inLane = around.quiet, around.inLane
 	}
-	t.jobs[at] = j
+	w.View = j
 	return j
 }
 
@@ -104,8 +111,8 @@ func (t *transcript) revealJob(j *job, meta sdk.Meta) {
 	t.open(thinkingCard(j.id, j.sent, meta))
 }
 
-// progress sends a job's title at once, and then no more often than it can be read.
-func (t *transcript) progress(j *job) {
+// retitle sends a job's title at once, and then no more often than it can be read.
+func (t *transcript) retitle(j *job) {
 	if !j.shown || t.origin == replayed || t.waiting || j.pause != nil || j.title() == j.sent {
 		return
 	}
@@ -113,20 +120,21 @@ func (t *transcript) progress(j *job) {
 	t.change(j.id, sdk.ToolCallStatusInProgress, sdk.WithUpdateTitle(j.sent))
 	j.pause = t.later(progressInterval, func() {
 		j.pause = nil
-		t.progress(j)
+		t.retitle(j)
 	})
 }
 
 // noteWork tells the jobs around an address what is being done there.
 func (t *transcript) noteWork(at engine.Address, doing string, calls int) {
-	for j := t.jobAt(at); j != nil; j = j.around {
-		j.doing, j.calls = doing, j.calls+calls
-		t.progress(j)
+	for w := range t.work.Around(at) {
+		if j := w.View; j != nil {
+			j.doing, j.calls = doing, j.calls+calls
+			t.retitle(j)
+		}
 	}
 }
 
-func (t *transcript) endJob(at engine.Address, outcome engine.Outcome, text string) {
-	j := t.jobs[at]
+func (t *transcript) endJob(j *job, outcome engine.Outcome, text string) {
 	if j == nil {
 		return
 	}
@@ -149,24 +157,23 @@ func (t *transcript) endJob(at engine.Address, outcome engine.Outcome, text stri
 	}
 	if outcome != engine.Waiting {
 		j.shown = false
-		delete(t.jobs, at)
 		t.endChild(j)
 	}
 }
 
 // endJobs ends what a run left open, from the inside out.
 func (t *transcript) endJobs(outcome engine.Outcome) {
-	for _, at := range slices.Backward(slices.Sorted(maps.Keys(t.jobs))) {
-		t.endJob(at, outcome, "")
+	for _, w := range slices.Backward(t.work.ByAddress()) {
+		t.endJob(w.View, outcome, "")
 	}
 }
 
-func (t *transcript) stepStarted(record session.Record, e engine.StepStarted) {
+func (t *transcript) stepStarted(w *work, record session.Record, e engine.StepStarted) {
 	forks := e.Handler == chains.Map || e.Handler == chains.Parallel
 	around := t.jobAt(e.At)
 	step, listed := t.planStep(e)
 	switch {
-	case t.jobs[e.At] != nil, e.Show == chains.ShowNone && !forks:
+	case w.View != nil, e.Show == chains.ShowNone && !forks:
 		return
 	case e.Show == chains.ShowNone:
 	case e.Handler == chains.ChatCompletion:
@@ -179,7 +186,7 @@ func (t *transcript) stepStarted(record session.Record, e engine.StepStarted) {
 	if !visible && !forks {
 		return
 	}
-	j := t.addJob(e.At, record.Card()+":step", stepName(session.Stage{Task: e.Task, Description: step.Description}))
+	j := t.addJob(w, record.Card()+":step", stepName(session.Stage{Task: e.Task, Description: step.Description}))
 	if visible && t.takeStepCard() {
 		t.revealJob(j, nil)
 	}
@@ -190,45 +197,41 @@ func (t *transcript) takeStepCard() bool {
 	return t.stepCards <= maxStepCards
 }
 
-func (t *transcript) forked(e engine.Forked) {
-	if j := t.jobAt(e.At); j != nil {
-		j.lanes, j.started, j.ended, j.failed = e.Lanes, 0, 0, 0
-		t.progress(j)
+// forkAt gives the job that has forked at an address, or nil.
+func (t *transcript) forkAt(at engine.Address) *job {
+	if w := t.work.Forker(at); w != nil && w.Lanes != nil {
+		return w.View
 	}
+	return nil
 }
 
-func (t *transcript) laneStarted(record session.Record, e engine.LaneStarted) {
-	fork := t.jobAt(e.At.Parent())
-	if fork == nil || t.jobs[e.At] != nil {
+func (t *transcript) laneStarted(w *work, record session.Record, e engine.LaneStarted) {
+	fork := t.forkAt(e.At.Parent())
+	if fork == nil || w.View != nil {
 		return
 	}
-	fork.started++
-	j := t.addJob(e.At, record.Card()+":lane", "↳ "+headline(e.Label))
+	j := t.addJob(w, record.Card()+":lane", "↳ "+headline(e.Label))
 	j.inLane = true
 	switch prompt, isAgent := lanePrompt(fork.prompts, e.At); {
 	case isAgent && fork.shown:
 		j.name = "↳ " + headline(prompt)
 		t.revealJob(j, t.childMeta(record.Card()))
 		t.startChild(j, record, prompt)
-	case fork.started > maxLaneCards:
+	case fork.work.Lanes.Started > maxLaneCards:
 		j.quiet = true
 	case fork.shown && t.takeStepCard():
 		t.revealJob(j, nil)
 	}
 }
 
-func (t *transcript) laneEnded(e engine.LaneEnded) {
-	j := t.jobs[e.At]
-	if j == nil || e.Outcome == engine.Waiting {
+func (t *transcript) laneEnded(j *job, e engine.LaneEnded) {
+	fork := t.forkAt(e.At.Parent())
+	if j == nil || fork == nil || e.Outcome == engine.Waiting {
 		return
 	}
-	fork := j.around
-	if fork.ended++; e.Outcome != engine.Done {
-		fork.failed++
-	}
-	if e.Outcome == engine.Failed && !j.shown && fork.shown && fork.failed <= maxLaneCards {
+	if e.Outcome == engine.Failed && !j.shown && fork.shown && failedLanes(fork.work.Lanes) <= maxLaneCards {
 		t.revealJob(j, nil)
 	}
-	t.endJob(e.At, e.Outcome, e.Error)
-	t.progress(fork)
+	t.endJob(j, e.Outcome, e.Error)
+	t.retitle(fork)
 }

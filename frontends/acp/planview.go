@@ -100,11 +100,11 @@ func (p *planView) index(at engine.Address, task string) int {
 	return slices.IndexFunc(p.steps, func(s session.Stage) bool { return s.Task == task })
 }
 
-func (t *transcript) stepEnded(e engine.StepEnded) {
+func (t *transcript) stepEnded(j *job, e engine.StepEnded) {
 	if e.Outcome == engine.Waiting {
 		return
 	}
-	t.endJob(e.At, e.Outcome, e.Error)
+	t.endJob(j, e.Outcome, e.Error)
 	if t.plan.index(e.At, e.Task) >= 0 {
 		// The protocol has no failed entry: a step that stopped the run stays to be done.
 		if t.plan.status[e.Task] = sdk.PlanEntryStatusCompleted; e.Outcome != engine.Done && e.Next == "" {

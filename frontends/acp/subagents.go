@@ -2,22 +2,14 @@ package acp
 
 import (
 	"context"
-	"encoding/json"
-	"strconv"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
-	"github.com/catena/catena/engine/tools"
-	"github.com/catena/catena/schemas"
+	"github.com/catena/catena/frontends/internal/progress"
 )
-
-func dispatchOf(call tools.Call) (args engine.DispatchArgs, ok bool) {
-	ok = call.Toolset == schemas.AgentToolset && call.Tool == engine.DispatchTool && json.Unmarshal(call.Args, &args) == nil
-	return args, ok
-}
 
 func dispatchName(args engine.DispatchArgs) string {
 	if len(args.Prompts) > 0 {
@@ -28,8 +20,8 @@ func dispatchName(args engine.DispatchArgs) string {
 
 // lanePrompt finds the prompt of the sub-agent in the lane at an address.
 func lanePrompt(prompts []string, at engine.Address) (string, bool) {
-	i, err := strconv.Atoi(strings.Trim(string(at[len(at.Parent()):]), "[]"))
-	if err != nil || i < 0 || i >= len(prompts) {
+	i, isItem := at.ItemIndex()
+	if !isItem || i >= len(prompts) {
 		return "", false
 	}
 	return prompts[i], true
@@ -43,12 +35,11 @@ func (t *transcript) childMeta(card string) sdk.Meta {
 }
 
 // dispatched turns a call's card into that of a job.
-func (t *transcript) dispatched(record session.Record, c *card, args engine.DispatchArgs) {
-	at := record.Event.Address()
-	if t.jobs[at] != nil {
+func (t *transcript) dispatched(w *work, record session.Record, c *card, args engine.DispatchArgs) {
+	if w.View != nil {
 		return
 	}
-	j := t.addJob(at, c.id, dispatchName(args))
+	j := t.addJob(w, c.id, dispatchName(args))
 	j.shown, j.inLane, j.prompts = c.shown, true, args.Prompts
 	if j.shown && len(args.Prompts) == 0 {
 		t.startChild(j, record, args.Prompt)
@@ -85,8 +76,8 @@ func (t *transcript) beginChild(from origin, root engine.Address, prompt string)
 
 // passToChild hands an event to the transcript of the sub-agent that it comes from.
 func (t *transcript) passToChild(record session.Record) {
-	for j := t.jobAt(record.Event.Address().Parent()); j != nil; j = j.around {
-		if j.child != nil {
+	for w := range t.work.Around(record.Event.Address().Parent()) {
+		if j := w.View; j != nil && j.child != nil {
 			j.child.show(record)
 		}
 	}
@@ -125,7 +116,7 @@ func (a *agent) loadChild(ctx context.Context, id sdk.SessionId) error {
 			child.show(record)
 		}
 		if e, ok := record.Event.(engine.CallDecided); ok && child.root == "" {
-			args, isDispatch := dispatchOf(e.Call)
+			args, isDispatch := progress.Dispatch(e.Call)
 			if prompt, inLane := lanePrompt(args.Prompts, root); inLane && at == root.Parent() {
 				child.beginChild(replayed, root, prompt)
 			} else if isDispatch && at == root {

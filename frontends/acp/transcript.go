@@ -12,6 +12,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/internal/progress"
 )
 
 // An origin says whether events are happening or were stored.
@@ -36,7 +37,7 @@ type transcript struct {
 	origin          origin
 	answer, thought voice
 	cards           map[string]*card // the open ones
-	jobs            map[engine.Address]*job
+	work            progress.Fold[*job]
 	stepCards       int
 	plan            planView
 	// waiting keeps the cards open between turns, for the prompt that answers one of awaited.
@@ -61,7 +62,7 @@ func newTranscript(notify func(sdk.SessionNotification), id sdk.SessionId, offer
 	parent, _, _ := strings.Cut(string(id), "/")
 	return &transcript{
 		notify: notify, offers: offers, id: id, session: sdk.SessionId(parent),
-		cards: map[string]*card{}, jobs: map[engine.Address]*job{}, awaited: map[string]bool{},
+		cards: map[string]*card{}, work: progress.Fold[*job]{Keep: progress.KeepWaiting}, awaited: map[string]bool{},
 	}
 }
 
@@ -95,7 +96,7 @@ func (t *transcript) show(record session.Record) {
 	defer t.mu.Unlock()
 	t.passToChild(record)
 	t.showWords(record)
-	t.showWork(record)
+	t.work.Take(record.Event, record.Time, func(w *work) { t.showWork(record, w) })
 }
 
 func (t *transcript) showWords(record session.Record) {
@@ -124,7 +125,8 @@ func (t *transcript) showWords(record session.Record) {
 	}
 }
 
-func (t *transcript) showWork(record session.Record) {
+// showWork is given the work at the event's address, or nil.
+func (t *transcript) showWork(record session.Record, w *work) {
 	switch e := record.Event.(type) {
 	case engine.RunStarted:
 		t.abandonCards()
@@ -144,15 +146,17 @@ func (t *transcript) showWork(record session.Record) {
 			t.planChanged()
 		}
 	case engine.StepStarted:
-		t.stepStarted(record, e)
+		t.stepStarted(w, record, e)
 	case engine.StepEnded:
-		t.stepEnded(e)
+		t.stepEnded(w.View, e)
 	case engine.Forked:
-		t.forked(e)
+		if fork := t.forkAt(e.At); fork != nil {
+			t.retitle(fork)
+		}
 	case engine.LaneStarted:
-		t.laneStarted(record, e)
+		t.laneStarted(w, record, e)
 	case engine.LaneEnded:
-		t.laneEnded(e)
+		t.laneEnded(w.View, e)
 	case engine.TasksUpdated:
 		t.plan.tasks = e.Tasks
 		t.planChanged()
@@ -167,11 +171,11 @@ func (t *transcript) showWork(record session.Record) {
 	case engine.Answered:
 		t.answered(record.Card(), e.Answer)
 	case engine.CallStarted:
-		t.callStarted(record)
+		t.callStarted(w, record)
 	case engine.OutputDelta:
 		t.callOutput(record.Card(), e.Text)
 	case engine.CallEnded:
-		t.callEnded(record.Card(), e)
+		t.callEnded(w.View, record.Card(), e)
 	}
 }
 
