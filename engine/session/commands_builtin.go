@@ -10,6 +10,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/internal/slash"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/internal/undo"
 	"github.com/catena/catena/engine/tools"
@@ -43,8 +44,8 @@ func help(_ context.Context, s *Session, _ string) (string, error) {
 	return b.String() + "\nStart with `//` to send text that begins with a slash.", nil
 }
 
-func compact(ctx context.Context, s *Session, c typedCommand) (Result, error) {
-	if err := c.checkPlain(false); err != nil {
+func compact(ctx context.Context, s *Session, c slash.Line) (Result, error) {
+	if err := checkPlain(c, false); err != nil {
 		return notStarted(err)
 	}
 	if len(s.state.History().Messages) == 0 {
@@ -55,22 +56,22 @@ func compact(ctx context.Context, s *Session, c typedCommand) (Result, error) {
 	return s.startAside(ctx, opts, c, nil)
 }
 
-func byTheWay(ctx context.Context, s *Session, c typedCommand) (Result, error) {
-	if c.args == "" && len(c.attached) == 0 {
+func byTheWay(ctx context.Context, s *Session, c slash.Line) (Result, error) {
+	if c.Args == "" && len(c.Attached) == 0 {
 		return notStarted(fmt.Errorf("%w: put a question after /btw", ErrBadCommand))
 	}
 	opts := s.current()
 	opts.Chain = asideChain
-	return s.startAside(ctx, opts, c, c.prompt(c.args))
+	return s.startAside(ctx, opts, c, c.Prompt(c.Args))
 }
 
 // startAside refuses while a turn waits for an answer, since only the latest run can go on.
-func (s *Session) startAside(ctx context.Context, opts Options, c typedCommand, prompt engine.Prompt) (Result, error) {
+func (s *Session) startAside(ctx context.Context, opts Options, c slash.Line, prompt engine.Prompt) (Result, error) {
 	switch open, err := s.openInquiry(); {
 	case err != nil:
 		return notStarted(err)
 	case open != nil && open.Question.Plan == "":
-		return notStarted(fmt.Errorf("%w: a question is still open: answer it before /%s, or drop it with /clear", ErrBadCommand, c.name))
+		return notStarted(fmt.Errorf("%w: a question is still open: answer it before /%s, or drop it with /clear", ErrBadCommand, c.Name))
 	}
 	return s.start(ctx, opts, nil, engine.RunStarted{Typed: c.String(), Prompt: prompt, Aside: true})
 }
@@ -177,10 +178,10 @@ func setOption(_ context.Context, s *Session, args string) (string, error) {
 	return fmt.Sprintf("The %s is now `%s`.", id, value), nil
 }
 
-func planCommand(ctx context.Context, s *Session, c typedCommand) (Result, error) {
+func planCommand(ctx context.Context, s *Session, c slash.Line) (Result, error) {
 	mode, text := PlanMode, "Plan mode is on: the agent only reads, and writes a plan for you to approve. `/plan off` ends it."
-	isSwitch := slices.Contains([]string{"", "on", "off"}, c.args) && len(c.attached) == 0
-	if isSwitch && (c.args == "off" || c.args == "" && s.current().Plan) {
+	isSwitch := slices.Contains([]string{"", "on", "off"}, c.Args) && len(c.Attached) == 0
+	if isSwitch && (c.Args == "off" || c.Args == "" && s.current().Plan) {
 		mode, text = BuildMode, "Plan mode is off."
 	}
 	if err := s.choose(map[string]string{SelectMode: mode}); err != nil {
@@ -190,7 +191,7 @@ func planCommand(ctx context.Context, s *Session, c typedCommand) (Result, error
 	if isSwitch {
 		return s.reply(c, text, nil)
 	}
-	return s.start(ctx, s.current(), nil, engine.RunStarted{Typed: c.String(), Prompt: c.prompt(c.args)})
+	return s.start(ctx, s.current(), nil, engine.RunStarted{Typed: c.String(), Prompt: c.Prompt(c.Args)})
 }
 
 func undoTurn(ctx context.Context, s *Session, _ string) (string, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/mcpclient"
+	"github.com/catena/catena/engine/internal/slash"
 )
 
 // promptCommands offers each prompt of a running server as /server:prompt.
@@ -20,7 +21,7 @@ func (s *Session) promptCommands() (commands []Command) {
 				Name:        server.Toolset + ":" + strings.Join(strings.Fields(strings.ReplaceAll(prompt.Name, "/", " ")), "-"),
 				Description: cmp.Or(prompt.Description, "A prompt of "+server.Name()),
 				Hint:        prompt.Hint(),
-				turn: func(ctx context.Context, s *Session, c typedCommand) (Result, error) {
+				turn: func(ctx context.Context, s *Session, c slash.Line) (Result, error) {
 					return s.runPrompt(ctx, server, prompt, c)
 				},
 			})
@@ -44,10 +45,10 @@ func (s *Session) awaitPrompts(ctx context.Context, command string) error {
 	return err
 }
 
-func (s *Session) runPrompt(ctx context.Context, server *mcpclient.Server, prompt mcpclient.Prompt, c typedCommand) (Result, error) {
-	args, err := prompt.ReadArgs(c.args)
+func (s *Session) runPrompt(ctx context.Context, server *mcpclient.Server, prompt mcpclient.Prompt, c slash.Line) (Result, error) {
+	args, err := prompt.ReadArgs(c.Args)
 	if err != nil {
-		return notStarted(fmt.Errorf("%w: /%s %w: write /%[2]s %[4]s", ErrBadCommand, c.name, err, prompt.Hint()))
+		return notStarted(fmt.Errorf("%w: /%s %w: write /%[2]s %[4]s", ErrBadCommand, c.Name, err, prompt.Hint()))
 	}
 	text, images, err := server.Expand(ctx, prompt.Name, args)
 	if ctx.Err() != nil {
@@ -55,10 +56,10 @@ func (s *Session) runPrompt(ctx context.Context, server *mcpclient.Server, promp
 	} else if err != nil {
 		return notStarted(err)
 	}
-	if len(prompt.Arguments) == 0 && c.args != "" {
-		text += "\n\n" + c.args
+	if len(prompt.Arguments) == 0 && c.Args != "" {
+		text += "\n\n" + c.Args
 	}
-	parts := c.prompt(text)
+	parts := c.Prompt(text)
 	for _, image := range images {
 		parts = append(parts, engine.Part{Image: &image})
 	}

@@ -2,18 +2,13 @@ package session
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/effects"
+	"github.com/catena/catena/engine/internal/planfile"
 )
 
 // The answers to a plan.
@@ -31,18 +26,13 @@ const (
 	workDirKey      = "dir"
 )
 
-const maxPlanBytes = 256 << 10
-
 // planFile is the session's own file in home. It is named once there is a title to name it by.
 func (s *Session) planFile() string { return s.home.planFile(s.Info(), s.chosen()) }
 
 func (h *Home) planFile(session Info, choices map[string]string) string {
 	name := choices[planFileKey]
 	if name == "" {
-		words := strings.FieldsFunc(strings.ToLower(session.Title), func(r rune) bool {
-			return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
-		})
-		name = strings.TrimPrefix(fmt.Sprintf("%.40s-%.6s.md", strings.Join(words[:min(len(words), 5)], "-"), session.ID), "-")
+		name = planfile.Name(session.Title, session.ID)
 	}
 	return filepath.Join(effects.Canonical(h.config.Dir), "plans", name)
 }
@@ -64,33 +54,10 @@ func (s *Session) modeNote(opts Options) (note string, err error) {
 	return "", nil
 }
 
-func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
-
-// readPlan gives the whole plan, or "" if there is none yet.
-func (s *Session) readPlan() (string, error) {
-	path := s.planFile()
-	info, err := os.Lstat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", nil
-	case err != nil:
-		return "", err
-	case !info.Mode().IsRegular():
-		return "", fmt.Errorf("the plan %s is not read, since it is a link or no regular file; remove it", path)
-	case info.Size() > maxPlanBytes:
-		return "", fmt.Errorf("the plan %s is over %d KiB; shorten it", path, maxPlanBytes>>10)
-	}
-	text, err := effects.ReadText(path, maxPlanBytes)
-	if err != nil {
-		return "", fmt.Errorf("the plan %s is not read: %w", path, err)
-	}
-	return text, nil
-}
-
 // offerPlan ends a turn in plan mode by putting the plan, if there is a new one, to the person.
 func (s *Session) offerPlan(host engine.Host) (choice string, err error) {
-	text, err := s.readPlan()
-	if err != nil || strings.TrimSpace(text) == "" || digest(text) == s.chosen()[approvedPlanKey] {
+	text, err := planfile.Read(s.planFile())
+	if err != nil || strings.TrimSpace(text) == "" || planfile.Digest(text) == s.chosen()[approvedPlanKey] {
 		return "", err
 	}
 	answer, err := host.Ask(":plan", engine.Question{
@@ -110,11 +77,11 @@ func (s *Session) implement(ctx context.Context, planned Result, base Options) (
 		return planned, nil
 	}
 	// The file is read again, since the person may have edited it while deciding.
-	text, err := s.readPlan()
+	text, err := planfile.Read(s.planFile())
 	if err != nil {
 		return notStarted(err)
 	}
-	if err := s.choose(map[string]string{SelectMode: BuildMode, approvedPlanKey: digest(text)}); err != nil {
+	if err := s.choose(map[string]string{SelectMode: BuildMode, approvedPlanKey: planfile.Digest(text)}); err != nil {
 		return notStarted(err)
 	}
 	s.changed()

@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/internal/slash"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
 )
@@ -60,7 +61,7 @@ func (s *Session) Prompt(ctx context.Context, prompt engine.Prompt) (Result, err
 		if err := s.ready(); err != nil {
 			return notStarted(err)
 		}
-		command, text := readCommand(prompt)
+		command, text := slash.Read(prompt)
 		if text == nil {
 			return s.runCommand(ctx, command)
 		}
