@@ -171,7 +171,7 @@ func (t *transcript) endJobs(outcome engine.Outcome) {
 func (t *transcript) stepStarted(w *work, record session.Record, e engine.StepStarted) {
 	forks := e.Handler == chains.Map || e.Handler == chains.Parallel
 	around := t.jobAt(e.At)
-	step, listed := t.planStep(e)
+	step, listed := t.markStep(e)
 	switch {
 	case w.View != nil, e.Show == chains.ShowNone && !forks:
 		return

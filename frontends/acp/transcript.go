@@ -39,7 +39,7 @@ type transcript struct {
 	cards           map[string]*card // the open ones
 	work            progress.Fold[*job]
 	stepCards       int
-	plan            planView
+	checklist       checklist
 	// waiting keeps the cards open between turns, for the prompt that answers one of awaited.
 	waiting bool
 	awaited map[string]bool
@@ -80,7 +80,7 @@ func (t *transcript) end(failure error) {
 	if !t.waiting {
 		t.abandonCards()
 	}
-	t.sendPlan()
+	t.sendChecklist()
 	if failure != nil && !t.explained {
 		t.explain(failure.Error())
 	}
@@ -132,18 +132,18 @@ func (t *transcript) showWork(record session.Record, w *work) {
 		t.abandonCards()
 		t.showPrompt(asTyped(e))
 		if !e.Aside {
-			t.planRun(record.Run)
+			t.listRun(record.Run)
 		}
 	case engine.RunResumed:
 		t.waiting = false
-		t.planRun(record.Run)
+		t.listRun(record.Run)
 	case engine.RunEnded:
 		t.runEnded(e)
 	case engine.Cleared:
 		t.abandonCards()
-		if len(t.plan.tasks) > 0 {
-			t.plan.tasks = nil
-			t.planChanged()
+		if len(t.checklist.tasks) > 0 {
+			t.checklist.tasks = nil
+			t.checklistChanged()
 		}
 	case engine.StepStarted:
 		t.stepStarted(w, record, e)
@@ -158,8 +158,8 @@ func (t *transcript) showWork(record session.Record, w *work) {
 	case engine.LaneEnded:
 		t.laneEnded(w.View, e)
 	case engine.TasksUpdated:
-		t.plan.tasks = e.Tasks
-		t.planChanged()
+		t.checklist.tasks = e.Tasks
+		t.checklistChanged()
 	case engine.CompactionStarted:
 		t.compactionStarted(record.Card(), e.At)
 	case engine.Compacted:
@@ -237,7 +237,7 @@ func (t *transcript) runEnded(e engine.RunEnded) {
 	} else {
 		t.abandonCards()
 	}
-	t.planEnded(e.Outcome)
+	t.closeChecklist(e.Outcome)
 	output := e.Unshown()
 	if output != "" && len(e.JSON) > 0 {
 		output = fenced("json", output)
