@@ -69,3 +69,32 @@ func TestReadsText(t *testing.T) {
 		}
 	}
 }
+
+func TestWordsInProseAndStringsAreNoReads(t *testing.T) {
+	graph := linkedChain(t, `{"id": "a", "handler": "eval", "expr": "'input, tasks and previous_output'", "next": "b"},
+		{"id": "b", "handler": "map", "over": "[tasks.a]", "run": [{"id": "c", "handler": "eval", "expr": "'tasks.a'"}], "print": "No input."}`, nil)
+	if graph.ReadsText() || graph.Tasks[0].Expr.ReadsOutputs() || graph.Tasks[1].Body.MayRead("a") {
+		t.Error("a word counted as a read")
+	}
+	if !graph.Tasks[1].Over.ReadsOutputs() {
+		t.Error("tasks.a did not count as a read")
+	}
+}
+
+func TestReadsAreFoundWhereverTheParserSeesThem(t *testing.T) {
+	graph := linkedChain(t, `{"id": "a", "handler": "eval", "expr": "[1]", "next": "b"},
+		{"id": "b", "handler": "map", "over": "tasks.a", "run": [{"id": "c", "handler": "eval", "expr": "let every = tasks; every.a"}],
+			"print": "{{range .a}}{{toJson $}}{{end}}"}`, nil)
+	if !graph.ReadsText() || !graph.Tasks[1].Body.MayRead("a") {
+		t.Error("a read of all variables went unseen")
+	}
+}
+
+func TestANamedBodyReadsNoTaskAroundIt(t *testing.T) {
+	graph := linkedChain(t, `{"id": "rows", "handler": "eval", "expr": "[1]", "next": "b"},
+		{"id": "b", "handler": "map", "over": "tasks.rows", "run": [{"id": "c", "handler": "chain", "run": "inner"}]}`,
+		map[string]string{"inner": `{"id": "all", "handler": "eval", "expr": "len(tasks)"}`})
+	if inPlace := graph.Tasks[1].Body; inPlace.MayRead("rows") || inPlace.Tasks[0].Body.MayRead("rows") {
+		t.Error("the named chain's own tasks counted as those around it")
+	}
+}
