@@ -40,7 +40,7 @@ func parseAllowance(text string) (*Allowance, bool) {
 }
 
 // compileFailures reads what a task does about lanes that fail.
-func (s *step) compileFailures() {
+func (s *stepDraft) compileFailures() {
 	s.Collect = s.file.OnError == "collect"
 	written := Text(s.file.MaxFailures)
 	if written == "" {

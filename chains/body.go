@@ -10,23 +10,23 @@ const endOfChain = "end"
 // A body is a list of tasks that may jump to each other.
 type body struct {
 	*compiler
-	outer *step // the task that runs it, if it is written in place
+	outer *stepDraft // the task that runs it, if it is written in place
 	// callers are the tasks that run it, whether it is named or written in place.
-	callers []*step
+	callers []*stepDraft
 	depth   int // 0 for a file's own tasks
-	steps   []step
-	byID    map[string]*step
+	steps   []stepDraft
+	byID    map[string]*stepDraft
 	ids     []string // in file order, for suggestions
 	// composed holds the variables that compose stores.
-	composed map[string]*step
+	composed map[string]*stepDraft
 	// moves are the edges that the tasks' exits make.
 	moves map[Edge]bool
 	flow  *flow
 	names *taskNames // made once all tasks are declared
 }
 
-// A step is a task while it is being compiled.
-type step struct {
+// A stepDraft is a task while it is being compiled.
+type stepDraft struct {
 	*Task
 	*body
 	index   int
@@ -42,15 +42,15 @@ type step struct {
 
 // An exit is one way out of a task.
 type exit struct {
-	field     string  // the pointer to it, relative to the task
-	branch    *Branch // nil for on_failure
-	to        *step   // nil ends the body
-	condition *site   // of an "if"
+	field     string     // the pointer to it, relative to the task
+	branch    *Branch    // nil for on_failure
+	to        *stepDraft // nil ends the body
+	condition *site      // of an "if"
 }
 
 // compileBody runs the passes. Each sees the work of those before it on all tasks.
-func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []*Task {
-	b := &body{compiler: c, outer: outer, byID: make(map[string]*step, len(files)), composed: map[string]*step{}, moves: map[Edge]bool{}}
+func (c *compiler) compileBody(outer *stepDraft, pointer string, files []taskFile) []*Task {
+	b := &body{compiler: c, outer: outer, byID: make(map[string]*stepDraft, len(files)), composed: map[string]*stepDraft{}, moves: map[Edge]bool{}}
 	c.bodies = append(c.bodies, b)
 	if outer != nil {
 		outer.runs(b)
@@ -58,23 +58,23 @@ func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []
 	}
 	c.height = max(c.height, b.depth)
 	tasks := make([]*Task, len(files))
-	b.steps = make([]step, len(files))
+	b.steps = make([]stepDraft, len(files))
 	for i := range files {
 		tasks[i] = &Task{Graph: c.graph}
-		b.steps[i] = step{Task: tasks[i], body: b, index: i, file: &files[i], pointer: item(pointer, i)}
+		b.steps[i] = stepDraft{Task: tasks[i], body: b, index: i, file: &files[i], pointer: item(pointer, i)}
 	}
-	for _, pass := range []func(*step){
-		(*step).declare,
-		(*step).compileFields,
-		(*step).compileTransition,
-		(*step).bindTemplates,
-		(*step).compileOutputSchema,
-		(*step).compileBodies,
-		(*step).checkHandler,
-		(*step).checkToolsets,
-		(*step).checkVariables,
-		(*step).collectSites,
-		(*step).keepReadings,
+	for _, pass := range []func(*stepDraft){
+		(*stepDraft).declare,
+		(*stepDraft).compileFields,
+		(*stepDraft).compileTransition,
+		(*stepDraft).bindTemplates,
+		(*stepDraft).compileOutputSchema,
+		(*stepDraft).compileBodies,
+		(*stepDraft).checkHandler,
+		(*stepDraft).checkToolsets,
+		(*stepDraft).checkVariables,
+		(*stepDraft).collectSites,
+		(*stepDraft).keepReadings,
 	} {
 		for i := range b.steps {
 			pass(&b.steps[i])
@@ -83,7 +83,7 @@ func (c *compiler) compileBody(outer *step, pointer string, files []taskFile) []
 	return tasks
 }
 
-func (s *step) declare() {
+func (s *stepDraft) declare() {
 	s.ID, s.Pos = s.file.ID, s.doc.Pos(s.pointer)
 	switch first := s.byID[s.ID]; {
 	case s.ID == "":

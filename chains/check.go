@@ -10,7 +10,7 @@ import (
 )
 
 // checkHandler checks that a task has the fields that its handler reads.
-func (s *step) checkHandler() {
+func (s *stepDraft) checkHandler() {
 	traits := s.Handler.traits()
 	if traits.handler == "" {
 		return // the schema has named it
@@ -24,7 +24,7 @@ func (s *step) checkHandler() {
 	s.checkKeywords(s.pointer+"/output_schema", "")
 }
 
-func (s *step) checkToolsets() {
+func (s *stepDraft) checkToolsets() {
 	s.checkToolNames()
 	if s.Handler == Tools && s.Tool.Toolset != "" {
 		s.checkToolset(s.pointer+"/tools/name", s.Tool.Toolset, "this task fails when it is reached")
@@ -69,7 +69,7 @@ func (c *compiler) checkSpelling(pointer, name string) {
 	}
 }
 
-func (s *step) checkVariables() {
+func (s *stepDraft) checkVariables() {
 	if s.InputVar != "" {
 		s.checkVariable(s.pointer+"/input_var", s.InputVar)
 	}
@@ -93,7 +93,7 @@ func (b *body) checkVariable(pointer, name string) {
 }
 
 // collectSites takes what the task's templates and expressions left behind.
-func (s *step) collectSites() {
+func (s *stepDraft) collectSites() {
 	for _, at := range s.sites {
 		s.Needs |= at.needs
 		s.graph.RequiredSettings = append(s.graph.RequiredSettings, at.required...)

@@ -41,7 +41,7 @@ func (s *Schema) values() (texts []string) {
 // maxTokenTests keeps thousands of choices times thousands of branches from being compared.
 const maxTokenTests = 100_000
 
-func (s *step) checkBranches() {
+func (s *stepDraft) checkBranches() {
 	tokens, older := s.tokens()
 	if len(tokens)*len(s.Branches) > maxTokenTests {
 		tokens = nil
@@ -69,7 +69,7 @@ func (s *step) checkBranches() {
 }
 
 // faulty reports whether a branch's "when" has had a finding of its own.
-func (s *step) faulty(out exit) bool {
+func (s *stepDraft) faulty(out exit) bool {
 	switch branch := out.branch; branch.Operator {
 	case GreaterThan, LessThan:
 		_, ok := readBound(branch.When)
@@ -82,7 +82,7 @@ func (s *step) faulty(out exit) bool {
 	}
 }
 
-func (s *step) reportToken(out exit, tokens []string, noneLeft bool) {
+func (s *stepDraft) reportToken(out exit, tokens []string, noneLeft bool) {
 	hint := "its tokens are " + quoted(tokens)
 	if len(tokens) == 1 {
 		hint = "its only token is " + quoted(tokens)
@@ -99,7 +99,7 @@ func (s *step) reportToken(out exit, tokens []string, noneLeft bool) {
 	}
 }
 
-func (s *step) checkAnswersLeadOn(answers []string) {
+func (s *stepDraft) checkAnswersLeadOn(answers []string) {
 	stranded := slices.DeleteFunc(slices.Clone(answers), func(answer string) bool {
 		return len(s.Branches) == 0 || slices.ContainsFunc(s.Branches, func(b Branch) bool {
 			return b.Operator == Default || b.Operator == If || b.MatchesToken(answer)

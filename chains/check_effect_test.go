@@ -113,7 +113,7 @@ func TestWhatIsMeantRaisesNoAlarm(t *testing.T) {
 
 func TestEveryFieldOfATaskHasItsReaders(t *testing.T) {
 	listed := []string{"id", "description", "handler", "show", "print", "timeout", "retry_on_failure", "next", "transition"} // read for every handler
-	for _, use := range (&step{Task: new(Task), file: new(taskFile)}).fieldUses() {
+	for _, use := range (&stepDraft{Task: new(Task), file: new(taskFile)}).fieldUses() {
 		listed = append(listed, use.pointer)
 	}
 	var check func(prefix string, object reflect.Type)

@@ -15,7 +15,7 @@ type fieldUse struct {
 }
 
 // fieldUses lists every field that some handler ignores.
-func (s *step) fieldUses() []fieldUse {
+func (s *stepDraft) fieldUses() []fieldUse {
 	f, config := s.file, &s.file.Config
 	inputIsUnused := s.OnFailure == nil   // a failed task hands its input on
 	grantsAreUnused := !s.listsItsTools() // a macro shows them
@@ -59,11 +59,11 @@ func (s *step) fieldUses() []fieldUse {
 	}
 }
 
-func (s *step) listsItsTools() bool {
+func (s *stepDraft) listsItsTools() bool {
 	return slices.ContainsFunc(s.sites, func(at *site) bool { return at.needs&NeedTools != 0 })
 }
 
-func (s *step) checkUnreadFields() {
+func (s *stepDraft) checkUnreadFields() {
 	for _, field := range s.fieldUses() {
 		switch {
 		case !field.set:
@@ -76,7 +76,7 @@ func (s *step) checkUnreadFields() {
 }
 
 // checkUnreadByCall is for the fields that only some tools tasks read.
-func (s *step) checkUnreadByCall(field string) {
+func (s *stepDraft) checkUnreadByCall(field string) {
 	switch field {
 	case "input_var", "prompt_template", "input_max_bytes":
 		if s.Tool.ArgsExpr != nil {
@@ -89,11 +89,11 @@ func (s *step) checkUnreadByCall(field string) {
 	}
 }
 
-func (s *step) warnUnread(field, hint, task string) {
+func (s *stepDraft) warnUnread(field, hint, task string) {
 	s.warnf(s.pointer+"/"+field, hint, "%q has no effect on %s", path.Base(field), task)
 }
 
-func (s *step) unreadHint(field string) string {
+func (s *stepDraft) unreadHint(field string) string {
 	readers := readersOf(field)
 	switch {
 	case readers == nil:

@@ -17,7 +17,7 @@ const (
 )
 
 // checkLiterals reports templates in the fields that read none.
-func (s *step) checkLiterals() {
+func (s *stepDraft) checkLiterals() {
 	const (
 		inArgs   = `compute the value in "args_expr", as in {path: input}`
 		inNames  = `only "model" and "provider" take macros, such as {{var:NAME}}`

@@ -11,9 +11,9 @@ func (b *body) checkLoops() {
 		return
 	}
 	free := make([][]exit, len(b.steps))
-	var roots []*step
+	var roots []*stepDraft
 	for _, group := range b.flow.groups {
-		canLeave := slices.ContainsFunc(group, (*step).leavesLoop)
+		canLeave := slices.ContainsFunc(group, (*stepDraft).leavesLoop)
 		for _, s := range group {
 			if free[s.index] = s.liveExits(); canLeave {
 				free[s.index] = s.unboundedExits()
@@ -21,15 +21,15 @@ func (b *body) checkLoops() {
 		}
 		roots = append(roots, group...)
 	}
-	for _, loop := range components(len(b.steps), roots, func(s *step) []exit { return free[s.index] }) {
-		if !slices.ContainsFunc(loop, (*step).spendsBudget) {
+	for _, loop := range components(len(b.steps), roots, func(s *stepDraft) []exit { return free[s.index] }) {
+		if !slices.ContainsFunc(loop, (*stepDraft).spendsBudget) {
 			reportLoop(loop, free)
 		}
 	}
 }
 
 // reportLoop points at an exit that leads back to the first of the tasks, if there is one.
-func reportLoop(tasks []*step, free [][]exit) {
+func reportLoop(tasks []*stepDraft, free [][]exit) {
 	first := tasks[0]
 	for _, s := range tasks {
 		back := slices.IndexFunc(free[s.index], func(out exit) bool { return out.to == first })
@@ -50,17 +50,17 @@ func reportLoop(tasks []*step, free [][]exit) {
 	}
 }
 
-func (s *step) leavesLoop() bool {
+func (s *stepDraft) leavesLoop() bool {
 	return s.Handler == Ask || slices.ContainsFunc(s.liveExits(), func(out exit) bool { return out.to == nil || !s.sharesLoop(out.to) }) ||
 		len(s.Branches) == 0 && !s.Handler.alwaysFails()
 }
 
-func (s *step) sharesLoop(other *step) bool {
+func (s *stepDraft) sharesLoop(other *stepDraft) bool {
 	return s.flow.groupOf[s.index] == s.flow.groupOf[other.index]
 }
 
 // unboundedExits are those that no count, and no test of the author's own, stands in front of.
-func (s *step) unboundedExits() (free []exit) {
+func (s *stepDraft) unboundedExits() (free []exit) {
 	if s.Handler == Ask { // a person can decline
 		return nil
 	}
@@ -79,7 +79,7 @@ func (s *step) unboundedExits() (free []exit) {
 
 // testsProgress reports whether a branch looks at something that changes from
 // round to round, other than what a model chooses to say.
-func (s *step) testsProgress(out exit) bool {
+func (s *stepDraft) testsProgress(out exit) bool {
 	switch out.branch.Operator {
 	case Default, EdgeTaken:
 		return false
@@ -99,7 +99,7 @@ func (s *step) testsProgress(out exit) bool {
 
 func (t *Task) speaksForModel() bool { return t.AsksModel() || t.Handler == ExecuteToolCalls }
 
-func (s *step) spendsBudget() bool {
+func (s *stepDraft) spendsBudget() bool {
 	budget, hasBody := s.graph.Budget, s.Body != nil || s.Lanes != nil
 	return budget.Tokens > 0 && (hasBody || s.AsksModel()) ||
 		budget.ToolCalls > 0 && (hasBody || s.Handler.CallsTools())

@@ -8,7 +8,7 @@ import (
 
 // checkOver reports an "over" that only names a value, and one that is never a
 // list. Compiling it has refused those whose type shows in the expression itself.
-func (s *step) checkOver() {
+func (s *stepDraft) checkOver() {
 	at := s.siteOf("/over")
 	if s.Handler != Map || at == nil || !s.Over.selects {
 		return
@@ -30,7 +30,7 @@ func (s *step) checkOver() {
 }
 
 // followsOnlyText reports whether every task that leads to this one gives it text, at these fields.
-func (s *step) followsOnlyText(fields []reference) bool {
+func (s *stepDraft) followsOnlyText(fields []reference) bool {
 	if s.index == 0 {
 		return false
 	}
@@ -43,7 +43,7 @@ func (s *step) followsOnlyText(fields []reference) bool {
 }
 
 // givesText reports whether a task's output is text or a conversation, at these fields.
-func (s *step) givesText(fields []reference) bool {
+func (s *stepDraft) givesText(fields []reference) bool {
 	toolset, tool := schemas.CanonicalTool(s.Tool.Toolset, s.Tool.Tool)
 	isRawResult := s.Handler == Tools && s.OutputTemplate == nil
 	switch {

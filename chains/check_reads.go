@@ -10,7 +10,7 @@ import (
 )
 
 // checkSet reports the names that a task reads and that no path to it sets.
-func (s *step) checkSet() {
+func (s *stepDraft) checkSet() {
 	if reason, hint := s.whyUnset(s.InputVar, false); reason != "" {
 		s.errorf(s.pointer+"/input_var", hint, "%s", reason)
 	}
@@ -53,7 +53,7 @@ func (s *site) taskReads() []*access {
 
 // whyUnset gives "" for a name that may be set, and for one that is unknown.
 // A condition sees the new output of its own task.
-func (s *step) whyUnset(name string, inCondition bool) (reason, hint string) {
+func (s *stepDraft) whyUnset(name string, inCondition bool) (reason, hint string) {
 	switch stored := s.stores(name); {
 	case stored && (inCondition && name == s.ID || s.mayHold(name)):
 		return "", ""
@@ -76,8 +76,8 @@ func (s *step) whyUnset(name string, inCondition bool) (reason, hint string) {
 }
 
 // mayHold reports whether [Scope.Tasks] can hold a name when the task starts.
-func (s *step) mayHold(name string) bool {
-	for _, source := range []*step{s.byID[name], s.composed[name]} {
+func (s *stepDraft) mayHold(name string) bool {
+	for _, source := range []*stepDraft{s.byID[name], s.composed[name]} {
 		if source != nil && s.follows(source) {
 			return true
 		}
@@ -89,7 +89,7 @@ func (s *step) mayHold(name string) bool {
 	return s.outer != nil && (!s.outer.isReached() || s.outer.mayHold(name))
 }
 
-func (s *step) followsFailureOf(failed *step) bool {
+func (s *stepDraft) followsFailureOf(failed *stepDraft) bool {
 	if failed.OnFailure == nil || !failed.isReached() {
 		return false
 	}
@@ -98,7 +98,7 @@ func (s *step) followsFailureOf(failed *step) bool {
 }
 
 // source finds the task of an id, in this body or one around it.
-func (b *body) source(id string) *step {
+func (b *body) source(id string) *stepDraft {
 	if s := b.byID[id]; s != nil || b.outer == nil {
 		return s
 	}
@@ -106,7 +106,7 @@ func (b *body) source(id string) *step {
 }
 
 // failedTask finds the task whose error an ID_error variable holds.
-func (b *body) failedTask(name string) *step {
+func (b *body) failedTask(name string) *stepDraft {
 	if id, isError := strings.CutSuffix(name, "_error"); isError {
 		return b.source(id)
 	}
@@ -116,7 +116,7 @@ func (b *body) failedTask(name string) *step {
 func (b *body) inMap() bool { return b.outer != nil && (b.outer.Handler == Map || b.outer.inMap()) }
 
 // checkFields reports the reads of fields that a schema, or a parallel task, lacks.
-func (s *step) checkFields() {
+func (s *stepDraft) checkFields() {
 	for _, at := range s.sites {
 		var problems []problem
 		for _, read := range slices.Concat(at.scopeReads(), at.taskReads(), at.itemReads) {
@@ -138,7 +138,7 @@ func (s *step) checkFields() {
 }
 
 // seesSuccessOf reports whether a task's name can only stand for its handler's own output here.
-func (s *step) seesSuccessOf(source *step, at *site) bool {
+func (s *stepDraft) seesSuccessOf(source *stepDraft, at *site) bool {
 	if source == s && at.isCondition() {
 		return true
 	}
@@ -150,7 +150,7 @@ func (s *step) seesSuccessOf(source *step, at *site) bool {
 	return !shadows && !source.composes() && !reader.followsFailureOf(source)
 }
 
-func (s *step) missingField(fields []reference) []problem {
+func (s *stepDraft) missingField(fields []reference) []problem {
 	first := fields[0]
 	switch {
 	case s.typed():
@@ -178,7 +178,7 @@ func (s *step) missingField(fields []reference) []problem {
 }
 
 // missingFromBody follows a path into a body's output, if only one of its tasks can give that.
-func (s *step) missingFromBody(b *Body, fields []reference) []problem {
+func (s *stepDraft) missingFromBody(b *Body, fields []reference) []problem {
 	if b == nil || len(fields) == 0 || s.Collect && fields[0].name == "error" {
 		return nil
 	}

@@ -14,7 +14,7 @@ var builtinToolsets = sync.OnceValue(schemas.BuiltinToolsets)
 
 // checkToolNames holds the names of tools, arguments and limits against the
 // built-in toolsets. What other toolsets have is known only once they run.
-func (s *step) checkToolNames() {
+func (s *stepDraft) checkToolNames() {
 	if s.Handler == Tools {
 		s.checkCall()
 	}
@@ -33,7 +33,7 @@ func (s *step) checkToolNames() {
 	}
 }
 
-func (s *step) checkCall() {
+func (s *stepDraft) checkCall() {
 	name, tool := schemas.CanonicalTool(s.Tool.Toolset, s.Tool.Tool)
 	toolset, builtin := builtinToolsets()[name]
 	if !builtin {
@@ -63,7 +63,7 @@ func (s *step) checkCall() {
 }
 
 // siteOf finds the site of a field, or gives nil.
-func (s *step) siteOf(field string) *site {
+func (s *stepDraft) siteOf(field string) *site {
 	if i := slices.IndexFunc(s.sites, func(at *site) bool { return at.pointer == s.pointer+field }); i >= 0 {
 		return s.sites[i]
 	}
@@ -124,7 +124,7 @@ func (b *body) findCallRunners() {
 	f := b.flow
 	f.leadsToRunner = make([]bool, len(f.groups))
 	for g, group := range slices.Backward(f.groups) {
-		f.leadsToRunner[g] = slices.ContainsFunc(group, func(s *step) bool { return slices.ContainsFunc(s.liveExits(), f.reachesRunner) })
+		f.leadsToRunner[g] = slices.ContainsFunc(group, func(s *stepDraft) bool { return slices.ContainsFunc(s.liveExits(), f.reachesRunner) })
 	}
 }
 
@@ -133,14 +133,14 @@ func (f *flow) reachesRunner(out exit) bool {
 }
 
 // handsOnCalls reports whether calls in the task's output can come to a task that runs them.
-func (s *step) handsOnCalls() bool {
+func (s *stepDraft) handsOnCalls() bool {
 	if slices.ContainsFunc(s.exits[:len(s.Branches)], s.flow.reachesRunner) {
 		return true
 	}
 	return s.outer != nil && s.outer.Handler == Chain && (!s.outer.isReached() || s.outer.handsOnCalls())
 }
 
-func (s *step) checkCallsAreRun() {
+func (s *stepDraft) checkCallsAreRun() {
 	isGrant := func(entry string) bool { return entry != "" && !strings.HasPrefix(entry, "!") }
 	if s.Handler == ChatCompletion && slices.ContainsFunc(s.Grants.Toolsets, isGrant) && !s.handsOnCalls() {
 		s.warnf(s.pointer+"/execute_config/tools", `branch on "tool_call" to an execute_tool_calls task that comes back here, or grant no tools`,

@@ -61,7 +61,7 @@ func (s *Schema) kinds() (k kinds) {
 }
 
 // gives is what a task's output may be after a success on such an input.
-func (s *step) gives(input kinds) kinds {
+func (s *stepDraft) gives(input kinds) kinds {
 	switch {
 	case s.OutputTemplate != nil && s.Handler.reads("output_template"):
 		return textKind
@@ -97,7 +97,7 @@ func (t *Task) composes() bool {
 }
 
 // input is what a task's handler may be given, if the task before hands it this.
-func (s *step) input(handed kinds) kinds {
+func (s *stepDraft) input(handed kinds) kinds {
 	if s.Prompt != nil {
 		return textKind
 	}
@@ -111,7 +111,7 @@ func (s *step) input(handed kinds) kinds {
 }
 
 // hands is what a task passes on through one of its exits.
-func (s *step) hands(out exit) kinds {
+func (s *stepDraft) hands(out exit) kinds {
 	switch {
 	case out.branch == nil:
 		return s.input(s.takes)
@@ -128,7 +128,7 @@ func (b *body) inferInputs() {
 	if entry.takes = anyKind; b.outer != nil && b.outer.Handler != Map && b.outer.isReached() {
 		entry.takes = b.outer.input(b.outer.takes)
 	}
-	for queue := []*step{entry}; len(queue) > 0; queue = queue[1:] {
+	for queue := []*stepDraft{entry}; len(queue) > 0; queue = queue[1:] {
 		for _, out := range queue[0].liveExits() {
 			if next := out.to; next != nil && queue[0].hands(out)&^next.takes != 0 {
 				next.takes |= queue[0].hands(out)
@@ -139,7 +139,7 @@ func (b *body) inferInputs() {
 }
 
 // refusal says why a task's handler can take no input of these kinds, or gives "".
-func (s *step) refusal(input kinds) (takes, hint string) {
+func (s *stepDraft) refusal(input kinds) (takes, hint string) {
 	switch intake := s.Handler.traits().takes; {
 	case intake == takesHistory && input&historyKind == 0:
 		return "a chat history", `set "input_var" to the chat task whose calls should run, and use no "prompt_template"`
@@ -151,7 +151,7 @@ func (s *step) refusal(input kinds) (takes, hint string) {
 
 // checkInput gives an error if a task can take nothing that it may be given,
 // and a warning if it hands another such a value on just some of the paths.
-func (s *step) checkInput() {
+func (s *stepDraft) checkInput() {
 	input := s.input(s.takes)
 	if takes, hint := s.refusal(input); takes != "" {
 		s.errorf(s.pointer+"/handler", hint, "%s takes %s, and its input here is %v", s.Handler, takes, input)

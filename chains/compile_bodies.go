@@ -9,7 +9,7 @@ import (
 const defaultConcurrency = 4
 
 // compileBodies compiles what a chain, map or parallel task runs.
-func (s *step) compileBodies() {
+func (s *stepDraft) compileBodies() {
 	pointer, run := s.pointer+"/run", s.file.Run
 	switch traits := s.Handler.traits(); {
 	case !traits.runsBodies:
@@ -27,7 +27,7 @@ func (s *step) compileBodies() {
 	}
 }
 
-func (s *step) compileLanes(pointer string, run *bodyFile) {
+func (s *stepDraft) compileLanes(pointer string, run *bodyFile) {
 	if run == nil || len(run.lanes) == 0 {
 		s.errorf(pointer, `write "run": {"NAME": BODY, …}, where a body is a list of tasks or a chain's name`, `a parallel task needs lanes in "run"`)
 		return
@@ -42,7 +42,7 @@ func (s *step) compileLanes(pointer string, run *bodyFile) {
 	}
 }
 
-func (s *step) compileRun(pointer string, run *bodyFile) *Body {
+func (s *stepDraft) compileRun(pointer string, run *bodyFile) *Body {
 	if len(run.tasks) > 0 {
 		return &Body{Tasks: s.compileBody(s, pointer, run.tasks)}
 	}
@@ -57,12 +57,12 @@ func (s *step) compileRun(pointer string, run *bodyFile) *Body {
 	return compiled
 }
 
-func (s *step) runs(b *body) {
+func (s *stepDraft) runs(b *body) {
 	s.inner, b.callers = append(s.inner, b), append(b.callers, s)
 }
 
 // checkGivenVars holds the task's "vars" against those that a named body declares.
-func (s *step) checkGivenVars(pointer, name string, named *compiler) {
+func (s *stepDraft) checkGivenVars(pointer, name string, named *compiler) {
 	var names, missing []string
 	for _, v := range named.graph.Vars {
 		names = append(names, v.Name)

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-func (s *step) compileFields() {
+func (s *stepDraft) compileFields() {
 	f := s.file
 	s.Description, s.Handler, s.Show = f.Description, f.Handler, f.Show
 	s.InputVar, s.InputMaxBytes, s.Retries = f.InputVar, f.InputMaxBytes, f.RetryOnFailure
@@ -40,7 +40,7 @@ func (s *step) compileFields() {
 	}
 }
 
-func (s *step) compileOutputSchema() {
+func (s *stepDraft) compileOutputSchema() {
 	if s.file.OutputSchema != nil {
 		schema, err := CompileSchema(s.file.OutputSchema)
 		s.OutputSchema = schema
@@ -49,34 +49,34 @@ func (s *step) compileOutputSchema() {
 }
 
 // site starts on the string at field, a pointer relative to the task.
-func (s *step) site(field string) *site {
+func (s *stepDraft) site(field string) *site {
 	at := &site{pointer: s.pointer + field, chainID: s.graph.ID, chainVars: s.body, instruction: field == "/system_instruction"}
 	s.sites = append(s.sites, at)
 	return at
 }
 
-func (s *step) template(field, text string) *Template {
+func (s *stepDraft) template(field, text string) *Template {
 	if text == "" {
 		return nil
 	}
 	return s.site(field).compileTemplate(path.Base(field), text)
 }
 
-func (s *step) macros(field, text string) *Template {
+func (s *stepDraft) macros(field, text string) *Template {
 	if text == "" {
 		return nil
 	}
 	return s.site(field).compileMacros(text)
 }
 
-func (s *step) expression(field, text string, role exprRole) *Expr {
+func (s *stepDraft) expression(field, text string, role exprRole) *Expr {
 	if text == "" {
 		return nil
 	}
 	return s.site(field).compileExpr(text, role)
 }
 
-func (s *step) modelConfig(f *configFile) ModelConfig {
+func (s *stepDraft) modelConfig(f *configFile) ModelConfig {
 	const at, retry = "/execute_config", "/execute_config/retry_policy"
 	config := ModelConfig{
 		Model:       s.macros(at+"/model", f.Model),

@@ -9,7 +9,7 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-func (s *step) compileTransition() {
+func (s *stepDraft) compileTransition() {
 	transition := &s.file.Transition
 	if transition.OnFailure == endOfChain {
 		s.errorf(s.pointer+"/transition/on_failure", `to end quietly, go to a task with the handler "noop"`, `"on_failure" cannot be "end"`)
@@ -51,7 +51,7 @@ func (s *step) compileTransition() {
 
 // target finds the task that a field names. Nil is the end of the chain. For
 // a misspelt id it gives the task meant, so that one slip makes one finding.
-func (s *step) target(field, id string) *step {
+func (s *stepDraft) target(field, id string) *stepDraft {
 	switch next := s.byID[id]; {
 	case next != nil:
 		return next
@@ -69,7 +69,7 @@ func (s *step) target(field, id string) *step {
 	return s.byID[meant]
 }
 
-func (s *step) branch(field string, f *branchFile) exit {
+func (s *stepDraft) branch(field string, f *branchFile) exit {
 	pointer := s.pointer + field
 	b := Branch{Pos: s.doc.Pos(pointer), Operator: f.Operator, When: Text(f.When)}
 	var condition *site
@@ -95,7 +95,7 @@ func (s *step) branch(field string, f *branchFile) exit {
 	return exit{field, &b, s.target(field+"/goto", f.Goto), condition}
 }
 
-func (s *step) compileOperands(pointer string, b *Branch, f *branchFile) {
+func (s *stepDraft) compileOperands(pointer string, b *Branch, f *branchFile) {
 	switch b.Operator {
 	case GreaterThan, LessThan:
 		const hint = `write a number, as in "when": "5"`

@@ -10,7 +10,7 @@ import (
 type flow struct {
 	// groups are the tasks that can be reached, with those that lie on a
 	// common loop together. Each group comes before all that it leads to.
-	groups  [][]*step
+	groups  [][]*stepDraft
 	groupOf []int // by task index; -1 if no path leads to the task
 	// earlier holds, for each group, a bit for every group that can run before it.
 	earlier []big.Int
@@ -23,7 +23,7 @@ type flow struct {
 
 // An entrance is an exit as seen from the task that it leads to.
 type entrance struct {
-	from   *step
+	from   *stepDraft
 	branch *Branch // nil for on_failure
 }
 
@@ -53,8 +53,8 @@ func (b *body) checkFlow() {
 	}
 }
 
-func newFlow(steps []step) *flow {
-	f := &flow{groups: components(len(steps), []*step{&steps[0]}, (*step).liveExits)}
+func newFlow(steps []stepDraft) *flow {
+	f := &flow{groups: components(len(steps), []*stepDraft{&steps[0]}, (*stepDraft).liveExits)}
 	f.groupOf = slices.Repeat([]int{-1}, len(steps))
 	f.entrances = make([][]entrance, len(steps))
 	for g, group := range f.groups {
@@ -91,17 +91,17 @@ func (f *flow) eachMove(visit func(from, to int, out exit)) {
 }
 
 // liveExits leaves out the branches of a task that never succeeds.
-func (s *step) liveExits() []exit {
+func (s *stepDraft) liveExits() []exit {
 	if s.Handler.alwaysFails() {
 		return s.exits[len(s.Branches):]
 	}
 	return s.exits
 }
 
-func (s *step) isReached() bool { return s.flow.groupOf[s.index] >= 0 }
+func (s *stepDraft) isReached() bool { return s.flow.groupOf[s.index] >= 0 }
 
 // follows reports whether some path leads through another task of the body to this one.
-func (s *step) follows(other *step) bool {
+func (s *stepDraft) follows(other *stepDraft) bool {
 	f := s.flow
 	if !s.isReached() || !other.isReached() {
 		return false
@@ -118,11 +118,11 @@ func (s *step) follows(other *step) bool {
 
 // components is Tarjan's search for the strongly connected components among
 // the tasks that the roots lead to. It gives them in topological order.
-func components(tasks int, roots []*step, exits func(*step) []exit) (groups [][]*step) {
+func components(tasks int, roots []*stepDraft, exits func(*stepDraft) []exit) (groups [][]*stepDraft) {
 	number, done := make([]int, tasks), tasks+1
-	var stack []*step
-	var visit func(s *step) int
-	visit = func(s *step) int {
+	var stack []*stepDraft
+	var visit func(s *stepDraft) int
+	visit = func(s *stepDraft) int {
 		if number[s.index] != 0 {
 			return number[s.index]
 		}
@@ -152,7 +152,7 @@ func components(tasks int, roots []*step, exits func(*step) []exit) (groups [][]
 
 // checkReachable reports the first task of each part that is cut off, and counts the rest.
 func (b *body) checkReachable() {
-	var lost []*step
+	var lost []*stepDraft
 	for i := range b.steps {
 		if s := &b.steps[i]; !s.isReached() && b.byID[s.ID] == s {
 			lost = append(lost, s)
@@ -162,8 +162,8 @@ func (b *body) checkReachable() {
 		return
 	}
 	covered := make([]bool, len(b.steps))
-	var cover func(s *step) int
-	cover = func(s *step) (count int) {
+	var cover func(s *stepDraft) int
+	cover = func(s *stepDraft) (count int) {
 		if s == nil || s.isReached() || covered[s.index] {
 			return 0
 		}
@@ -173,14 +173,14 @@ func (b *body) checkReachable() {
 		}
 		return count + 1
 	}
-	for _, group := range components(len(b.steps), lost, (*step).liveExits) {
+	for _, group := range components(len(b.steps), lost, (*stepDraft).liveExits) {
 		if count := cover(group[0]); count > 0 {
 			group[0].reportUnreachable(count - 1)
 		}
 	}
 }
 
-func (s *step) reportUnreachable(behind int) {
+func (s *stepDraft) reportUnreachable(behind int) {
 	hint := "branch to it from another task, or remove it"
 	if before := &s.steps[s.index-1]; len(before.Branches) == 0 && !before.Handler.alwaysFails() {
 		hint = "tasks do not run in file order: give " + strconv.Quote(before.ID) + ` "next": ` + strconv.Quote(s.ID) + ", or remove this one"

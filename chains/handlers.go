@@ -41,11 +41,11 @@ type traits struct {
 	// tokens are what its branches are tested against. With none, that may be any text.
 	// The older spellings match too, and are not for showing.
 	tokens, olderTokens []string
-	// fields are those of [step.fieldUses] that it reads, beyond the [inputFields]
+	// fields are those of [stepDraft.fieldUses] that it reads, beyond the [inputFields]
 	// of a handler that takes input and the [modelFields] of one that asks a model.
 	fields []string
 	// check reports what a task lacks. It may be nil.
-	check func(*step)
+	check func(*stepDraft)
 }
 
 // An intake is what a handler accepts as its input.
@@ -88,7 +88,7 @@ var handlers = []traits{
 		fields: []string{"output_schema", "execute_config/max_tokens", "execute_config/shift",
 			"execute_config/tools", "execute_config/hide_tools", "execute_config/tools_policies"},
 	},
-	{handler: Route, takes: takesText, gives: givesInput, asksModel: true, inAgentLoop: true, check: (*step).checkRoute},
+	{handler: Route, takes: takesText, gives: givesInput, asksModel: true, inAgentLoop: true, check: (*stepDraft).checkRoute},
 	{handler: PromptToString, takes: takesText, gives: givesText, asksModel: true},
 	{handler: PromptToInt, takes: takesText, gives: givesInteger, asksModel: true},
 	{
@@ -97,19 +97,19 @@ var handlers = []traits{
 		fields: []string{"tools/args", "execute_config/tools", "execute_config/hide_tools", "execute_config/tools_policies"},
 	},
 	{
-		handler: Tools, takes: takesAnything, gives: givesAnything, callsTools: true, check: (*step).checkTools,
+		handler: Tools, takes: takesAnything, gives: givesAnything, callsTools: true, check: (*stepDraft).checkTools,
 		tokens: []string{"tools_executed"}, olderTokens: []string{"ok"},
 		fields: []string{"output_template", "allow_failure", "tools/name", "tools/tool_name", "tools/args", "tools/args_expr",
 			"execute_config/tools_policies"},
 	},
-	{handler: Eval, takes: takesNothing, gives: givesExprValue, fields: []string{"expr"}, check: (*step).checkEval},
-	{handler: Ask, takes: takesAnything, gives: givesText, fields: []string{"output_schema", "choices"}, check: (*step).checkAsk},
+	{handler: Eval, takes: takesNothing, gives: givesExprValue, fields: []string{"expr"}, check: (*stepDraft).checkEval},
+	{handler: Ask, takes: takesAnything, gives: givesText, fields: []string{"output_schema", "choices"}, check: (*stepDraft).checkAsk},
 	{
 		handler: Chain, takes: takesAnything, gives: givesBodyOutput, runsBodies: true,
 		tokens: []string{"executed"}, fields: []string{"run", "vars"},
 	},
 	{
-		handler: Map, takes: takesNothing, gives: givesItemOutputs, runsBodies: true, forks: true, check: (*step).checkMap,
+		handler: Map, takes: takesNothing, gives: givesItemOutputs, runsBodies: true, forks: true, check: (*stepDraft).checkMap,
 		tokens: []string{"executed"}, fields: []string{"run", "vars", "over", "concurrency", "on_error", "max_failures"},
 	},
 	{
@@ -169,31 +169,31 @@ func (h Handler) aTask() string {
 	return "a " + string(h) + " task"
 }
 
-func (s *step) checkTools() {
+func (s *stepDraft) checkTools() {
 	if s.Tool.Toolset == "" {
 		s.errorf(s.pointer+"/tools/name", `add "tools": {"name": "local_fs", "tool_name": "read_file"}, or the like`, "a tools task needs the name of a toolset")
 	}
 }
 
-func (s *step) checkEval() {
+func (s *stepDraft) checkEval() {
 	if s.Expr == nil {
 		s.errorf(s.pointer+"/expr", `add an expression, such as "expr": "len(input)"`, `an eval task needs "expr"`)
 	}
 }
 
-func (s *step) checkRoute() {
+func (s *stepDraft) checkRoute() {
 	if !slices.ContainsFunc(s.Branches, func(b Branch) bool { return b.Operator == Equals && strings.TrimSpace(b.When) != "" }) {
 		s.errorf(s.pointer+"/handler", `add a branch such as {"operator": "equals", "when": "LABEL", "goto": "TASK"}`, "a route task needs labels to choose from")
 	}
 }
 
-func (s *step) checkMap() {
+func (s *stepDraft) checkMap() {
 	if s.Over == nil {
 		s.errorf(s.pointer+"/over", `add an expression that gives a list, such as "over": "lines(input)"`, `a map task needs "over"`)
 	}
 }
 
-func (s *step) checkAsk() {
+func (s *stepDraft) checkAsk() {
 	if s.Choices != nil && s.OutputSchema != nil {
 		s.errorf(s.pointer+"/choices", "keep one of them", `an ask task takes "choices" or "output_schema", not both`)
 	}

@@ -35,7 +35,7 @@ func TestTheTableHasARowForEachHandlerOfTheSchema(t *testing.T) {
 }
 
 func TestTheTableNamesOnlyFieldsThatTheCheckerKnows(t *testing.T) {
-	known := (&step{Task: &Task{}, file: &taskFile{}}).fieldUses()
+	known := (&stepDraft{Task: &Task{}, file: &taskFile{}}).fieldUses()
 	for _, row := range handlers {
 		for _, field := range slices.Concat(row.fields, inputFields, modelFields) {
 			if !slices.ContainsFunc(known, func(use fieldUse) bool { return use.pointer == field }) {

@@ -44,7 +44,7 @@ func resolveBuiltin(name string, _ Source) (Source, error) {
 }
 
 // link finds and compiles a named body. It gives nil once the reason is reported.
-func (s *step) link(pointer, name string) *compiler {
+func (s *stepDraft) link(pointer, name string) *compiler {
 	src, err := s.find(name, s.graph.Source)
 	if err != nil {
 		message, hint, _ := strings.Cut(err.Error(), "\n")

@@ -5,7 +5,7 @@ import "slices"
 // An origin is a point of a chain that has a value, or one field of that value.
 // Following origins back from a command finds the templates that wrote it.
 type origin struct {
-	step  *step
+	step  *stepDraft
 	point point
 	field string
 }
@@ -70,7 +70,7 @@ func (o origin) exprField() string {
 	return map[point]string{taskOutput: "/expr", taskArgs: "/tools/args_expr", taskVars: "/vars", taskItem: "/over"}[o.point]
 }
 
-func (s *step) siteAt(field string) *site {
+func (s *stepDraft) siteAt(field string) *site {
 	if i := slices.IndexFunc(s.sites, func(at *site) bool { return at.pointer == s.pointer+field }); i >= 0 {
 		return s.sites[i]
 	}
@@ -79,7 +79,9 @@ func (s *step) siteAt(field string) *site {
 
 func (o origin) feeds() (feeds []feed) {
 	s := o.step
-	add := func(from *step, p point, how passage) { feeds = append(feeds, feed{origin{from, p, o.field}, how}) }
+	add := func(from *stepDraft, p point, how passage) {
+		feeds = append(feeds, feed{origin{from, p, o.field}, how})
+	}
 	if t, at := o.template(); t != nil && o.point == taskInput {
 		return s.templateFeeds(t, at)
 	}
@@ -142,7 +144,7 @@ func (o origin) feeds() (feeds []feed) {
 }
 
 // variableFeeds gives the origin of a path that the task reads from its scope, if it has one.
-func (s *step) variableFeeds(path []string, how passage) []feed {
+func (s *stepDraft) variableFeeds(path []string, how passage) []feed {
 	if len(path) > 1 && path[0] == "tasks" {
 		path = path[1:]
 	}

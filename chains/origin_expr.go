@@ -66,7 +66,7 @@ func pathOf(node ast.Node) (path []string, ok bool) {
 	return nil, false
 }
 
-func (s *step) exprFeeds(node ast.Node, how passage) []feed {
+func (s *stepDraft) exprFeeds(node ast.Node, how passage) []feed {
 	if path, ok := pathOf(node); ok {
 		return s.variableFeeds(path, how)
 	}
@@ -91,7 +91,7 @@ func (s *step) exprFeeds(node ast.Node, how passage) []feed {
 }
 
 // readsWithin gives all that a node reads, but for what it quotes.
-func (s *step) readsWithin(node ast.Node) (feeds []feed) {
+func (s *stepDraft) readsWithin(node ast.Node) (feeds []feed) {
 	covered := map[ast.Node]bool{}
 	for _, n := range slices.Backward(nodesOf(node)) { // each before its parts
 		path, isPath := pathOf(n)

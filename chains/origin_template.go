@@ -6,7 +6,7 @@ import (
 )
 
 // templateFeeds gives what a template reads. Only a whole line passes on more than words.
-func (s *step) templateFeeds(t *Template, at *site) (feeds []feed) {
+func (s *stepDraft) templateFeeds(t *Template, at *site) (feeds []feed) {
 	paths, others := at.paths(), asWord
 	for _, action := range t.wholeLines() {
 		path := pathPassedOn(action.Pipe)

@@ -33,7 +33,7 @@ type reading struct {
 }
 
 // keepReadings outlives the compiling, so that nothing is traced until a command fails.
-func (s *step) keepReadings() {
+func (s *stepDraft) keepReadings() {
 	for _, at := range s.sites {
 		r := reading{strings.TrimPrefix(at.pointer, s.pointer), s.doc.Text(at.pointer), slices.Concat(at.tasks, at.reads)}
 		if at.isExpr && strings.Contains(r.text, "input") && inputName.MatchString(r.text) {

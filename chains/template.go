@@ -161,7 +161,7 @@ func (s *site) compileTemplate(name, text string) *Template {
 }
 
 // bindTemplates tells a task's templates what is known only once all tasks are compiled.
-func (s *step) bindTemplates() {
+func (s *stepDraft) bindTemplates() {
 	for _, t := range []*Template{s.Prompt, s.Print} {
 		if t != nil {
 			t.tasks = s.taskNames()

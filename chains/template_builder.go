@@ -1,6 +1,10 @@
 package chains
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/catena/catena/chains/internal/shellline"
+)
 
 // A textBuilder builds a template's text, or a function's, within the limits.
 // It keeps its first error and writes nothing after that.
@@ -14,8 +18,8 @@ type textBuilder struct {
 	length int
 
 	// These serve a command line.
-	words  []word // where the values are
-	marked bool   // some part was quoted or raw
+	words  []shellline.Word // where the values are
+	marked bool             // some part was quoted or raw
 }
 
 func (r *renderer) newText() *textBuilder { return &textBuilder{renderer: r} }
@@ -67,7 +71,7 @@ func (b *textBuilder) writeValue(value any) {
 	case shellText:
 		b.marked = true
 		for _, w := range v.words {
-			w.start, w.end = start+w.start, start+w.end
+			w.Start, w.End = start+w.Start, start+w.End
 			b.words = append(b.words, w)
 		}
 		b.write(v.text)
@@ -76,7 +80,7 @@ func (b *textBuilder) writeValue(value any) {
 		text, b.err = b.renderer.text(value)
 		b.write(text)
 		if b.renderer.source.isCommand {
-			b.words = append(b.words, word{start: start, end: b.length})
+			b.words = append(b.words, shellline.Word{Start: start, End: b.length})
 		}
 	}
 	if b.err == nil {

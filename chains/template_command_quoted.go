@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/catena/catena/chains/internal/shellline"
 )
 
 // quotedWord matches what shellQuote gives.
@@ -41,13 +43,13 @@ func (r *renderer) noteQuoted(value any) {
 
 // alreadyQuoted takes a text from shellquote apart into its words.
 func alreadyQuoted(text string) shellText {
-	if len(text) > maxCommandBytes || strings.Trim(quotedWord().ReplaceAllString(text, ""), " \t\n") != "" {
-		return shellText{text, []word{{end: len(text), quoting: partlyQuoted}}}
+	if len(text) > shellline.MaxBytes || strings.Trim(quotedWord().ReplaceAllString(text, ""), " \t\n") != "" {
+		return shellText{text, []shellline.Word{{End: len(text), Quoting: shellline.PartlyQuoted}}}
 	}
 	result := shellText{text: text}
 	for _, at := range quotedWord().FindAllStringIndex(text, -1) {
 		value := strings.ReplaceAll(text[at[0]+1:at[1]-1], `'\''`, "'")
-		result.words = append(result.words, word{at[0], at[1], shellQuoted, value})
+		result.words = append(result.words, shellline.Word{Start: at[0], End: at[1], Quoting: shellline.ShellQuoted, Unquoted: value})
 	}
 	return result
 }

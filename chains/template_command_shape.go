@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"text/template/parse"
+
+	"github.com/catena/catena/chains/internal/shellline"
 )
 
 // wholeLines gives the actions that are all that a template prints, when they
@@ -98,10 +100,10 @@ func quotesOwnCode(action *parse.ActionNode, line shellText) bool {
 	code := map[string]bool{}
 	for _, node := range templateNodes(action) {
 		if literal, ok := node.(*parse.StringNode); ok {
-			code[literal.Text] = !isPlainWord(literal.Text)
+			code[literal.Text] = !shellline.IsPlainWord(literal.Text)
 		}
 	}
-	return slices.ContainsFunc(line.words, func(w word) bool { return w.quoting == notQuoted && code[line.text[w.start:w.end]] })
+	return slices.ContainsFunc(line.words, func(w shellline.Word) bool { return w.Quoting == shellline.NotQuoted && code[line.text[w.Start:w.End]] })
 }
 
 // isLocal reports whether a node's value may have been made elsewhere in the template.

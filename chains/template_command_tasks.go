@@ -21,7 +21,7 @@ func (t *Task) startsShell() bool {
 }
 
 // commandOrigin gives where a task's line for a shell comes from, if it has one.
-func (s *step) commandOrigin() (o origin, ok bool) {
+func (s *stepDraft) commandOrigin() (o origin, ok bool) {
 	if !s.startsShell() || s.Tool.ArgsExpr == nil {
 		return origin{s, taskInput, ""}, s.TakesCommandLine()
 	}
@@ -55,7 +55,7 @@ func findCommandLines(bodies []*body) schemas.Diagnostics {
 	return slices.Compact(search.warnings)
 }
 
-func (l *lineSearch) follow(f feed, command *step) {
+func (l *lineSearch) follow(f feed, command *stepDraft) {
 	if f.passage == asWord || l.seen[f] {
 		return
 	}
@@ -87,7 +87,7 @@ func (l *lineSearch) mark(o origin, t *Template, at *site) {
 	}
 }
 
-func (l *lineSearch) warn(s *step, pointer, hint, format string, args ...any) {
+func (l *lineSearch) warn(s *stepDraft, pointer, hint, format string, args ...any) {
 	l.warnings = append(l.warnings, s.doc.Warnf(pointer, hint, format, args...))
 }
 

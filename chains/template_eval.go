@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"text/template/parse"
+
+	"github.com/catena/catena/chains/internal/shellline"
 )
 
 // A renderer is one rendering of a template.
@@ -52,7 +54,7 @@ func (r *renderer) finish() (string, error) {
 	if r.out.err != nil || len(r.out.words) == 0 {
 		return r.out.String(), r.out.err
 	}
-	return commandLine(r.out.String(), r.out.words)
+	return shellline.Quote(r.out.String(), r.out.words)
 }
 
 func (r *renderer) push(name string, value any) { r.stack = append(r.stack, variable{name, value}) }

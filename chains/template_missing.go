@@ -60,7 +60,7 @@ func (b *body) taskNames() *taskNames {
 		return b.names
 	}
 	b.names = &taskNames{stored: make(map[string]bool, len(b.byID)+len(b.composed))}
-	for _, steps := range []map[string]*step{b.byID, b.composed} {
+	for _, steps := range []map[string]*stepDraft{b.byID, b.composed} {
 		for name := range steps {
 			b.names.stored[name] = true
 		}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/catena/catena/chains/internal/shellline"
 )
 
 // directivePattern reads what follows a "%": flags, a width, a precision, an argument's number and a verb.
@@ -117,7 +119,7 @@ func (r *renderer) writeDirective(b *textBuilder, parts []string, args *printfAr
 		return nil
 	}
 	if parts[0] == "q" && r.source.lines[r.calling] == lineFormatted {
-		quoted, err := r.quote(value, sprigQuoted, strconv.Quote)
+		quoted, err := r.quote(value, shellline.SprigQuoted, strconv.Quote)
 		b.writeValue(quoted)
 		return err
 	}

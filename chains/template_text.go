@@ -13,6 +13,8 @@ import (
 	"strings"
 	"text/template"
 	"unicode/utf8"
+
+	"github.com/catena/catena/chains/internal/shellline"
 )
 
 // text is [Text] within the limits.
@@ -87,7 +89,7 @@ func (r *renderer) textFunction(name string) any {
 		return r.raw
 	case "shellquote":
 		return func(value any) (any, error) {
-			return r.quote(value, shellQuoted, func(s string) string { return shellQuote(s) })
+			return r.quote(value, shellline.ShellQuoted, func(s string) string { return shellQuote(s) })
 		}
 	case "quote":
 		return r.quoteEach(strconv.Quote)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/catena/catena/chains/internal/shellline"
 )
 
 // Text gives a value as text: a string as it is, a history as its last
@@ -45,9 +47,7 @@ func lines(value any) []any {
 }
 
 // shellQuote makes a value's text one word of a POSIX shell line.
-func shellQuote(value any) string {
-	return "'" + strings.ReplaceAll(Text(value), "'", `'\''`) + "'"
-}
+func shellQuote(value any) string { return shellline.SingleQuoted(Text(value)) }
 
 // ParseThink maps every spelling of a thinking level to one of off, minimal,
 // low, medium, high and xhigh, or to "", which leaves the choice to the model.

@@ -1,4 +1,4 @@
-package chains
+package shellline
 
 import (
 	"errors"
@@ -10,16 +10,22 @@ import (
 )
 
 const (
+	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits  = "0123456789"
+
 	escapedInDocument     = "\\$`"
 	escapedInDoubleQuotes = escapedInDocument + `"`
 )
 
+// SingleQuoted makes a text one word of a POSIX shell line.
+func SingleQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
 // fill gives the text that takes a word's place.
-func (p *place) fill(w word, text string) (string, error) {
-	if w.quoting == partlyQuoted {
+func (p *place) fill(w Word, text string) (string, error) {
+	if w.Quoting == PartlyQuoted {
 		return "", errors.New("an earlier task has put parts of it through shellquote; write raw before it to keep it as it is")
 	}
-	if p.innermost().isCommandName && w.quoting == notQuoted && !namesProgram(text) {
+	if p.innermost().isCommandName && w.Quoting == NotQuoted && !namesProgram(text) {
 		return "", errors.New(`it stands as a command's name; write raw before it if it is shell code, or "…" around it if it is one name`)
 	}
 	return p.quote(p.choose(w, text))
@@ -48,20 +54,20 @@ func (p *place) innermost() *place {
 // choose gives the text that a word stands for here. Where a quoting function's
 // marks would be the shell's, the place's own quoting replaces them. Within other
 // text they are meant for the program, as in a JSON body or a line for ssh.
-func (p *place) choose(w word, text string) string {
+func (p *place) choose(w Word, text string) string {
 	p = p.innermost()
 	isDocument := p.context == inDocument || p.context == inQuotedDocument
 	inQuotes := p.context == inSingleQuotes || p.context == inDollarQuotes || p.context == inDoubleQuotes
 	switch {
-	case w.quoting == notQuoted, isDocument:
+	case w.Quoting == NotQuoted, isDocument:
 		return text
 	case !inQuotes:
-		return w.unquoted
+		return w.Unquoted
 	}
 	// "{{quote .x}}" quotes twice by mistake, but '{{quote .x}}' passes on a JSON string.
 	sameMarks := (p.context == inDoubleQuotes) == strings.HasPrefix(text, `"`)
-	if p.fillsQuotes && (w.quoting == shellQuoted || sameMarks) {
-		return w.unquoted
+	if p.fillsQuotes && (w.Quoting == ShellQuoted || sameMarks) {
+		return w.Unquoted
 	}
 	return text
 }
@@ -91,11 +97,11 @@ func (p *place) quote(value string) (string, error) {
 func quoteIn(context shellContext, value string) (string, error) {
 	switch context {
 	case inBareWord:
-		return shellQuote(value), nil
+		return SingleQuoted(value), nil
 	case inSingleQuotes:
 		return strings.ReplaceAll(value, "'", `'\''`), nil
 	case inDollarQuotes:
-		return "'" + shellQuote(value) + "$'", nil
+		return "'" + SingleQuoted(value) + "$'", nil
 	case inDoubleQuotes:
 		return backslashed(value, escapedInDoubleQuotes), nil
 	case inDocument:
@@ -110,7 +116,7 @@ func quoteIn(context shellContext, value string) (string, error) {
 		}
 		return value, nil
 	case inPrintedScript:
-		if !isPlainWord(value) {
+		if !IsPlainWord(value) {
 			return "", errors.New(`it is printed or stored in a script that a shell then runs; write sh -c "…" in place of that, or opt out with raw`)
 		}
 		return value, nil
@@ -123,7 +129,8 @@ func quoteIn(context shellContext, value string) (string, error) {
 	return "", errors.New("no quoting is safe where it stands; pass it as an argument, or opt out with raw")
 }
 
-func isPlainWord(text string) bool {
+// IsPlainWord reports whether a shell reads a text as one word with no quotes around it.
+func IsPlainWord(text string) bool {
 	return text != "" && strings.Trim(text, letters+digits+"_./-") == ""
 }
 

@@ -1,4 +1,4 @@
-package chains
+package shellline
 
 import (
 	"errors"
