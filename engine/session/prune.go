@@ -99,8 +99,13 @@ func (h *Home) PruneRuns(ctx context.Context, dir string, before time.Time) (Cle
 // cleanUp gives each run a transaction of its own, so that other processes write
 // in between, and a kill leaves every run whole or gone. It shrinks the database
 // even if it deletes nothing, which finishes the work of one that was killed.
-func (h *Home) cleanUp(ctx context.Context, store *journal.Journal, runs []journal.ListedRun) (Cleanup, error) {
-	done := Cleanup{Deleted: []trace.RunInfo{}, Spared: []SparedRun{}}
+func (h *Home) cleanUp(ctx context.Context, store *journal.Journal, runs []journal.ListedRun) (done Cleanup, err error) {
+	done = Cleanup{Deleted: []trace.RunInfo{}, Spared: []SparedRun{}}
+	lock, err := store.LockCleanup(ctx)
+	if err != nil {
+		return done, err
+	}
+	defer func() { err = errors.Join(err, lock.Release()) }()
 	before, err := store.Size()
 	if err != nil {
 		return done, err

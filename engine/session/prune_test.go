@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -133,5 +134,25 @@ func TestASessionGoesWithItsLastRun(t *testing.T) {
 	}
 	if _, err := home.FindSession(s.ID(), r.dir); !errors.Is(err, session.ErrNotFound) {
 		t.Errorf("looking for the session gave %v", err)
+	}
+}
+
+func TestTwoPrunesAtOnceDeleteEachRunOnce(t *testing.T) {
+	r := newRig(t, nil)
+	const runs = 8
+	for range runs {
+		r.runToItsEnd(givesOne, engine.Done)
+	}
+	var done [2]session.Cleanup
+	var errs [2]error
+	var group sync.WaitGroup
+	for i := range done {
+		home := r.otherProcess()
+		group.Go(func() { done[i], errs[i] = home.PruneRuns(t.Context(), "", time.Now()) })
+	}
+	group.Wait()
+	r.check(errors.Join(errs[:]...))
+	if len(done[0].Deleted)+len(done[1].Deleted) != runs || len(done[0].Spared)+len(done[1].Spared) != 0 {
+		t.Errorf("they did %+v", done)
 	}
 }

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,7 +10,6 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
-	"github.com/catena/catena/engine/internal/quickjson"
 	"github.com/catena/catena/schemas"
 )
 
@@ -116,7 +116,7 @@ func (r *Resources) StoredChain(stored chains.Bundle) (*chains.Graph, schemas.Di
 func (r *Resources) DescribeChain(file config.File) string {
 	description, _ := r.files.descriptions.get(file.Name, string(file.Data), nil, func() (string, schemas.Diagnostics) {
 		var about struct{ Description string }
-		if quickjson.Unmarshal(file.Data, &about) != nil { // it may have comments, or another encoding
+		if json.Unmarshal(file.Data, &about) != nil { // it may have comments, or another encoding
 			if doc, _ := schemas.Parse(file.Name, file.Data); doc != nil {
 				_ = doc.Decode(&about)
 			}

@@ -47,6 +47,17 @@ func (j *Journal) Lock(ctx context.Context, session string) (*Lock, error) {
 	}
 }
 
+// LockCleanup waits until no other process is deleting runs. Two that did so
+// at once would take each other's locks for signs of running work.
+func (j *Journal) LockCleanup(ctx context.Context) (*Lock, error) {
+	for {
+		lock, err := j.Lock(ctx, "cleanup")
+		if !errors.Is(err, ErrLocked) {
+			return lock, err
+		}
+	}
+}
+
 // IsLocked reports whether some process has a session open.
 func (j *Journal) IsLocked(session string) bool {
 	file := flock.New(filepath.Join(j.lockDir(), session), flock.SetFlag(os.O_RDONLY))
