@@ -24,7 +24,7 @@ func accessQuestion(run, cause string) engine.Question {
 func isAboutAccess(q engine.Question) bool { return slices.Equal(q.Choices, []string{accessMended}) }
 
 // generateWithAccess makes a request again each time that a person says that its cause is mended.
-func (l *lane) generateWithAccess(at engine.Address, req engine.Generation) (outcome[llm.Reply], error) {
+func (l *workflowLane) generateWithAccess(at engine.Address, req engine.Generation) (outcome[llm.Reply], error) {
 	for place, tries := at, 1; ; tries++ {
 		o, err := perform[llm.Reply](l, effect{
 			key: key(replyFact, place), activity: generateActivity, queue: modelQueue(l.queue), what: l.redactor.Request(req.Request), spent: req.Spent,

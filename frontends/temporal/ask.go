@@ -25,14 +25,14 @@ func (q *question) hasExpired(now time.Time) bool {
 	return !q.Approval.Expires.IsZero() && now.After(q.Approval.Expires)
 }
 
-func (l *lane) questionAt(at engine.Address) *question {
+func (l *workflowLane) questionAt(at engine.Address) *question {
 	if i, found := recalled[int](l.record, key(questionFact, at)); found {
 		return l.Questions[i]
 	}
 	return nil
 }
 
-func (l *lane) Ask(at engine.Address, asked engine.Question) (engine.Answer, error) {
+func (l *workflowLane) Ask(at engine.Address, asked engine.Question) (engine.Answer, error) {
 	place := engine.Place{At: at}
 	if asked.Kind == engine.Approval && l.ruling(at).Granted {
 		answer := engine.Answer{Approved: true, By: engine.ByAuto}
@@ -60,7 +60,7 @@ func (l *lane) Ask(at engine.Address, asked engine.Question) (engine.Answer, err
 	return engine.Answer{}, engine.ErrSuspended
 }
 
-func (l *lane) open(at engine.Address, asked engine.Question) *question {
+func (l *workflowLane) open(at engine.Address, asked engine.Question) *question {
 	now := workflow.Now(l.ctx)
 	q := &question{At: at, Approval: session.Approval{
 		ID: questionID(l.id, len(l.Questions)+1), Run: l.Run, Chain: l.graph.Name(), Asked: now, Question: asked,
@@ -75,7 +75,7 @@ func (l *lane) open(at engine.Address, asked engine.Question) *question {
 	return q
 }
 
-func (l *lane) awaitAnswer(q *question) {
+func (l *workflowLane) awaitAnswer(q *question) {
 	settled := func() bool { return q.Answer != nil || l.draining }
 	if q.Approval.Expires.IsZero() {
 		_ = workflow.Await(l.ctx, settled) // the caller looks for cancellation
@@ -92,7 +92,7 @@ func (x *execution) expire(ctx workflow.Context, q *question) {
 	x.flagWaiting(ctx)
 }
 
-func (l *lane) withdrawWithin(at engine.Address) {
+func (l *workflowLane) withdrawWithin(at engine.Address) {
 	for _, q := range l.Questions {
 		q.Withdrawn = q.Withdrawn || q.isOpen() && at.Contains(q.At)
 	}

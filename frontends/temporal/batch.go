@@ -56,9 +56,11 @@ func checkItems(items []any) error {
 	return nil
 }
 
-func (l *lane) Batches(items int) bool { return l.page == nil && l.depth == 0 && items > smallMap }
+func (l *workflowLane) Batches(items int) bool {
+	return l.page == nil && l.depth == 0 && items > smallMap
+}
 
-func (l *lane) RunBatch(b *engine.Batch, items []any) ([]any, error) {
+func (l *workflowLane) RunBatch(b *engine.Batch, items []any) ([]any, error) {
 	number := slices.Index(l.Paged, b.At())
 	if number < 0 {
 		if err := checkItems(items); err != nil {
@@ -68,7 +70,7 @@ func (l *lane) RunBatch(b *engine.Batch, items []any) ([]any, error) {
 	}
 	layout := layOut(len(items), b.Concurrency(), l.InFlight)
 	outputs, secrets := make([]any, len(items)), l.redactor.Secrets()
-	err := l.fork(b.At(), divideUp(len(items), layout.size), layout.window, func(inner *lane, page int) error {
+	err := l.fork(b.At(), divideUp(len(items), layout.size), layout.window, func(inner *workflowLane, page int) error {
 		first, end := page*layout.size, min((page+1)*layout.size, len(items))
 		result, err := inner.resultOfPage(pageID(l.Run, number, page), func() pageInput {
 			packed, err := b.Pack(items[first:end])

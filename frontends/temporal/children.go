@@ -20,7 +20,7 @@ type child struct {
 }
 
 // resultOfPage gives a page's result. Pages go on while the run continues as new, so it may be on record, under way or still to start.
-func (l *lane) resultOfPage(id string, input func() pageInput) (pageResult, error) {
+func (l *workflowLane) resultOfPage(id string, input func() pageInput) (pageResult, error) {
 	key := key(pageFact, id)
 	result, finished := recalled[pageResult](l.record, key)
 	if !finished {
@@ -46,7 +46,7 @@ func (l *lane) resultOfPage(id string, input func() pageInput) (pageResult, erro
 	return result, l.account(key, result.Took, result.TimedOut)
 }
 
-func (l *lane) reachPage(id string, input func() pageInput) (workflow.Future, error) {
+func (l *workflowLane) reachPage(id string, input func() pageInput) (workflow.Future, error) {
 	if l.Pages[id] {
 		return l.child(id).ending, nil
 	}
@@ -74,7 +74,7 @@ func (l *lane) reachPage(id string, input func() pageInput) (workflow.Future, er
 }
 
 // child has a worker watch a page that an earlier workflow started, since Temporal tells only that one of its end.
-func (l *lane) child(id string) child {
+func (l *workflowLane) child(id string) child {
 	if _, known := l.children[id]; !known {
 		ctx := workflow.WithActivityOptions(detached(l.ctx), activityOptions(l.queue, 0))
 		l.children[id] = child{ending: workflow.ExecuteActivity(ctx, watchActivity, id)}
@@ -83,7 +83,7 @@ func (l *lane) child(id string) child {
 }
 
 // stopPages cancels a batch's pages that are under way, and waits until none can act any more.
-func (l *lane) stopPages(batch int) {
+func (l *workflowLane) stopPages(batch int) {
 	if batch != len(l.Paged)-1 {
 		return // an earlier workflow saw it end, and the pages are a later batch's
 	}
@@ -105,7 +105,7 @@ func (l *lane) stopPages(batch int) {
 }
 
 // relay adds a page's feed to the run's. Each page brings the workers' notices anew.
-func (l *lane) relay(feed []entry) {
+func (l *workflowLane) relay(feed []entry) {
 	for _, e := range feed {
 		var record session.Record
 		if e.Record != nil {

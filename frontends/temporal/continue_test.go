@@ -36,7 +36,7 @@ func TestFinishedLanesTakeNoMoreOfATimeBudgetInTheNextWorkflow(t *testing.T) {
 func TestTheSameLimitRunsOutInTheNextWorkflow(t *testing.T) {
 	record := newRecord()
 	outerRunsOut := func(startOfInner time.Duration) bool {
-		outer := (&lane{record: record, worked: new(time.Duration)}).limitedTo("outer", time.Minute)
+		outer := (&workflowLane{record: record, worked: new(time.Duration)}).limitedTo("outer", time.Minute)
 		*outer.worked = startOfInner
 		return errors.Is(outer.limitedTo("inner", 10*time.Second).account("reply inner", 0, true), outer.limit.halt)
 	}

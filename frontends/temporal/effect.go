@@ -65,7 +65,7 @@ type effect struct {
 }
 
 // perform gives an effect's outcome, from the record if it is there. The error is a Halt.
-func perform[T any](l *lane, e effect) (outcome[T], error) {
+func perform[T any](l *workflowLane, e effect) (outcome[T], error) {
 	if _, found := l.record.Facts[e.key]; !found {
 		if err := l.admit(e.spent); err != nil {
 			return outcome[T]{}, err
@@ -84,7 +84,7 @@ func perform[T any](l *lane, e effect) (outcome[T], error) {
 }
 
 // lookUp is [perform] for what all lanes of a workflow share, and ask a worker for once.
-func lookUp[T any](l *lane, key, activity string, what any) (outcome[T], error) {
+func lookUp[T any](l *workflowLane, key, activity string, what any) (outcome[T], error) {
 	must(workflow.Await(detached(l.ctx), func() bool { return !l.lookingUp[key] }))
 	if _, found := l.Record.Facts[key]; !found {
 		l.lookingUp[key] = true
@@ -103,7 +103,7 @@ func lookUp[T any](l *lane, key, activity string, what any) (outcome[T], error) 
 }
 
 // admit waits until the lane may start an effect, or says why it may not.
-func (l *lane) admit(spent error) error {
+func (l *workflowLane) admit(spent error) error {
 	if spent != nil && l.ctx.Err() == nil {
 		return spent
 	}
@@ -122,7 +122,7 @@ func (x *execution) learn(r *record, key string, fact json.RawMessage) {
 }
 
 // execute runs an activity and gives the JSON of its outcome.
-func (l *lane) execute(e effect, within time.Duration) (fact json.RawMessage, _ error) {
+func (l *workflowLane) execute(e effect, within time.Duration) (fact json.RawMessage, _ error) {
 	if l.ctx.Err() != nil {
 		return nil, errCancelled
 	}

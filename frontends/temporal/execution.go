@@ -81,9 +81,9 @@ func refusal(err error) error {
 }
 
 // drive runs work to its end, unless the workflow has to continue as new first.
-func (x *execution) drive(ctx workflow.Context, work func(*lane) error) (unfinished bool, err error) {
+func (x *execution) drive(ctx workflow.Context, work func(*workflowLane) error) (unfinished bool, err error) {
 	for {
-		err = work(&lane{execution: x, ctx: ctx, record: x.Record, worked: new(time.Duration)})
+		err = work(&workflowLane{execution: x, ctx: ctx, record: x.Record, worked: new(time.Duration)})
 		must(workflow.Await(detached(ctx), func() bool { return workflow.AllHandlersFinished(ctx) }))
 		if unfinished = errors.Is(err, engine.ErrSuspended); !unfinished || ctx.Err() == nil {
 			return unfinished, err

@@ -35,7 +35,7 @@ type span struct {
 	Ended      time.Time      `json:"ended,omitzero"`
 }
 
-func (l *lane) Emit(e engine.Event) error {
+func (l *workflowLane) Emit(e engine.Event) error {
 	switch e := e.(type) {
 	case engine.SecretsFound:
 		l.redactor.Add(e.Secrets...)
@@ -78,7 +78,7 @@ func keyOf(e engine.Event) string {
 var emitted = json.RawMessage("1")
 
 // show puts an event in the feed, unless r says that it has been there.
-func (l *lane) show(r *record, e engine.Event) {
+func (l *workflowLane) show(r *record, e engine.Event) {
 	key := keyOf(e)
 	if _, found := r.Facts[key]; found {
 		return
@@ -95,7 +95,7 @@ func (l *lane) show(r *record, e engine.Event) {
 }
 
 // passOn gives what a page tells its run of an item's event, or nil.
-func (l *lane) passOn(event engine.Event) engine.Event {
+func (l *workflowLane) passOn(event engine.Event) engine.Event {
 	switch e := event.(type) {
 	case engine.Printed, engine.Noticed:
 		return e

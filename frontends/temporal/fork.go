@@ -17,11 +17,11 @@ type forkFailure struct {
 	Started int `json:"started"`
 }
 
-func (l *lane) Fork(at engine.Address, lanes, limit int, run func(engine.Host, int) error) error {
-	return l.fork(at, lanes, limit, func(inner *lane, i int) error { return run(inner, i) })
+func (l *workflowLane) Fork(at engine.Address, lanes, limit int, run func(engine.Host, int) error) error {
+	return l.fork(at, lanes, limit, func(inner *workflowLane, i int) error { return run(inner, i) })
 }
 
-func (l *lane) fork(at engine.Address, lanes, limit int, run func(*lane, int) error) error {
+func (l *workflowLane) fork(at engine.Address, lanes, limit int, run func(*workflowLane, int) error) error {
 	// A reply's calls fork at the address of the first, where that call's sub-agents fork too.
 	key := key(forkFact, at) + " " + strconv.Itoa(l.depth)
 	ctx, stop := workflow.WithCancel(l.ctx)

@@ -17,9 +17,9 @@ import (
 
 var errCancelled = &engine.Halt{Err: errors.New("cancelled")}
 
-// A lane is the [engine.BatchHost] of one coroutine. It returns
+// A workflowLane is the [engine.BatchHost] of one coroutine. It returns
 // [engine.ErrSuspended] only to unwind a workflow that will continue as new.
-type lane struct {
+type workflowLane struct {
 	*execution
 	ctx    workflow.Context
 	record *record
@@ -29,7 +29,7 @@ type lane struct {
 	depth  int    // in forks
 }
 
-func (l *lane) Begin(at engine.Address, need chains.Needs) (engine.Setting, error) {
+func (l *workflowLane) Begin(at engine.Address, need chains.Needs) (engine.Setting, error) {
 	fromWorker := need &^ chains.NeedClock
 	setting, known := l.settings[fromWorker]
 	if !known && fromWorker != 0 {
@@ -55,9 +55,9 @@ func (l *lane) Begin(at engine.Address, need chains.Needs) (engine.Setting, erro
 
 // Format1 holds for all of a run that was submitted in format 1. Workers replay its
 // history at any time, so it cannot change its way of reading in the middle.
-func (l *lane) Format1(engine.Event) bool { return l.Version == 1 }
+func (l *workflowLane) Format1(engine.Event) bool { return l.Version == 1 }
 
-func (l *lane) Load(name string) (*chains.Graph, error) {
+func (l *workflowLane) Load(name string) (*chains.Graph, error) {
 	if graph := l.chains[name]; graph != nil {
 		return graph, nil
 	}
@@ -69,7 +69,7 @@ func (l *lane) Load(name string) (*chains.Graph, error) {
 	return l.chains[name], err
 }
 
-func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
+func (l *workflowLane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
 	o, err := l.generateWithAccess(at, req)
 	if err != nil {
 		return llm.Reply{}, err
@@ -104,7 +104,7 @@ type callOrder struct {
 	Marks []string `json:"marks,omitempty"`
 }
 
-func (l *lane) orderOf(call engine.Invocation) callOrder {
+func (l *workflowLane) orderOf(call engine.Invocation) callOrder {
 	o := callOrder{
 		ID: call.ID, Toolset: call.Toolset, Tool: call.Tool, Args: string(call.Args),
 		Limits: call.Limits, MaxBytes: call.MaxBytes, Configured: call.Configured, Given: call.Given, Action: call.Action,
@@ -125,7 +125,7 @@ func (o callOrder) call() tools.Call {
 	return tools.Call{ID: o.ID, Toolset: o.Toolset, Tool: o.Tool, Args: []byte(o.Args), Limits: o.Limits, MaxBytes: o.MaxBytes, Configured: o.Configured, Given: o.Given, Seen: o.Known}
 }
 
-func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {
+func (l *workflowLane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {
 	o, err := perform[worker.Ruling](l, effect{
 		key: key(rulingFact, at), activity: decideActivity, queue: l.queue, what: l.orderOf(call), spent: call.Spent,
 	})
@@ -138,12 +138,12 @@ func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict
 	return o.Value.Verdict, err
 }
 
-func (l *lane) ruling(at engine.Address) worker.Ruling {
+func (l *workflowLane) ruling(at engine.Address) worker.Ruling {
 	o, _ := recalled[outcome[worker.Ruling]](l.record, key(rulingFact, at))
 	return o.Value
 }
 
-func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResult, error) {
+func (l *workflowLane) Call(at engine.Address, call engine.Invocation) (engine.CallResult, error) {
 	place, what, acts := engine.Place{At: at}, l.orderOf(call), !l.ruling(at).Repeatable
 	if q := l.questionAt(at); q != nil && q.Answer != nil {
 		what.ApprovedByPerson = q.Answer.Approved

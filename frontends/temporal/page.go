@@ -95,12 +95,12 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 	x.redactor.Add(p.Secrets...)
 
 	var result pageResult
-	unfinished, err := x.drive(ctx, func(l *lane) error {
+	unfinished, err := x.drive(ctx, func(l *workflowLane) error {
 		if p.Within != nil {
 			l = l.limitedTo(p.batch.At(), *p.Within)
 		}
 		values, _ := p.Values.Data.([]any)
-		err := l.fork(p.batch.At(), len(values), p.Lanes, func(inner *lane, i int) error { return p.runItem(inner, i, values[i]) })
+		err := l.fork(p.batch.At(), len(values), p.Lanes, func(inner *workflowLane, i int) error { return p.runItem(inner, i, values[i]) })
 		result.Took, result.TimedOut = *l.worked, l.limit != nil && errors.Is(err, l.limit.halt)
 		return err
 	})
@@ -127,7 +127,7 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 	return &result, nil
 }
 
-func (p *page) runItem(l *lane, i int, value any) error {
+func (p *page) runItem(l *workflowLane, i int, value any) error {
 	if i == len(p.Items) {
 		p.Items = append(p.Items, &item{Record: newRecord()})
 	}

@@ -51,7 +51,7 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 
 	limited := x.withDeadline(ctx)
 	var output engine.Output
-	unfinished, err := x.drive(limited, func(l *lane) error {
+	unfinished, err := x.drive(limited, func(l *workflowLane) error {
 		features, err := lookUp[engine.Features](l, key(featuresFact, ""), featuresActivity, nil)
 		if err == nil {
 			output, err = engine.Run(l, x.graph, engine.Input{Value: input.Value.Data, Vars: vars, Features: features.Value})

@@ -15,12 +15,12 @@ import (
 type limit struct {
 	outer *limit
 	at    engine.Address
-	ends  time.Duration // on the scale of [lane.worked]
+	ends  time.Duration // on the scale of [workflowLane.worked]
 	// halt stops every step inside. Outside, it is a failure like any other.
 	halt *engine.Halt
 }
 
-func (l *lane) Within(at engine.Address, within time.Duration, step func(engine.Host) error) error {
+func (l *workflowLane) Within(at engine.Address, within time.Duration, step func(engine.Host) error) error {
 	inner := l.limitedTo(at, within)
 	err := step(inner)
 	if errors.Is(err, inner.limit.halt) {
@@ -29,13 +29,13 @@ func (l *lane) Within(at engine.Address, within time.Duration, step func(engine.
 	return err
 }
 
-func (l *lane) limitedTo(at engine.Address, within time.Duration) *lane {
+func (l *workflowLane) limitedTo(at engine.Address, within time.Duration) *workflowLane {
 	inner := *l
 	inner.limit = &limit{l.limit, at, *l.worked + within, &engine.Halt{Err: engine.TimeoutError{Limit: within}}}
 	return &inner
 }
 
-func (l *lane) tightestLimit() (tightest *limit) {
+func (l *workflowLane) tightestLimit() (tightest *limit) {
 	for each := l.limit; each != nil; each = each.outer {
 		if tightest == nil || each.ends <= tightest.ends {
 			tightest = each
@@ -44,7 +44,7 @@ func (l *lane) tightestLimit() (tightest *limit) {
 	return tightest
 }
 
-func (l *lane) timeLeft() (left time.Duration, limited bool) {
+func (l *workflowLane) timeLeft() (left time.Duration, limited bool) {
 	if tightest := l.tightestLimit(); tightest != nil {
 		return tightest.ends - *l.worked, true
 	}
@@ -53,7 +53,7 @@ func (l *lane) timeLeft() (left time.Duration, limited bool) {
 
 // account counts an effect's time, and gives the halt for one that ran out of it. Which
 // limit that was goes on record, since the next workflow may give lanes other slots.
-func (l *lane) account(effect string, took time.Duration, ranOut bool) error {
+func (l *workflowLane) account(effect string, took time.Duration, ranOut bool) error {
 	if *l.worked += took; !ranOut {
 		return nil
 	}
@@ -72,7 +72,7 @@ func (l *lane) account(effect string, took time.Duration, ranOut bool) error {
 
 // Stopped counts computing as working time. No cancellation can reach a workflow while it computes, and
 // one that outlasts its task is started again for ever, so a step has half of a task's time at most.
-func (l *lane) Stopped(at engine.Address) error {
+func (l *workflowLane) Stopped(at engine.Address) error {
 	if l.Version == 1 {
 		return nil
 	}

@@ -137,6 +137,8 @@ func TestCancellingAndTheRunsTimeLimitStopAWaitingRun(t *testing.T) {
 	graph := r.load(r.write("chain.json", marking))
 	if ended := r.run(Submission{Graph: graph, Input: "", Timeout: time.Hour}); ended.Error != "timed out after 1h0m0s" {
 		t.Errorf("with a limit: %s: %s", ended.Outcome, ended.Error)
+	} else if !errors.Is(ended.err(), engine.TimeoutError{Limit: time.Hour}) {
+		t.Errorf("a follower gets %#v, not the timeout", ended.err())
 	}
 	r.prepare = func(env *testsuite.TestWorkflowEnvironment) {
 		env.RegisterDelayedCallback(env.CancelWorkflow, time.Hour)
