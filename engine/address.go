@@ -144,5 +144,22 @@ func (a Address) InCompaction() bool {
 	return strings.Contains(string(a), ":"+compactPart) || strings.Contains(string(a), ":"+overflowPart)
 }
 
+// Neighbourhood returns a key that a shares with few other addresses, which a run reaches at
+// about the same time. It is the same for ten lanes of a map in a row, or ten visits to a task,
+// and for what lies inside those until a further index or count reaches two digits.
+func (a Address) Neighbourhood() string {
+	for rest := string(a); ; {
+		mark := strings.LastIndexAny(rest, "[#")
+		if mark < 0 {
+			return ""
+		}
+		after := strings.TrimLeft(rest[mark+1:], "0123456789")
+		if end := len(rest) - len(after); end-mark > 2 {
+			return rest[:end-1]
+		}
+		rest = rest[:mark]
+	}
+}
+
 // CompareLanes orders the lanes of one map by index.
 func CompareLanes(a, b Address) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }

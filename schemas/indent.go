@@ -6,15 +6,24 @@ import "strings"
 // such level, its length would be that of the value times its depth.
 const MaxIndentedDepth = 40
 
+// MaxIndentedBytes is the length above which JSON is too long for a person to read, and stays compact.
+const MaxIndentedBytes = 16 << 20
+
 // IndentJSON is [encoding/json.Indent], by two spaces and down to [MaxIndentedDepth], for valid and compact JSON.
-// JSON that is too long for a person to read stays as it is.
 func IndentJSON(compact string) string {
-	const longest = 16 << 20
-	if len(compact) > longest {
+	if len(compact) > MaxIndentedBytes {
 		return compact
 	}
+	return new(Indenter).Indent(compact)
+}
+
+// An Indenter is [IndentJSON] for JSON that comes in pieces.
+type Indenter struct{ depth int }
+
+// Indent takes the next piece, which may not end inside a string, an empty list or an empty object.
+func (in *Indenter) Indent(compact string) string {
 	var out strings.Builder
-	depth, inString := 0, false
+	depth, inString := in.depth, false
 	breakLine := func(indent int) {
 		if depth <= MaxIndentedDepth {
 			out.WriteString("\n" + strings.Repeat("  ", indent))
@@ -47,5 +56,6 @@ func IndentJSON(compact string) string {
 			out.WriteByte(c)
 		}
 	}
+	in.depth = depth
 	return out.String()
 }

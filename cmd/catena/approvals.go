@@ -135,14 +135,14 @@ func checkCanGoOn(home *session.Home, id string) error {
 	if i < 0 {
 		return err // answering says why it is not open
 	}
-	run, err := home.Trace(open[i].Run)
+	run, policy, err := home.RunPolicy(open[i].Run)
 	if err != nil || run.Status == trace.Running { // its process has both loaded
 		return err
 	}
 	if _, err := home.Config().Load(); err != nil {
 		return err
 	}
-	return home.CheckPolicy(session.Options{Policy: run.Policy, Dir: run.Dir})
+	return home.CheckPolicy(session.Options{Policy: policy, Dir: run.Dir})
 }
 
 func (c *respondCommand) readAnswer(home *session.Home, id string) (engine.Answer, error) {

@@ -3,7 +3,6 @@ package main
 
 import (
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -12,15 +11,12 @@ import (
 
 func main() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		paceCollector(0)
 	}
 	root := newRootCommand()
 	addCompletions(root, os.Args[1:])
 	os.Exit(cli.Execute(root))
 }
-
-// gcPercent lets a short run end before its first collection, at 8 MB. More would only grow a long session.
-const gcPercent = 200
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{

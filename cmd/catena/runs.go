@@ -1,14 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"errors"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/cmd/internal/cli"
-	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/frontends/chat"
@@ -142,30 +141,27 @@ func (c *runsShowCommand) show(cmd *cobra.Command, args []string, home *session.
 	if err != nil {
 		return explainUnknownRun(err)
 	}
-	var text bytes.Buffer
-	switch {
-	case c.html:
-		err = report.Write(&text, tree)
-	case c.json:
-		tree.Input, tree.Output = engine.Plain(tree.Input), engine.Plain(tree.Output)
-		makePlain(tree.Steps)
-		err = cli.PrintJSON(&text, tree)
-	default:
-		text.WriteString(chat.Outline(tree, c.lanes))
+	if c.path == "" {
+		return c.write(cmd.OutOrStdout(), tree)
 	}
+	file, err := os.OpenFile(c.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) // it holds all that the run read
 	if err != nil {
 		return err
 	}
-	if c.path != "" {
-		return os.WriteFile(c.path, text.Bytes(), 0o600) // it holds all that the run read
-	}
-	_, err = text.WriteTo(cmd.OutOrStdout())
-	return err
+	return errors.Join(c.write(file, tree), file.Close())
 }
 
-func makePlain(steps []*trace.Step) {
-	for _, step := range steps {
-		step.Input, step.Output = engine.Plain(step.Input), engine.Plain(step.Output)
-		makePlain(step.Steps)
+func (c *runsShowCommand) write(w io.Writer, run *trace.Trace) error {
+	switch {
+	case c.html:
+		return report.Write(w, run)
+	case c.json:
+		return cli.StreamJSON(w, run.WriteJSON)
 	}
+	text := chat.Outline(run, c.lanes)
+	if err := run.Err(); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, text)
+	return err
 }

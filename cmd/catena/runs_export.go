@@ -12,7 +12,6 @@ import (
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/chaintest"
 	"github.com/catena/catena/engine/session"
-	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/frontends/otlp"
 )
 
@@ -52,16 +51,12 @@ func (c *exportCommand) run(cmd *cobra.Command, args []string, home *session.Hom
 	if err != nil {
 		return err
 	}
-	trace, err := home.Trace(id)
+	run, err := home.Trace(id)
 	if err != nil {
 		return explainUnknownRun(err)
 	}
 	if c.otlp {
-		text, err := otlp.Export(trace, cmd.Root().Version)
-		if err != nil {
-			return err
-		}
-		return c.write(cmd.OutOrStdout(), chat.PrintableJSON(string(text))+"\n")
+		return c.write(cmd.OutOrStdout(), func(w io.Writer) error { return otlp.Write(w, run, cmd.Root().Version) })
 	}
 	dir, err := filepath.Abs(filepath.Dir(c.output))
 	if err == nil {
@@ -70,18 +65,20 @@ func (c *exportCommand) run(cmd *cobra.Command, args []string, home *session.Hom
 	if err != nil {
 		return cli.Usagef("--output: %w", err)
 	}
-	text, err := chaintest.Export(trace, dir)
+	text, err := chaintest.Export(run, dir)
 	if err != nil {
 		return err
 	}
-	return c.write(cmd.OutOrStdout(), chat.PrintableJSON(string(text)))
+	return c.write(cmd.OutOrStdout(), func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
 }
 
 // write never replaces a file, which may hold cases that were written by hand.
-func (c *exportCommand) write(stdout io.Writer, text string) error {
+func (c *exportCommand) write(stdout io.Writer, export func(io.Writer) error) error {
 	if c.output == "" {
-		_, err := io.WriteString(stdout, text)
-		return err
+		return cli.StreamPrintable(stdout, export)
 	}
 	file, err := os.OpenFile(c.output, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
@@ -89,6 +86,5 @@ func (c *exportCommand) write(stdout io.Writer, text string) error {
 	} else if err != nil {
 		return err
 	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
+	return errors.Join(cli.StreamPrintable(file, export), file.Close())
 }

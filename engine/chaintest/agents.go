@@ -59,7 +59,7 @@ func unrepeatable(run *trace.Trace, err error) error {
 
 func serviceIn(run *trace.Trace) string {
 	switch {
-	case slices.ContainsFunc(run.Steps, compacts):
+	case compacts(run, run.Steps):
 		return "a compaction"
 	case run.HasHooks():
 		return "hooks"
@@ -67,7 +67,6 @@ func serviceIn(run *trace.Trace) string {
 	return ""
 }
 
-func compacts(step *trace.Step) bool {
-	at := string(step.At)
-	return strings.Contains(at, ":compact") || strings.Contains(at, ":overflow") || slices.ContainsFunc(step.Steps, compacts)
+func compacts(run *trace.Trace, steps []*trace.Step) bool {
+	return slices.ContainsFunc(steps, func(step *trace.Step) bool { return step.At.InCompaction() || compacts(run, run.Open(step).Steps) })
 }

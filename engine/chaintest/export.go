@@ -25,9 +25,13 @@ func Export(run *trace.Trace, dir string) ([]byte, error) {
 	c, err := record(run, true)
 	if err != nil {
 		// Lanes that ran at once may all have started within a budget that they outrun in turn.
-		if c, _ = record(run, false); c == nil {
-			return nil, unrepeatable(run, err)
-		}
+		c, _ = record(run, false)
+	}
+	if err := run.Err(); err != nil {
+		return nil, err
+	}
+	if c == nil {
+		return nil, unrepeatable(run, err)
 	}
 	c = redact.Value(run.Redactor(), c) // the chain's own text has brought secrets back
 	for _, strip := range trimmings(run.Graph) {

@@ -40,6 +40,7 @@ func newRecorder(run *trace.Trace, c *testCase, withTokens bool) *recorder {
 
 func (r *recorder) index(steps []*trace.Step) {
 	for _, step := range steps {
+		step = r.run.Open(step)
 		for _, effect := range step.Effects {
 			r.effects[effect.At] = effect
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
-	"github.com/catena/catena/engine/redact"
 )
 
 // A plan is what a run stores so that it can be resumed as it was started.
@@ -25,18 +24,16 @@ type plan struct {
 
 // A storedRun is a run as it is read back from the journal.
 type storedRun struct {
-	store   *journal.Journal
-	row     journal.Run
-	plan    plan
-	started engine.RunStarted
-	ended   engine.RunEnded // of the last pass, if that ended
-	past    *host.Past
-	// withheld restores the events that were stored without their secrets.
-	withheld []journal.Record
+	store  *journal.Journal
+	row    journal.Run
+	plan   plan
+	ended  engine.RunEnded // of the last pass, if that ended, without its output
+	reader *journal.Reader
+	past   *host.Past
 }
 
-// recall reads a run, and passes each of its records to visit if that is not nil.
-func (h *Home) recall(id string, visit func(journal.Record)) (run storedRun, err error) {
+// findRun reads all of a run but its records.
+func (h *Home) findRun(id string) (run storedRun, err error) {
 	if run.store, err = h.store(); err != nil {
 		return run, err
 	}
@@ -47,39 +44,30 @@ func (h *Home) recall(id string, visit func(journal.Record)) (run storedRun, err
 	if err == nil {
 		err = json.Unmarshal(data, &run.plan)
 	}
+	return run, err
+}
+
+// recall reads a run, and passes each of its records to visit if that is not nil.
+func (h *Home) recall(id string, visit func(journal.Stored)) (storedRun, error) {
+	run, err := h.findRun(id)
 	if err != nil {
 		return run, err
 	}
-	run.past = host.NewPast(run.store)
-	err = run.store.Read(journal.Selection{Session: run.row.SessionID, Run: id}, func(r journal.Record) {
+	run.reader = run.store.Reader(run.row.SessionID, id)
+	run.past = host.NewPast(run.store, run.reader)
+	err = run.reader.Scan(func(r journal.Stored) {
 		if visit != nil {
 			visit(r)
 		}
 		switch e := r.Event.(type) {
-		case engine.RunStarted:
-			run.started = e
 		case engine.RunEnded:
-			run.ended = e
-			return
-		case journal.Withheld:
-			run.withheld = append(run.withheld, r)
-			return
+			run.ended = engine.RunEnded{Place: e.Place, Outcome: e.Outcome, Error: e.Error}
 		case engine.RunResumed:
 			run.ended = engine.RunEnded{}
 		}
 		run.past.Apply(r)
 	})
-	return run, err
-}
-
-// restore puts back the secrets that the chain computed on, as far as they are known.
-func (r *storedRun) restore(secrets []redact.Secret) error {
-	if len(r.withheld) == 0 {
-		return nil
-	}
-	err := r.past.Restore(r.withheld, redact.Only(secrets...))
-	r.started = r.past.Started()
-	return err
+	return run, cmp.Or(err, run.past.Err())
 }
 
 // clock is the time that the run's macros give.
@@ -87,8 +75,8 @@ func (r *storedRun) clock() time.Time { return r.plan.Zone.at(cmp.Or(r.plan.Cloc
 
 // input is what the run started from: for a turn, the conversation up to its prompt.
 func (r *storedRun) input() (any, error) {
-	if r.started.Input != nil {
-		return r.started.Input.Data, nil
+	if input := r.past.Started().Input; input != nil {
+		return input.Data, nil
 	}
 	var state conversation.State
 	err := r.store.Read(journal.Selection{Session: r.row.SessionID, Wanted: conversation.Reads}, func(record journal.Record) {

@@ -104,21 +104,17 @@ func (h *Home) replay(id string, show func(Record), apply func(journal.Record)) 
 		return err
 	}
 	wanted := func(eventType string) bool { return eventType != journal.Began{}.Type() }
-	secrets, err := h.secretsOf(store, id)
+	redactor, err := h.redactorOf(store, id, engine.SecretsFound{}, engine.CallDecided{})
 	if err != nil {
 		return err
 	}
-	var records []Record
-	err = store.Read(journal.Selection{Session: id, Wanted: wanted}, func(r journal.Record) {
+	secrets := storedSecrets{redactor}
+	return store.Read(journal.Selection{Session: id, Wanted: wanted}, func(r journal.Record) {
 		apply(r)
-		secrets.take(r)
+		secrets.take(r) // the session may have gone on meanwhile
 		if !journal.IsInternal(r.Event) {
-			records = append(records, recordOf(r))
+			r.Event = engine.Redacted(redactor, r.Event)
+			recordOf(r).Replay(show)
 		}
 	})
-	for _, record := range records {
-		record.Event = engine.Redacted(secrets.Redactor, record.Event)
-		record.Replay(show)
-	}
-	return err
 }

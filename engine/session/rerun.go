@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,59 +51,64 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 		}
 		next.Chain, next.Links, name = graph.Source, graph.Links, graph.Name()
 	}
-	cut.records[0].Event = engine.RunStarted{Chain: name, Input: &engine.Value{Data: input}}
+	started := engine.RunStarted{Chain: name, Input: &engine.Value{Data: input}}
 
 	s, err := h.NewSession(Options{Dir: next.Options.Dir, Purpose: config.ForRun, Show: opts.Show, Ask: opts.Ask})
 	if err != nil {
 		return nil, err
 	}
-	if err := s.adopt(next, name, cut.records); err != nil {
+	if err := s.adopt(next, started, old.reader, cut.records); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-// recordsBefore gathers a run's records until it first visits a top-level task.
+// recordsBefore finds a run's records until it first visits a top-level task.
 type recordsBefore struct {
 	task    string
 	reached bool
-	records []journal.Record
+	records journal.Positions
 	visited []string
 }
 
-func (c *recordsBefore) take(r journal.Record) {
+func (c *recordsBefore) take(r journal.Stored) {
 	switch e := r.Event.(type) {
 	case engine.RunEnded:
 		return
-	case engine.Asked:
-		e.ID = "" // it has its answer, and must not be opened again
-		r.Event = e
 	case engine.StepStarted:
 		if !c.reached && e.At.Parent() == "" && !slices.Contains(c.visited, e.Task) {
 			c.visited, c.reached = append(c.visited, e.Task), e.Task == c.task
 		}
 	}
 	if !c.reached {
-		c.records = append(c.records, r)
+		c.records.Add(r.Position)
 	}
 }
 
-// adopt stores records as a run of this new session.
-func (s *Session) adopt(p plan, chain string, records []journal.Record) (err error) {
+// adopt stores another run's records as a run of this new session, which starts with the given event.
+func (s *Session) adopt(p plan, started engine.RunStarted, from *journal.Reader, records journal.Positions) (err error) {
 	if err := s.ready(); err != nil {
 		return err
 	}
-	run := journal.Run{ID: journal.NewID(), Chain: chain, Started: time.Now().UnixMicro()}
+	run := journal.Run{ID: journal.NewID(), Chain: started.Chain, Started: time.Now().UnixMicro()}
 	if run.Plan, err = s.writer.Blob(p); err != nil {
 		return err
 	}
-	s.writer.CreateRun(run, chain)
-	for _, r := range records {
-		r.Run = run.ID
-		if err := s.writer.Add(r); err != nil {
-			return err
+	s.writer.CreateRun(run, started.Chain)
+	readErr := from.Read(records, func(r journal.Stored) {
+		switch e := r.Event.(type) {
+		case engine.RunStarted:
+			r.Event = started
+		case engine.Asked:
+			e.ID = "" // it has its answer, and must not be opened again
+			r.Event = e
 		}
-		s.state.Apply(r)
+		r.Run = run.ID
+		err = cmp.Or(err, s.writer.Add(r.Record))
+		s.state.Apply(r.Record)
+	})
+	if err := cmp.Or(readErr, err); err != nil {
+		return err
 	}
 	return s.writer.Commit()
 }

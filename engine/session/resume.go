@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/redact"
 )
 
 // ErrFinished refuses to resume a run that is done.
@@ -73,14 +73,20 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 		return notStarted(err)
 	}
 	resumed := engine.RunResumed{Retry: run.ended.At}
-	run.past.Apply(journal.Record{Event: resumed})
+	run.past.Resume(resumed)
 	vault := setup.Vault(vars, s.earlier())
-	vault.ChainHasSecrets = len(run.withheld) > 0
-	if err := run.restore(vault.Leaving.Secrets()); err != nil {
+	vault.ChainHasSecrets = run.past.Withholds()
+	if err := run.past.Restore(redact.Only(vault.Leaving.Secrets()...)); err != nil {
 		return notStarted(fmt.Errorf("run %s cannot go on: %w. The run has read it, and does not store it. Set it as it was and resume, or start a new run", id, err))
 	}
+	if err := run.past.Err(); err != nil {
+		return notStarted(err)
+	}
+	if err := s.writer.UseInput(run.past.Started().Input); err != nil {
+		return notStarted(err)
+	}
 	return s.drive(ctx, pass{
-		setup: setup, opts: run.plan.Options, vars: vars, run: run.row, clock: run.clock(), started: run.started, features: run.plan.Features,
+		setup: setup, opts: run.plan.Options, vars: vars, run: run.row, clock: run.clock(), started: run.past.Started(), features: run.plan.Features,
 		past: run.past, vault: vault,
 	}, resumed)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/trace"
 )
 
@@ -43,15 +44,25 @@ func runInfoOf(store *journal.Journal, run journal.Run, dir string, superseded b
 	return info
 }
 
+// RunPolicy describes a run and names the policy that it started with, without reading its records.
+func (h *Home) RunPolicy(runID string) (_ trace.RunInfo, policy string, _ error) {
+	run, err := h.findRun(runID)
+	if err != nil {
+		return trace.RunInfo{}, "", err
+	}
+	return runInfoOf(run.store, run.row, run.plan.Options.Dir, false), run.plan.Options.Policy, nil
+}
+
 // Trace reads a run from the journal. It runs no model and no tool, and hides the run's secrets.
 func (h *Home) Trace(runID string) (*trace.Trace, error) {
-	run, err := h.recall(runID, nil)
+	reading := trace.NewReading()
+	run, err := h.recall(runID, reading.Take)
 	if err != nil {
 		return nil, err
 	}
 	source := trace.Source{
 		RunInfo: runInfoOf(run.store, run.row, run.plan.Options.Dir, false), Policy: run.plan.Options.Policy, Error: run.ended.Error,
-		Input: engine.Input{Features: run.plan.Features}, Clock: run.clock(), Journal: run.store, Past: run.past,
+		Input: engine.Input{Features: run.plan.Features}, Clock: run.clock(), Reader: run.reader, Past: run.past,
 	}
 	if source.Graph, _, err = h.resources.StoredChain(run.plan.Bundle); err != nil {
 		return nil, err
@@ -59,12 +70,12 @@ func (h *Home) Trace(runID string) (*trace.Trace, error) {
 	if source.Input.Vars, err = run.plan.Options.readVars(source.Graph); err != nil {
 		return nil, err
 	}
-	_ = run.restore(h.Secrets()) // without one, the values are those that its mark gives
+	_ = run.past.Restore(redact.Only(h.Secrets()...)) // without one, the values are those that its mark gives
 	if source.Input.Value, err = run.input(); err != nil {
 		return nil, err
 	}
 	if source.Redactor, err = h.redactorOf(run.store, run.row.SessionID, engine.SecretsFound{}, engine.CallDecided{}); err != nil {
 		return nil, err
 	}
-	return trace.Read(source)
+	return reading.Finish(source)
 }

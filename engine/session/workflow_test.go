@@ -165,10 +165,12 @@ func TestATraceGivesEachStepsValuesAndRunsNothing(t *testing.T) {
 	r.taken()
 	tree, err := r.otherProcess().Trace(result.Run)
 	r.check(err)
+	tree.LoadValues(func(engine.Address) bool { return true }, func(_ engine.Address, value any) any { return value })
 	var lines []string
 	var walk func([]*trace.Step)
 	walk = func(steps []*trace.Step) {
 		for _, s := range steps {
+			s = tree.Open(s)
 			lines = append(lines, fmt.Sprintf("%s %s %.9s %d", s.At, s.Outcome, fmt.Sprint(s.Output), len(s.Effects)))
 			walk(s.Steps)
 		}

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/catena/catena/chains"
@@ -17,25 +18,65 @@ type Source struct {
 	Graph         *chains.Graph
 	Input         engine.Input
 	Clock         time.Time // what the run's macros give
-	Journal       *journal.Journal
+	Reader        *journal.Reader
 	Past          *host.Past
 	Redactor      *redact.Redactor
 }
 
-// Read gives the trace of a stored run, with its secrets hidden.
-func Read(s Source) (*Trace, error) {
-	b := newBuilder()
-	if err := s.Journal.Read(journal.Selection{Session: s.Session, Run: s.ID}, b.take); err != nil {
-		return nil, err
-	}
-	b.Graph, b.Input, b.Vars, b.Error = s.Graph, s.Input.Value, s.Input.Vars, s.Error
-	b.past, b.clock, b.hooked = s.Past, s.Clock, len(s.Input.Features.Hooks) > 0
+// A Reading makes the trace of a stored run as its records are scanned.
+type Reading struct{ outline *builder }
 
-	// A run that did not finish ends this replay with an error too.
-	output, _ := engine.Run(s.Past.Replayer(s.Clock, b.takeValues), s.Graph, s.Input)
-	b.Output = output.Value
-	s.Redactor.Add(b.secrets...)
-	hidden := *redact.Value(s.Redactor, b.Trace)
-	hidden.RunInfo, hidden.Policy, hidden.redactor = s.RunInfo, s.Policy, s.Redactor
-	return &hidden, nil
+// NewReading returns a Reading that has taken no record.
+func NewReading() Reading {
+	outline := newBuilder("")
+	outline.folds, outline.skipsEffects = true, true
+	return Reading{outline}
+}
+
+// Take takes the run's next record into account.
+func (r Reading) Take(record journal.Stored) { r.outline.take(record) }
+
+// Finish gives the trace, with the run's secrets hidden.
+func (r Reading) Finish(s Source) (*Trace, error) {
+	t := r.outline.trace()
+	t.source, t.Graph, t.Input, t.Vars, t.Error = s, s.Graph, s.Input.Value, s.Input.Vars, s.Error
+	var secrets []redact.Secret // that the journal may not hold
+	t.Output = t.replay(func(event engine.Event) bool {
+		if found, ok := event.(engine.SecretsFound); ok {
+			secrets = append(secrets, found.Secrets...)
+		}
+		return true
+	})
+	s.Redactor.Add(secrets...)
+	t = redact.Value(s.Redactor, t)
+	t.RunInfo, t.Policy = s.RunInfo, s.Policy
+	return t, t.Err()
+}
+
+// replay runs the chain against its record, for as long as observe says, and gives its output.
+func (t *Trace) replay(observe func(engine.Event) (goOn bool)) any {
+	s := t.source
+	output, _ := engine.Run(s.Past.Replayer(s.Clock, observe), s.Graph, s.Input) // a run that did not finish ends with an error too
+	return output.Value
+}
+
+// Open gives a copy of a step with all that is directly inside it, and with its values if
+// they were loaded. The trace does not keep the copy. [Trace.Err] tells of a failure.
+func (t *Trace) Open(step *Step) *Step {
+	opened := *step
+	if loaded, found := t.values[step.At]; found {
+		opened.Input, opened.Output = loaded.input, loaded.output
+	}
+	if step.inside == nil {
+		return &opened
+	}
+	b := newBuilder(step.At)
+	b.folds = true
+	t.err = cmp.Or(t.err, t.source.Reader.Read(step.inside, b.take))
+	inside := redact.Value(t.source.Redactor, b.root)
+	opened.Effects, opened.inside = inside.Effects, nil
+	if step.folded {
+		opened.Steps = inside.Steps
+	}
+	return &opened
 }

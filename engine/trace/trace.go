@@ -1,12 +1,18 @@
 // Package trace gives a recorded run as a tree of steps. It runs no model and no tool.
+//
+// A run may be far larger than memory, so a [Trace] holds only an outline: the steps, down to
+// the lanes of its maps, each with the positions of the records inside it. [Trace.Open] reads
+// those. The journal has no step's input or output; [Trace.LoadValues] and [Trace.WriteJSON]
+// get them by running the chain again against its record.
 package trace
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/host"
+	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
 )
@@ -30,7 +36,7 @@ type RunInfo struct {
 }
 
 // A Trace is all that is known of a run. Its values are those of a chain:
-// [engine.Plain] makes them plain JSON.
+// [engine.Plain] makes them plain JSON. It is not safe for concurrent use.
 type Trace struct {
 	RunInfo
 	Graph  *chains.Graph  `json:"-"`
@@ -44,30 +50,33 @@ type Trace struct {
 	Passes []Span  `json:"passes"`
 	Steps  []*Step `json:"steps"`
 
-	past   *host.Past
-	clock  time.Time
-	hooked bool
-
-	redactor *redact.Redactor
+	source Source // zero if the run is not in the journal
+	values map[engine.Address]values
+	err    error
 }
 
+// Err is the error of the first read that failed. After one, what the trace gave is incomplete.
+func (t *Trace) Err() error { return cmp.Or(t.err, t.source.Past.Err()) }
+
 // HasHooks reports whether hooks were set when the run started.
-func (t *Trace) HasHooks() bool { return t.hooked }
+func (t *Trace) HasHooks() bool { return len(t.source.Input.Features.Hooks) > 0 }
 
 // Redactor gives what has hidden the trace's secrets, for whatever is shown of its Graph and its Surroundings.
-func (t *Trace) Redactor() *redact.Redactor { return t.redactor }
+func (t *Trace) Redactor() *redact.Redactor { return t.source.Redactor }
 
 // Surroundings gives what the step at an address saw of the world outside the run.
 func (t *Trace) Surroundings(at engine.Address) (_ chains.Surroundings, found bool) {
-	setting, err := t.past.Replayer(t.clock, nil).Begin(at, 0)
+	setting, err := t.source.Past.Replayer(t.source.Clock, nil).Begin(at, 0)
 	return setting.Surroundings, err == nil
 }
 
 // TimedOut reports whether the time limit at an address ran out.
-func (t *Trace) TimedOut(at engine.Address) bool { return t.past.TimedOut(at) }
+func (t *Trace) TimedOut(at engine.Address) bool { return t.source.Past.TimedOut(at) }
 
 // FailedLane gives the index of the lane whose failure stopped the others at an address.
-func (t *Trace) FailedLane(at engine.Address) (lane int, found bool) { return t.past.FailedLane(at) }
+func (t *Trace) FailedLane(at engine.Address) (lane int, found bool) {
+	return t.source.Past.FailedLane(at)
+}
 
 // A Span is a stretch of time.
 type Span struct {
@@ -76,6 +85,7 @@ type Span struct {
 }
 
 // A Step is one visit to a task or, if Task is empty, one lane of a map or a parallel.
+// Its values, its effects and the steps of a map's lane are there once it is opened.
 type Step struct {
 	At      engine.Address `json:"at"`
 	Task    string         `json:"task,omitempty"`
@@ -93,6 +103,11 @@ type Step struct {
 	Effects []*Effect `json:"effects,omitempty"`
 	// Steps are the lanes of a map or a parallel, or the steps of a lane or a sub-chain.
 	Steps []*Step `json:"steps,omitempty"`
+
+	// inside is where the records are that the outline leaves out.
+	inside journal.Positions
+	// folded marks a lane of a map, whose steps are among those.
+	folded bool
 }
 
 // An Effect is a model request, a tool call or a question. Where a resumed run

@@ -4,49 +4,75 @@ import (
 	"iter"
 	"time"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/redact"
 )
 
+// A builder makes records into the steps inside a root.
 type builder struct {
-	*Trace
+	root    *Step
+	passes  []Span
 	steps   map[engine.Address]*Step
 	effects map[engine.Address]*Effect
-	secrets []redact.Secret // that the replay came across
+	// folds leaves out the insides of a map's lanes, and skipsEffects every effect.
+	folds, skipsEffects bool
 }
 
-func newBuilder() *builder {
-	return &builder{Trace: &Trace{}, steps: map[engine.Address]*Step{}, effects: map[engine.Address]*Effect{}}
+func newBuilder(root engine.Address) *builder {
+	b := &builder{root: &Step{At: root}, effects: map[engine.Address]*Effect{}}
+	b.steps = map[engine.Address]*Step{root: b.root}
+	return b
 }
 
 // Of gives the steps and effects of a run that is not in the journal. It has no graph and no values.
 func Of(events iter.Seq2[time.Time, engine.Event]) *Trace {
-	b := newBuilder()
+	b := newBuilder("")
 	for now, event := range events {
-		b.take(journal.Record{Time: now, Event: event})
+		b.take(journal.Stored{Record: journal.Record{Time: now, Event: event}})
 	}
-	return b.Trace
+	return b.trace()
 }
 
-func (b *builder) take(r journal.Record) {
+func (b *builder) trace() *Trace {
+	return &Trace{Passes: b.passes, Steps: b.root.Steps, Usage: b.root.Usage}
+}
+
+func (b *builder) take(r journal.Stored) {
 	switch e := r.Event.(type) {
 	case engine.RunStarted, engine.RunResumed:
-		b.Passes = append(b.Passes, Span{Started: r.Time})
-	case engine.StepStarted:
-		b.open(&Step{At: e.At, Task: e.Task, Handler: e.Handler}, r.Time)
-	case engine.LaneStarted:
-		b.open(&Step{At: e.At, Label: e.Label}, r.Time)
-	case engine.StepEnded:
-		b.close(e.At, r.Time, e.Outcome, e.Error).Next = e.Next
-	case engine.LaneEnded:
-		b.close(e.At, r.Time, e.Outcome, e.Error)
-	default:
-		b.takeEffect(e, r.Time)
+		b.passes = append(b.passes, Span{Started: r.Time})
+	case engine.Replied:
+		if !e.Interrupted {
+			b.spend(e.At, e.Usage)
+		}
 	}
-	if n := len(b.Passes); n > 0 {
-		b.Passes[n-1].Ended = r.Time
+	if n := len(b.passes); n > 0 {
+		b.passes[n-1].Ended = r.Time
+	}
+	at := r.Event.Address()
+	owner := b.owner(at)
+	if owner.folded && owner.At != at {
+		owner.inside.Add(r.Position)
+		return
+	}
+	switch e := r.Event.(type) {
+	case engine.StepStarted:
+		b.open(owner, &Step{At: at, Task: e.Task, Handler: e.Handler}, r.Time)
+	case engine.LaneStarted:
+		b.open(owner, &Step{At: at, Label: e.Label, folded: b.folds && owner.Handler == chains.Map}, r.Time)
+	case engine.StepEnded:
+		owner.close(r.Time, e.Outcome, e.Error)
+		owner.Next = e.Next
+	case engine.LaneEnded:
+		owner.close(r.Time, e.Outcome, e.Error)
+	case engine.Replied, journal.GenerateFailed, engine.CallDecided, engine.CallStarted, engine.CallEnded, engine.Asked, engine.Answered:
+		if b.skipsEffects {
+			owner.inside.Add(r.Position)
+		} else {
+			b.takeEffect(e, r.Time)
+		}
 	}
 }
 
@@ -55,7 +81,6 @@ func (b *builder) takeEffect(event engine.Event, now time.Time) {
 	case engine.Replied:
 		if !e.Interrupted {
 			*b.effect(e.At) = Effect{At: e.At, Span: Span{now.Add(-e.Took), now}, Reply: &e.Reply}
-			b.spend(e.At, e.Usage)
 		}
 	case journal.GenerateFailed:
 		*b.effect(e.At) = Effect{At: e.At, Span: Span{now.Add(-e.Took), now}, Error: e.Error}
@@ -72,59 +97,45 @@ func (b *builder) takeEffect(event engine.Event, now time.Time) {
 		}
 	case engine.Answered:
 		asked := b.effect(e.At)
-		if asked.Answer = &e.Answer; asked.Question != nil {
+		asked.Answer = &e.Answer
+		if asked.Question != nil {
 			asked.Ended = now
 		}
 	}
 }
 
-func (b *builder) takeValues(event engine.Event) {
-	step := b.steps[event.Address()]
-	switch e := event.(type) {
-	case engine.StepEnded:
-		step.Input, step.Output = e.Input, e.Output
-	case engine.LaneEnded:
-		step.Input, step.Output = e.Input, e.Output
-	case engine.SecretsFound:
-		b.secrets = append(b.secrets, e.Secrets...)
-	}
-}
-
 // owner finds the step or lane that an address is, or lies in.
 func (b *builder) owner(at engine.Address) *Step {
-	for at != "" && b.steps[at] == nil {
-		at = at.Parent()
+	for around := range at.Outward() {
+		if step := b.steps[around]; step != nil {
+			return step
+		}
 	}
-	return b.steps[at]
+	return b.root
 }
 
-func (b *builder) open(step *Step, now time.Time) {
-	siblings := &b.Steps
-	if parent := b.owner(step.At); parent != nil {
-		siblings = &parent.Steps
-	}
-	step.Started, b.steps[step.At], *siblings = now, step, append(*siblings, step)
+func (b *builder) open(parent, step *Step, now time.Time) {
+	step.Started = now
+	b.steps[step.At] = step
+	parent.Steps = append(parent.Steps, step)
 }
 
-func (b *builder) close(at engine.Address, now time.Time, outcome engine.Outcome, failure string) *Step {
-	step := b.steps[at]
-	step.Ended, step.Outcome, step.Error = now, outcome, failure
-	return step
+func (s *Step) close(now time.Time, outcome engine.Outcome, failure string) {
+	s.Ended, s.Outcome, s.Error = now, outcome, failure
 }
 
 func (b *builder) effect(at engine.Address) *Effect {
 	if b.effects[at] == nil {
 		b.effects[at] = &Effect{At: at}
-		if step := b.owner(at); step != nil {
-			step.Effects = append(step.Effects, b.effects[at])
-		}
+		step := b.owner(at)
+		step.Effects = append(step.Effects, b.effects[at])
 	}
 	return b.effects[at]
 }
 
 func (b *builder) spend(at engine.Address, usage llm.Usage) {
-	b.Usage = b.Usage.Plus(usage)
-	for step := b.owner(at); step != nil; step = b.owner(step.At.Parent()) {
+	for step := b.owner(at); step != b.root; step = b.owner(step.At.Parent()) {
 		step.Usage = step.Usage.Plus(usage)
 	}
+	b.root.Usage = b.root.Usage.Plus(usage)
 }

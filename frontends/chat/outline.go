@@ -22,13 +22,15 @@ const (
 
 type outline struct {
 	strings.Builder
+	run       *trace.Trace
 	everyLane bool
 }
 
 // Outline gives a run as a tree of its steps, safe to print. Unless everyLane is
 // set, a long map shows as its counts and a few lanes, above all those that went wrong.
+// It is whole unless [trace.Trace.Err] then gives an error.
 func Outline(t *trace.Trace, everyLane bool) string {
-	o := outline{everyLane: everyLane}
+	o := outline{run: t, everyLane: everyLane}
 	var worked time.Duration
 	for _, pass := range t.Passes {
 		worked += pass.Ended.Sub(pass.Started)
@@ -65,13 +67,28 @@ func (o *outline) field(name, text string) {
 }
 
 func (o *outline) value(name string, value any) {
-	o.field(name, excerpt(chains.Text(engine.Plain(value)), outlineWidth-fieldWidth))
+	o.field(name, excerpt(chains.Text(engine.Plain(startOf(value))), outlineWidth-fieldWidth))
+}
+
+// enoughBytes is as much of a text as an excerpt looks at.
+const enoughBytes = 4 << 10
+
+// startOf gives as many of a list's items as an excerpt could show, and any other value whole.
+func startOf(value any) any {
+	items, _ := value.([]any)
+	size := 0
+	for i, item := range items {
+		if size > enoughBytes {
+			return items[:i]
+		}
+		size += len(chains.Text(engine.Plain(item))) + len(",")
+	}
+	return value
 }
 
 // excerpt gives the start of a text on one line.
 func excerpt(text string, width int) string {
-	const enough = 4 << 10
-	return glimpse(strings.Join(strings.Fields(text[:min(len(text), enough)]), " "), max(width, 20))
+	return glimpse(strings.Join(strings.Fields(text[:min(len(text), enoughBytes)]), " "), max(width, 20))
 }
 
 func joined(parts ...string) string {
@@ -97,6 +114,7 @@ func markOf(outcome engine.Outcome) string {
 
 // step writes a step after head, and what lies inside it after indent.
 func (o *outline) step(s *trace.Step, head, indent string) {
+	s = o.run.Open(s)
 	name, state := s.Task, ""
 	if s.Task == "" {
 		name = laneName(s.At.Last(), s.Label)

@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"io"
 	"strings"
 
 	"github.com/catena/catena/engine"
@@ -20,10 +21,10 @@ const (
 	addressKey   = "catena.address"
 )
 
-// Export gives a run's trace as the JSON body of a request to a collector's
+// Write writes a run's trace as the JSON body of a request to a collector's
 // /v1/traces. Its ids are the same each time. version is Catena's.
-func Export(run *trace.Trace, version string) ([]byte, error) {
-	b := builder{run: run, whole: trace.Span{Started: run.Started, Ended: run.Started}}
+func Write(out io.Writer, run *trace.Trace, version string) error {
+	b := builder{out: out, run: run, whole: trace.Span{Started: run.Started, Ended: run.Started}}
 	b.traceID = digest(run.ID, 16)
 	for _, pass := range run.Passes {
 		if pass.Started.Before(b.whole.Started) { // a rerun starts with older records
@@ -31,6 +32,11 @@ func Export(run *trace.Trace, version string) ([]byte, error) {
 		}
 		b.whole.Ended = pass.Ended
 	}
+	var service span
+	service.text("service.name", "catena")
+	service.text("service.version", version)
+	b.write(`{"resourceSpans":[{"resource":`, resource{service.Attributes}, `,"scopeSpans":[{"scope":`)
+	b.write("", scope{"catena", version}, `,"spans":[`)
 	root := b.open(&span{}, "run", "", strings.TrimSpace("invoke_workflow "+run.Graph.ID), b.whole)
 	root.text(operationKey, "invoke_workflow")
 	root.text("gen_ai.workflow.name", run.Graph.ID)
@@ -41,17 +47,27 @@ func Export(run *trace.Trace, version string) ([]byte, error) {
 	for _, step := range run.Steps {
 		b.step(root, step)
 	}
-	var service span
-	service.text("service.name", "catena")
-	service.text("service.version", version)
-	return json.Marshal(traces{[]resourceSpans{{resource{service.Attributes}, []scopeSpans{{scope{"catena", version}, b.spans}}}}})
+	b.write("", b.latest, "]}]}]}\n")
+	return cmp.Or(b.err, run.Err())
 }
 
+// A builder writes each span when the next is opened, so it holds one however long the run is.
 type builder struct {
+	out     io.Writer
+	err     error
 	run     *trace.Trace
 	traceID string
 	whole   trace.Span
-	spans   []*span
+	latest  *span
+}
+
+// write writes a value as JSON between two texts.
+func (b *builder) write(before string, value any, after string) {
+	data, err := json.Marshal(value)
+	b.err = cmp.Or(b.err, err)
+	if b.err == nil {
+		_, b.err = io.WriteString(b.out, before+string(data)+after)
+	}
 }
 
 func digest(text string, size int) string {
@@ -69,7 +85,10 @@ func (b *builder) open(parent *span, role string, at engine.Address, name string
 		Start: times.Started.UnixNano(), End: max(times.Started.UnixNano(), times.Ended.UnixNano()),
 	}
 	s.text(addressKey, string(at))
-	b.spans = append(b.spans, s)
+	if b.latest != nil {
+		b.write("", b.latest, ",")
+	}
+	b.latest = s
 	return s
 }
 
@@ -82,6 +101,7 @@ func (s *span) end(outcome engine.Outcome) {
 }
 
 func (b *builder) step(parent *span, step *trace.Step) {
+	step = b.run.Open(step)
 	name := "step " + step.Task
 	if step.Task == "" {
 		name = "lane" // its label is the start of an item, which is content

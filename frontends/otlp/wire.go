@@ -5,22 +5,8 @@ import "strconv"
 // The structs here are OTLP's JSON encoding, which differs from plain protobuf
 // JSON in that ids are hex and enums are numbers.
 
-type traces struct {
-	ResourceSpans []resourceSpans `json:"resourceSpans"`
-}
-
-type resourceSpans struct {
-	Resource   resource     `json:"resource"`
-	ScopeSpans []scopeSpans `json:"scopeSpans"`
-}
-
 type resource struct {
 	Attributes []attribute `json:"attributes"`
-}
-
-type scopeSpans struct {
-	Scope scope   `json:"scope"`
-	Spans []*span `json:"spans"`
 }
 
 type scope struct {

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -14,13 +15,17 @@ import (
 // Write writes the page of a run. Of a large run it shows a part, failures
 // first, and says what it left out.
 func Write(w io.Writer, t *trace.Trace) error {
-	r := runPage{trace: t, clock: t.Passes, tally: tally{troubled: map[*trace.Step]bool{}}}
-	r.tally.add(t.Steps, nil)
-	r.selection = choose(t.Steps, r.tally.troubled)
-	return writePage(w, line(t.Chain)+" · "+string(t.Status)+" · Catena", "", func(p page) {
+	r := runPage{trace: t, clock: t.Passes, tally: survey(t)}
+	r.selection = choose(t, r.tally.troubled)
+	t.LoadValues(r.shows, func(at engine.Address, value any) any { return shorten(value, r.limitAt(at)) })
+	if err := t.Err(); err != nil {
+		return err
+	}
+	err := writePage(w, line(t.Chain)+" · "+string(t.Status)+" · Catena", "", func(p page) {
 		r.page = p
 		r.write()
 	})
+	return cmp.Or(err, t.Err())
 }
 
 type runPage struct {
@@ -28,7 +33,7 @@ type runPage struct {
 	*selection
 	trace *trace.Trace
 	clock clock
-	tally tally
+	tally *tally
 }
 
 func (r *runPage) write() {
@@ -36,7 +41,7 @@ func (r *runPage) write() {
 	r.totals()
 	r.failures()
 	r.printf(`<div class="columns"><section class="graph"><h2>Path</h2><div class="scroll">%s</div></section><div class="wide">`,
-		markup(r.trace.Redactor().Text(chains.DrawTrail(r.trace.Graph, follow(nil, r.trace.Steps)))))
+		markup(r.trace.Redactor().Text(chains.DrawTrail(r.trace.Graph, r.tally.trail))))
 	r.timeline()
 	r.printf(`<section><h2>Input and output</h2><div class="values">`)
 	r.value("Input", r.trace.Input, longestValue)
@@ -101,13 +106,11 @@ func (r *runPage) totals() {
 }
 
 func (r *runPage) failures() {
-	const maxListed = 10
-	all := r.tally.failures
-	if len(all) == 0 {
+	if r.tally.failures == 0 {
 		return
 	}
 	r.printf(`<section id="failures"><h2>Failures</h2><table>`)
-	for _, f := range all[:min(len(all), maxListed)] {
+	for _, f := range r.tally.listed {
 		label := ""
 		if f.lane != nil {
 			label = f.lane.Label
@@ -117,16 +120,16 @@ func (r *runPage) failures() {
 		r.printf(`</th><td class="label">%s</td><td>%s</td></tr>`, line(label), line(f.step.Error))
 	}
 	r.printf("</table>")
-	if len(all) > maxListed {
-		r.note("And " + number(len(all)-maxListed) + " more.")
+	if left := r.tally.failures - maxListed; left > 0 {
+		r.note("And " + number(left) + " more.")
 	}
 	r.printf("</section>")
 }
 
 // link wraps content in a link to a step, if the page shows that step.
 func (r *runPage) link(step *trace.Step, content func()) {
-	if r.shows(step) {
-		r.printf(`<a href="#s%d">`, r.anchors[step])
+	if r.shows(step.At) {
+		r.printf(`<a href="#s%d">`, r.anchors[step.At])
 		defer r.printf("</a>")
 	}
 	content()

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/trace"
 )
 
@@ -17,13 +18,15 @@ const (
 
 // A selection is the steps that a page shows, with the number in each one's anchor.
 type selection struct {
-	anchors map[*trace.Step]int
+	run     *trace.Trace
+	anchors map[engine.Address]int
 	entries int
 }
 
 // choose takes the top level first, then what went wrong, then the rest while there is room.
-func choose(steps []*trace.Step, troubled map[*trace.Step]bool) *selection {
-	s := &selection{anchors: map[*trace.Step]int{}}
+func choose(run *trace.Trace, troubled map[engine.Address]bool) *selection {
+	steps := run.Steps
+	s := &selection{run: run, anchors: map[engine.Address]int{}}
 	for _, step := range bothEnds(steps) {
 		s.take(step, maxEntries/4)
 	}
@@ -40,26 +43,29 @@ func bothEnds(steps []*trace.Step) []*trace.Step {
 	return slices.Concat(steps[:maxSiblings-last], steps[len(steps)-last:])
 }
 
-func (s *selection) shows(step *trace.Step) bool { return s.anchors[step] > 0 }
+func (s *selection) shows(at engine.Address) bool { return s.anchors[at] > 0 }
 
-func (s *selection) take(step *trace.Step, limit int) bool {
-	if !s.shows(step) && s.entries < limit {
-		s.anchors[step] = len(s.anchors) + 1
+// take gives the steps inside a step, if that is shown or there is room for it.
+func (s *selection) take(step *trace.Step, limit int) (inside []*trace.Step) {
+	if !s.shows(step.At) && s.entries >= limit {
+		return nil
+	}
+	step = s.run.Open(step)
+	if !s.shows(step.At) {
+		s.anchors[step.At] = len(s.anchors) + 1
 		s.entries += 1 + min(len(step.Effects), maxEffects)
 	}
-	return s.shows(step)
+	return step.Steps
 }
 
-func (s *selection) takeTroubled(steps []*trace.Step, troubled map[*trace.Step]bool) {
+func (s *selection) takeTroubled(steps []*trace.Step, troubled map[engine.Address]bool) {
 	const limit = maxEntries * 3 / 4
-	wanted := slices.DeleteFunc(slices.Clone(steps), func(step *trace.Step) bool { return !troubled[step] })
+	wanted := slices.DeleteFunc(slices.Clone(steps), func(step *trace.Step) bool { return !troubled[step.At] })
 	for _, step := range bothEnds(wanted) {
-		if !s.take(step, limit) {
-			continue
-		}
-		s.takeTroubled(step.Steps, troubled)
+		inside := s.take(step, limit)
+		s.takeTroubled(inside, troubled)
 		if !isFork(step) {
-			for _, lead := range bothEnds(step.Steps) {
+			for _, lead := range bothEnds(inside) {
 				s.take(lead, limit)
 			}
 		}
@@ -68,9 +74,7 @@ func (s *selection) takeTroubled(steps []*trace.Step, troubled map[*trace.Step]b
 
 func (s *selection) takeAll(steps []*trace.Step) {
 	for _, step := range bothEnds(steps) {
-		if s.take(step, maxEntries) {
-			s.takeAll(step.Steps)
-		}
+		s.takeAll(s.take(step, maxEntries))
 	}
 }
 

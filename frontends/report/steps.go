@@ -19,7 +19,7 @@ const fewLanes = 12
 func (r *runPage) steps(steps []*trace.Step, noun string) {
 	left := 0
 	for _, step := range steps {
-		if !r.shows(step) {
+		if !r.shows(step.At) {
 			left++
 		}
 	}
@@ -27,25 +27,30 @@ func (r *runPage) steps(steps []*trace.Step, noun string) {
 		r.note(fmt.Sprintf("Left out of this page: %s of %s. All are in: catena runs show %s --json", number(left), count(len(steps), noun), r.trace.ID))
 	}
 	for _, step := range steps {
-		if r.shows(step) {
-			r.step(step)
+		if r.shows(step.At) {
+			r.step(r.trace.Open(step))
 		}
 	}
 }
 
+// limitAt gives the most bytes that are shown of a step's input, output and error.
+func (r *runPage) limitAt(at engine.Address) int {
+	if at.Parent() != "" {
+		return r.valueLimit()
+	}
+	return max(r.valueLimit(), min(longestValue, valueBytes/(4*len(r.trace.Steps))))
+}
+
 func (r *runPage) step(step *trace.Step) {
 	var open markup
-	limit := r.valueLimit()
-	if step.At.Parent() == "" {
-		limit = max(limit, min(longestValue, valueBytes/(4*len(r.trace.Steps))))
-		if r.tally.troubled[step] {
-			open = " open"
-		}
+	if step.At.Parent() == "" && r.tally.troubled[step.At] {
+		open = " open"
 	}
+	limit := r.limitAt(step.At)
 	r.printf("\n"+`<details class="step %s"%s>`, outcomeOf(step), open)
 	r.summary(step)
 	// The anchor is inside, because a browser opens what hides a link's target.
-	r.printf(`<div class="inside" id="s%d">`, r.anchors[step])
+	r.printf(`<div class="inside" id="s%d">`, r.anchors[step.At])
 	r.error(step.Error, limit)
 	if isFork(step) {
 		r.lanes(step.Steps)
@@ -98,16 +103,16 @@ func (r *runPage) lanes(lanes []*trace.Step) {
 	}
 	var troubled, others []*trace.Step
 	for _, lane := range lanes {
-		if r.tally.troubled[lane] {
+		if r.tally.troubled[lane.At] {
 			troubled = append(troubled, lane)
 		} else {
 			others = append(others, lane)
 		}
 	}
-	if !slices.ContainsFunc(lanes, func(lane *trace.Step) bool { return !r.shows(lane) }) {
+	if !slices.ContainsFunc(lanes, func(lane *trace.Step) bool { return !r.shows(lane.At) }) {
 		r.printf(`<div class="cells">`)
 		for _, lane := range lanes {
-			r.printf(`<a class="%s" href="#s%d" title="%s"></a>`, outcomeOf(lane), r.anchors[lane], r.describe(lane))
+			r.printf(`<a class="%s" href="#s%d" title="%s"></a>`, outcomeOf(lane), r.anchors[lane.At], r.describe(lane))
 		}
 		r.printf("</div>")
 	}
@@ -155,7 +160,7 @@ func (r *runPage) reply(reply *llm.Reply, output any) {
 	}
 	r.printf(`<div class="values">`)
 	r.value("Thinking", message.Thinking, r.valueLimit())
-	if text, _ := shallowPlain(output).(string); text != message.Content {
+	if !isText(output, message.Content) {
 		r.value("Reply", message.Content, r.valueLimit())
 	}
 	var calls []string

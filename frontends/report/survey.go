@@ -18,19 +18,32 @@ func hasFailed(step *trace.Step) bool {
 	return step.Outcome == engine.Failed || step.Outcome == engine.Denied
 }
 
+// maxListed is how many failures a page lists.
+const maxListed = 10
+
 // A tally counts all of a run, whatever the page leaves out.
 type tally struct {
+	run                       *trace.Trace
 	steps, lanes, failedLanes int
 	requests, calls, denied   int
-	failures                  []failure
+	failures                  int
+	listed                    []failure // the first few
 	// troubled holds the steps that failed or stopped short, and those around them.
-	troubled map[*trace.Step]bool
+	troubled map[engine.Address]bool
+	trail    chains.Trail
 }
 
 // A failure is a failed step that no step inside it accounts for.
 type failure struct{ step, lane *trace.Step }
 
-func (t *tally) add(steps []*trace.Step, lane *trace.Step) (troubled bool) {
+// survey opens every step of a run, once.
+func survey(run *trace.Trace) *tally {
+	t := &tally{run: run, troubled: map[engine.Address]bool{}, trail: chains.Trail{}}
+	t.add(run.Steps, nil, following(t.trail))
+	return t
+}
+
+func (t *tally) add(steps []*trace.Step, lane *trace.Step, follow follower) (troubled bool) {
 	for _, step := range steps {
 		if isLane(step) {
 			lane = step
@@ -41,13 +54,17 @@ func (t *tally) add(steps []*trace.Step, lane *trace.Step) (troubled bool) {
 		} else {
 			t.steps++
 		}
-		t.addEffects(step.Effects)
-		known := len(t.failures)
-		if t.add(step.Steps, lane) || step.Outcome != engine.Done && step.Outcome != engine.Cancelled {
-			t.troubled[step], troubled = true, true
+		opened, known := t.run.Open(step), t.failures
+		t.addEffects(opened.Effects)
+		troubledInside := t.add(opened.Steps, lane, follow(step))
+		if troubledInside || step.Outcome != engine.Done && step.Outcome != engine.Cancelled {
+			t.troubled[step.At], troubled = true, true
 		}
-		if hasFailed(step) && len(t.failures) == known {
-			t.failures = append(t.failures, failure{step, lane})
+		if hasFailed(step) && t.failures == known {
+			t.failures++
+			if len(t.listed) < maxListed {
+				t.listed = append(t.listed, failure{step, lane})
+			}
 		}
 	}
 	return troubled
@@ -67,44 +84,49 @@ func (t *tally) addEffects(effects []*trace.Effect) {
 	}
 }
 
-// follow adds the steps of one body to its trail.
-func follow(trail chains.Trail, steps []*trace.Step) chains.Trail {
-	if trail == nil {
-		trail = chains.Trail{}
-	}
-	for _, step := range steps {
-		visits := trail[step.Task]
-		if visits == nil {
-			visits = &chains.Visits{Next: map[string]int{}, Bodies: map[string]chains.Trail{}}
-			trail[step.Task] = visits
+// A follower adds a step to a trail, and gives the follower of the steps inside it.
+type follower func(*trace.Step) follower
+
+// following gives the follower of the steps of one body.
+func following(trail chains.Trail) follower {
+	return func(step *trace.Step) follower {
+		visits := visit(trail, step)
+		if !isFork(step) {
+			return following(bodyOf(visits, ""))
 		}
-		visits.Count++
-		switch {
-		case hasFailed(step):
-			visits.Failed++
-			if step.Next != "" {
-				visits.Recovered++
+		return func(lane *trace.Step) follower {
+			if step.Handler == chains.Parallel {
+				return following(bodyOf(visits, lane.Label))
 			}
-		case step.Outcome == engine.Done:
-			visits.Next[step.Next]++
+			return following(bodyOf(visits, ""))
 		}
-		followBodies(visits.Bodies, step)
 	}
-	return trail
 }
 
-func followBodies(bodies map[string]chains.Trail, step *trace.Step) {
-	if !isFork(step) {
-		bodies[""] = follow(bodies[""], step.Steps)
-		return
+func visit(trail chains.Trail, step *trace.Step) *chains.Visits {
+	visits := trail[step.Task]
+	if visits == nil {
+		visits = &chains.Visits{Next: map[string]int{}, Bodies: map[string]chains.Trail{}}
+		trail[step.Task] = visits
 	}
-	for _, lane := range step.Steps {
-		name := ""
-		if step.Handler == chains.Parallel {
-			name = lane.Label
+	visits.Count++
+	switch {
+	case hasFailed(step):
+		visits.Failed++
+		if step.Next != "" {
+			visits.Recovered++
 		}
-		bodies[name] = follow(bodies[name], lane.Steps)
+	case step.Outcome == engine.Done:
+		visits.Next[step.Next]++
 	}
+	return visits
+}
+
+func bodyOf(visits *chains.Visits, name string) chains.Trail {
+	if visits.Bodies[name] == nil {
+		visits.Bodies[name] = chains.Trail{}
+	}
+	return visits.Bodies[name]
 }
 
 // A clock tells working time: it stands still between a run's passes.

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strconv"
@@ -33,6 +34,8 @@ func clip(text string, limit int) string {
 func excerpt(value any, limit int) (text, whole string) {
 	switch v := shallowPlain(value).(type) {
 	case nil:
+	case shortened:
+		return v.text, v.whole
 	case string:
 		text, whole = v, count(len(v), "byte")
 	case []any:
@@ -47,6 +50,26 @@ func excerpt(value any, limit int) (text, whole string) {
 		return text, ""
 	}
 	return clip(text, limit), whole
+}
+
+// A shortened is what a page keeps of a step's value: its excerpt, and if it is a text, its digest.
+type shortened struct {
+	text, whole string
+	digest      uint64
+}
+
+var digestSeed = maphash.MakeSeed()
+
+func shorten(value any, limit int) shortened {
+	text, whole := excerpt(value, limit)
+	original, _ := value.(string)
+	return shortened{strings.Clone(text), whole, maphash.String(digestSeed, original)}
+}
+
+// isText reports whether a step's value was a given text.
+func isText(value any, text string) bool {
+	kept, _ := value.(shortened)
+	return kept.digest == maphash.String(digestSeed, text)
 }
 
 // shallowPlain is [engine.Plain] without the walk through a long list.

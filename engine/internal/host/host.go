@@ -48,6 +48,9 @@ func (r *Run) Host(ctx context.Context) engine.Host {
 
 // stopped returns why the lane may start nothing new, or nil.
 func (l *lane) stopped() error {
+	if err := l.Past.Err(); err != nil {
+		return storageFailed(err)
+	}
 	if l.ctx.Err() == nil {
 		return nil
 	}
@@ -76,6 +79,9 @@ func (l *lane) Emit(e engine.Event) error {
 			return l.Log.Repeat(e)
 		}
 		return nil
+	}
+	if err := l.Past.Err(); err != nil {
+		return storageFailed(err)
 	}
 	if startsWork(e) {
 		if err := l.stopped(); err != nil {

@@ -37,6 +37,9 @@ func (l *lane) Load(name string) (*chains.Graph, error) {
 }
 
 func (l *lane) loadAnew(name string) (*chains.Graph, error) {
+	if err := l.Past.Err(); err != nil {
+		return nil, storageFailed(err)
+	}
 	loaded := journal.Loaded{Place: engine.Place{At: loadAddress(name)}}
 	graph, err := l.Effects.Load(name)
 	if err != nil {

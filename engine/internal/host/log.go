@@ -9,8 +9,11 @@ import (
 	"github.com/catena/catena/engine/internal/journal"
 )
 
-// maxPending bounds how far the journal and the frontend lag behind steps that have no effect.
-const maxPending = 512
+// These bound how far the journal and the frontend lag behind steps that have no effect.
+const (
+	maxPending      = 512
+	maxPendingBytes = 1 << 20
+)
 
 // A Log takes a run's events to the journal, and only then to the frontend.
 // Events wait until the run is about to act or to block, so that all those
@@ -78,10 +81,25 @@ func (l *Log) Repeat(e engine.Event) error {
 }
 
 func (l *Log) queue(r journal.Record) error {
-	if l.pending = append(l.pending, r); len(l.pending) >= maxPending {
+	r.Event = withoutValues(r.Event)
+	l.pending = append(l.pending, r)
+	if len(l.pending) >= maxPending || l.Writer.Gathered() >= maxPendingBytes {
 		return l.flush()
 	}
 	return l.err
+}
+
+// withoutValues leaves out what is never stored, or a loop's old values would wait here with their events.
+func withoutValues(event engine.Event) engine.Event {
+	switch e := event.(type) {
+	case engine.StepEnded:
+		e.Input, e.Output = nil, nil
+		return e
+	case engine.LaneEnded:
+		e.Input, e.Output = nil, nil
+		return e
+	}
+	return event
 }
 
 // Flush commits and shows what is queued.

@@ -17,12 +17,12 @@ var errEndOfRecord = &engine.Halt{Err: errors.New("the record ends here")}
 type replayer struct {
 	past    *Past
 	started time.Time
-	observe func(engine.Event)
+	observe func(engine.Event) (goOn bool)
 }
 
 // Replayer returns a Host on which a run shows again the values that the
 // journal does not store, such as each step's input and output.
-func (p *Past) Replayer(started time.Time, observe func(engine.Event)) engine.Host {
+func (p *Past) Replayer(started time.Time, observe func(engine.Event) (goOn bool)) engine.Host {
 	return replayer{p, started, observe}
 }
 
@@ -91,8 +91,7 @@ func (r replayer) Emit(e engine.Event) error {
 	if startsWork(e) && !r.past.holds(e) {
 		return errEndOfRecord
 	}
-	r.observe(e)
-	return nil
+	return unless(r.observe(e))
 }
 
 func unless(found bool) error {

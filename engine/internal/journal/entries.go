@@ -1,15 +1,17 @@
 package journal
 
 import (
-	"bytes"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
+
+	"gorm.io/gorm"
 )
 
-// pageSize is how many entries are read at once.
-const pageSize = 256
+// A page is the entries that are read at once. It ends at either limit.
+const (
+	pageSize  = 256
+	pageBytes = 1 << 20
+)
 
 // An entry holds the records of one commit, a line each. One row for all of
 // them makes a step cost one insert.
@@ -29,65 +31,63 @@ type Selection struct {
 
 // Read visits records in the order in which they were written.
 func (j *Journal) Read(s Selection, visit func(Record)) error {
+	p := j.parser()
+	return j.failed("read", j.eachEntry(s, func(e entry) error {
+		return p.parseEntry(e, s.Wanted, func(r Stored) { visit(r.Record) })
+	}))
+}
+
+// eachEntry reads a page at a time, so that a slow visitor never holds the connection.
+func (j *Journal) eachEntry(s Selection, visit func(entry) error) error {
 	for after := int64(0); ; {
-		page, err := j.entriesAfter(s, after)
+		page, full, err := pageOf(j.entries(s).Where("id > ?", after), pageSize)
 		if err != nil {
-			return j.failed("read", err)
+			return err
 		}
 		for _, e := range page {
-			if err := e.visit(s.Wanted, visit); err != nil {
-				return j.failed("read", err)
+			if err := visit(e); err != nil {
+				return err
 			}
 			after = e.ID
 		}
-		if len(page) < pageSize {
+		if !full {
 			return nil
 		}
 	}
 }
 
-// entriesAfter reads a page at a time, so that a slow visitor never holds the connection.
-func (j *Journal) entriesAfter(s Selection, after int64) (page []entry, err error) {
-	db := j.db.Table("entries").Select("id", "run_id", "records").Where("session_id = ? AND id > ?", s.Session, after)
+func (j *Journal) entries(s Selection) *gorm.DB {
+	query := j.db.Model(&entry{}).Select("id", "run_id", "records").Where("session_id = ?", s.Session).Order("id")
 	if s.Run != "" {
-		db = db.Where("run_id = ?", s.Run)
+		query = query.Where("run_id = ?", s.Run)
 	}
-	rows, err := db.Order("id").Limit(pageSize).Rows()
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	for rows.Next() { // by hand, at half the cost of Find
-		var e entry
-		if err := rows.Scan(&e.ID, &e.RunID, &e.Records); err != nil {
-			return nil, err
-		}
-		page = append(page, e)
-	}
-	return page, rows.Err()
+	return query
 }
 
-func (e entry) visit(wanted func(string) bool, visit func(Record)) error {
-	// Zeros from a lost sector could hide records inside a line that is passed over.
-	if strings.IndexByte(e.Records, 0) >= 0 {
-		return fmt.Errorf("malformed entry %d", e.ID)
+// pageOf reads a query's first entries. A full page may have more after it.
+func pageOf(query *gorm.DB, limit int) (page []entry, full bool, err error) {
+	rows, err := query.Limit(limit).Rows()
+	if err != nil {
+		return nil, false, err
 	}
-	for line := range bytes.Lines([]byte(e.Records)) {
-		record, err := parseRecord(line, wanted)
-		if err != nil {
-			return err
+	defer rows.Close()
+	size := 0
+	for size < pageBytes && rows.Next() {
+		var e entry
+		if err := query.ScanRows(rows, &e); err != nil {
+			return nil, false, err
 		}
-		if record.Run = e.RunID; record.Event != nil {
-			visit(record)
-		}
+		page = append(page, e)
+		size += len(e.Records)
 	}
-	return nil
+	return page, len(page) == limit || size >= pageBytes, rows.Err()
 }
 
 // ReadBack visits the records of some types, newest first, across the sessions
 // of a folder, or of all if that is "". It stops when visit returns false.
 func (j *Journal) ReadBack(dir string, types []string, visit func(Session, Record) bool) error {
 	wanted := func(kind string) bool { return slices.Contains(types, kind) }
+	p := j.parser()
 	for before := int64(math.MaxInt64); ; {
 		var page []struct {
 			Entry entry `gorm:"embedded"`
@@ -100,7 +100,7 @@ func (j *Journal) ReadBack(dir string, types []string, visit func(Session, Recor
 		}
 		for _, row := range page {
 			var records []Record
-			if err := row.Entry.visit(wanted, func(r Record) { records = append(records, r) }); err != nil {
+			if err := p.parseEntry(row.Entry, wanted, func(r Stored) { records = append(records, r.Record) }); err != nil {
 				return j.failed("read", err)
 			}
 			for _, r := range slices.Backward(records) {

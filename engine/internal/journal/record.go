@@ -3,12 +3,13 @@ package journal
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/quickjson"
 	"github.com/catena/catena/engine/redact"
 )
 
@@ -147,7 +148,7 @@ func register[E engine.Event](all map[string]decoder) {
 	var zero E
 	all[zero.Type()] = func(data []byte) (engine.Event, error) {
 		var event E
-		err := quickjson.Unmarshal(data, &event)
+		err := json.Unmarshal(data, &event)
 		return event, err
 	}
 }
@@ -162,33 +163,40 @@ func DecodeEvent(eventType string, data []byte) (engine.Event, error) {
 
 // A record is stored as one line, TYPE TIME REQUEST JSON, so that a reader can
 // pass over the types it has no use for without parsing them.
-func appendRecord(lines *bytes.Buffer, r Record) error {
-	head := append(append(lines.AvailableBuffer(), r.Event.Type()...), ' ')
-	head = append(strconv.AppendInt(head, r.Time.UnixMicro(), 10), ' ')
-	lines.Write(append(strconv.AppendUint(head, uint64(r.Request), 10), ' '))
-	encoder := json.NewEncoder(lines)
+func appendRecord(lines *bytes.Buffer, r Record, quoted batch) error {
+	fmt.Fprintf(lines, "%s %d %d ", r.Event.Type(), r.Time.UnixMicro(), r.Request)
+	encoder := json.NewEncoder(quoter{lines, quoted})
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(r.Event)
 }
 
-// parseRecord gives a record with no event for a type that is not wanted.
-func parseRecord(line []byte, wanted func(string) bool) (r Record, err error) {
-	space := []byte{' '}
-	kind, rest, _ := bytes.Cut(line, space)
-	if wanted != nil && !wanted(string(kind)) {
-		return r, nil
+// typeOf gives the type of the event on a line.
+func typeOf(line string) string {
+	kind, _, _ := strings.Cut(line, " ")
+	if kind == batchStartedType {
+		return engine.RunStarted{}.Type()
 	}
-	when, rest, _ := bytes.Cut(rest, space)
-	request, body, _ := bytes.Cut(rest, space)
-	decode := decoders[string(kind)]
-	micros, timeErr := strconv.ParseInt(string(when), 10, 64)
-	fingerprint, requestErr := strconv.ParseUint(string(request), 10, 32)
+	return kind
+}
+
+func (p *parser) parseRecord(line string) (r Stored, err error) {
+	kind, rest, _ := strings.Cut(line, " ")
+	when, rest, _ := strings.Cut(rest, " ")
+	request, body, _ := strings.Cut(rest, " ")
+	decode := decoders[kind]
+	if kind == batchStartedType {
+		decode = p.decodeBatchStarted
+	}
+	micros, timeErr := strconv.ParseInt(when, 10, 64)
+	fingerprint, requestErr := strconv.ParseUint(request, 10, 32)
 	if decode == nil || timeErr != nil || requestErr != nil {
-		return r, fmt.Errorf("malformed record %.40q", line)
+		return r, errors.New("it does not start with a known type, a time and a fingerprint")
 	}
-	r.Time, r.Request = time.UnixMicro(micros), uint32(fingerprint)
-	if r.Event, err = decode(body); err != nil {
-		return r, fmt.Errorf("malformed record %.40q: %w", line, err)
+	data, err := p.unquote(body)
+	if err != nil {
+		return r, err
 	}
-	return r, nil
+	r.Time, r.Request, r.Size = time.UnixMicro(micros), uint32(fingerprint), len(data)
+	r.Event, err = decode(data)
+	return r, err
 }

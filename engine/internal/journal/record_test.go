@@ -48,13 +48,13 @@ func TestEveryRecordReadsAsTheStandardLibraryReadsIt(t *testing.T) {
 		full, want := reflect.New(reflect.TypeOf(empty)), reflect.New(reflect.TypeOf(empty))
 		fill(full.Elem(), 0)
 		var line bytes.Buffer
-		if err := appendRecord(&line, Record{Event: full.Elem().Interface().(engine.Event)}); err != nil {
+		if err := appendRecord(&line, Record{Event: full.Elem().Interface().(engine.Event)}, batch{}); err != nil {
 			t.Fatal(kind, err)
 		}
 		if err := json.Unmarshal(line.Bytes()[bytes.IndexByte(line.Bytes(), '{'):], want.Interface()); err != nil {
 			t.Fatal(kind, err)
 		}
-		if got, err := parseRecord(line.Bytes(), nil); err != nil || !reflect.DeepEqual(got.Event, want.Elem().Interface()) {
+		if got, err := new(parser).parseRecord(line.String()); err != nil || !reflect.DeepEqual(got.Event, want.Elem().Interface()) {
 			t.Errorf("%s read as %+v, %v; want %+v", &line, got.Event, err, want.Elem())
 		}
 	}

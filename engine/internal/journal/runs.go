@@ -60,9 +60,10 @@ func (j *Journal) LastActive(run Run) (time.Time, error) {
 		return time.Time{}, j.failed("read", err)
 	}
 	active := time.UnixMicro(run.Started)
+	p := j.parser()
 	for line := range strings.Lines(last.Records) {
 		// A rerun starts with copies of older records.
-		if record, err := parseRecord([]byte(line), nil); err == nil && record.Time.After(active) {
+		if record, err := p.parseRecord(line); err == nil && record.Time.After(active) {
 			active = record.Time
 		}
 	}

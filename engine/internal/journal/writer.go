@@ -19,6 +19,7 @@ type Writer struct {
 	settled bool            // the session is known to have no open question
 
 	run     string
+	batch   batch // of that run
 	lines   bytes.Buffer
 	changes []func(*gorm.DB) error
 }
@@ -34,12 +35,16 @@ func (w *Writer) Blob(value any) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return w.storeBlob(data), nil
+}
+
+func (w *Writer) storeBlob(data []byte) string {
 	digest := digestOf(data)
 	if !w.stored[digest] {
 		w.change(func(tx *gorm.DB) error { return createIfAbsent(tx, &blob{digest, string(data)}) })
 		w.keep(digest)
 	}
-	return digest, nil
+	return digest
 }
 
 // CreateRun stores a new run, and gives the session a title if it has none.
@@ -57,7 +62,16 @@ func (w *Writer) CreateRun(run Run, title string) {
 // Add appends a record. The records of one commit are of one run.
 func (w *Writer) Add(r Record) error {
 	switch e := r.Event.(type) {
-	case engine.RunStarted, engine.Cleared:
+	case engine.RunStarted:
+		w.withdrawApprovals()
+		if err := w.UseInput(e.Input); err != nil {
+			return err
+		}
+		if w.batch.parts != nil {
+			e.Input = nil
+			r.Event = batchStarted{e, w.batch.parts}
+		}
+	case engine.Cleared:
 		w.withdrawApprovals()
 	case engine.Asked:
 		if e.ID != "" {
@@ -77,14 +91,20 @@ func (w *Writer) Add(r Record) error {
 			w.withdrawApprovals()
 		}
 	}
+	if w.lines.Len() >= pageBytes { // an entry is read whole
+		w.endEntry()
+	}
 	w.run = r.Run
 	whole := w.lines.Len()
-	err := appendRecord(&w.lines, r)
+	err := appendRecord(&w.lines, r, w.batch)
 	if err != nil {
 		w.lines.Truncate(whole)
 	}
 	return err
 }
+
+// Gathered gives the bytes of the entry that records are being added to.
+func (w *Writer) Gathered() int { return w.lines.Len() }
 
 func (w *Writer) setOutcome(run string, outcome engine.Outcome, ended int64) {
 	w.change(func(tx *gorm.DB) error {
@@ -95,14 +115,19 @@ func (w *Writer) setOutcome(run string, outcome engine.Outcome, ended int64) {
 // change adds to what the next commit does.
 func (w *Writer) change(apply func(tx *gorm.DB) error) { w.changes = append(w.changes, apply) }
 
-// Commit stores what has been gathered, or on an error forgets it.
-func (w *Writer) Commit() error {
+func (w *Writer) endEntry() {
 	if w.lines.Len() > 0 {
 		e := entry{SessionID: w.session, RunID: w.run, Records: w.lines.String()}
 		w.change(func(tx *gorm.DB) error { return appendEntry(tx, e) })
 	}
+	w.lines = bytes.Buffer{}
+}
+
+// Commit stores what has been gathered, or on an error forgets it.
+func (w *Writer) Commit() error {
+	w.endEntry()
 	changes := w.changes
-	w.changes, w.lines = nil, bytes.Buffer{}
+	w.changes = nil
 	if len(changes) == 0 {
 		return nil
 	}
@@ -116,7 +141,7 @@ func (w *Writer) Commit() error {
 	})
 	if err != nil {
 		clear(w.stored)
-		w.settled = false
+		w.settled, w.batch = false, batch{}
 	}
 	return w.journal.failed("write to", err)
 }
