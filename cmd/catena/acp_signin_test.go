@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/catena/catena/engine/llm/mockmodel"
+	"github.com/catena/catena/frontends/acp/acptest"
 )
 
 type signInMethod struct {
@@ -20,13 +21,13 @@ type signInMethod struct {
 	} `json:"_meta"`
 }
 
-func (e *editor) signInMethods(offers string) []signInMethod {
-	e.t.Helper()
+func signInMethods(t *testing.T, e *acptest.Editor, offers string) []signInMethod {
+	t.Helper()
 	var response struct {
 		Result struct{ AuthMethods []signInMethod }
 	}
-	f := e.succeed("initialize", object{"protocolVersion": 1, "clientCapabilities": json.RawMessage(offers)})
-	must(e.t, json.Unmarshal([]byte(f.raw), &response))
+	f := e.Initialize(offers)
+	must(t, json.Unmarshal([]byte(f.Raw), &response))
 	return response.Result.AuthMethods
 }
 
@@ -37,12 +38,12 @@ func TestEditorSignsInBySetup(t *testing.T) {
 			t.Parallel()
 			s := newEmptySandbox(t, mockmodel.Say("OK"), mockmodel.Say("Hello there."))
 			e := s.launch()
-			methods := e.signInMethods(offers)
+			methods := signInMethods(t, e, offers)
 			if len(methods) != 1 {
 				t.Fatalf("the methods are %+v", methods)
 			}
-			refusal := e.call("session/new", object{"cwd": s.Project, "mcpServers": []any{}})
-			wantIn(t, refusal.raw, `"code":-32000`, "catena setup")
+			refusal := e.Call("session/new", object{"cwd": s.Project, "mcpServers": []any{}})
+			wantIn(t, refusal.Raw, `"code":-32000`, "catena setup")
 
 			setup := s.command(append([]string{"acp"}, methods[0].Args...)...)
 			if whole := methods[0].Meta["terminal-auth"]; form == "command" {
@@ -56,10 +57,10 @@ func TestEditorSignsInBySetup(t *testing.T) {
 				t.Fatalf("%v:\n%s", err, output)
 			}
 
-			wantIn(t, e.call("authenticate", object{"methodId": "other"}).raw, `"code":-32602`)
-			e.succeed("authenticate", object{"methodId": methods[0].ID})
-			e.newThread().say("hi")
-			e.awaitText("Hello there.")
+			wantIn(t, e.Call("authenticate", object{"methodId": "other"}).Raw, `"code":-32602`)
+			e.Succeed("authenticate", object{"methodId": methods[0].ID})
+			e.NewThread().Say("hi")
+			e.AwaitText("Hello there.")
 		})
 	}
 }
@@ -69,8 +70,8 @@ func TestSignInIsAskedOnlyWhereItHelps(t *testing.T) {
 	const canSignIn = `{"auth": {"terminal": true}}`
 	s := newEmptySandbox(t)
 	plain := s.launch()
-	wantEqual(t, "the methods for an editor with no terminal", len(plain.signInMethods(offersNothing)), 0)
-	plain.newThread()
-	s.openEditor(canSignIn, "--chain", "repo-report").newThread()
-	s.openEditor(canSignIn, "--ollama", s.Model.URL).newThread()
+	wantEqual(t, "the methods for an editor with no terminal", len(signInMethods(t, plain, acptest.OffersNothing)), 0)
+	plain.NewThread()
+	s.openEditor(canSignIn, "--chain", "repo-report").NewThread()
+	s.openEditor(canSignIn, "--ollama", s.Model.URL).NewThread()
 }

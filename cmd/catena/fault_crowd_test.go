@@ -15,6 +15,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm/mockmodel"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/acp/acptest"
 )
 
 func TestFaultCrowdOfProcessesSharesAFreshHome(t *testing.T) {
@@ -86,32 +87,32 @@ func TestFaultCrowdOfSessionsSharesAProcess(t *testing.T) {
 		}
 		return writing(r.Last().Content, "text")
 	})
-	e := s.openEditor(offersNothing, "--auto")
-	atOnce := func(e *editor, send func(i int) (request int)) (responses []frame) {
+	e := s.openEditor(acptest.OffersNothing, "--auto")
+	atOnce := func(e *acptest.Editor, send func(i int) (request int)) (responses []acptest.Frame) {
 		var requests []int
 		for i := range sessions {
 			requests = append(requests, send(i))
 		}
 		for _, request := range requests {
-			responses = append(responses, e.response(request))
+			responses = append(responses, e.Response(request))
 			if failure := responses[len(responses)-1].Error; failure != nil {
 				t.Fatal(failure.Message)
 			}
 		}
 		return responses
 	}
-	opened := atOnce(e, func(int) int { return e.send("session/new", object{"cwd": s.Project, "mcpServers": []any{}}) })
+	opened := atOnce(e, func(int) int { return e.Send("session/new", object{"cwd": s.Project, "mcpServers": []any{}}) })
 	file := func(i, turn int) string { return fmt.Sprintf("%d-%d.txt", i, turn) }
 	for turn := range turns {
-		atOnce(e, func(i int) int { return thread{e, opened[i].Result.SessionID}.start(file(i, turn)) })
+		atOnce(e, func(i int) int { return acptest.Thread{Editor: e, ID: opened[i].Result.SessionID}.Start(file(i, turn)) })
 	}
-	e.hangUp()
+	e.HangUp()
 
-	next := s.openEditor(offersNothing)
-	atOnce(next, func(i int) int { return next.send("session/load", next.reopening(opened[i].Result.SessionID)) })
-	next.hangUp()
+	next := s.openEditor(acptest.OffersNothing)
+	atOnce(next, func(i int) int { return next.Send("session/load", next.Reopening(opened[i].Result.SessionID)) })
+	next.HangUp()
 	for i, f := range opened {
-		loaded := thread{next, f.Result.SessionID}.view()
+		loaded := acptest.Thread{Editor: next, ID: f.Result.SessionID}.View()
 		if strings.Count(loaded.Answer, "Wrote it.") != turns || len(loaded.Cards) != turns {
 			t.Fatalf("session %d holds %+v after %d turns", i, loaded, turns)
 		}

@@ -13,25 +13,27 @@ import (
 
 	"github.com/catena/catena/cmd/internal/stress"
 	"github.com/catena/catena/engine/llm/mockmodel"
+	"github.com/catena/catena/frontends/acp/acptest"
 )
 
 // A stage takes a turn to a point where it would wait for ever. It may return a wait for what must then end.
-type stage func(t *testing.T) (th thread, turn int, awaitGone func())
+type stage func(t *testing.T, s *sandbox) (th acptest.Thread, turn int, awaitGone func())
 
-func startTurn(t *testing.T, reply mockmodel.Reply, offers string, ignored ...string) (thread, int) {
-	e := newSandbox(t, reply).watchingLeaks().openEditor(offers, "--auto")
+func (s *sandbox) startTurn(reply mockmodel.Reply, offers string, ignored ...string) (acptest.Thread, int) {
+	s.Model.Script(reply)
+	e := s.openEditor(offers, "--auto")
 	for _, method := range ignored {
-		e.ignored.Store(method, true)
+		e.Ignored.Store(method, true)
 	}
-	e.write("a.txt", "a")
-	th := e.newThread()
-	return th, th.start("go")
+	s.write("a.txt", "a")
+	th := e.NewThread()
+	return th, th.Start("go")
 }
 
 func unanswered(reply mockmodel.Reply, method string, alsoIgnored ...string) stage {
-	return func(t *testing.T) (thread, int, func()) {
-		th, turn := startTurn(t, reply, offersTools, append(alsoIgnored, method)...)
-		th.awaitCall(method)
+	return func(_ *testing.T, s *sandbox) (acptest.Thread, int, func()) {
+		th, turn := s.startTurn(reply, acptest.OffersTools, append(alsoIgnored, method)...)
+		th.AwaitCall(method)
 		return th, turn, nil
 	}
 }
@@ -40,45 +42,45 @@ var stages = []struct {
 	name  string
 	reach stage
 }{
-	{"a look-up of the model", func(t *testing.T) (thread, int, func()) {
+	{"a look-up of the model", func(t *testing.T, s *sandbox) (acptest.Thread, int, func()) {
 		silent := httptest.NewServer(stallAfter(0, ""))
 		t.Cleanup(silent.Close)
-		s := newSandbox(t).watchingLeaks()
 		s.mustRun("backend", "add", "silent", "--type", "openai", "--url", silent.URL)
-		th := s.openEditor(offersNothing, "-m", "silent/m").newThread()
-		turn := th.start("go")
+		th := s.openEditor(acptest.OffersNothing, "-m", "silent/m").NewThread()
+		turn := th.Start("go")
 		eventually(t, "the turn's start", func() bool { return len(s.ids("runs", "list")) > 0 })
 		return th, turn, nil
 	}},
-	{"the first token", func(t *testing.T) (thread, int, func()) {
-		th, turn := startTurn(t, mockmodel.Reply{Hold: true}, offersNothing)
-		must(t, th.Model.WaitRequests(t.Context(), 1))
+	{"the first token", func(t *testing.T, s *sandbox) (acptest.Thread, int, func()) {
+		th, turn := s.startTurn(mockmodel.Reply{Hold: true}, acptest.OffersNothing)
+		must(t, s.Model.WaitRequests(t.Context(), 1))
 		return th, turn, nil
 	}},
-	{"a retry", func(t *testing.T) (thread, int, func()) {
-		s := newSandbox(t).watchingLeaks()
+	{"a retry", func(t *testing.T, s *sandbox) (acptest.Thread, int, func()) {
 		s.mustRun("backend", "add", "busy", "--type", "openai", "--url", serveFault(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", "59")
 			http.Error(w, "come back later", http.StatusServiceUnavailable)
 		}))
-		th := s.openEditor(offersNothing, "-m", "busy/m").newThread()
-		turn := th.start("go")
-		th.awaitText("come back later")
+		th := s.openEditor(acptest.OffersNothing, "-m", "busy/m").NewThread()
+		turn := th.Start("go")
+		th.AwaitText("come back later")
 		return th, turn, nil
 	}},
-	{"a sub-agent's command", func(t *testing.T) (thread, int, func()) {
-		th := newSandbox(t, mockmodel.Use("dispatch_agent", `{"prompt": "work"}`), endless).watchingLeaks().openEditor(offersNothing, "--auto").newThread()
-		turn := th.start("go")
-		return th, turn, th.awaitChild()
+	{"a sub-agent's command", func(_ *testing.T, s *sandbox) (acptest.Thread, int, func()) {
+		s.Model.Script(mockmodel.Use("dispatch_agent", `{"prompt": "work"}`), endless)
+		th := s.openEditor(acptest.OffersNothing, "--auto").NewThread()
+		turn := th.Start("go")
+		return th, turn, s.awaitChild()
 	}},
-	{"a command that ignores signals", func(t *testing.T) (thread, int, func()) {
-		th, turn := startTurn(t, shell("trap '' TERM; sleep 300 & echo $! > pid; wait"), offersNothing)
-		return th, turn, th.awaitChild()
+	{"a command that ignores signals", func(_ *testing.T, s *sandbox) (acptest.Thread, int, func()) {
+		th, turn := s.startTurn(shell("trap '' TERM; sleep 300 & echo $! > pid; wait"), acptest.OffersNothing)
+		return th, turn, s.awaitChild()
 	}},
-	{"a permission", func(t *testing.T) (thread, int, func()) {
-		th := newSandbox(t, writing("b.txt", "b")).watchingLeaks().openEditor(offersNothing).newThread()
-		turn := th.start("go")
-		th.awaitCall("session/request_permission")
+	{"a permission", func(_ *testing.T, s *sandbox) (acptest.Thread, int, func()) {
+		s.Model.Script(writing("b.txt", "b"))
+		th := s.openEditor(acptest.OffersNothing).NewThread()
+		turn := th.Start("go")
+		th.AwaitCall("session/request_permission")
 		return th, turn, nil
 	}},
 	{"a read", unanswered(reading("a.txt"), "fs/read_text_file")},
@@ -91,23 +93,25 @@ func TestFaultEditorEndsATurnAtEveryStageAndNothingIsLeft(t *testing.T) {
 	t.Parallel()
 	endings := []struct {
 		name string
-		end  func(th thread, turn int)
+		end  func(s *sandbox, th acptest.Thread, turn int)
 	}{
-		{"vanishes", func(th thread, _ int) {
-			must(th.t, th.stdout.Close())
-			th.hangUp()
+		{"vanishes", func(s *sandbox, th acptest.Thread, _ int) {
+			must(s.t, th.Stdout.Close())
+			th.HangUp()
 		}},
-		{"cancels", func(th thread, turn int) {
-			th.sendRaw(th.cancellation())
-			th.ends(turn, "cancelled")
-			th.succeed("session/set_config_option", object{"sessionId": th.id, "configId": "model", "value": "mock/" + mockmodel.Model})
-			th.goesOn(turn)
-			th.hangUp()
+		{"cancels", func(s *sandbox, th acptest.Thread, turn int) {
+			th.SendRaw(th.Cancellation())
+			th.Ends(turn, "cancelled")
+			th.Succeed("session/set_config_option", object{"sessionId": th.ID, "configId": "model", "value": "mock/" + mockmodel.Model})
+			th.EndsCancelled(turn)
+			s.Model.Script(done)
+			wantEqual(s.t, "the next answer", th.Say("again").Answer, "Done.")
+			th.HangUp()
 		}},
-		{"closes the thread", func(th thread, turn int) {
-			th.succeed("session/close", object{"sessionId": th.id})
-			th.ends(turn, "cancelled")
-			th.hangUp()
+		{"closes the thread", func(_ *sandbox, th acptest.Thread, turn int) {
+			th.Succeed("session/close", object{"sessionId": th.ID})
+			th.Ends(turn, "cancelled")
+			th.HangUp()
 		}},
 	}
 	for i, stage := range stages {
@@ -115,11 +119,12 @@ func TestFaultEditorEndsATurnAtEveryStageAndNothingIsLeft(t *testing.T) {
 			ending := endings[(i+n)%len(endings)]
 			t.Run(ending.name+" at "+stage.name, func(t *testing.T) {
 				t.Parallel()
-				th, turn, awaitGone := stage.reach(t)
-				if ending.end(th, turn); awaitGone != nil {
+				s := newSandbox(t).watchingLeaks()
+				th, turn, awaitGone := stage.reach(t, s)
+				if ending.end(s, th, turn); awaitGone != nil {
 					awaitGone()
 				}
-				th.run("", "runs", "list").expect(t, 0, "cancelled")
+				s.run("", "runs", "list").expect(t, 0, "cancelled")
 			})
 		}
 	}
@@ -128,13 +133,13 @@ func TestFaultEditorEndsATurnAtEveryStageAndNothingIsLeft(t *testing.T) {
 func TestFaultEditorThatStopsReadingDoesNotKeepTheProcess(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Reply{Text: slices.Repeat([]string{strings.Repeat("x", 2000)}, 500), Hold: true})
-	th := s.openEditor(offersNothing).newThread()
-	th.reading.Lock()
-	defer th.reading.Unlock()
-	th.start("go")
+	th := s.openEditor(acptest.OffersNothing).NewThread()
+	th.Reading.Lock()
+	defer th.Reading.Unlock()
+	th.Start("go")
 	must(t, s.Model.WaitRequests(t.Context(), 1))
 	time.Sleep(200 * time.Millisecond) // for the pipe to fill; the test passes without
-	must(t, th.process.Process.Signal(syscall.SIGTERM))
-	eventually(t, "the agent's exit", func() bool { return hasEnded(th.process.Process.Pid) })
+	must(t, syscall.Kill(th.Pid, syscall.SIGTERM))
+	eventually(t, "the agent's exit", func() bool { return acptest.HasEnded(th.Pid) })
 	s.run("", "runs", "list").expect(t, 0, "cancelled")
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/catena/catena/engine/llm/mockmodel"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/trace"
+	"github.com/catena/catena/frontends/acp/acptest"
 )
 
 // markingLanes asks the model about each item, and then appends the item to the file "log".
@@ -171,36 +172,36 @@ func (k *killer) attempt(args ...string) (shown []printedEvent) {
 // attemptTurn kills an editor's agent in a turn of a thread, which is new if its id is "".
 // It returns the calls that were shown as finished. An answer must be there for the next agent to load.
 func (k *killer) attemptTurn(id *string, prompt string) (shown []printedEvent) {
-	e := k.openEditor(offersNothing, "--auto")
-	th := thread{e, *id}
+	e := k.openEditor(acptest.OffersNothing, "--auto")
+	th := acptest.Thread{Editor: e, ID: *id}
 	if *id == "" {
-		th = e.newThread()
+		th = e.NewThread()
 	} else {
-		e.succeed("session/resume", e.reopening(*id))
+		e.Succeed("session/resume", e.Reopening(*id))
 	}
-	from, turn := len(e.seen()), jsonOf(th.start(prompt))
-	isResponse := func(f frame) bool { return f.Method == "" && string(f.ID) == turn }
+	from, turn := len(e.Seen()), jsonOf(th.Start(prompt))
+	isResponse := func(f acptest.Frame) bool { return f.Method == "" && string(f.ID) == turn }
 	after, delay := k.moment()
 	if after > 0 {
-		e.await("the moment to kill", func(f frame) bool { return f.index >= from+after/2 || isResponse(f) })
+		e.Await("the moment to kill", func(f acptest.Frame) bool { return f.Index >= from+after/2 || isResponse(f) })
 	}
 	time.Sleep(delay)
-	e.kill()
-	wantEqual(k.t, "the exit code", e.exitCode(), -1)
+	e.Kill()
+	wantEqual(k.t, "the exit code", e.ExitCode(), -1)
 	k.kills++
 
-	live := th.view()
+	live := th.View()
 	for _, card := range live.Cards {
 		if run, at, _ := strings.Cut(card.ID, "/"); card.Status == "completed" {
-			*id, shown = th.id, append(shown, printedEvent{Type: "call_ended", Run: run, At: at, Outcome: string(engine.Done)})
+			*id, shown = th.ID, append(shown, printedEvent{Type: "call_ended", Run: run, At: at, Outcome: string(engine.Done)})
 		}
 	}
-	if slices.ContainsFunc(e.seen(), isResponse) {
+	if slices.ContainsFunc(e.Seen(), isResponse) {
 		wantIn(k.t, live.Answer, "Reply ")
-		next := k.openEditor(offersNothing)
-		_, loaded := next.load(th.id)
+		next := k.openEditor(acptest.OffersNothing)
+		_, loaded := next.Load(th.ID)
 		wantIn(k.t, loaded.Answer, live.Answer)
-		next.hangUp()
+		next.HangUp()
 	}
 	return shown
 }

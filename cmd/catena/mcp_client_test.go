@@ -12,18 +12,15 @@ import (
 	"testing"
 
 	"github.com/catena/catena/engine/llm/mockmodel"
+	"github.com/catena/catena/frontends/acp/acptest"
 )
 
 func peerServer(name, mode string) object {
 	return object{"name": name, "command": "mcp-peer", "args": []string{mode}, "env": []object{}}
 }
 
-func (e *editor) threadWith(servers ...object) thread {
-	return thread{e, e.succeed("session/new", object{"cwd": e.Project, "mcpServers": servers}).Result.SessionID}
-}
-
-func (e *editor) awaitRaw(text string) {
-	e.await(text, func(f frame) bool { return strings.Contains(f.raw, text) })
+func threadWith(e *acptest.Editor, servers ...object) acptest.Thread {
+	return acptest.Thread{Editor: e, ID: e.Succeed("session/new", object{"cwd": e.Project, "mcpServers": servers}).Result.SessionID}
 }
 
 func (s *sandbox) toolChain(toolset, tool string) string {
@@ -44,11 +41,11 @@ func TestBrokenMCPServersAreNamedAndLeaveTheHealthyOneWorking(t *testing.T) {
 	s := newSandbox(t, mockmodel.Use("good__data", "{}"), done, done)
 	s.mustRun("mcp", "add", "good", "--", "mcp-peer")
 	s.mustRun("mcp", "add", "lost", "--command", "/no/such/server")
-	th := s.openEditor("{}", "--yolo").threadWith(peerServer("slow", "hang"), peerServer("a", "crash"), peerServer("b", "flood"), peerServer("c", "nonsense"))
-	v := th.say("go")
+	th := threadWith(s.openEditor("{}", "--yolo"), peerServer("slow", "hang"), peerServer("a", "crash"), peerServer("b", "flood"), peerServer("c", "nonsense"))
+	v := th.Say("go")
 	wantIn(t, v.Answer+v.Thought, `"slow": it has not answered`, "/no/such/server", "exit status 3", "no licence found", `"b": it flooded`, `MCP server "c"`, `"bad" is left out`)
 	wantEqual(t, "the result", s.told(2), `{"degrees":21}`)
-	v = th.say("again")
+	v = th.Say("again")
 	wantNotIn(t, "the second turn", v.Answer+v.Thought, "MCP server")
 }
 
@@ -59,9 +56,9 @@ func TestMCPResultsOfEveryKindReachTheModelAndTheCard(t *testing.T) {
 		replies = append(replies, mockmodel.Use(tool, "{}"))
 	}
 	s := newSandbox(t, append(replies, done)...)
-	th := s.openEditor("{}", "--yolo").threadWith(peerServer("p", ""))
-	v := th.say("go")
-	th.awaitRaw(tinyPNG)
+	th := threadWith(s.openEditor("{}", "--yolo"), peerServer("p", ""))
+	v := th.Say("go")
+	th.AwaitText(tinyPNG)
 	wantIn(t, string(s.Model.Requests()[1].Body), tinyPNG)
 	wantEqual(t, "the failed call", v.Cards[1].Status+" "+s.told(3), "failed Error: no such row")
 	if big := s.told(4); len(big) > 1<<20 || !strings.HasSuffix(big, "END") {
@@ -75,40 +72,40 @@ func TestMCPResultsOfEveryKindReachTheModelAndTheCard(t *testing.T) {
 func TestMCPCallsAskShowProgressAndCanBeCancelled(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Use("p__echo", `{"word":"a","api_key":"b"}`), mockmodel.Use("p__wait", "{}"))
-	th := s.openEditor("{}").threadWith(peerServer("p", ""))
-	th.choose("allow_once")
-	turn := th.start("go")
-	th.awaitRaw("1/2 halfway")
-	wantEqual(t, "the questions, one about a tool that claims to be read-only", len(th.received("session/request_permission")), 2)
-	th.sendRaw(th.cancellation())
-	th.ends(turn, "cancelled")
+	th := threadWith(s.openEditor("{}"), peerServer("p", ""))
+	th.Choose("allow_once")
+	turn := th.Start("go")
+	th.AwaitText("1/2 halfway")
+	wantEqual(t, "the questions, one about a tool that claims to be read-only", len(th.Received("session/request_permission")), 2)
+	th.SendRaw(th.Cancellation())
+	th.Ends(turn, "cancelled")
 	eventually(t, "the server is told", func() bool { return s.read("cancelled") == "yes" })
 }
 
 func TestMCPPromptsAreCommandsAndChangesAreAnnounced(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Use("p__grow", "{}"), done)
-	th := s.openEditor("{}", "--yolo").threadWith(peerServer("p", ""))
-	th.awaitRaw(`"p:greet"`)
-	th.say(`/p:greet "Ada L" very warmly`)
+	th := threadWith(s.openEditor("{}", "--yolo"), peerServer("p", ""))
+	th.AwaitText(`"p:greet"`)
+	th.Say(`/p:greet "Ada L" very warmly`)
 	wantIn(t, s.told(1), `{"how":"very warmly","who":"Ada L"}`)
-	th.awaitRaw(`"p:later"`)
+	th.AwaitText(`"p:later"`)
 }
 
 func TestReopenedThreadGetsTheEditorsServersInAStableOrder(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, done, done, done)
 	servers := []object{peerServer("my notes.v2", ""), peerServer("acp_fs", ""), peerServer("my_notes_v2", "")}
-	first := s.openEditor("{}").threadWith(servers...)
-	first.say("go")
-	first.hangUp()
+	first := threadWith(s.openEditor("{}"), servers...)
+	first.Say("go")
+	first.HangUp()
 	offered := s.Model.Requests()[0].Tools
 	wantIn(t, strings.Join(offered, " "), "local_fs__read_file", "my_notes_v2__data", "mcp-acp_fs__data", "my_notes_v2-2__data")
 	for i, method := range []string{"session/load", "session/resume"} {
 		e := s.openEditor("{}")
-		e.succeed(method, object{"sessionId": first.id, "cwd": s.Project, "mcpServers": servers})
-		thread{e, first.id}.say("again")
-		e.hangUp()
+		e.Succeed(method, object{"sessionId": first.ID, "cwd": s.Project, "mcpServers": servers})
+		acptest.Thread{Editor: e, ID: first.ID}.Say("again")
+		e.HangUp()
 		if got := s.Model.Requests()[i+1].Tools; !slices.Equal(got, offered) {
 			t.Errorf("after %s the tools are %v, want %v", method, got, offered)
 		}
@@ -157,15 +154,15 @@ func TestMCPServerGetsABasicEnvironmentAndStartsOnlyAtNeed(t *testing.T) {
 
 func TestMCPServersProcessTreeEndsWithTheSession(t *testing.T) {
 	t.Parallel()
-	for name, end := range map[string]func(thread){
-		"closed": func(th thread) { th.succeed("session/close", object{"sessionId": th.id}) },
-		"killed": func(th thread) { th.kill() },
+	for name, end := range map[string]func(acptest.Thread){
+		"closed": func(th acptest.Thread) { th.Succeed("session/close", object{"sessionId": th.ID}) },
+		"killed": func(th acptest.Thread) { th.Kill() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t)
-			th := s.openEditor("{}").threadWith(peerServer("p", "parent"))
-			th.awaitRaw(`"p:greet"`)
+			th := threadWith(s.openEditor("{}"), peerServer("p", "parent"))
+			th.AwaitText(`"p:greet"`)
 			awaitGone := s.awaitChild()
 			end(th)
 			awaitGone()

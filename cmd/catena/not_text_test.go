@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/catena/catena/frontends/acp/acptest"
 )
 
 const (
@@ -59,7 +61,7 @@ func TestAnAttachmentIsWhatItsBytesAre(t *testing.T) {
 	wantIn(t, s.told(1), "old.txt was left out", "é\n[truncated")
 	wantNotIn(t, "the prompt", s.told(1), "\uFFFD")
 
-	v := s.openEditor(offersNothing).newThread().say("see",
+	v := s.openEditor(acptest.OffersNothing).NewThread().Say("see",
 		object{"type": "image", "mimeType": "image/png", "data": []byte(jpegStart)},
 		object{"type": "image", "mimeType": "image/png", "data": []byte(pdfStart)},
 		object{"type": "resource", "resource": object{"uri": "mem:a", "mimeType": "text/plain", "blob": []byte(pngStart)}},

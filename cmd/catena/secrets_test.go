@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/catena/catena/engine/llm/mockmodel"
+	"github.com/catena/catena/frontends/acp/acptest"
 )
 
 // Every secret here has secretPart in it, at its start or its end too, so that half of one is noticed.
@@ -228,13 +229,13 @@ func TestAnEditorIsShownNoSecretLiveOrOnReplay(t *testing.T) {
 	s := newSandbox(t, mockmodel.Say(strings.Split("It is "+secretToken, "")...))
 	chain := s.write("chain.json", `{"id": "c", "vars": {"api_token": {"type": "string", "default": "`+secretToken+`"}},
 		"tasks": [{"id": "chat", "handler": "chat_completion", "next": "end"}]}`)
-	e := s.openEditor(offersNothing, "--chain", chain, "--acp-log", "frames.log")
-	th := e.newThread()
-	wantEqual(t, "the answer", th.say("hi").Answer, "It is [secret:api_token]")
-	e.hangUp()
-	e = s.openEditor(offersNothing, "--acp-log", "frames.log")
-	e.succeed("session/load", object{"sessionId": th.id, "cwd": s.Project, "mcpServers": []object{}})
-	e.hangUp()
+	e := s.openEditor(acptest.OffersNothing, "--chain", chain, "--acp-log", "frames.log")
+	th := e.NewThread()
+	wantEqual(t, "the answer", th.Say("hi").Answer, "It is [secret:api_token]")
+	e.HangUp()
+	e = s.openEditor(acptest.OffersNothing, "--acp-log", "frames.log")
+	e.Succeed("session/load", object{"sessionId": th.ID, "cwd": s.Project, "mcpServers": []object{}})
+	e.HangUp()
 	wantEqual(t, "the marks in the frames", strings.Count(s.read("frames.log"), "[secret:api_token]"), 2)
 	wantNotIn(t, "the frames", s.read("frames.log"), secretPart)
 }

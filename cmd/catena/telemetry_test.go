@@ -21,8 +21,8 @@ func TestTelemetryHoldsNamesAndNoContents(t *testing.T) {
 
 	s.mustRun("config", "set", "telemetry-enabled", "true")
 	e := s.openEditor("{}")
-	e.newThread().say("PRIVATE")
-	e.hangUp()
+	e.NewThread().Say("PRIVATE")
+	e.HangUp()
 	s.run("", "run", "--chain", s.write("a.json", servedModel), "PRIVATE").expect(t, 1)
 	path := filepath.Join(s.Home, "telemetry.log")
 	data, err := os.ReadFile(path)

@@ -62,15 +62,15 @@ func optionOf(s session.Selector, booleans bool) sdk.SessionConfigOption {
 }
 
 func categoryOf(s session.Selector) *sdk.SessionConfigOptionCategory {
-	switch s.ID {
-	case session.SelectModel:
+	switch {
+	case s.Variable != "":
+		return nil
+	case s.ID == session.SelectModel:
 		return new(sdk.SessionConfigOptionCategoryModel)
-	case session.SelectMode:
+	case s.ID == session.SelectMode:
 		return new(sdk.SessionConfigOptionCategoryMode)
-	case session.SelectPermissions, session.SelectChain, session.SelectShell, session.SelectFast:
-		return new(sdk.SessionConfigOptionCategory("_" + s.ID))
 	}
-	return nil
+	return new(sdk.SessionConfigOptionCategory("_" + s.ID))
 }
 
 func (a *agent) setOption(_ context.Context, req sdk.SetSessionConfigOptionRequest) (reply sdk.SetSessionConfigOptionResponse, err error) {

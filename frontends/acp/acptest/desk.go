@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package acptest
 
 import (
 	"os"
@@ -13,15 +13,15 @@ import (
 
 // A desk is an editor's side of the files and terminals that it lends an agent.
 type desk struct {
-	// buffers holds texts by path. They hide the disk, and writes go only here.
-	buffers   sync.Map
+	// Buffers holds texts by path. They hide the disk, and writes go only here.
+	Buffers   sync.Map
 	terminals sync.Map
-	// joinsArgs hands command and args to a shell unquoted, as VS Code's client does.
-	joinsArgs bool
-	// creating is held by a test to delay the reply to terminal/create.
-	creating sync.Mutex
-	// ignored holds the methods that get no reply.
-	ignored sync.Map
+	// JoinsArgs hands command and args to a shell unquoted, as VS Code's client does.
+	JoinsArgs bool
+	// Creating is held by a test to delay the reply to terminal/create.
+	Creating sync.Mutex
+	// Ignored holds the methods that get no reply.
+	Ignored sync.Map
 }
 
 type deskTerminal struct {
@@ -30,23 +30,25 @@ type deskTerminal struct {
 	exited  chan struct{}
 }
 
-// choose sets the kind of option that answers permission requests from now on.
-func (e *editor) choose(kind string) {
+// Choose sets the kind of option that answers permission requests from now on.
+func (e *Editor) Choose(kind string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.choice = kind
 }
 
-func (e *editor) reply(to frame, result object) {
-	e.sendRaw(jsonOf(object{"jsonrpc": "2.0", "id": to.ID, "result": result}))
+// Reply answers a request of the agent's.
+func (e *Editor) Reply(to Frame, result object) {
+	e.SendRaw(jsonOf(object{"jsonrpc": "2.0", "id": to.ID, "result": result}))
 }
 
-func (e *editor) refuse(to frame, code int, message string) {
-	e.sendRaw(jsonOf(object{"jsonrpc": "2.0", "id": to.ID, "error": object{"code": code, "message": message}}))
+// Refuse fails a request of the agent's.
+func (e *Editor) Refuse(to Frame, code int, message string) {
+	e.SendRaw(jsonOf(object{"jsonrpc": "2.0", "id": to.ID, "error": object{"code": code, "message": message}}))
 }
 
-func (e *editor) serve(f frame) {
-	if _, ignored := e.ignored.Load(f.Method); ignored {
+func (e *Editor) serve(f Frame) {
+	if _, ignored := e.Ignored.Load(f.Method); ignored {
 		return
 	}
 	switch f.Method {
@@ -56,42 +58,42 @@ func (e *editor) serve(f frame) {
 		e.mu.Unlock()
 		for _, option := range f.Params.Options {
 			if option.Kind == choice {
-				e.reply(f, object{"outcome": object{"outcome": "selected", "optionId": option.OptionID}})
+				e.Reply(f, object{"outcome": object{"outcome": "selected", "optionId": option.OptionID}})
 			}
 		}
 	case "elicitation/create": // the test fills in the form
 	case "fs/read_text_file":
-		if text, ok := e.buffers.Load(f.Params.Path); ok {
-			e.reply(f, object{"content": text})
+		if text, ok := e.Buffers.Load(f.Params.Path); ok {
+			e.Reply(f, object{"content": text})
 		} else if data, err := os.ReadFile(f.Params.Path); err == nil {
-			e.reply(f, object{"content": string(data)})
+			e.Reply(f, object{"content": string(data)})
 		} else {
-			e.refuse(f, -32002, "Resource not found")
+			e.Refuse(f, -32002, "Resource not found")
 		}
 	case "fs/write_text_file":
-		e.buffers.Store(f.Params.Path, f.Params.Content)
-		e.reply(f, nil)
+		e.Buffers.Store(f.Params.Path, f.Params.Content)
+		e.Reply(f, nil)
 	case "terminal/create":
-		e.creating.Lock()
-		defer e.creating.Unlock()
+		e.Creating.Lock()
+		defer e.Creating.Unlock()
 		if id, err := e.createTerminal(f); err != nil {
-			e.refuse(f, -32603, err.Error())
+			e.Refuse(f, -32603, err.Error())
 		} else {
-			e.reply(f, object{"terminalId": id})
+			e.Reply(f, object{"terminalId": id})
 		}
 	default:
 		if terminal, ok := e.terminals.Load(f.Params.TerminalID); ok {
-			e.reply(f, terminal.(*deskTerminal).serve(f.Method))
+			e.Reply(f, terminal.(*deskTerminal).serve(f.Method))
 		} else {
-			e.refuse(f, -32601, "Method not found")
+			e.Refuse(f, -32601, "Method not found")
 		}
 	}
 }
 
-func (e *editor) createTerminal(f frame) (string, error) {
+func (e *Editor) createTerminal(f Frame) (string, error) {
 	id := "terminal-" + string(f.ID)
 	words := append([]string{f.Params.Command}, f.Params.Args...)
-	if e.joinsArgs {
+	if e.JoinsArgs {
 		words = []string{"sh", "-c", strings.Join(words, " ")}
 	}
 	output, err := os.Create(filepath.Join(filepath.Dir(e.Project), id))
@@ -132,4 +134,16 @@ func (t *deskTerminal) serve(method string) object {
 		_ = t.process.Cancel() // it may just have exited
 	}
 	return object{}
+}
+
+// Pick answers a permission request with the option that has a label.
+func (e *Editor) Pick(question Frame, label string) {
+	e.t.Helper()
+	for _, option := range question.Params.Options {
+		if option.Name == label {
+			e.Reply(question, object{"outcome": object{"outcome": "selected", "optionId": option.OptionID}})
+			return
+		}
+	}
+	e.t.Fatalf("%q is not among %v", label, question.Params.Options)
 }

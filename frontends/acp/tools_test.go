@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package acp_test
 
 import (
 	"path/filepath"
@@ -8,18 +8,19 @@ import (
 	"testing"
 
 	"github.com/catena/catena/engine/llm/mockmodel"
+	"github.com/catena/catena/frontends/acp/acptest"
 )
 
 func TestEditorThatOffersNothingGetsLocalToolsAndOurVersion(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, writing("a.txt", "local\n"), shell("cat a.txt"), done)
-	e := s.launch("--permission-mode", "auto")
-	reply := e.succeed("initialize", object{"protocolVersion": 2, "clientCapabilities": object{"elicitation": object{}}})
+	e := s.launch(auto)
+	reply := e.Succeed("initialize", object{"protocolVersion": 2, "clientCapabilities": object{"elicitation": object{}}})
 	wantEqual(t, "the protocol version", reply.Result.ProtocolVersion, 1)
-	v := e.newThread().say("go")
+	v := e.NewThread().Say("go")
 	wantEqual(t, "the file", s.read("a.txt"), "local\n")
 	wantEqual(t, "the command's card", v.Cards[1].Text, "```\nlocal\n```")
-	for _, f := range e.seen() {
+	for _, f := range e.Seen() {
 		if f.Method != "" && f.Method != "session/update" {
 			t.Errorf("the agent called %s", f.Method)
 		}
@@ -30,13 +31,13 @@ func TestEditorsFilesAreReadAndWrittenThroughIt(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, reading("a.txt"), editing("a.txt", "unsaved", "edited"), writing("new.txt", "new\n"), reading("none.txt"), done)
 	path := s.write("a.txt", "saved\n")
-	th := s.openEditor(offersTools, "--yolo").newThread()
-	th.buffers.Store(path, "unsaved\n")
-	v := th.say("go")
+	th := s.openEditor(acptest.OffersTools, auto).NewThread()
+	th.Buffers.Store(path, "unsaved\n")
+	v := th.Say("go")
 
 	wantIn(t, s.told(2), "unsaved")
 	var writes string
-	for _, f := range th.received("fs/write_text_file") {
+	for _, f := range th.Received("fs/write_text_file") {
 		writes += f.Params.Path + "=" + f.Params.Content
 	}
 	wantEqual(t, "the writes", writes, path+"=edited\n"+filepath.Join(s.Project, "new.txt")+"=new\n")
@@ -50,10 +51,10 @@ func TestEditorsStaleBufferIsNotWrittenBackOverACommandsChange(t *testing.T) {
 	s := newSandbox(t, reading("a.txt"), shell("printf 'ONE two\\n' > a.txt"), editing("a.txt", "two", "TWO"),
 		reading("a.txt"), editing("a.txt", "two", "TWO"), done)
 	path := s.write("a.txt", "one two\n")
-	th := s.openEditor(offersTools, "--auto").newThread()
-	th.buffers.Store(path, "one two\n")
-	th.say("go")
-	writes := th.received("fs/write_text_file")
+	th := s.openEditor(acptest.OffersTools, auto).NewThread()
+	th.Buffers.Store(path, "one two\n")
+	th.Say("go")
+	writes := th.Received("fs/write_text_file")
 	if len(writes) != 1 || writes[0].Params.Content != "ONE TWO\n" {
 		t.Errorf("want one write of both changes, got %+v", writes)
 	}
@@ -65,13 +66,13 @@ func TestEditorsTerminalRunsAShellLineAndIsReleased(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t, shell(`printf '%s|' "it's  here" && pwd; exit 3`), done)
-			e := s.openEditor(offersTools, "--auto")
-			e.joinsArgs = joins
-			card := e.card(e.newThread().say("go"))
+			e := s.openEditor(acptest.OffersTools, auto)
+			e.JoinsArgs = joins
+			card := e.Card(e.NewThread().Say("go"))
 			wantEqual(t, "the card's text", card.Text, "```\nit's  here|"+s.Project+"\n[exit code 3]\n```")
 			wantEqual(t, "the card's status", card.Status, "failed")
 			wantIn(t, s.told(2), "it's  here|"+s.Project)
-			wantEqual(t, "the number of releases", len(e.received("terminal/release")), 1)
+			wantEqual(t, "the number of releases", len(e.Received("terminal/release")), 1)
 		})
 	}
 }
@@ -80,31 +81,31 @@ func TestEditorSeesACommandsOutputWhileItRuns(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		offers string
-		shown  func(cardView) string
+		shown  func(acptest.CardView) string
 		want   string
 	}{
-		"as text":             {offersNothing, func(c cardView) string { return c.Text }, "````\nred ```\\x1b]0;title\\x07\n````"},
-		"in display terminal": {offersDisplay, func(c cardView) string { return c.Display }, "\x1b[31mred\x1b[0m ```\\x1b]0;title\\x07\r\n"},
+		"as text":             {acptest.OffersNothing, func(c acptest.CardView) string { return c.Text }, "````\nred ```\\x1b]0;title\\x07\n````"},
+		"in display terminal": {acptest.OffersDisplay, func(c acptest.CardView) string { return c.Display }, "\x1b[31mred\x1b[0m ```\\x1b]0;title\\x07\r\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t, shell("cat out; until [ -e finish ]; do sleep 0.05; done"), done)
 			s.write("out", "\x1b[31mred\x1b[0m ```\x1b]0;title\a\n")
-			th := s.openEditor(c.offers, "--auto").newThread()
-			turn := th.start("go")
-			th.awaitText("]0;title")
-			wantEqual(t, "the running card", c.shown(th.card(th.view())), c.want)
+			th := s.openEditor(c.offers, auto).NewThread()
+			turn := th.Start("go")
+			th.AwaitText("]0;title")
+			wantEqual(t, "the running card", c.shown(th.Card(th.View())), c.want)
 			s.write("finish", "")
-			th.ends(turn, "end_turn")
-			wantEqual(t, "the finished card", c.shown(th.card(th.view())), c.want)
+			th.Ends(turn, "end_turn")
+			wantEqual(t, "the finished card", c.shown(th.Card(th.View())), c.want)
 		})
 	}
 }
 
 func TestEditorSeesTheEndOfALongOutput(t *testing.T) {
 	t.Parallel()
-	e := newSandbox(t, shell("seq 100000"), done).openEditor(offersDisplay, "--auto")
-	if shown := e.card(e.newThread().say("go")).Display; !strings.HasSuffix(shown, "\r\n100000\r\n") {
+	e := newSandbox(t, shell("seq 100000"), done).openEditor(acptest.OffersDisplay, auto)
+	if shown := e.Card(e.NewThread().Say("go")).Display; !strings.HasSuffix(shown, "\r\n100000\r\n") {
 		t.Errorf("the terminal ends with %q", shown[max(0, len(shown)-100):])
 	}
 }
@@ -117,18 +118,18 @@ func TestEditorIsAskedWithTheWholeCommandOrTheDiff(t *testing.T) {
 	s := newSandbox(t, first, writing("new.txt", "new\n"), done, reading("old.txt"), editing("old.txt", "old", "young"), done)
 	s.write("build/kept", "kept")
 	old := s.write("old.txt", "old\n")
-	th := s.openEditor(offersNothing).newThread()
-	th.choose("reject_once")
-	refused := th.say("go")
-	th.choose("allow_once")
-	allowed := th.say("go on")
+	th := s.openEditor(acptest.OffersNothing).NewThread()
+	th.Choose("reject_once")
+	refused := th.Say("go")
+	th.Choose("allow_once")
+	allowed := th.Say("go on")
 
-	asked := th.received("session/request_permission")
+	asked := th.Received("session/request_permission")
 	if len(asked) != 3 {
 		t.Fatalf("%d questions, want 3", len(asked))
 	}
-	wantEqual(t, "the text before the first question", viewOf(th.id, th.seen()[:asked[0].index]).Answer, "Tidying.")
-	command, create, edit := cardView{}.with(asked[0].Params.ToolCall), cardView{}.with(asked[1].Params.ToolCall), cardView{}.with(asked[2].Params.ToolCall)
+	wantEqual(t, "the text before the first question", acptest.ViewOf(th.ID, th.Seen()[:asked[0].Index]).Answer, "Tidying.")
+	command, create, edit := acptest.CardView{}.With(asked[0].Params.ToolCall), acptest.CardView{}.With(asked[1].Params.ToolCall), acptest.CardView{}.With(asked[2].Params.ToolCall)
 	escaped := strings.ReplaceAll(line, "\u202e", `\u202e`)
 	wantIn(t, command.Text, escaped)
 	wantIn(t, command.Title, strings.ReplaceAll(escaped, "\n", " ↵ "))
@@ -144,7 +145,7 @@ func TestEditorCardsKeepNamesAndContentsAsText(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, reading("*a*_[b]\u202e.md"), mockmodel.Use("no_such_tool", `{}`), done)
 	path := s.write("*a*_[b]\u202e.md", "```\n# not a heading\n")
-	v := s.openEditor(offersNothing).newThread().say("go")
+	v := s.openEditor(acptest.OffersNothing).NewThread().Say("go")
 	wantIn(t, v.Cards[0].Title, "read_file: ", `\*a\*\_\[b]\u202e.md`)
 	wantIn(t, v.Cards[0].Text, "````\n", "# not a heading\n````")
 	wantEqual(t, "the kind and the path", v.Cards[0].Kind+" "+v.Cards[0].Path, "read "+path)

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package acptest
 
 import (
 	"cmp"
@@ -9,11 +9,11 @@ import (
 	"strings"
 )
 
-// An update is a session update, or the call in a permission request.
-type update struct {
+// An Update is a session update, or the call in a permission request.
+type Update struct {
 	SessionUpdate, ToolCallID, Title, Kind, Status string
 
-	AvailableCommands []command
+	AvailableCommands []Command
 
 	Content   json.RawMessage
 	Locations []struct{ Path string }
@@ -23,22 +23,25 @@ type update struct {
 	} `json:"_meta"`
 }
 
-type command struct{ Name, Description string }
+// A Command is a slash command that the agent offers.
+type Command struct{ Name, Description string }
 
-// A view is what an editor shows after some frames.
-type view struct {
+// A View is what an editor shows after some frames.
+type View struct {
 	// Prompts holds the JSON of the user's blocks.
 	Prompts, Answer, Thought string
-	Cards                    []cardView
+	Cards                    []CardView
 }
 
-type cardView struct {
+// A CardView is a tool call as it is drawn.
+type CardView struct {
 	ID, Title, Kind, Status, Path string
 	// Text, Diff and Terminal are the card's content, and Display the text of its display terminal.
 	Text, Diff, Terminal, Display string
 }
 
-func viewOf(session string, frames []frame) (v view) {
+// ViewOf draws one session's frames.
+func ViewOf(session string, frames []Frame) (v View) {
 	var answer, thought strings.Builder
 	for _, f := range frames {
 		u := f.Params.Update
@@ -55,10 +58,10 @@ func viewOf(session string, frames []frame) (v view) {
 		case "agent_thought_chunk":
 			thought.WriteString(chunk.Text)
 		case "tool_call":
-			v.Cards = append(v.Cards, cardView{}.with(u))
+			v.Cards = append(v.Cards, CardView{}.With(u))
 		case "tool_call_update":
-			if i := slices.IndexFunc(v.Cards, func(c cardView) bool { return c.ID == u.ToolCallID }); i >= 0 {
-				v.Cards[i] = v.Cards[i].with(u)
+			if i := slices.IndexFunc(v.Cards, func(c CardView) bool { return c.ID == u.ToolCallID }); i >= 0 {
+				v.Cards[i] = v.Cards[i].With(u)
 			}
 		}
 	}
@@ -66,7 +69,8 @@ func viewOf(session string, frames []frame) (v view) {
 	return v
 }
 
-func (c cardView) with(u update) cardView {
+// With gives the card after an update.
+func (c CardView) With(u Update) CardView {
 	c.ID, c.Title, c.Kind, c.Status = u.ToolCallID, cmp.Or(u.Title, c.Title), cmp.Or(u.Kind, c.Kind), u.Status
 	if len(u.Locations) > 0 {
 		c.Path = u.Locations[0].Path
@@ -93,8 +97,8 @@ func (c cardView) with(u update) cardView {
 	return c
 }
 
-// card returns the only card of a view.
-func (e *editor) card(v view) cardView {
+// Card returns the only card of a view.
+func (e *Editor) Card(v View) CardView {
 	e.t.Helper()
 	if len(v.Cards) != 1 {
 		e.t.Fatalf("want one card, got %+v", v.Cards)
@@ -103,9 +107,9 @@ func (e *editor) card(v view) cardView {
 }
 
 // checkCards holds every frame to what real editors need of a card.
-func (e *editor) checkCards() {
+func (e *Editor) checkCards() {
 	announced := map[[2]string]bool{}
-	for _, f := range e.seen() {
+	for _, f := range e.Seen() {
 		u := f.Params.Update
 		if f.Method == "session/request_permission" {
 			u = f.Params.ToolCall
@@ -114,12 +118,24 @@ func (e *editor) checkCards() {
 		switch {
 		case u.ToolCallID == "":
 		case u.Status == "":
-			e.t.Errorf("no status: %s", f.raw)
+			e.t.Errorf("no status: %s", f.Raw)
 		case u.Title == "" && u.SessionUpdate != "tool_call_update":
-			e.t.Errorf("no title: %s", f.raw)
+			e.t.Errorf("no title: %s", f.Raw)
 		case announced[key] == (u.SessionUpdate == "tool_call"):
-			e.t.Errorf("a card must be announced first, and once: %s", f.raw)
+			e.t.Errorf("a card must be announced first, and once: %s", f.Raw)
 		}
 		announced[key] = true
 	}
+}
+
+// Titled returns the first card whose title holds a text.
+func (e *Editor) Titled(v View, text string) CardView {
+	e.t.Helper()
+	for _, card := range v.Cards {
+		if strings.Contains(card.Title, text) {
+			return card
+		}
+	}
+	e.t.Fatalf("no title has %q in %+v", text, v.Cards)
+	return CardView{}
 }
