@@ -5,12 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/catena/catena/schemas"
 )
-
-var builtinToolsets = sync.OnceValue(schemas.BuiltinToolsets)
 
 // checkToolNames holds the names of tools, arguments and limits against the
 // built-in toolsets. What other toolsets have is known only once they run.
@@ -35,7 +32,7 @@ func (s *stepDraft) checkToolNames() {
 
 func (s *stepDraft) checkCall() {
 	name, tool := schemas.CanonicalTool(s.Tool.Toolset, s.Tool.Tool)
-	toolset, builtin := builtinToolsets()[name]
+	toolset, builtin := schemas.FindToolset(name)
 	if !builtin {
 		return
 	}
@@ -74,16 +71,16 @@ func (c *compiler) checkHidden(pointer, written string) {
 	const message = "no built-in tool is called %q, so this hides nothing"
 	if prefix, suffix, qualified := strings.Cut(written, "."); qualified {
 		name, tool := schemas.CanonicalTool(prefix, suffix)
-		if toolset, builtin := builtinToolsets()[name]; builtin && toolset.Tools[tool] == nil {
+		if toolset, builtin := schemas.FindToolset(name); builtin && toolset.Tools[tool] == nil {
 			tools := slices.Sorted(maps.Keys(toolset.Tools))
 			c.warnf(pointer, c.suggest(tool, tools, "the tools of "+prefix+" are "+quoted(tools)), message, written)
 		}
 		return
 	}
 	var names []string
-	for name, toolset := range builtinToolsets() {
+	for _, toolset := range schemas.BuiltinToolsets() {
 		for tool := range toolset.Tools {
-			names = append(names, tool, name+"."+tool)
+			names = append(names, tool, toolset.Name+"."+tool)
 		}
 	}
 	slices.Sort(names)
@@ -99,7 +96,7 @@ func (c *compiler) checkHidden(pointer, written string) {
 }
 
 func (c *compiler) checkLimits(pointer, name string) {
-	toolset, builtin := builtinToolsets()[schemas.CanonicalToolset(name)]
+	toolset, builtin := schemas.FindToolset(name)
 	if !builtin {
 		return
 	}

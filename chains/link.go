@@ -27,7 +27,10 @@ type linker struct {
 type linkKey struct{ from, name string }
 
 func newLinker(opts Options, validate bool) *linker {
-	builtin := []string{schemas.FilesToolset, schemas.ShellToolset, schemas.WebToolset, schemas.EchoToolset, schemas.PrintToolset, schemas.AgentToolset}
+	var builtin []string
+	for _, toolset := range schemas.BuiltinToolsets() {
+		builtin = append(builtin, toolset.Name)
+	}
 	l := &linker{resolve: opts.Resolve, toolsets: append(builtin, opts.Toolsets...), validate: validate,
 		resolved: map[linkKey]Source{}, files: map[string]*compiler{}, lastTasks: map[*Body]*Task{}}
 	if l.resolve == nil {

@@ -81,7 +81,7 @@ func (g *gate) runOwnTool(host Host) (CallResult, error) {
 	case errors.Is(err, ErrSuspended):
 		return CallResult{}, err
 	case isHalt(err):
-		_, endErr := g.end(host, Cancelled, "The call was cancelled before it finished.")
+		_, endErr := g.end(host, Cancelled, string(NotFinished))
 		return CallResult{}, cmp.Or(endErr, err)
 	case err != nil:
 		return g.end(host, Failed, tools.Truncate(err.Error(), g.call.MaxBytes))

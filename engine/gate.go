@@ -164,7 +164,7 @@ func (g *gate) end(host Host, outcome Outcome, text string) (CallResult, error) 
 // abandon closes a call that was stopped before it ran. One that waits stays open.
 func (g *gate) abandon(host Host, cause error) error {
 	if !errors.Is(cause, ErrSuspended) {
-		if _, err := g.end(host, Cancelled, "The call was cancelled before it ran."); err != nil {
+		if _, err := g.end(host, Cancelled, string(NotRun)); err != nil {
 			return err
 		}
 	}

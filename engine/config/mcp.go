@@ -67,8 +67,7 @@ func (s MCPServer) Toolset() string {
 		}
 		return '_'
 	}, s.Name)
-	switch schemas.CanonicalToolset(name) {
-	case "", schemas.FilesToolset, schemas.ShellToolset, schemas.WebToolset, schemas.EchoToolset, schemas.PrintToolset, schemas.AgentToolset:
+	if _, builtin := schemas.FindToolset(name); builtin || name == "" {
 		return "mcp-" + name
 	}
 	return name

@@ -10,22 +10,24 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/engine/internal/toolsets/agent"
-	"github.com/catena/catena/engine/internal/toolsets/basic"
-	"github.com/catena/catena/engine/internal/toolsets/files"
-	"github.com/catena/catena/engine/internal/toolsets/shell"
-	"github.com/catena/catena/engine/internal/toolsets/web"
+	"github.com/catena/catena/engine/internal/toolsets"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/schemas"
 )
 
 func TestTheCheckerKnowsEachToolAndItsArguments(t *testing.T) {
-	table := schemas.BuiltinToolsets()
+	table := map[string]map[string][]string{}
+	for _, toolset := range schemas.BuiltinToolsets() {
+		table[toolset.Name] = maps.Clone(toolset.Tools)
+	}
 	env := &tools.Env{Root: t.TempDir()}
-	for _, tool := range slices.Concat(files.Tools(), shell.Tools(), web.Tools(), basic.Tools(), agent.Tools()) {
+	for _, tool := range toolsets.Builtin() {
 		spec := tool.Spec()
-		listed := table[spec.Toolset].Tools[spec.Name]
-		delete(table[spec.Toolset].Tools, spec.Name)
+		listed, found := table[spec.Toolset][spec.Name]
+		if !found {
+			t.Errorf("schemas/toolsets.json lacks %s.%s", spec.Toolset, spec.Name)
+		}
+		delete(table[spec.Toolset], spec.Name)
 		// A model's call is refused for an argument that the tool does not read.
 		refusal := func(argument string) string {
 			args := `{"command":"true","` + argument + `":null}`
@@ -57,7 +59,7 @@ func TestTheCheckerKnowsEachToolAndItsArguments(t *testing.T) {
 		}
 	}
 	for name, toolset := range table {
-		for tool := range toolset.Tools {
+		for tool := range toolset {
 			t.Errorf("%s has no tool %s", name, tool)
 		}
 	}
@@ -79,8 +81,9 @@ func TestTheCheckerKnowsEachLimit(t *testing.T) {
 		if len(matches) == 0 {
 			t.Errorf("no limit was found in %s", folder)
 		}
+		listed, _ := schemas.FindToolset(toolset)
 		for _, match := range matches {
-			if !slices.Contains(schemas.BuiltinToolsets()[toolset].Limits, match[1]) {
+			if !slices.Contains(listed.Limits, match[1]) {
 				t.Errorf("the table lacks the limit %s of %s", match[1], toolset)
 			}
 		}
