@@ -61,25 +61,8 @@ func (s *Session) planOf(store *journal.Journal, run string) string {
 }
 
 func outlineOf(graph *chains.Graph) (steps []Stage) {
-	var loops, works, nests bool
-	for _, task := range graph.Tasks {
-		switch task.Handler {
-		case chains.RaiseError:
-			continue
-		case chains.ExecuteToolCalls:
-			loops = true
-		case chains.ChatCompletion, chains.Route, chains.Noop:
-		case chains.Chain, chains.Map, chains.Parallel:
-			works, nests = true, true
-		default:
-			works = true
-		}
-		if task.Show != chains.ShowNone {
-			steps = append(steps, Stage{task.ID, task.Description})
-		}
-	}
-	if loops && !works || len(steps) == 1 && !nests {
-		return nil
+	for _, task := range graph.Outline() {
+		steps = append(steps, Stage{task.ID, task.Description})
 	}
 	return steps
 }

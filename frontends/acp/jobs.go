@@ -169,7 +169,7 @@ func (t *transcript) endJobs(outcome engine.Outcome) {
 }
 
 func (t *transcript) stepStarted(w *work, record session.Record, e engine.StepStarted) {
-	forks := e.Handler == chains.Map || e.Handler == chains.Parallel
+	forks := e.Handler.Forks()
 	around := t.jobAt(e.At)
 	step, listed := t.markStep(e)
 	switch {

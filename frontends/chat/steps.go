@@ -41,8 +41,7 @@ func (v *view) endStep(w *work, e engine.StepEnded, now time.Time) {
 
 // isSilent reports whether a step takes time and leaves no text or call of its own on the screen.
 func isSilent(s *engine.StepStarted) bool {
-	slow := []chains.Handler{chains.ChatCompletion, chains.PromptToString, chains.PromptToInt, chains.Route, chains.Chain}
-	return s.Show == "" && slices.Contains(slow, s.Handler)
+	return s.Show == "" && (s.Handler.AsksModel() || s.Handler == chains.Chain)
 }
 
 func (v *view) listStep(e engine.StepEnded, forked *progress.Lanes, took time.Duration) {
