@@ -13,7 +13,7 @@ import (
 // answerPoll is how often a live question looks for an answer from another process.
 const answerPoll = 300 * time.Millisecond
 
-func (l *lane) Ask(at engine.Address, q engine.Question) (engine.Answer, error) {
+func (l *localLane) Ask(at engine.Address, q engine.Question) (engine.Answer, error) {
 	if answered, _, ok := recalled[engine.Answered](l.Past, at); ok {
 		return answered.Answer, nil
 	}
@@ -35,7 +35,7 @@ func (l *lane) Ask(at engine.Address, q engine.Question) (engine.Answer, error) 
 	return answer, l.Log.Add(engine.Answered{Place: engine.Place{At: at}, Answer: answer})
 }
 
-func (l *lane) askPerson(at engine.Address, q engine.Question) (engine.Answer, error) {
+func (l *localLane) askPerson(at engine.Address, q engine.Question) (engine.Answer, error) {
 	defer l.clock.pause()()
 	if err := l.Log.Flush(); err != nil {
 		return engine.Answer{}, err
@@ -65,7 +65,7 @@ func (l *lane) askPerson(at engine.Address, q engine.Question) (engine.Answer, e
 }
 
 // openQuestion finds the question that an earlier pass left here, or else stores it.
-func (l *lane) openQuestion(at engine.Address, q engine.Question) (journal.Approval, error) {
+func (l *localLane) openQuestion(at engine.Address, q engine.Question) (journal.Approval, error) {
 	if asked, _, ok := recalled[engine.Asked](l.Past, at); ok {
 		open, err := l.Journal.Approval(asked.ID)
 		if err == nil && open.Answer == nil {
@@ -87,7 +87,7 @@ func (l *lane) openQuestion(at engine.Address, q engine.Question) (journal.Appro
 }
 
 // await puts an open question to this run's frontend.
-func (l *lane) await(at engine.Address, open journal.Approval) (engine.Answer, error) {
+func (l *localLane) await(at engine.Address, open journal.Approval) (engine.Answer, error) {
 	ctx, withdraw := context.WithCancel(l.ctx)
 	defer withdraw()
 	if open.Expires != 0 {
@@ -119,7 +119,7 @@ func (l *lane) await(at engine.Address, open journal.Approval) (engine.Answer, e
 }
 
 // watch withdraws a question from the frontend once another process has answered it.
-func (l *lane) watch(ctx context.Context, id string, withdraw func()) {
+func (l *localLane) watch(ctx context.Context, id string, withdraw func()) {
 	ticker := time.NewTicker(answerPoll)
 	defer ticker.Stop()
 	for {

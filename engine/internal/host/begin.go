@@ -15,7 +15,7 @@ type storedSetting struct {
 	digest string
 }
 
-func (l *lane) Begin(at engine.Address, need chains.Needs) (engine.Setting, error) {
+func (l *localLane) Begin(at engine.Address, need chains.Needs) (engine.Setting, error) {
 	began, _, found := recalled[journal.Began](l.Past, at)
 	if found && !l.Past.retried[at] {
 		setting, err := l.Past.setting(began.Setting)
@@ -55,7 +55,7 @@ func timed(setting engine.Setting, started time.Time, began journal.Began) engin
 }
 
 // currentSetting looks things up once a pass, so a file changed in mid-turn applies from the next.
-func (l *lane) currentSetting(need chains.Needs) (storedSetting, error) {
+func (l *localLane) currentSetting(need chains.Needs) (storedSetting, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if known, ok := l.settings[need]; ok {
@@ -72,7 +72,7 @@ func (l *lane) currentSetting(need chains.Needs) (storedSetting, error) {
 	return stored, err
 }
 
-func (l *lane) store(setting engine.Setting) (storedSetting, error) {
+func (l *localLane) store(setting engine.Setting) (storedSetting, error) {
 	digest, err := l.Log.blob(setting)
 	return storedSetting{setting, digest}, err
 }

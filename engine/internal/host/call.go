@@ -6,7 +6,7 @@ import (
 	"github.com/catena/catena/engine"
 )
 
-func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {
+func (l *localLane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {
 	request := fingerprint(call.Name(), string(call.Args))
 	decided, recorded, found := recalled[engine.CallDecided](l.Past, at)
 	if found {
@@ -25,7 +25,7 @@ func (l *lane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict
 	return verdict, l.Log.record(call.Decided(at, verdict), request)
 }
 
-func (l *lane) Call(at engine.Address, call engine.Invocation) (engine.CallResult, error) {
+func (l *localLane) Call(at engine.Address, call engine.Invocation) (engine.CallResult, error) {
 	place := engine.Place{At: at}
 	end := func(result engine.CallResult, cause error) (engine.CallResult, error) {
 		if err := l.Emit(call.Ended(at, result)); err != nil {

@@ -12,13 +12,13 @@ import (
 
 var errSiblingFailed = errors.New("another lane failed")
 
-func (l *lane) Fork(at engine.Address, lanes, limit int, run func(engine.Host, int) error) error {
+func (l *localLane) Fork(at engine.Address, lanes, limit int, run func(engine.Host, int) error) error {
 	if failed, _, ok := recalled[journal.ForkFailed](l.Past, at); ok {
 		return run(l, failed.Lane) // what the other lanes did was thrown away
 	}
 	ctx, stop := context.WithCancelCause(l.ctx)
 	defer stop(nil)
-	f := fork{host: &lane{Run: l.Run, ctx: ctx, clock: l.clock}, stop: stop, lanes: lanes}
+	f := fork{host: &localLane{Run: l.Run, ctx: ctx, clock: l.clock}, stop: stop, lanes: lanes}
 	var workers sync.WaitGroup
 	for range min(lanes, limit) {
 		workers.Go(func() {
@@ -44,7 +44,7 @@ func (l *lane) Fork(at engine.Address, lanes, limit int, run func(engine.Host, i
 
 // A fork hands out lanes and gathers how they ended.
 type fork struct {
-	host  *lane
+	host  *localLane
 	stop  context.CancelCauseFunc
 	lanes int
 

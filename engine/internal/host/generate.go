@@ -14,7 +14,7 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-func (l *lane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
+func (l *localLane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
 	request := fingerprint(req.System, string(req.OutputSchema), strconv.Itoa(len(req.Messages)), req.Messages[len(req.Messages)-1].Content)
 	if replied, recorded, ok := recalled[engine.Replied](l.Past, at); ok && !replied.Interrupted {
 		return replied.Reply, l.Past.check(replied, recorded, request)

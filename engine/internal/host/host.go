@@ -32,8 +32,8 @@ type Run struct {
 	chains   map[string]loadedChain
 }
 
-// A lane is the Host of one line of steps.
-type lane struct {
+// A localLane is the Host of one line of steps.
+type localLane struct {
 	*Run
 	ctx   context.Context
 	clock *clock // the innermost time limit, or nil
@@ -43,11 +43,11 @@ type lane struct {
 func (r *Run) Host(ctx context.Context) engine.Host {
 	r.ctx, r.asking, r.settings = ctx, make(chan struct{}, 1), map[chains.Needs]storedSetting{}
 	r.chains = map[string]loadedChain{}
-	return &lane{Run: r, ctx: ctx}
+	return &localLane{Run: r, ctx: ctx}
 }
 
 // stopped returns why the lane may start nothing new, or nil.
-func (l *lane) stopped() error {
+func (l *localLane) stopped() error {
 	if err := l.Past.Err(); err != nil {
 		return storageFailed(err)
 	}
@@ -62,18 +62,18 @@ func (l *lane) stopped() error {
 }
 
 // Stopped lets a step that had finished be replayed under a time limit that ran out after it.
-func (l *lane) Stopped(at engine.Address) error {
+func (l *localLane) Stopped(at engine.Address) error {
 	if l.Run.ctx.Err() == nil && l.Past.computed(at) {
 		return nil
 	}
 	return l.stopped()
 }
 
-func (l *lane) Format1(like engine.Event) bool { return l.Past.Format1(like) }
+func (l *localLane) Format1(like engine.Event) bool { return l.Past.Format1(like) }
 
 // Emit stores each event once, however often the run is replayed. One about
 // unfinished work is shown again, since this pass's frontend has not seen it.
-func (l *lane) Emit(e engine.Event) error {
+func (l *localLane) Emit(e engine.Event) error {
 	if l.Past.holds(e) {
 		if !l.Past.finished(e) {
 			return l.Log.Repeat(e)

@@ -20,7 +20,7 @@ func loadAddress(name string) engine.Address {
 	return engine.Address("").Part("load=" + url.QueryEscape(name))
 }
 
-func (l *lane) Load(name string) (*chains.Graph, error) {
+func (l *localLane) Load(name string) (*chains.Graph, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if known, ok := l.chains[name]; ok {
@@ -36,7 +36,7 @@ func (l *lane) Load(name string) (*chains.Graph, error) {
 	return chain.graph, chain.err
 }
 
-func (l *lane) loadAnew(name string) (*chains.Graph, error) {
+func (l *localLane) loadAnew(name string) (*chains.Graph, error) {
 	if err := l.Past.Err(); err != nil {
 		return nil, storageFailed(err)
 	}

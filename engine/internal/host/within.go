@@ -10,13 +10,13 @@ import (
 	"github.com/catena/catena/engine/internal/journal"
 )
 
-func (l *lane) Within(at engine.Address, limit time.Duration, step func(engine.Host) error) error {
+func (l *localLane) Within(at engine.Address, limit time.Duration, step func(engine.Host) error) error {
 	// Inside, the timeout halts every step. Outside, it is a failure like any other.
 	timeout := &engine.Halt{Err: engine.TimeoutError{Limit: limit}}
 	ctx, stop := context.WithCancelCause(l.ctx)
 	defer stop(nil)
 	record := journal.TimedOut{Place: engine.Place{At: at}}
-	inner := &lane{Run: l.Run, ctx: ctx, clock: l.clock}
+	inner := &localLane{Run: l.Run, ctx: ctx, clock: l.clock}
 	if l.Past.holds(record) {
 		stop(timeout) // replay what was done in time, and nothing more
 	} else {
