@@ -2,7 +2,7 @@ package journal
 
 import (
 	"go/ast"
-	"go/parser"
+	goparser "go/parser"
 	"go/token"
 	"path/filepath"
 	"reflect"
@@ -18,7 +18,7 @@ func eventTypesIn(t *testing.T, folder string) (names []string) {
 		if strings.HasSuffix(path, "_test.go") {
 			continue
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+		file, err := goparser.ParseFile(token.NewFileSet(), path, nil, goparser.SkipObjectResolution)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -45,6 +45,9 @@ func TestEveryEventButTheDeltasHasADecoder(t *testing.T) {
 		}
 		decoded[reflect.TypeOf(event).String()] = true
 	}
+	// A batch's start needs the journal for its parts, so its decoder is not in the table.
+	_, err := new(parser).parseRecord(batchStartedType + " 1 0 {}\n")
+	decoded[reflect.TypeFor[batchStarted]().String()] = err == nil
 	for _, name := range append(eventTypesIn(t, "../.."), eventTypesIn(t, ".")...) {
 		if isStored := !strings.HasSuffix(name, "Delta"); decoded[name] != isStored {
 			t.Errorf("%s: has a decoder is %v, want %v", name, decoded[name], isStored)
