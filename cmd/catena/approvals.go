@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
-	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/frontends/chat"
 )
 
@@ -58,15 +56,14 @@ func newApprovalsShowCommand() *cobra.Command {
 		Example: "  catena approvals show ID",
 		Args:    cobra.ExactArgs(1),
 		RunE: cli.WithHome(func(cmd *cobra.Command, args []string, home *session.Home) error {
-			open, err := home.Approvals()
+			open, err := home.Approval(args[0])
+			if errors.Is(err, session.ErrNotFound) {
+				return cli.NoSuchApproval(cmd, args[0])
+			}
 			if err != nil {
 				return err
 			}
-			i := slices.IndexFunc(open, func(a session.Approval) bool { return a.ID == args[0] })
-			if i < 0 {
-				return cli.NoSuchApproval(cmd, args[0])
-			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), chat.Describe(open[i].Question))
+			_, err = fmt.Fprint(cmd.OutOrStdout(), chat.Describe(open.Question))
 			return err
 		}),
 	}
@@ -97,11 +94,19 @@ first answer counts: a later one exits with 1.`,
 }
 
 func (c *respondCommand) run(cmd *cobra.Command, args []string, home *session.Home) error {
-	if err := checkCanGoOn(home, args[0]); err != nil {
+	var question *engine.Question
+	open, err := home.Approval(args[0])
+	switch {
+	case err == nil:
+		question, err = &open.Question, home.CheckResumable(open.Run)
+	case errors.Is(err, session.ErrNotFound):
+		err = nil // answering says why it is not open
+	}
+	if err != nil {
 		cmd.PrintErrln("The answer is not recorded, since the run could not go on. Fix this, then answer again:")
 		return err
 	}
-	answer, err := c.readAnswer(home, args[0])
+	answer, err := c.answer.Answer(question)
 	if err != nil {
 		return err
 	}
@@ -125,35 +130,6 @@ func (c *respondCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 		return err
 	}
 	return nil
-}
-
-// checkCanGoOn keeps a question's one answer from being spent on a run whose
-// settings or policy no longer load.
-func checkCanGoOn(home *session.Home, id string) error {
-	open, err := home.Approvals()
-	i := slices.IndexFunc(open, func(a session.Approval) bool { return a.ID == id })
-	if i < 0 {
-		return err // answering says why it is not open
-	}
-	run, policy, err := home.RunPolicy(open[i].Run)
-	if err != nil || run.Status == trace.Running { // its process has both loaded
-		return err
-	}
-	if _, err := home.Config().Load(); err != nil {
-		return err
-	}
-	return home.CheckPolicy(session.Options{Policy: policy, Dir: run.Dir})
-}
-
-func (c *respondCommand) readAnswer(home *session.Home, id string) (engine.Answer, error) {
-	open, err := home.Approvals()
-	if err != nil {
-		return engine.Answer{}, err
-	}
-	if i := slices.IndexFunc(open, func(a session.Approval) bool { return a.ID == id }); i >= 0 {
-		return c.answer.Answer(&open[i].Question)
-	}
-	return c.answer.Answer(nil)
 }
 
 func (c *respondCommand) resume(ctx context.Context, home *session.Home, run string) (err error) {

@@ -3,6 +3,7 @@ package session
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/catena/catena/engine"
@@ -30,6 +31,19 @@ type Approval struct {
 
 // Approvals lists the open questions, oldest first.
 func (h *Home) Approvals() ([]Approval, error) { return h.openApprovals("") }
+
+// Approval gives an open question. For any other id the error is [ErrNotFound].
+func (h *Home) Approval(id string) (Approval, error) {
+	open, err := h.Approvals()
+	if err != nil {
+		return Approval{}, err
+	}
+	i := slices.IndexFunc(open, func(a Approval) bool { return a.ID == id })
+	if i < 0 {
+		return Approval{}, fmt.Errorf("approval %s: %w", id, ErrNotFound)
+	}
+	return open[i], nil
+}
 
 func (h *Home) openApprovals(session string) ([]Approval, error) {
 	store, err := h.store()

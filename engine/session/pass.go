@@ -53,7 +53,6 @@ func (s *Session) drive(ctx context.Context, p pass, opening engine.Event) (Resu
 
 // pass runs the chain between the opening event and a [engine.RunEnded].
 func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Result, error) {
-	s.outlines.latest.Store(p)
 	open := map[engine.Address]bool{}
 	log := s.log(p.run.ID, p.vault, func(event engine.Event) {
 		switch e := event.(type) {

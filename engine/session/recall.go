@@ -2,31 +2,19 @@ package session
 
 import (
 	"cmp"
-	"encoding/json"
 	"time"
 
-	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
 )
 
-// A plan is what a run stores so that it can be resumed as it was started.
-type plan struct {
-	chains.Bundle
-	Features engine.Features `json:"features,omitzero"`
-	Options  Options         `json:"options"`
-	// Clock is the start of the run that this one was made from, which its macros keep.
-	Clock int64 `json:"clock,omitempty"`
-	Zone  *zone `json:"zone,omitempty"`
-}
-
 // A storedRun is a run as it is read back from the journal.
 type storedRun struct {
 	store  *journal.Journal
 	row    journal.Run
-	plan   plan
+	launch launch
 	ended  engine.RunEnded // of the last pass, if that ended, without its output
 	reader *journal.Reader
 	past   *host.Past
@@ -40,10 +28,7 @@ func (h *Home) findRun(id string) (run storedRun, err error) {
 	if run.row, err = run.store.Run(id); err != nil {
 		return run, err
 	}
-	data, err := run.store.Blob(run.row.Plan)
-	if err == nil {
-		err = json.Unmarshal(data, &run.plan)
-	}
+	run.launch, err = readLaunch(run.store, run.row.Launch)
 	return run, err
 }
 
@@ -71,7 +56,7 @@ func (h *Home) recall(id string, visit func(journal.Stored)) (storedRun, error) 
 }
 
 // clock is the time that the run's macros give.
-func (r *storedRun) clock() time.Time { return r.plan.Zone.at(cmp.Or(r.plan.Clock, r.row.Started)) }
+func (r *storedRun) clock() time.Time { return r.launch.Zone.at(cmp.Or(r.launch.Clock, r.row.Started)) }
 
 // input is what the run started from: for a turn, the conversation up to its prompt.
 func (r *storedRun) input() (any, error) {

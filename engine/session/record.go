@@ -118,3 +118,17 @@ func (h *Home) replay(id string, show func(Record), apply func(journal.Record)) 
 		}
 	})
 }
+
+// ReplayRun shows the stored events of one of a session's runs, with no deltas.
+// It takes no lock, so the session may be open elsewhere.
+func (h *Home) ReplayRun(session, run string, show func(Record)) error {
+	store, err := h.store()
+	if err != nil {
+		return err
+	}
+	return store.Read(journal.Selection{Session: session, Run: run}, func(r journal.Record) {
+		if !journal.IsInternal(r.Event) {
+			show(recordOf(r))
+		}
+	})
+}

@@ -34,7 +34,7 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	next, name := old.plan, old.row.Chain
+	next, name := old.launch, old.row.Chain
 	next.Features.Conversation = false
 	next.Clock = old.clock().UnixMicro()
 	if opts.Chain != "" {
@@ -45,7 +45,7 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 		if _, err := next.Options.readVars(graph); err != nil {
 			return nil, err
 		}
-		if edited := editedAmong(cut.visited[:len(cut.visited)-1], old.plan.Bundle, graph, old.past.HasFormat1()); len(edited) > 0 {
+		if edited := editedAmong(cut.visited[:len(cut.visited)-1], old.launch.Bundle, graph, old.past.HasFormat1()); len(edited) > 0 {
 			return nil, fmt.Errorf("%w: it has edits in %s, whose results come from the old run when it starts at %s: use --from %s, or undo those edits",
 				ErrEditedEarlier, strings.Join(edited, ", "), fromTask, edited[0])
 		}
@@ -86,12 +86,12 @@ func (c *recordsBefore) take(r journal.Stored) {
 }
 
 // adopt stores another run's records as a run of this new session, which starts with the given event.
-func (s *Session) adopt(p plan, started engine.RunStarted, from *journal.Reader, records journal.Positions) (err error) {
+func (s *Session) adopt(p launch, started engine.RunStarted, from *journal.Reader, records journal.Positions) (err error) {
 	if err := s.ready(); err != nil {
 		return err
 	}
 	run := journal.Run{ID: journal.NewID(), Chain: started.Chain, Started: time.Now().UnixMicro()}
-	if run.Plan, err = s.writer.Blob(p); err != nil {
+	if run.Launch, err = s.writer.Blob(p); err != nil {
 		return err
 	}
 	s.writer.CreateRun(run, started.Chain)
@@ -111,4 +111,15 @@ func (s *Session) adopt(p plan, started engine.RunStarted, from *journal.Reader,
 		return err
 	}
 	return s.writer.Commit()
+}
+
+// editedAmong gives those of the named top-level tasks whose records do not fit an edited
+// chain. An eval records nothing and is computed again, so its edits do apply, unless the
+// record is one whose fingerprints cannot tell that a later request has changed with it.
+func editedAmong(ids []string, old chains.Bundle, edited *chains.Graph, format1 bool) []string {
+	changed := map[string]bool{}
+	for _, task := range edited.EditedSince(old) {
+		changed[task.ID] = task.Handler != chains.Eval || format1
+	}
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !changed[id] })
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/redact"
+	"github.com/catena/catena/engine/trace"
 )
 
 // ErrFinished refuses to resume a run that is done.
@@ -29,6 +30,23 @@ func (h *Home) OpenRun(ctx context.Context, id string, opts Options) (*Session, 
 		s.resumes = id
 	}
 	return s, err
+}
+
+// CheckResumable says why a run's settings or policy would not load. Asking
+// first keeps a question's one answer from being spent on such a run.
+func (h *Home) CheckResumable(id string) error {
+	run, err := h.findRun(id)
+	if err != nil {
+		return err
+	}
+	opts := run.launch.Options
+	if runInfoOf(run.store, run.row, opts.Dir, false).Status == trace.Running { // its process has both loaded
+		return nil
+	}
+	if _, err := h.config.Load(); err != nil {
+		return err
+	}
+	return h.CheckPolicy(opts)
 }
 
 // Resume goes on with the session's latest run, with the chain and options
@@ -61,14 +79,14 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	if run.ended.Outcome == engine.Done {
 		return notStarted(fmt.Errorf("run %s: %w", id, ErrFinished))
 	}
-	if err := toolkit.CheckFolder(run.plan.Options.Dir); err != nil {
+	if err := toolkit.CheckFolder(run.launch.Options.Dir); err != nil {
 		return notStarted(fmt.Errorf("run %s cannot go on: %w", id, err))
 	}
-	setup, err := s.setUp(run.plan.Options, &run.plan.Bundle)
+	setup, err := s.setUp(run.launch.Options, &run.launch.Bundle)
 	if err != nil {
 		return notStarted(err)
 	}
-	vars, err := run.plan.Options.readVars(setup.Graph)
+	vars, err := run.launch.Options.readVars(setup.Graph)
 	if err != nil {
 		return notStarted(err)
 	}
@@ -86,7 +104,7 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 		return notStarted(err)
 	}
 	return s.drive(ctx, pass{
-		setup: setup, opts: run.plan.Options, vars: vars, run: run.row, clock: run.clock(), started: run.past.Started(), features: run.plan.Features,
+		setup: setup, opts: run.launch.Options, vars: vars, run: run.row, clock: run.clock(), started: run.past.Started(), features: run.launch.Features,
 		past: run.past, vault: vault,
 	}, resumed)
 }

@@ -138,8 +138,8 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	if err := s.addNotes(&started, opts); err != nil {
 		return notStarted(err)
 	}
-	stored := plan{Bundle: setup.Graph.Bundle(), Options: opts, Features: s.features(setup, started), Zone: zoneOf(time.UnixMicro(run.Started))}
-	if run.Plan, err = s.writer.Blob(stored); err != nil {
+	stored := launch{Bundle: setup.Graph.Bundle(), Options: opts, Features: s.features(setup, started), Zone: zoneOf(time.UnixMicro(run.Started))}
+	if run.Launch, err = s.writer.Blob(stored); err != nil {
 		return notStarted(err)
 	}
 	s.writer.CreateRun(run, title)

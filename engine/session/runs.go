@@ -44,15 +44,6 @@ func runInfoOf(store *journal.Journal, run journal.Run, dir string, superseded b
 	return info
 }
 
-// RunPolicy describes a run and names the policy that it started with, without reading its records.
-func (h *Home) RunPolicy(runID string) (_ trace.RunInfo, policy string, _ error) {
-	run, err := h.findRun(runID)
-	if err != nil {
-		return trace.RunInfo{}, "", err
-	}
-	return runInfoOf(run.store, run.row, run.plan.Options.Dir, false), run.plan.Options.Policy, nil
-}
-
 // Trace reads a run from the journal. It runs no model and no tool, and hides the run's secrets.
 func (h *Home) Trace(runID string) (*trace.Trace, error) {
 	reading := trace.NewReading()
@@ -61,13 +52,13 @@ func (h *Home) Trace(runID string) (*trace.Trace, error) {
 		return nil, err
 	}
 	source := trace.Source{
-		RunInfo: runInfoOf(run.store, run.row, run.plan.Options.Dir, false), Policy: run.plan.Options.Policy, Error: run.ended.Error,
-		Input: engine.Input{Features: run.plan.Features}, Clock: run.clock(), Reader: run.reader, Past: run.past,
+		RunInfo: runInfoOf(run.store, run.row, run.launch.Options.Dir, false), Policy: run.launch.Options.Policy, Error: run.ended.Error,
+		Input: engine.Input{Features: run.launch.Features}, Clock: run.clock(), Reader: run.reader, Past: run.past,
 	}
-	if source.Graph, _, err = h.resources.StoredChain(run.plan.Bundle); err != nil {
+	if source.Graph, _, err = h.resources.StoredChain(run.launch.Bundle); err != nil {
 		return nil, err
 	}
-	if source.Input.Vars, err = run.plan.Options.readVars(source.Graph); err != nil {
+	if source.Input.Vars, err = run.launch.Options.readVars(source.Graph); err != nil {
 		return nil, err
 	}
 	_ = run.past.Restore(redact.Only(h.Secrets()...)) // without one, the values are those that its mark gives

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -27,16 +26,12 @@ func (s storedSecrets) take(r journal.Record) {
 // secretsOf starts from the secrets of this process and of the variables of the session's runs.
 func (h *Home) secretsOf(store *journal.Journal, session string) (storedSecrets, error) {
 	secrets := storedSecrets{redact.New(h.Secrets()...)}
-	plans, err := store.Plans(session)
+	launches, err := store.Launches(session)
 	if err != nil {
 		return secrets, err
 	}
-	for _, digest := range slices.Compact(slices.Sorted(maps.Values(plans))) {
-		var stored plan
-		data, err := store.Blob(digest)
-		if err == nil {
-			err = json.Unmarshal(data, &stored)
-		}
+	for _, digest := range slices.Compact(slices.Sorted(maps.Values(launches))) {
+		stored, err := readLaunch(store, digest)
 		if err != nil {
 			return secrets, err
 		}

@@ -15,8 +15,8 @@ type Run struct {
 	ID        string `gorm:"primaryKey"`
 	SessionID string `gorm:"index"`
 	Chain     string
-	// Plan is the digest of the blob that holds the chain's text and the run's flags.
-	Plan string
+	// Launch is the digest of the blob that holds the chain's text and the run's flags.
+	Launch string `gorm:"column:plan"`
 	// Outcome is empty while the run goes on, and if its process died.
 	Outcome engine.Outcome
 	Started int64 `gorm:"index"`
@@ -29,19 +29,19 @@ func (j *Journal) Run(id string) (r Run, err error) {
 	return r, err
 }
 
-// Plans gives the digest of the plan of each run that a session has records of, by the
+// Launches gives the digest of the launch of each run that a session has records of, by the
 // run's id. In a fork, those include the original's runs.
-func (j *Journal) Plans(session string) (map[string]string, error) {
+func (j *Journal) Launches(session string) (map[string]string, error) {
 	recorded := j.db.Model(&entry{}).Select("run_id").Where("session_id = ?", session)
 	var runs []Run
 	if err := j.db.Select("id", "plan").Find(&runs, "id IN (?)", recorded).Error; err != nil {
 		return nil, j.failed("read", err)
 	}
-	plans := make(map[string]string, len(runs))
+	launches := make(map[string]string, len(runs))
 	for _, run := range runs {
-		plans[run.ID] = run.Plan
+		launches[run.ID] = run.Launch
 	}
-	return plans, nil
+	return launches, nil
 }
 
 // CountRuns counts a session's own runs.
