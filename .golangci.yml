@@ -23,6 +23,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # It is on for chains.Handler and chains.yield. No setting picks types, so all others are left out by their initial.
+      - linters: [exhaustive]
+        text: 'switch of type \w+\.[^Hy]'
 
 issues:
   max-issues-per-linter: 0

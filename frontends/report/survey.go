@@ -11,7 +11,7 @@ import (
 func isLane(step *trace.Step) bool { return step.Task == "" }
 
 func isFork(step *trace.Step) bool {
-	return step.Handler == chains.Map || step.Handler == chains.Parallel
+	return step.Handler.Forks()
 }
 
 func hasFailed(step *trace.Step) bool {
