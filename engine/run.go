@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/llm"
@@ -77,6 +78,11 @@ func EndOf(output Output, err error) RunEnded {
 	ended.Text, ended.Shown, ended.Failures = output.Text, output.Shown, output.Failures
 	switch output.Value.(type) {
 	case *History, string, nil:
+	case []any:
+		// A batch's output may be as large as the batch, so the event shares its bytes. Nobody changes an event.
+		if text := unsafe.Slice(unsafe.StringData(output.Text), len(output.Text)); json.Valid(text) {
+			ended.Text, ended.JSON = "", text
+		}
 	default:
 		if text := []byte(output.Text); json.Valid(text) {
 			ended.Text, ended.JSON = "", text
@@ -110,6 +116,9 @@ func begin(host Host, at Address, need chains.Needs) (Setting, error) {
 }
 
 func finalText(input, output any) string {
+	if items, isList := output.([]any); isList && len(items) > 0 {
+		return listText(items)
+	}
 	history, ok := output.(*History)
 	if !ok {
 		return chains.Text(Plain(output))

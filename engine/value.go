@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -88,6 +89,30 @@ func Plain(value any) any {
 		return plain
 	}
 	return value
+}
+
+// listText is the text of a plain list that has items. It measures them first,
+// since encoding a batch's output whole would take three times its size.
+func listText(items []any) string {
+	size := len("[")
+	for _, item := range items {
+		data, err := plainjson.Marshal(Plain(item))
+		if err != nil {
+			return chains.Text(Plain(items))
+		}
+		size += len(data) + len(",")
+	}
+	var text strings.Builder
+	text.Grow(size)
+	before := "["
+	for _, item := range items {
+		data, _ := plainjson.Marshal(Plain(item)) // as it did above
+		text.WriteString(before)
+		text.Write(data)
+		before = ","
+	}
+	text.WriteString("]")
+	return text.String()
 }
 
 func asObject(value any) (map[string]any, bool) {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/catena/catena/engine/internal/plainjson"
 )
@@ -180,7 +181,8 @@ func (w *walker) fields(v reflect.Value) (hidden reflect.Value, changed bool) {
 }
 
 func (w *walker) items(v reflect.Value) (hidden reflect.Value, changed bool) {
-	if v.Type() == jsonType && len(w.note(string(v.Bytes()))) > 0 {
+	// A batch's output is too large to copy just for a look at it.
+	if v.Type() == jsonType && len(w.note(unsafe.String(unsafe.SliceData(v.Bytes()), v.Len()))) > 0 {
 		data := json.RawMessage(w.redactor.JSON(string(v.Bytes())))
 		return reflect.ValueOf(data), !bytes.Equal(data, v.Bytes())
 	}

@@ -122,7 +122,13 @@ func (p *pane) write(s style, text string) {
 // line writes text on lines of its own.
 func (p *pane) line(s style, text string) {
 	p.endLine()
-	p.write(plain, p.paint(s, strings.TrimSuffix(text, "\n"))+"\n")
+	const longestJoined = 1 << 20
+	text = p.paint(s, strings.TrimSuffix(text, "\n"))
+	if len(text) > longestJoined { // joining would copy it
+		p.write(plain, text)
+		text = ""
+	}
+	p.write(plain, text+"\n")
 }
 
 func (p *pane) put(text string) {

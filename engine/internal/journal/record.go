@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/redact"
 )
 
@@ -165,9 +166,27 @@ func DecodeEvent(eventType string, data []byte) (engine.Event, error) {
 // pass over the types it has no use for without parsing them.
 func appendRecord(lines *bytes.Buffer, r Record, quoted batch) error {
 	fmt.Fprintf(lines, "%s %d %d ", r.Event.Type(), r.Time.UnixMicro(), r.Request)
+	if ended, ok := r.Event.(engine.RunEnded); ok && len(ended.JSON) > partBytes && !bytes.Contains(ended.JSON, []byte("\n")) {
+		return appendLargeEnd(lines, ended, quoted)
+	}
 	encoder := json.NewEncoder(quoter{lines, quoted})
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(r.Event)
+}
+
+// appendLargeEnd writes the output as it is, where an encoder would first copy it whole.
+func appendLargeEnd(lines *bytes.Buffer, ended engine.RunEnded, quoted batch) error {
+	output := ended.JSON
+	ended.JSON = nil
+	rest, err := plainjson.Marshal(ended)
+	if err != nil {
+		return err
+	}
+	lines.Write(bytes.TrimSuffix(rest, []byte("}")))
+	lines.WriteString(`,"json":`)
+	_, err = quoter{lines, quoted}.Write(output)
+	lines.WriteString("}\n")
+	return err
 }
 
 // typeOf gives the type of the event on a line.
