@@ -78,9 +78,7 @@ func (r *rig) resume(run string, opts session.Options, asked func()) (session.Re
 		asked()
 		return engine.Answer{Approved: true, Value: []byte(`"yes"`)}, nil
 	}
-	info, _, err := r.home.RunPolicy(run)
-	r.check(err)
-	s, err := r.home.OpenSession(r.Context(), info.Session, r.options(opts))
+	s, err := r.home.OpenSession(r.Context(), r.sessionOf(run), r.options(opts))
 	r.check(err)
 	defer func() { r.check(s.Close()) }()
 	return s.Resume(r.Context())
@@ -119,4 +117,12 @@ func (g *gauge) wantBelow(mib int64, what string) {
 	if held := (g.peak - g.base) >> 20; held >= mib {
 		g.Errorf("%s held %d MiB, want under %d", what, held, mib)
 	}
+}
+
+func (r *rig) sessionOf(run string) string {
+	runs, err := r.home.Runs(session.RunQuery{Limit: 1})
+	if err != nil || len(runs) == 0 || runs[0].ID != run {
+		r.Fatalf("the latest run is %v, want %s: %v", runs, run, err)
+	}
+	return runs[0].Session
 }
