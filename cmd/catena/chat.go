@@ -135,7 +135,7 @@ func (c *chatCommand) open(ctx context.Context, home *session.Home, opts session
 }
 
 func (c *chatCommand) reopen(ctx context.Context, home *session.Home, opts session.Options) (*session.Session, error) {
-	info, err := home.FindSession(c.resume, opts.Dir)
+	info, err := home.Archive().FindSession(c.resume, opts.Dir)
 	if err != nil {
 		return nil, cli.Usagef("%w\nTo see the conversations: catena sessions list%s", err, c.console.HomeFlags)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
@@ -158,7 +159,7 @@ func hasJournal(home *session.Home) bool {
 
 func sessionWords(home *session.Home, dir string) (words []string) {
 	if hasJournal(home) {
-		list, _, _ := home.Sessions(session.Query{Dir: dir, Limit: mostRecent})
+		list, _, _ := home.Archive().Sessions(archive.Query{Dir: dir, Limit: mostRecent})
 		for _, info := range list {
 			words = append(words, described(info.ID, info.Title))
 		}
@@ -168,7 +169,7 @@ func sessionWords(home *session.Home, dir string) (words []string) {
 
 func runWords(home *session.Home, dir string) (words []string) {
 	if hasJournal(home) {
-		list, _ := home.Runs(session.RunQuery{Dir: dir, Limit: mostRecent})
+		list, _ := home.Archive().Runs(archive.RunQuery{Dir: dir, Limit: mostRecent})
 		for _, run := range list {
 			words = append(words, described(run.ID, run.Chain+", "+string(run.Status)))
 		}

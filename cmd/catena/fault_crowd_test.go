@@ -13,6 +13,7 @@ import (
 
 	"github.com/catena/catena/cmd/internal/stress"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/llm/mockmodel"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/acp/acptest"
@@ -56,7 +57,7 @@ func TestFaultCrowdOfProcessesSharesAFreshHome(t *testing.T) {
 func (s *sandbox) storedResults() (texts []string) {
 	home := session.OpenAt(s.Home)
 	defer func() { must(s.t, home.Close()) }()
-	runs, err := home.Runs(session.RunQuery{})
+	runs, err := home.Archive().Runs(archive.RunQuery{})
 	must(s.t, err)
 	for _, run := range runs {
 		must(s.t, home.Replay(run.Session, func(record session.Record) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/catena/catena/cmd/internal/stress"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/llm/mockmodel"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/trace"
@@ -211,7 +212,7 @@ func (k *killer) attemptTurn(id *string, prompt string) (shown []printedEvent) {
 func (k *killer) inspect(old string, shown []printedEvent) (run trace.RunInfo, stored map[string]printedEvent) {
 	home := session.OpenAt(k.Home)
 	defer func() { must(k.t, home.Close()) }()
-	runs, err := home.Runs(session.RunQuery{Limit: 1})
+	runs, err := home.Archive().Runs(archive.RunQuery{Limit: 1})
 	must(k.t, err)
 	k.wantSoundDatabase()
 	stored = map[string]printedEvent{}

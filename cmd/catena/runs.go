@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/frontends/chat"
@@ -50,7 +51,7 @@ func newRunsListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			runs, err := home.Runs(session.RunQuery{Dir: dir, Limit: int(limit)})
+			runs, err := home.Archive().Runs(archive.RunQuery{Dir: dir, Limit: int(limit)})
 			if err != nil {
 				return err
 			}
@@ -88,7 +89,7 @@ func (a *runArgument) id(home *session.Home, args []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	runs, err := home.Runs(session.RunQuery{Dir: dir, Limit: 1})
+	runs, err := home.Archive().Runs(archive.RunQuery{Dir: dir, Limit: 1})
 	if err != nil {
 		return "", err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -30,8 +31,8 @@ It refuses a run that is running or waiting, and a turn of a conversation.`,
 		Example: "  catena runs delete k3f7q2mzx4ab",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	return cleaningUp(cmd, func(home *session.Home, ids []string) (session.Cleanup, error) {
-		done, err := home.DeleteRuns(cmd.Context(), ids...)
+	return cleaningUp(cmd, func(home *session.Home, ids []string) (archive.Cleanup, error) {
+		done, err := home.Archive().DeleteRuns(cmd.Context(), ids...)
 		return done, explainUnknownRun(err)
 	})
 }
@@ -51,16 +52,16 @@ running or waiting stay, and so do conversations.`,
 	}
 	olderThan := cmd.Flags().String("older-than", "", "delete runs older than this `time`, such as 30d, 12h or 1h30m")
 	all := cmd.Flags().Bool("all", false, "prune the runs of every folder")
-	return cleaningUp(cmd, func(home *session.Home, _ []string) (session.Cleanup, error) {
+	return cleaningUp(cmd, func(home *session.Home, _ []string) (archive.Cleanup, error) {
 		age, ok := parseAge(*olderThan)
 		if !ok {
-			return session.Cleanup{}, cli.Usagef("--older-than needs a time such as 30d, 12h or 1h30m, not %q", *olderThan)
+			return archive.Cleanup{}, cli.Usagef("--older-than needs a time such as 30d, 12h or 1h30m, not %q", *olderThan)
 		}
 		dir, err := scope(*all)
 		if err != nil {
-			return session.Cleanup{}, err
+			return archive.Cleanup{}, err
 		}
-		done, err := home.PruneRuns(cmd.Context(), dir, time.Now().Add(-age))
+		done, err := home.Archive().PruneRuns(cmd.Context(), dir, time.Now().Add(-age))
 		if err == nil && !*all {
 			cmd.PrintErrln("Only this folder's runs are pruned. --all prunes those of every folder.")
 		}
@@ -86,7 +87,7 @@ func parseAge(text string) (_ time.Duration, ok bool) {
 }
 
 // cleaningUp completes a command that deletes runs. It says what is gone even if it fails halfway.
-func cleaningUp(cmd *cobra.Command, clean func(*session.Home, []string) (session.Cleanup, error)) *cobra.Command {
+func cleaningUp(cmd *cobra.Command, clean func(*session.Home, []string) (archive.Cleanup, error)) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the runs deleted and spared, and the bytes freed, as JSON")
 	cmd.RunE = cli.WithHome(func(cmd *cobra.Command, args []string, home *session.Home) error {
 		done, err := clean(home, args)
@@ -101,7 +102,7 @@ func cleaningUp(cmd *cobra.Command, clean func(*session.Home, []string) (session
 	return cmd
 }
 
-func printCleanup(w io.Writer, done session.Cleanup) error {
+func printCleanup(w io.Writer, done archive.Cleanup) error {
 	var text strings.Builder
 	statuses := map[engine.Outcome]int{}
 	for _, run := range done.Deleted {
@@ -111,7 +112,7 @@ func printCleanup(w io.Writer, done session.Cleanup) error {
 	reasons := map[string]int{}
 	for _, run := range done.Spared {
 		reason := string(run.Reason)
-		if run.Reason == session.HeldConversation {
+		if run.Reason == archive.HeldConversation {
 			reason = "in conversations"
 		}
 		reasons[reason]++

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/cmd/internal/cli"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 )
@@ -33,20 +34,20 @@ folder. Without one, a command takes this folder's active session: the one that
 }
 
 // findSession takes the first argument, or else this folder's active session.
-func findSession(home *session.Home, args []string) (info session.Info, err error) {
+func findSession(home *session.Home, args []string) (info archive.Info, err error) {
 	if len(args) == 0 {
-		info, err = home.Active(".")
+		info, err = home.Archive().Active(".")
 	} else {
-		info, err = home.FindSession(args[0], ".")
+		info, err = home.Archive().FindSession(args[0], ".")
 	}
-	if errors.Is(err, session.ErrNotFound) || errors.Is(err, session.ErrAmbiguous) {
+	if errors.Is(err, session.ErrNotFound) || errors.Is(err, archive.ErrAmbiguous) {
 		err = cli.Usagef("%w\nGive an id from `catena sessions list`, which with --all covers every folder", err)
 	}
 	return info, err
 }
 
 type listedSession struct {
-	session.Info
+	archive.Info
 	// Active marks the active session of the current folder.
 	Active bool `json:"active"`
 }
@@ -79,7 +80,7 @@ func newSessionsListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			list, err := listSessions(home, session.Query{Dir: dir, Limit: int(limit)})
+			list, err := listSessions(home, archive.Query{Dir: dir, Limit: int(limit)})
 			if err != nil {
 				return err
 			}
@@ -95,15 +96,15 @@ func newSessionsListCommand() *cobra.Command {
 	return cmd
 }
 
-func listSessions(home *session.Home, query session.Query) ([]listedSession, error) {
-	active, err := home.Active(".")
+func listSessions(home *session.Home, query archive.Query) ([]listedSession, error) {
+	active, err := home.Archive().Active(".")
 	if err != nil && !errors.Is(err, session.ErrNotFound) {
 		return nil, err
 	}
-	infos, _, err := home.Sessions(query)
+	infos, _, err := home.Archive().Sessions(query)
 	if active.ID != "" && active.Title == "" { // an empty session is listed only while it is active
 		infos = append(infos, active)
-		slices.SortStableFunc(infos, func(a, b session.Info) int { return b.Updated.Compare(a.Updated) })
+		slices.SortStableFunc(infos, func(a, b archive.Info) int { return b.Updated.Compare(a.Updated) })
 	}
 	if query.Limit > 0 {
 		infos = infos[:min(len(infos), query.Limit)]
@@ -117,7 +118,7 @@ func listSessions(home *session.Home, query session.Query) ([]listedSession, err
 
 // activating completes a command that gives a session, which becomes the
 // active one if it is of this folder. Only its id goes to stdout.
-func activating(cmd *cobra.Command, give func(*session.Home, []string) (session.Info, error)) *cobra.Command {
+func activating(cmd *cobra.Command, give func(*session.Home, []string) (archive.Info, error)) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print the session as JSON, not just its id")
 	cmd.RunE = cli.WithHome(func(cmd *cobra.Command, args []string, home *session.Home) error {
 		info, err := give(home, args)
@@ -126,7 +127,7 @@ func activating(cmd *cobra.Command, give func(*session.Home, []string) (session.
 		}
 		here := isHere(info.Dir)
 		if here {
-			if err := home.Activate(info.ID); err != nil {
+			if err := home.Archive().Activate(info.ID); err != nil {
 				return err
 			}
 			cmd.PrintErrln("`catena chat` in this folder now goes on with this session:")
@@ -149,15 +150,15 @@ func isHere(dir string) bool {
 func newSessionsNewCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "new [TITLE]", Short: "Start an empty session and make it the active one", Args: cobra.ArbitraryArgs}
 	cmd.Example = `  catena sessions new "Parser rewrite"`
-	return activating(cmd, func(home *session.Home, args []string) (session.Info, error) {
-		return home.CreateSession(".", strings.Join(args, " "))
+	return activating(cmd, func(home *session.Home, args []string) (archive.Info, error) {
+		return home.Archive().CreateSession(".", strings.Join(args, " "))
 	})
 }
 
 func newSessionsSwitchCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "switch SESSION", Short: "Make a session the active one", Args: cobra.ExactArgs(1)}
 	cmd.Example = `  catena sessions switch "Parser rewrite"`
-	return activating(cmd, func(home *session.Home, args []string) (session.Info, error) {
+	return activating(cmd, func(home *session.Home, args []string) (archive.Info, error) {
 		info, err := findSession(home, args)
 		if err == nil && !isHere(info.Dir) {
 			err = cli.Usagef("session %s belongs to %s: switch to it there, or use `catena chat --resume %[1]s`", info.ID, info.Dir)
@@ -170,12 +171,12 @@ func newSessionsForkCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "fork [SESSION]", Short: "Copy a session, and make the copy the active one", Args: cobra.MaximumNArgs(1)}
 	cmd.Example = `  catena sessions fork --title "Another way"`
 	title := cmd.Flags().String("title", "", "the copy's `title`")
-	return activating(cmd, func(home *session.Home, args []string) (session.Info, error) {
+	return activating(cmd, func(home *session.Home, args []string) (archive.Info, error) {
 		from, err := findSession(home, args)
 		if err != nil {
 			return from, err
 		}
-		return home.Fork(from.ID, *title)
+		return home.Archive().Fork(from.ID, *title)
 	})
 }
 
@@ -191,7 +192,7 @@ func newSessionsDeleteCommand() *cobra.Command {
 }
 
 func deleteSessions(cmd *cobra.Command, args []string, home *session.Home) error {
-	var doomed []session.Info
+	var doomed []archive.Info
 	for i := range max(len(args), 1) { // all are found first, so that a mistyped name deletes nothing
 		info, err := findSession(home, args[i:])
 		if err != nil {
@@ -202,7 +203,7 @@ func deleteSessions(cmd *cobra.Command, args []string, home *session.Home) error
 		}
 	}
 	for _, info := range doomed {
-		if err := home.DeleteSession(cmd.Context(), info.ID); err != nil {
+		if err := home.Archive().DeleteSession(cmd.Context(), info.ID); err != nil {
 			return err
 		}
 		fmt.Fprintln(cmd.OutOrStdout(), "Deleted", info.ID, chat.PrintableLine(info.Title))

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -128,8 +129,8 @@ func TestSessionsAreListedNewestFirstInPages(t *testing.T) {
 	home := session.OpenAt(r.homeDir)
 	defer home.Close()
 	var titles []string
-	for q := (session.Query{Limit: 2}); ; {
-		page, next, err := home.Sessions(q)
+	for q := (archive.Query{Limit: 2}); ; {
+		page, next, err := home.Archive().Sessions(q)
 		r.check(err)
 		for _, info := range page {
 			titles = append(titles, info.Title)

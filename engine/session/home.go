@@ -8,13 +8,12 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/telemetry"
-	"github.com/catena/catena/engine/redact"
 )
 
 var (
@@ -28,11 +27,12 @@ var (
 	errClosed = errors.New("the session is closed")
 )
 
-// A Home opens a user's sessions, and reads and prunes what they have stored. It is safe for concurrent use.
+// A Home opens a user's sessions, and reads and answers their runs. It is safe for concurrent use.
 type Home struct {
 	config    config.Folder
 	resources *effects.Resources
 
+	archive   *archive.Archive
 	telemetry *telemetry.File
 
 	opening sync.Mutex
@@ -56,11 +56,15 @@ func Open() (*Home, error) {
 func OpenAt(dir string) *Home {
 	h := &Home{config: config.Folder{Dir: dir}, telemetry: telemetry.In(dir), open: map[string]*Session{}}
 	h.resources = effects.NewResources(h.config, h.store)
+	h.archive = archive.New(dir, h.resources, h.store, h.storedOpen)
 	return h
 }
 
 // Config returns the home's settings and files.
 func (h *Home) Config() config.Folder { return h.config }
+
+// Archive lists, forks and deletes what the home has stored.
+func (h *Home) Archive() *archive.Archive { return h.archive }
 
 // Resources gives what the home's runs share. It is for the engine's own packages, such as doctor.
 func (h *Home) Resources() *effects.Resources { return h.resources }
@@ -86,6 +90,16 @@ func (h *Home) openSessions() []*Session {
 	return slices.Collect(maps.Values(h.open))
 }
 
+// storedOpen gives the ids of the sessions that are open here, each of which it stores if it is new.
+func (h *Home) storedOpen() (ids []string) {
+	for _, s := range h.openSessions() {
+		if s.attach(context.Background()) == nil {
+			ids = append(ids, s.id)
+		}
+	}
+	return ids
+}
+
 // store opens the journal. A failure is not remembered, since its cause may be mended.
 func (h *Home) store() (_ *journal.Journal, err error) {
 	h.opening.Lock()
@@ -97,50 +111,4 @@ func (h *Home) store() (_ *journal.Journal, err error) {
 		h.journal, err = journal.Open(h.config.Dir)
 	}
 	return h.journal, err
-}
-
-// Info describes a conversation.
-type Info struct {
-	ID      string    `json:"id"`
-	Dir     string    `json:"dir"`
-	Title   string    `json:"title"`
-	Updated time.Time `json:"updated"`
-}
-
-// A Query picks a page of conversations. The zero Query picks all.
-type Query struct {
-	Dir    string
-	Cursor string
-	Limit  int
-}
-
-// Sessions lists conversations, newest first, with the cursor of the next page
-// if there is one. One that has had no turn is listed only while it is open here.
-func (h *Home) Sessions(q Query) (list []Info, next string, err error) {
-	store, err := h.store()
-	if err != nil {
-		return nil, "", err
-	}
-	query := journal.SessionQuery{Dir: folderFilter(q.Dir), Cursor: q.Cursor, Limit: q.Limit}
-	for _, s := range h.openSessions() {
-		if s.attach(context.Background()) == nil {
-			query.Open = append(query.Open, s.id)
-		}
-	}
-	rows, next, err := store.Sessions(query)
-	return h.shownInfo(rows...), next, err
-}
-
-// shownInfo hides what was not known as a secret when a title was stored.
-func (h *Home) shownInfo(rows ...journal.Session) []Info {
-	r, list := redact.New(h.Secrets()...), make([]Info, len(rows))
-	for i, row := range rows {
-		row.Title = r.Text(row.Title)
-		list[i] = infoOf(row)
-	}
-	return list
-}
-
-func infoOf(row journal.Session) Info {
-	return Info{ID: row.ID, Dir: row.Dir, Title: row.Title, Updated: time.UnixMicro(row.Updated)}
 }

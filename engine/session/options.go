@@ -8,7 +8,6 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
-	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -65,11 +64,3 @@ func (o Options) isConversation() bool { return o.Purpose != config.ForRun }
 func (o Options) purpose() config.Purpose { return cmp.Or(o.Purpose, config.ForChat) }
 
 func (o Options) workDir() string { return cmp.Or(o.WorkDir, o.Dir) }
-
-// folderFilter is canonical for a query, in which "" means every folder.
-func folderFilter(dir string) string {
-	if dir == "" {
-		return ""
-	}
-	return effects.Canonical(dir)
-}

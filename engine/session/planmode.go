@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/effects"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/internal/planfile"
 )
 
@@ -20,22 +20,13 @@ const (
 
 // What a session stores among its choices, beside the selectors.
 const (
-	planFileKey     = "plan-file"
 	approvedPlanKey = "approved-plan"
 	toldPlanKey     = "told-plan" // the model was last told that it is planning
 	workDirKey      = "dir"
 )
 
 // planFile is the session's own file in home. It is named once there is a title to name it by.
-func (s *Session) planFile() string { return s.home.planFile(s.Info(), s.chosen()) }
-
-func (h *Home) planFile(session Info, choices map[string]string) string {
-	name := choices[planFileKey]
-	if name == "" {
-		name = planfile.Name(session.Title, session.ID)
-	}
-	return filepath.Join(effects.Canonical(h.config.Dir), "plans", name)
-}
+func (s *Session) planFile() string { return s.home.archive.PlanFile(s.Info(), s.chosen()) }
 
 // modeNote tells the model about plan mode in the prompt, which leaves the start of its context as it was.
 func (s *Session) modeNote(opts Options) (note string, err error) {
@@ -44,7 +35,7 @@ func (s *Session) modeNote(opts Options) (note string, err error) {
 	case opts.Plan:
 		file := s.planFile()
 		if !wasPlanning {
-			err = s.choose(map[string]string{planFileKey: filepath.Base(file), toldPlanKey: "yes"})
+			err = s.choose(map[string]string{archive.PlanFileKey: filepath.Base(file), toldPlanKey: "yes"})
 		}
 		return "Plan mode is on. Change nothing in the project: only read, search and run read-only commands. " +
 			"Write the whole plan, in Markdown, with write_file to " + file + " and then end your turn. The user will be asked to approve it.", err

@@ -26,5 +26,8 @@ func (h *Home) Decisions(dir string, limit int) ([]trace.Decision, error) {
 	if err != nil {
 		return nil, err
 	}
-	return trace.Decisions(store, folderFilter(dir), limit, h.gateRedactors(store))
+	if dir != "" {
+		dir = effects.Canonical(dir)
+	}
+	return trace.Decisions(store, dir, limit, h.gateRedactors(store))
 }

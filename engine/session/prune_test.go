@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
 )
@@ -34,7 +35,7 @@ func (r *rig) runToItsEnd(chain string, want engine.Outcome) string {
 
 func (r *rig) wantRuns(want ...string) {
 	r.Helper()
-	runs, err := r.otherProcess().Runs(session.RunQuery{})
+	runs, err := r.otherProcess().Archive().Runs(archive.RunQuery{})
 	r.check(err)
 	var got []string
 	for _, run := range slices.Backward(runs) {
@@ -54,13 +55,13 @@ func TestPruningSparesWorkAndConversations(t *testing.T) {
 	turn := r.say(chat, "Hi.").Run
 	r.check(chat.Close())
 
-	var pruned session.Cleanup
+	var pruned archive.Cleanup
 	var pruneErr error
 	running, _ := r.open("", session.Options{
 		Purpose: config.ForRun, Chain: r.write("c.json", twoCommands),
 		Ask: func(ctx context.Context, _ string, _ engine.Question) (engine.Answer, error) {
 			if pruned.Deleted == nil {
-				pruned, pruneErr = r.otherProcess().PruneRuns(ctx, "", time.Now())
+				pruned, pruneErr = r.otherProcess().Archive().PruneRuns(ctx, "", time.Now())
 			}
 			return engine.Answer{Approved: true}, nil
 		},
@@ -68,11 +69,11 @@ func TestPruningSparesWorkAndConversations(t *testing.T) {
 	result, err := running.Run(t.Context(), "")
 	r.check(errors.Join(err, pruneErr))
 
-	var reasons []session.Hold
+	var reasons []archive.Hold
 	for _, run := range pruned.Spared {
 		reasons = append(reasons, run.Reason)
 	}
-	if want := []session.Hold{session.HeldWaiting, session.HeldConversation, session.HeldRunning}; len(pruned.Deleted) != 2 || !slices.Equal(reasons, want) {
+	if want := []archive.Hold{archive.HeldWaiting, archive.HeldConversation, archive.HeldRunning}; len(pruned.Deleted) != 2 || !slices.Equal(reasons, want) {
 		t.Errorf("deleted %v, and spared %v; want two, and %v", pruned.Deleted, reasons, want)
 	}
 	r.wantRuns(waiting, turn, result.Run)
@@ -95,7 +96,7 @@ func TestPruningGoesByFolderAndByLastActivity(t *testing.T) {
 	r.wantError(err, "int")
 	r.check(s.Close())
 
-	_, err = r.otherProcess().PruneRuns(t.Context(), here, cutoff)
+	_, err = r.otherProcess().Archive().PruneRuns(t.Context(), here, cutoff)
 	r.check(err)
 	r.wantRuns(resumed, elsewhere)
 }
@@ -103,9 +104,9 @@ func TestPruningGoesByFolderAndByLastActivity(t *testing.T) {
 func TestDeletingRunsBeginsOnlyIfAllMayGo(t *testing.T) {
 	r := newRig(t, nil)
 	done, waiting := r.runToItsEnd(givesOne, engine.Done), r.runToItsEnd(twoCommands, engine.Waiting)
-	_, err := r.otherProcess().DeleteRuns(t.Context(), done, waiting)
+	_, err := r.otherProcess().Archive().DeleteRuns(t.Context(), done, waiting)
 	r.wantError(err, waiting+" is waiting", "catena sessions delete")
-	if _, err := r.otherProcess().DeleteRuns(t.Context(), done, "../unknown"); !errors.Is(err, session.ErrNotFound) {
+	if _, err := r.otherProcess().Archive().DeleteRuns(t.Context(), done, "../unknown"); !errors.Is(err, session.ErrNotFound) {
 		t.Errorf("an unknown run gave %v", err)
 	}
 	r.wantRuns(done, waiting)
@@ -119,20 +120,20 @@ func TestASessionGoesWithItsLastRun(t *testing.T) {
 	saved, saveErr := s.SaveFile("page.html", nil)
 	r.check(errors.Join(firstErr, secondErr, saveErr, s.Close()))
 
-	_, err := home.DeleteRuns(t.Context(), first.Run)
+	_, err := home.Archive().DeleteRuns(t.Context(), first.Run)
 	r.check(err)
 	r.wantRuns(second.Run)
 	_, err = home.Trace(second.Run)
 	r.check(err)
 
-	_, err = home.DeleteRuns(t.Context(), second.Run, second.Run)
+	_, err = home.Archive().DeleteRuns(t.Context(), second.Run, second.Run)
 	r.check(err)
 	for _, path := range []string{saved, filepath.Join(r.homeDir, "locks", s.ID())} {
 		if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("%s is left: %v", path, err)
 		}
 	}
-	if _, err := home.FindSession(s.ID(), r.dir); !errors.Is(err, session.ErrNotFound) {
+	if _, err := home.Archive().FindSession(s.ID(), r.dir); !errors.Is(err, session.ErrNotFound) {
 		t.Errorf("looking for the session gave %v", err)
 	}
 }
@@ -143,12 +144,12 @@ func TestTwoPrunesAtOnceDeleteEachRunOnce(t *testing.T) {
 	for range runs {
 		r.runToItsEnd(givesOne, engine.Done)
 	}
-	var done [2]session.Cleanup
+	var done [2]archive.Cleanup
 	var errs [2]error
 	var group sync.WaitGroup
 	for i := range done {
 		home := r.otherProcess()
-		group.Go(func() { done[i], errs[i] = home.PruneRuns(t.Context(), "", time.Now()) })
+		group.Go(func() { done[i], errs[i] = home.Archive().PruneRuns(t.Context(), "", time.Now()) })
 	}
 	group.Wait()
 	r.check(errors.Join(errs[:]...))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/trace"
@@ -40,7 +41,7 @@ func (h *Home) CheckResumable(id string) error {
 		return err
 	}
 	opts := run.launch.Options
-	if runInfoOf(run.store, run.row, opts.Dir, false).Status == trace.Running { // its process has both loaded
+	if archive.RunInfoOf(run.store, run.row, opts.Dir, false).Status == trace.Running { // its process has both loaded
 		return nil
 	}
 	if _, err := h.config.Load(); err != nil {

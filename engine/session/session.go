@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/effects"
@@ -205,10 +207,10 @@ func (s *Session) ID() string { return s.id }
 func (s *Session) WorkDir() string { return s.current().workDir() }
 
 // Info describes the session.
-func (s *Session) Info() Info {
+func (s *Session) Info() archive.Info {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return infoOf(s.row)
+	return archive.InfoOf(s.row)
 }
 
 // Close cancels the run that is going on, waits for it, stops the background
@@ -275,4 +277,15 @@ func (s *Session) ready() error {
 	}
 	s.state = state
 	return nil
+}
+
+// SaveFile writes a file in home that only the user can read, and returns its
+// path. The file is deleted with the session. A [Command] may call it.
+func (s *Session) SaveFile(name string, data []byte) (string, error) {
+	dir := s.home.archive.FilesDir(s.id)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, filepath.Base(name))
+	return path, os.WriteFile(path, data, 0o600)
 }

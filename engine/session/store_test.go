@@ -17,10 +17,10 @@ func TestAForkKeepsChoicesAndHasItsOwnPlan(t *testing.T) {
 	plan := filepath.Join(r.homeDir, "plans", "plan-tidy-"+s.ID()[:6]+".md")
 	r.check(os.MkdirAll(filepath.Dir(plan), 0o700))
 	r.check(os.WriteFile(plan, []byte("1. Tidy."), 0o600))
-	fork, err := home.Fork(s.ID(), "")
+	fork, err := home.Archive().Fork(s.ID(), "")
 	r.check(err)
 	r.check(s.Close())
-	r.check(home.DeleteSession(t.Context(), s.ID()))
+	r.check(home.Archive().DeleteSession(t.Context(), s.ID()))
 
 	if left, _ := filepath.Glob(filepath.Join(r.homeDir, "plans", "*")); len(left) != 1 || !strings.Contains(left[0], fork.ID[:6]) {
 		t.Errorf("the plans are %v, want only the fork's", left)
@@ -42,7 +42,7 @@ func TestARerunOutlivesItsOriginal(t *testing.T) {
 	r.check(s.Close())
 	again, err := home.Rerun(first.Run, "b", session.Options{})
 	r.check(err)
-	r.check(home.DeleteSession(t.Context(), s.ID()))
+	r.check(home.Archive().DeleteSession(t.Context(), s.ID()))
 	_, err = again.Resume(t.Context())
 	r.check(err)
 }

@@ -44,7 +44,7 @@ func TestDeletingASessionRemovesWhatWasTypedInIt(t *testing.T) {
 	r.check(kept.KeepTyped("of another session"))
 	r.check(doomed.Close())
 
-	r.check(home.DeleteSession(t.Context(), doomed.ID()))
+	r.check(home.Archive().DeleteSession(t.Context(), doomed.ID()))
 	got, err := kept.TypedBefore()
 	r.check(err)
 	if want := []string{"of nobody", "untagged, see @other.txt now", "of another session"}; !slices.Equal(got, want) {
@@ -73,7 +73,7 @@ func TestNoCopyOfADeletedPromptStaysInTheHome(t *testing.T) {
 		if r.filesHolding(prompt(i)) == nil {
 			t.Fatalf("the prompt of session %d was never stored", i)
 		}
-		r.check(home.DeleteSession(t.Context(), sessions[i].ID()))
+		r.check(home.Archive().DeleteSession(t.Context(), sessions[i].ID()))
 		if left := r.filesHolding(prompt(i)); left != nil {
 			t.Errorf("the prompt of session %d is still in %v", i, left)
 		}

@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -130,18 +131,18 @@ func (a *agent) cancel(_ context.Context, req sdk.CancelNotification) (struct{},
 }
 
 func (a *agent) listSessions(_ context.Context, req sdk.ListSessionsRequest) (sdk.ListSessionsResponse, error) {
-	query := session.Query{Limit: sessionsPerPage}
+	query := archive.Query{Limit: sessionsPerPage}
 	if req.Cwd != nil {
 		query.Dir = *req.Cwd
 	}
 	if req.Cursor != nil {
 		query.Cursor = *req.Cursor
 	}
-	list, next, err := a.home.Sessions(query)
+	list, next, err := a.home.Archive().Sessions(query)
 	if offers := a.offers.Load(); offers != nil && offers.displayTerminal {
 		// Zed loads a listed thread in a new process, while this one holds its lock.
 		// The empty thread that it opens at start-up would head the list, and fail.
-		list = slices.DeleteFunc(list, func(info session.Info) bool { return info.Title == "" })
+		list = slices.DeleteFunc(list, func(info archive.Info) bool { return info.Title == "" })
 	}
 	page := sdk.ListSessionsResponse{Sessions: make([]sdk.SessionInfo, len(list))}
 	for i, info := range list {

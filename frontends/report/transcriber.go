@@ -10,6 +10,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/frontends/internal/progress"
@@ -34,7 +35,7 @@ func newTranscriber() *transcriber {
 	return &transcriber{holders: progress.Fold[*Entry]{Keep: progress.KeepViews}, questions: map[engine.Address]*Entry{}}
 }
 
-func (t *transcriber) transcript(info session.Info) *Transcript {
+func (t *transcriber) transcript(info archive.Info) *Transcript {
 	return &Transcript{Version: 1, Info: info, Entries: append([]*Entry{}, worthShowing(t.top.Entries)...)}
 }
 

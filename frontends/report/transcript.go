@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
 )
@@ -13,7 +14,7 @@ import (
 type Transcript struct {
 	// Version goes up only if a field changes its meaning or goes away.
 	Version int `json:"version"`
-	session.Info
+	archive.Info
 	Entries []*Entry `json:"entries"`
 }
 
@@ -63,7 +64,7 @@ type Entry struct {
 }
 
 // ReadTranscript reads a stored session. It takes no lock.
-func ReadTranscript(home *session.Home, info session.Info) (*Transcript, error) {
+func ReadTranscript(home *session.Home, info archive.Info) (*Transcript, error) {
 	b := newTranscriber()
 	err := home.Replay(info.ID, b.add)
 	return b.transcript(info), err

@@ -1,4 +1,4 @@
-package session
+package archive
 
 import (
 	"context"
@@ -49,8 +49,8 @@ type Cleanup struct {
 
 // DeleteRuns removes runs with all that belongs to them, and gives their space back to
 // the disk. It first looks at them all, and does not begin if one is unknown or a [*SparedRun].
-func (h *Home) DeleteRuns(ctx context.Context, ids ...string) (Cleanup, error) {
-	store, err := h.store()
+func (a *Archive) DeleteRuns(ctx context.Context, ids ...string) (Cleanup, error) {
+	store, err := a.store()
 	if err != nil {
 		return Cleanup{}, err
 	}
@@ -65,17 +65,17 @@ func (h *Home) DeleteRuns(ctx context.Context, ids ...string) (Cleanup, error) {
 		}
 		runs = append(runs, run)
 	}
-	done, err := h.cleanUp(ctx, store, runs)
+	done, err := a.cleanUp(ctx, store, runs)
 	if err == nil && len(done.Spared) > 0 { // it has been resumed meanwhile
 		err = &done.Spared[0]
 	}
 	return done, err
 }
 
-// PruneRuns is [Home.DeleteRuns] for the runs of a folder, or of all if that is "",
+// PruneRuns is [Archive.DeleteRuns] for the runs of a folder, or of all if that is "",
 // in which nothing has happened since a time. It passes over those that are held.
-func (h *Home) PruneRuns(ctx context.Context, dir string, before time.Time) (Cleanup, error) {
-	store, err := h.store()
+func (a *Archive) PruneRuns(ctx context.Context, dir string, before time.Time) (Cleanup, error) {
+	store, err := a.store()
 	if err != nil {
 		return Cleanup{}, err
 	}
@@ -93,13 +93,13 @@ func (h *Home) PruneRuns(ctx context.Context, dir string, before time.Time) (Cle
 			old = append(old, run)
 		}
 	}
-	return h.cleanUp(ctx, store, old)
+	return a.cleanUp(ctx, store, old)
 }
 
 // cleanUp gives each run a transaction of its own, so that other processes write
 // in between, and a kill leaves every run whole or gone. It shrinks the database
 // even if it deletes nothing, which finishes the work of one that was killed.
-func (h *Home) cleanUp(ctx context.Context, store *journal.Journal, runs []journal.ListedRun) (done Cleanup, err error) {
+func (a *Archive) cleanUp(ctx context.Context, store *journal.Journal, runs []journal.ListedRun) (done Cleanup, err error) {
 	done = Cleanup{Deleted: []trace.RunInfo{}, Spared: []SparedRun{}}
 	lock, err := store.LockCleanup(ctx)
 	if err != nil {
@@ -111,15 +111,15 @@ func (h *Home) cleanUp(ctx context.Context, store *journal.Journal, runs []journ
 		return done, err
 	}
 	for _, run := range runs {
-		err := h.deleteRun(ctx, store, run)
+		err := a.deleteRun(ctx, store, run)
 		if spared, ok := errors.AsType[*SparedRun](err); ok {
 			done.Spared = append(done.Spared, *spared)
 			continue
 		}
 		switch {
 		case err == nil:
-			done.Deleted = append(done.Deleted, runInfoOf(store, run.Run, run.Dir, true))
-		case !errors.Is(err, ErrNotFound): // else another process has deleted it
+			done.Deleted = append(done.Deleted, RunInfoOf(store, run.Run, run.Dir, true))
+		case !errors.Is(err, journal.ErrNotFound): // else another process has deleted it
 			return done, err
 		}
 	}
@@ -131,13 +131,13 @@ func (h *Home) cleanUp(ctx context.Context, store *journal.Journal, runs []journ
 	return done, err
 }
 
-func (h *Home) deleteRun(ctx context.Context, store *journal.Journal, run journal.ListedRun) (err error) {
+func (a *Archive) deleteRun(ctx context.Context, store *journal.Journal, run journal.ListedRun) (err error) {
 	// Asking first spares a wait for the lock of each run that is going on.
 	if err := checkUnheld(store, run, store.IsLocked(run.SessionID)); err != nil {
 		return err
 	}
 	lock, err := store.Lock(ctx, run.SessionID)
-	if errors.Is(err, ErrLocked) {
+	if errors.Is(err, journal.ErrLocked) {
 		return checkUnheld(store, run, true)
 	}
 	if err != nil {
@@ -162,13 +162,13 @@ func (h *Home) deleteRun(ctx context.Context, store *journal.Journal, run journa
 	if count > 1 { // a Go program may start many in one session
 		return store.DeleteRun(run.Run)
 	}
-	return h.removeSession(store, run.SessionID)
+	return a.removeSession(store, run.SessionID)
 }
 
 // checkUnheld gives a [*SparedRun] for a run that must stay. inUse says that a process has its session open.
 func checkUnheld(store *journal.Journal, run journal.ListedRun, inUse bool) error {
 	spare := func(reason Hold) error {
-		return &SparedRun{runInfoOf(store, run.Run, run.Dir, reason != HeldRunning), reason}
+		return &SparedRun{RunInfoOf(store, run.Run, run.Dir, reason != HeldRunning), reason}
 	}
 	switch {
 	case run.Conversation:
