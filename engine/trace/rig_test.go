@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/tools"
@@ -120,7 +121,7 @@ func (g *gauge) wantBelow(mib int64, what string) {
 }
 
 func (r *rig) sessionOf(run string) string {
-	runs, err := r.home.Runs(session.RunQuery{Limit: 1})
+	runs, err := r.home.Archive().Runs(archive.RunQuery{Limit: 1})
 	if err != nil || len(runs) == 0 || runs[0].ID != run {
 		r.Fatalf("the latest run is %v, want %s: %v", runs, run, err)
 	}
