@@ -155,13 +155,6 @@ func (a *Archive) deleteRun(ctx context.Context, store *journal.Journal, run jou
 	if latest != run { // it has run again since it was picked
 		return checkUnheld(store, latest, true)
 	}
-	count, err := store.CountRuns(run.SessionID)
-	if err != nil {
-		return err
-	}
-	if count > 1 { // a Go program may start many in one session
-		return store.DeleteRun(run.Run)
-	}
 	return a.removeSession(store, run.SessionID)
 }
 
@@ -177,6 +170,14 @@ func checkUnheld(store *journal.Journal, run journal.ListedRun, inUse bool) erro
 		return spare(HeldRunning)
 	case run.Outcome == engine.Waiting:
 		return spare(HeldWaiting)
+	}
+	// Runs that share a session build on each other, as when an editor has gone on from one.
+	count, err := store.CountRuns(run.SessionID)
+	if err != nil {
+		return err
+	}
+	if count > 1 {
+		return spare(HeldConversation)
 	}
 	// A run whose process died while it asked has no outcome, and waits all the same.
 	open, err := store.OpenApprovals(run.SessionID)

@@ -112,21 +112,28 @@ func TestDeletingRunsBeginsOnlyIfAllMayGo(t *testing.T) {
 	r.wantRuns(done, waiting)
 }
 
-func TestASessionGoesWithItsLastRun(t *testing.T) {
+func TestRunsThatShareASessionAreSparedAsAConversation(t *testing.T) {
 	r := newRig(t, nil)
 	s, home := r.open("", session.Options{Purpose: config.ForRun, Chain: r.write("c.json", givesOne)})
 	first, firstErr := s.Run(t.Context(), "")
 	second, secondErr := s.Run(t.Context(), "")
-	saved, saveErr := s.SaveFile("page.html", nil)
-	r.check(errors.Join(firstErr, secondErr, saveErr, s.Close()))
+	r.check(errors.Join(firstErr, secondErr, s.Close()))
 
 	_, err := home.Archive().DeleteRuns(t.Context(), first.Run)
+	r.wantError(err, "catena sessions delete "+s.ID())
+	_, err = home.Archive().PruneRuns(t.Context(), "", time.Now())
 	r.check(err)
-	r.wantRuns(second.Run)
-	_, err = home.Trace(second.Run)
-	r.check(err)
+	r.wantRuns(first.Run, second.Run)
+}
 
-	_, err = home.Archive().DeleteRuns(t.Context(), second.Run, second.Run)
+func TestASessionGoesWithItsRun(t *testing.T) {
+	r := newRig(t, nil)
+	s, home := r.open("", session.Options{Purpose: config.ForRun, Chain: r.write("c.json", givesOne)})
+	only, runErr := s.Run(t.Context(), "")
+	saved, saveErr := s.SaveFile("page.html", nil)
+	r.check(errors.Join(runErr, saveErr, s.Close()))
+
+	_, err := home.Archive().DeleteRuns(t.Context(), only.Run, only.Run)
 	r.check(err)
 	for _, path := range []string{saved, filepath.Join(r.homeDir, "locks", s.ID())} {
 		if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {

@@ -29,18 +29,6 @@ func (j *Journal) Delete(session string) error {
 	}))
 }
 
-// DeleteRun removes one run of a session whose lock the caller holds. Blobs are the session's, and stay.
-func (j *Journal) DeleteRun(run Run) error {
-	return j.failed("write to", j.db.Transaction(func(tx *gorm.DB) error {
-		for _, table := range []any{&entry{}, &Approval{}} {
-			if err := tx.Delete(table, "session_id = ? AND run_id = ?", run.SessionID, run.ID).Error; err != nil {
-				return err
-			}
-		}
-		return tx.Delete(&Run{}, "id = ?", run.ID).Error
-	}))
-}
-
 // Shrink gives the space of all that has been deleted back to the disk.
 func (j *Journal) Shrink() error {
 	var freePages int
@@ -56,19 +44,19 @@ func (j *Journal) Shrink() error {
 			}
 		}
 	}
-	return j.failed("shrink", j.emptyLog())
+	return j.EmptyLog()
 }
 
-// emptyLog cuts the database to size, and the write-ahead log to nothing. That
+// EmptyLog cuts the database to size, and the write-ahead log to nothing. That
 // also ends the log's copies of deleted rows, which hold files' contents.
-func (j *Journal) emptyLog() error {
+func (j *Journal) EmptyLog() error {
 	// SQLite waits for readers and writers, but not for another process's checkpoint.
 	// If the log is still in use after the wait, the last process to close empties it.
 	for deadline := time.Now().Add(lockWait); ; time.Sleep(lockRetry) {
 		var checkpoint struct{ Busy bool }
 		err := j.db.Raw("PRAGMA wal_checkpoint(TRUNCATE)").Scan(&checkpoint).Error
 		if err != nil || !checkpoint.Busy || time.Now().After(deadline) {
-			return err
+			return j.failed("shrink", err)
 		}
 	}
 }
