@@ -62,7 +62,9 @@ func TestEditorsBadOptionValueChangesNothing(t *testing.T) {
 	for _, f := range th.Updates("config_option_update") { // model discovery may send one
 		wantEqual(t, "the announced options", optionsIn(t, f), before)
 	}
-	th.Succeed("session/set_config_option", object{"sessionId": th.ID, "configId": "shell", "type": "boolean", "value": true})
+	wantIn(t, th.Call("session/set_config_option", object{"sessionId": th.ID, "configId": "shell", "type": "boolean"}).Raw, `"code":-32602`)
+	th.Succeed("session/set_config_option", object{"sessionId": th.ID, "configId": "shell", "type": "boolean", "value": false})
+	th.Succeed("session/set_config_option", object{"sessionId": th.ID, "configId": "shell", "value": true})
 	th.Say("/help")
 	th, _ = s.restart(th, acptest.OffersNewest)
 	wantEqual(t, "the stored options", optionsIn(t, th.Response(2)), strings.Replace(before, "shell=false", "shell=true", 1))

@@ -73,19 +73,26 @@ func categoryOf(s session.Selector) *sdk.SessionConfigOptionCategory {
 	return new(sdk.SessionConfigOptionCategory("_" + s.ID))
 }
 
-func (a *agent) setOption(_ context.Context, req sdk.SetSessionConfigOptionRequest) (reply sdk.SetSessionConfigOptionResponse, err error) {
-	var t *thread
-	switch {
-	case req.ValueId != nil:
-		if t, err = a.thread(req.ValueId.SessionId); err == nil {
-			err = t.session.Select(string(req.ValueId.ConfigId), string(req.ValueId.Value))
-		}
-	case req.Boolean != nil:
-		if t, err = a.thread(req.Boolean.SessionId); err == nil {
-			err = t.setSwitch(string(req.Boolean.ConfigId), req.Boolean.Value)
-		}
+// An optionRequest stands in for the SDK's union, which refuses a boolean with
+// no "type", and reads a boolean option with no value as false.
+type optionRequest struct {
+	SessionID sdk.SessionId `json:"sessionId"`
+	ConfigID  string        `json:"configId"`
+	Value     any           `json:"value"`
+}
+
+func (a *agent) setOption(_ context.Context, req optionRequest) (reply sdk.SetSessionConfigOptionResponse, err error) {
+	t, err := a.thread(req.SessionID)
+	if err != nil {
+		return reply, err
+	}
+	switch value := req.Value.(type) {
+	case string:
+		err = t.session.Select(req.ConfigID, value)
+	case bool:
+		err = t.setSwitch(req.ConfigID, value)
 	default:
-		err = rpcError(codeInvalidParams, "The value of an option must be a string or a boolean.")
+		err = rpcError(codeInvalidParams, "The value of the option %q must be a string or a boolean.", req.ConfigID)
 	}
 	if err == nil {
 		reply.ConfigOptions = t.announceSettings().options
