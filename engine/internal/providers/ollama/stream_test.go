@@ -35,6 +35,19 @@ func TestLargeIntegersInArgumentsKeepTheirDigits(t *testing.T) {
 	}
 }
 
+func TestEmptyLinesInAStreamAreNoFailure(t *testing.T) {
+	at := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		for _, piece := range []string{"\n", textLine, "\r\n", "\n", `{"message":{"tool_calls":[{"function":{"name":"a","arguments":{"n":1}}}]},"done":true}`, "\n\n"} {
+			_, _ = io.WriteString(w, piece)
+			_ = http.NewResponseController(w).Flush()
+		}
+	})
+	result, err := New().Chat(t.Context(), at, &wire.Request{}, new(transcript))
+	if err != nil || len(result.Calls) != 1 || result.Calls[0].Function.Arguments != `{"n":1}` {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
 func TestAStreamThatFailsSaysWhy(t *testing.T) {
 	for name, c := range map[string]struct {
 		body, want string

@@ -23,6 +23,7 @@ type tap struct {
 	transport http.RoundTripper
 	body      io.ReadCloser // nil until the server has answered
 	unclaimed bytes.Buffer
+	midLine   bool
 	readErr   error
 }
 
@@ -35,11 +36,26 @@ func (t *tap) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, err
 }
 
-func (t *tap) Read(p []byte) (int, error) {
-	n, err := t.body.Read(p)
+func (t *tap) Read(p []byte) (n int, err error) {
+	for n == 0 && err == nil && len(p) > 0 { // a scanner gives up on a reader that keeps bringing nothing
+		n, err = t.body.Read(p)
+		n = t.dropEmptyLines(p[:n])
+	}
 	t.unclaimed.Write(p[:n])
 	t.readErr = err
 	return n, err
+}
+
+// dropEmptyLines works in place, and gives the length that is left. A proxy may send
+// such lines to keep the stream alive, and the client would take one for a broken reply.
+func (t *tap) dropEmptyLines(p []byte) (n int) {
+	for _, b := range p {
+		if t.midLine || b != '\n' && b != '\r' {
+			p[n], t.midLine = b, b != '\n'
+			n++
+		}
+	}
+	return n
 }
 
 func (t *tap) Close() error { return t.body.Close() }
