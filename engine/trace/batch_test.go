@@ -34,7 +34,7 @@ func TestABatchIsStoredOnceAndReadBackWhole(t *testing.T) {
 			}
 			chain := `{"tasks": [` + each("before", "go") + `, {"id": "go", "handler": "ask", "prompt_template": "Go on?", "next": "after"}, ` + each("after", "end") + `]}`
 			run := r.run(chain, batch, engine.Waiting, session.Options{}).Run
-			result, err := r.resume(run, session.Options{}, func() {})
+			result, err := r.resume(run, func() {})
 			r.check(err)
 
 			tree := r.trace(run)

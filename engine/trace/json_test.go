@@ -42,7 +42,7 @@ func TestStreamedJSONIsThatOfTheWholeTree(t *testing.T) {
 			}
 		}
 		if pass == "waiting" {
-			_, err = r.resume(run, session.Options{}, func() {})
+			_, err = r.resume(run, func() {})
 			r.check(err)
 		}
 	}

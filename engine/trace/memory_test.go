@@ -65,7 +65,7 @@ func TestReadingARunDoesNotHoldItsResults(t *testing.T) {
 	run := r.run(mapThenAsk("1..400", measured("'ab'", bytesEach/2)), "", engine.Waiting, session.Options{}).Run
 
 	resuming := newGauge(t)
-	result, err := r.resume(run, session.Options{}, resuming.read)
+	result, err := r.resume(run, resuming.read)
 	r.check(err)
 	resuming.wantBelow(10, "resuming")
 	if result.Output != lanes*bytesEach || r.calls.Load() != lanes {
@@ -108,7 +108,7 @@ func TestARecordThatGoesMissingStopsAResumeBeforeItCallsAgain(t *testing.T) {
 	// The next pass has scanned the record by its first commit, and is then at its first lane.
 	r.check(db.Exec(`CREATE TRIGGER loss AFTER INSERT ON entries BEGIN DELETE FROM entries WHERE records LIKE '%each[150]/call%'; END`).Error)
 
-	_, err = r.resume(run, session.Options{}, func() {})
+	_, err = r.resume(run, func() {})
 	if err == nil || r.calls.Load() != 300 {
 		t.Errorf("the resume made %d more calls, and ended with %v", r.calls.Load()-300, err)
 	}

@@ -74,7 +74,8 @@ func (r *rig) run(chain string, input any, want engine.Outcome, opts session.Opt
 }
 
 // resume answers each question with "yes", after it has called asked.
-func (r *rig) resume(run string, opts session.Options, asked func()) (session.Result, error) {
+func (r *rig) resume(run string, asked func()) (session.Result, error) {
+	var opts session.Options
 	opts.Ask = func(context.Context, string, engine.Question) (engine.Answer, error) {
 		asked()
 		return engine.Answer{Approved: true, Value: []byte(`"yes"`)}, nil
