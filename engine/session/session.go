@@ -42,6 +42,8 @@ type Session struct {
 	jobs    shell.Jobs
 	servers *mcpclient.Group
 
+	outlines outlines
+
 	prepared   sync.Once
 	opened     time.Time
 	discovered chan struct{} // closed when the models have been listed; nil if they are not asked for
