@@ -164,7 +164,7 @@ func (w *walker) pointer(v reflect.Value) (reflect.Value, bool) {
 
 func (w *walker) fields(v reflect.Value) (hidden reflect.Value, changed bool) {
 	for i := range v.NumField() {
-		if !v.Field(i).CanInterface() || v.Type().Field(i).Tag.Get("json") == "-" {
+		if v.Field(i).IsZero() || !v.Field(i).CanInterface() || v.Type().Field(i).Tag.Get("json") == "-" {
 			continue
 		}
 		field, differs := w.walk(v.Field(i))

@@ -8,7 +8,7 @@ import (
 
 // notify sends an update. It takes no context, because a cancelled turn still has cards to close.
 func (a *agent) notify(n sdk.SessionNotification) {
-	if err := a.conn.SendNotification(context.Background(), sdk.ClientMethodSessionUpdate, n); err != nil {
+	if err := a.conn.SendNotification(context.Background(), sdk.ClientMethodSessionUpdate, wireForm(n)); err != nil {
 		a.log.Error("sending an update", "session", n.SessionId, "error", err)
 	}
 }
