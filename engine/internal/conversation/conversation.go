@@ -138,8 +138,8 @@ func (s *State) applyToTurn(event engine.Event) {
 		}
 	case engine.RunEnded:
 		s.turn.waiting = e.Outcome == engine.Waiting
-		if text := e.Text + string(e.JSON); e.Keep && text != "" {
-			s.add(&llm.Message{Role: llm.Assistant, Content: text})
+		if e.Keep && len(e.Text)+len(e.JSON) > 0 { // a batch's output is not kept, and too large to copy in vain
+			s.add(&llm.Message{Role: llm.Assistant, Content: e.Text + string(e.JSON)})
 		}
 	}
 }
