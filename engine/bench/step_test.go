@@ -31,6 +31,10 @@ type memoryHost struct {
 	events int
 }
 
+func (*memoryHost) Format1(engine.Event) bool { return false }
+
+func (*memoryHost) Stopped(engine.Address) error { return nil }
+
 func (h *memoryHost) Emit(engine.Event) error {
 	h.events++
 	return nil
