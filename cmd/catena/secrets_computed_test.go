@@ -60,14 +60,20 @@ func TestAHeaderAndAnErrorMadeOfASecretThatWasReadAreNotStored(t *testing.T) {
 
 func TestARunResumesOnlyWithTheSecretThatItRead(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct{ tasks, input string }{
-		"a result": {readSettings + "," + writingTask("tasks.read", "end"), ""},
-		"an input": {writingTask("input", "end"), settingsWithASecret},
+	// With these lines the input is long enough to be stored as a batch.
+	filler := strings.Repeat(`{"text": "`+strings.Repeat("a", 1000)+`"}`+"\n", 300)
+	record := jsonOf(object{"text": settingsWithASecret})
+	for name, c := range map[string]struct{ tasks, input, inputType string }{
+		"a result":       {readSettings + "," + writingTask("tasks.read", "end"), "", "string"},
+		"an input":       {writingTask("input", "end"), settingsWithASecret, "string"},
+		"JSON input":     {writingTask("input.text", "end"), record, "json"},
+		"a line":         {writingTask("input[1]", "end"), "first\n" + settingsWithASecret, "lines"},
+		"a batch's item": {writingTask("input[300].text", "end"), filler + record + "\n" + filler, "jsonl"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := sandboxWithASecret(t)
 			chain := s.write("chain.json", `{"id": "c", "tasks": [`+c.tasks+"]}")
-			wantEqual(t, "the exit code", s.run(c.input, "run", "--policy", "strict", "--chain", chain).Code, 3)
+			wantEqual(t, "the exit code", s.run(c.input, "run", "--policy", "strict", "--chain", chain, "--input-type", c.inputType).Code, 3)
 			withSecret := s.Env
 			if id := s.ids("approvals", "list")[0]; c.input == "" && strings.Contains(s.mustRun("approvals", "show", id), "settings.txt") {
 				wantEqual(t, "the exit code after the read", s.run("", "approvals", "respond", id, "--approve").Code, 3)
@@ -108,4 +114,19 @@ func TestAMarkStaysRefusedAfterItsSecretHasLeftTheEnvironment(t *testing.T) {
 	s.mustRun("chat", "--auto", "add a comment")
 	wantIn(t, s.told(4), "in place of a secret")
 	wantEqual(t, "the file", s.read("settings.txt"), settingsWithASecret)
+}
+
+func TestARunStartedAgainFromATaskHasTheSecretOfItsInput(t *testing.T) {
+	t.Parallel()
+	for inputType, content := range map[string]string{"string": "input", "lines": "input[0]"} {
+		t.Run(inputType, func(t *testing.T) {
+			s := sandboxWithASecret(t)
+			chain := s.write("chain.json", `{"id": "c", "tasks": [{"id": "first", "handler": "noop", "next": "use"},`+writingTask(content, "end")+"]}")
+			wantEqual(t, "the exit code", s.run(settingsWithASecret, "run", "--auto", "--chain", chain, "--input-type", inputType).Code, 0)
+			s.write("out.txt", "")
+			s.mustRun("resume", "--last", "--from", "use")
+			wantEqual(t, "the file", strings.TrimSpace(s.read("out.txt")), strings.TrimSpace(settingsWithASecret))
+			wantNoKey(t, secretPart, s.Home, map[string]string{})
+		})
+	}
 }

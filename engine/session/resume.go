@@ -95,13 +95,14 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	run.past.Resume(resumed)
 	vault := setup.Vault(vars, s.earlier())
 	vault.ChainHasSecrets = run.past.Withholds()
+	// The writer stores a batch that it does not find, so it must get the input before the secrets are back in it.
+	if err := s.writer.UseInput(run.past.Started().Input); err != nil {
+		return notStarted(err)
+	}
 	if err := run.past.Restore(redact.Only(vault.Leaving.Secrets()...)); err != nil {
 		return notStarted(fmt.Errorf("run %s cannot go on: %w. The run has read it, and does not store it. Set it as it was and resume, or start a new run", id, err))
 	}
 	if err := run.past.Err(); err != nil {
-		return notStarted(err)
-	}
-	if err := s.writer.UseInput(run.past.Started().Input); err != nil {
 		return notStarted(err)
 	}
 	return s.drive(ctx, pass{

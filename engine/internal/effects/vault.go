@@ -116,10 +116,10 @@ func (v *Vault) Learn(event engine.Event) (unnoted []redact.Secret) {
 func (v *Vault) Withhold(event engine.Event) (stored engine.Event, withheld redact.Withheld) {
 	switch e := event.(type) {
 	case engine.RunStarted:
-		if text, isText := textInput(e); isText {
-			if withheld = v.Entering.Withhold(text); withheld != nil {
-				e.Input, v.ChainHasSecrets = &engine.Value{Data: v.Entering.Text(text)}, true
-			}
+		if parts, found := journal.PartsOf(e.Input, v.holdsSecret); found {
+			text, _ := plainjson.Marshal(parts) // the journal reports what is not JSON
+			e.Input, withheld = redact.Value(v.Entering, e.Input), v.Entering.Withhold(string(text))
+			v.ChainHasSecrets = true
 		}
 		return e, withheld
 	case engine.CallEnded:
@@ -147,9 +147,4 @@ func (v *Vault) Withhold(event engine.Event) (stored engine.Event, withheld reda
 	return redact.Value(v.Entering, event), withheld
 }
 
-func textInput(started engine.RunStarted) (text string, isText bool) {
-	if started.Input != nil {
-		text, isText = started.Input.Data.(string)
-	}
-	return text, isText
-}
+func (v *Vault) holdsSecret(value any) bool { return len(v.Entering.Find(value)) > 0 }

@@ -67,7 +67,10 @@ func (p *Past) restoreEvent(r *pastRecord, withheld journal.Withheld) error {
 	}
 	switch e := p.eventOf(*r).(type) {
 	case engine.RunStarted:
-		e.Input = &engine.Value{Data: text}
+		var parts journal.InputParts
+		if err = json.Unmarshal([]byte(text), &parts); err == nil {
+			e.Input, err = parts.PutInto(e.Input)
+		}
 		r.event = e
 	case engine.CallEnded:
 		e.Text = text
