@@ -84,7 +84,7 @@ func (trace statusTrace) reader(t *Task, name string, handed bool) (use StatusUs
 		return trace.output(t)
 	}
 	for _, body := range t.Bodies() {
-		use = use.or(trace.body(body, name, takes))
+		body.eachReader(name, takes, func(t *Task, name string, handed bool) { use = use.or(trace.reader(t, name, handed)) })
 	}
 	if use.Returned {
 		return trace.output(t).or(StatusUse{Read: use.Read})
@@ -92,17 +92,17 @@ func (trace statusTrace) reader(t *Task, name string, handed bool) (use StatusUs
 	return use
 }
 
-// body looks into a body, which sees the tasks around it only if it is written in place.
-func (trace statusTrace) body(b *Body, name string, isInput bool) (use StatusUse) {
+// eachReader visits the tasks that can read a value which the body's task has under a name, and
+// may give it as input. A body sees the tasks around it only if it is written in place.
+func (b *Body) eachReader(name string, isInput bool, visit func(t *Task, name string, handed bool)) {
 	for i, task := range b.Tasks {
 		if isInput {
-			use = use.or(trace.reader(task, "input", i == 0))
+			visit(task, "input", i == 0)
 		}
 		if b.Chain == nil && name != "input" && name != "previous_output" {
-			use = use.or(trace.reader(task, name, false))
+			visit(task, name, false)
 		}
 	}
-	return use
 }
 
 // reachedFrom lists the tasks that can run from some tasks on, short of one that may be nil.

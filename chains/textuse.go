@@ -80,23 +80,10 @@ func (trace textTrace) reader(t *Task, name string, handed bool) (use TextUse) {
 		}
 	}
 	for _, body := range t.Bodies() {
-		use = use.or(trace.body(body, name, takes))
+		body.eachReader(name, takes, func(t *Task, name string, handed bool) { use = use.or(trace.reader(t, name, handed)) })
 	}
 	if use.Returned || takes && (t.Handler == Noop || t.Handler == Eval || t.Handler == Tools) {
 		return trace.output(t).or(TextUse{Computed: use.Computed})
-	}
-	return use
-}
-
-// body looks into a body, which sees the tasks around it only if it is written in place.
-func (trace textTrace) body(b *Body, name string, isInput bool) (use TextUse) {
-	for i, task := range b.Tasks {
-		if isInput {
-			use = use.or(trace.reader(task, "input", i == 0))
-		}
-		if b.Chain == nil && name != "input" && name != "previous_output" {
-			use = use.or(trace.reader(task, name, false))
-		}
 	}
 	return use
 }
