@@ -16,25 +16,13 @@ func mutatesMap(name string) bool {
 
 // deepCopy shields a run's values from the functions that change a map in place.
 func deepCopy(value any) any {
-	switch v := value.(type) {
-	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = deepCopy(item)
+	return copyWith(value, func(leaf any) any {
+		// A command's result is a map under another name.
+		if v, object := reflect.ValueOf(leaf), reflect.TypeFor[map[string]any](); v.Kind() == reflect.Map && v.CanConvert(object) {
+			return reflect.ValueOf(deepCopy(v.Convert(object).Interface())).Convert(v.Type()).Interface()
 		}
-		return list
-	case map[string]any:
-		object := make(map[string]any, len(v))
-		for key, item := range v {
-			object[key] = deepCopy(item)
-		}
-		return object
-	}
-	// A command's result is a map under another name.
-	if v, object := reflect.ValueOf(value), reflect.TypeFor[map[string]any](); v.Kind() == reflect.Map && v.CanConvert(object) {
-		return reflect.ValueOf(deepCopy(v.Convert(object).Interface())).Convert(v.Type()).Interface()
-	}
-	return value
+		return leaf
+	})
 }
 
 // setKey is Sprig's set, but refuses to put a map inside itself: printing that

@@ -35,23 +35,31 @@ func (s *Scope) DecodeJSON(data []byte) (any, error) {
 
 // InFormat1 gives a copy of a value with its numbers as format 1 read them, which kept their digits and not their form.
 func InFormat1(value any) any {
+	return copyWith(value, func(leaf any) any {
+		if number, ok := leaf.(json.Number); ok {
+			return lossless(number)
+		}
+		return leaf
+	})
+}
+
+// copyWith copies a value's lists and objects, and has convert give the rest.
+func copyWith(value any, convert func(leaf any) any) any {
 	switch v := value.(type) {
-	case json.Number:
-		return lossless(v)
 	case []any:
 		list := make([]any, len(v))
 		for i, item := range v {
-			list[i] = InFormat1(item)
+			list[i] = copyWith(item, convert)
 		}
 		return list
 	case map[string]any:
 		object := make(map[string]any, len(v))
 		for key, item := range v {
-			object[key] = InFormat1(item)
+			object[key] = copyWith(item, convert)
 		}
 		return object
 	}
-	return value
+	return convert(value)
 }
 
 func decodeJSON(data []byte, convert func(json.Number) any) (any, error) {
