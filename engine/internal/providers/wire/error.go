@@ -35,6 +35,9 @@ type Error struct {
 	Status     int    // HTTP status, or 0
 	Reason     string // in the server's words
 	RetryAfter time.Duration
+	// Window is the limit in tokens that an Overflow states, or 0. The router
+	// remembers it for the model once a request within it has been answered.
+	Window int
 }
 
 func (e *Error) Error() string {

@@ -67,6 +67,8 @@ type Result struct {
 	Stop   llm.Stop
 	Usage  llm.Usage
 	Native *llm.Native
+	// Refusal is the server's category and explanation for a [llm.StopRefusal], if it gives any.
+	Refusal string
 }
 
 // WithoutImages returns m for a model that cannot see.
