@@ -22,7 +22,7 @@ const cutOffNote = "Your last reply hit the output limit before its tool call wa
 // if a call was cut off, or if the server counts more tokens than we did and
 // the history may be trimmed.
 func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
-	model, err := t.describe(ctx, t.model)
+	model, err := j.router.describe(ctx, t)
 	if err != nil {
 		return llm.Reply{}, &failure{t, t.asError(err)}
 	}

@@ -82,6 +82,8 @@ type server struct {
 	tools    toolMemory
 	noLabels sync.Map // the names of models that refuse a list of labels as a schema
 	missing  sync.Map // model name -> when it was last not found or not reached
+
+	catalogWindows sync.Map // model name -> the catalogue's window for it, or 0
 }
 
 // A memo keeps the answers of lookups that succeeded.

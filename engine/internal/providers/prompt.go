@@ -12,22 +12,6 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-const defaultWindow = 32 << 10
-
-// window is a model's context size in tokens.
-func (r *Router) window(b *backend, m wire.Model) int {
-	set := r.opts.Context
-	for _, name := range []string{m.Name, strings.TrimSuffix(m.Name, ":latest"), m.Name + ":latest"} {
-		set = cmp.Or(set, r.opts.Contexts[b.name+"/"+name], r.opts.Contexts[b.kind.name+"/"+name], r.opts.Contexts[name])
-	}
-	if b.kind.name != ollamaType {
-		return cmp.Or(set, m.Window, defaultWindow)
-	}
-	// Ollama reports the trained length, and would set memory aside for all of it.
-	window := cmp.Or(set, defaultWindow)
-	return min(window, cmp.Or(m.Window, window))
-}
-
 // A prompt is a request made fit for one model.
 type prompt struct {
 	base    wire.Request // all but the messages

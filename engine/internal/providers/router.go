@@ -104,7 +104,7 @@ func (r *Router) Warm(ctx context.Context, schemas ...json.RawMessage) {
 				_, _ = candidates[0].tools.schemas.Adapt(schema, toolschema.Arguments)
 			}
 		}()
-		_, _ = candidates[0].describe(ctx, candidates[0].model)
+		_, _ = r.describe(ctx, candidates[0])
 	}
 }
 
@@ -145,7 +145,7 @@ func (r *Router) Models(ctx context.Context) ([]ModelInfo, error) {
 	for i, b := range backends {
 		for _, m := range lists[i] {
 			if r.admit(target{b, m.Name}) == nil {
-				models = append(models, ModelInfo{b.name, m.Name, r.window(b, m), m.Tools, m.Thinking, m.Vision})
+				models = append(models, ModelInfo{b.name, m.Name, r.window(b, r.catalogued(b, m)), m.Tools, m.Thinking, m.Vision})
 			}
 		}
 	}

@@ -1,11 +1,9 @@
 package anthropic
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"net/url"
-	"strings"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
@@ -50,9 +48,6 @@ func (p *protocol) remember(name string, l listing) wire.Model {
 	p.listings.Store(name, l)
 	model := wire.Model{Name: name, Window: l.Window, Tools: true, Thinking: l.can().Thinking.Supported, Vision: l.can().Images.Supported}
 	model.MaxImageBytes = base64.StdEncoding.DecodedLen(maxEncodedImage)
-	if strings.HasPrefix(name, "claude-") {
-		model.Window = cmp.Or(model.Window, 200_000)
-	}
 	return model
 }
 

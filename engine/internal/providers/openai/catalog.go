@@ -35,7 +35,7 @@ type listedModel struct {
 
 func (l *listedModel) model(dialect Dialect) wire.Model {
 	m := assumed(l.ID, dialect)
-	m.Window = cmp.Or(l.MaxModelLen, l.Meta.Context, l.ContextLength, l.ContextWindow, l.MaxContextLength, m.Window)
+	m.Window = cmp.Or(l.MaxModelLen, l.Meta.Context, l.ContextLength, l.ContextWindow, l.MaxContextLength)
 	if dialect == OpenRouter && len(l.Parameters) > 0 {
 		m.Tools, m.Thinking = slices.Contains(l.Parameters, "tools"), slices.Contains(l.Parameters, "reasoning")
 		m.Vision = slices.Contains(l.Architecture.Input, "image")
@@ -55,24 +55,9 @@ func (l *listedModel) chats(dialect Dialect) bool {
 		!wire.ContainsAny(l.ID, "whisper", "tts", "dall-e", "image", "sora", "audio", "realtime", "transcribe", "moderation", "davinci", "babbage", "turbo-instruct"))
 }
 
-// assumed is what a model's name says. OpenAI and DeepSeek list no windows, so
-// these are the smallest of each family, counting only what input may take.
+// assumed is what a model's name says.
 func assumed(name string, dialect Dialect) wire.Model {
-	m := wire.Model{Name: name, Tools: true, Vision: true}
-	switch {
-	case dialect == DeepSeek:
-		m.Window = 128_000
-	case dialect != official:
-	case reasons(name) && strings.HasPrefix(name, "gpt-"):
-		m.Window, m.Thinking = 272_000, true
-	case reasons(name):
-		m.Window, m.Thinking = 200_000, true
-	case strings.HasPrefix(name, "gpt-4.1"):
-		m.Window = 1_000_000
-	case strings.HasPrefix(name, "gpt-4o"), strings.HasPrefix(name, "gpt-4-turbo"), generation(name) >= '5':
-		m.Window = 128_000
-	}
-	return m
+	return wire.Model{Name: name, Tools: true, Vision: true, Thinking: dialect == official && reasons(name)}
 }
 
 // generation is the digit after "gpt-", or 0.
