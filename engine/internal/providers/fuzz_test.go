@@ -76,6 +76,7 @@ type heardReply struct {
 }
 
 func (h *heardReply) Chunk(thought, text string) { h.thought, h.text = h.thought+thought, h.text+text }
+func (*heardReply) Alive()                       {}
 func (*heardReply) Notice(string)                {}
 
 func hearReply(t *testing.T, kindName string, body packets) (heard heardReply) {

@@ -41,6 +41,8 @@ func newReplySink(j *job, watch *watchdog, req *wire.Request) *replySink {
 
 func (s *replySink) Notice(text string) { s.job.notice(text) }
 
+func (s *replySink) Alive() { s.watch.resume() }
+
 func (s *replySink) Chunk(thought, text string) {
 	s.watch.pause()
 	s.think(thought)

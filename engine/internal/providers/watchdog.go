@@ -21,10 +21,10 @@ const (
 
 // A watchdog ends a request whose server has gone silent.
 type watchdog struct {
-	timer   *time.Timer
-	idle    time.Duration
-	started atomic.Bool
-	cancel  context.CancelCauseFunc
+	timer       *time.Timer
+	first, idle time.Duration
+	started     atomic.Bool
+	cancel      context.CancelCauseFunc
 }
 
 func (r *Router) watch(ctx context.Context, local bool) (context.Context, *watchdog) {
@@ -34,7 +34,7 @@ func (r *Router) watch(ctx context.Context, local bool) (context.Context, *watch
 	}
 	first, idle = cmp.Or(r.opts.FirstTokenTimeout, first), cmp.Or(r.opts.IdleTimeout, idle)
 	ctx, cancel := context.WithCancelCause(ctx)
-	w := &watchdog{idle: idle, cancel: cancel}
+	w := &watchdog{first: first, idle: idle, cancel: cancel}
 	w.timer = time.AfterFunc(first, func() {
 		reason := fmt.Sprintf("no first token in %v (the setting first-token-timeout)", first)
 		if w.started.Load() {
@@ -51,7 +51,15 @@ func (w *watchdog) pause() {
 	w.started.Store(true)
 }
 
-func (w *watchdog) resume() { w.timer.Reset(w.idle) }
+// resume starts the clock afresh. Until there is output the longer limit holds,
+// since a server may greet a request and only then read its prompt.
+func (w *watchdog) resume() {
+	if w.started.Load() {
+		w.timer.Reset(w.idle)
+	} else {
+		w.timer.Reset(w.first)
+	}
+}
 
 func (w *watchdog) end() {
 	w.timer.Stop()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/ollama/ollama/api"
 
@@ -23,7 +22,7 @@ func (*protocol) Chat(ctx context.Context, at wire.Endpoint, req *wire.Request, 
 	var result wire.Result
 	var reason string
 	stream := &tap{transport: at}
-	err = api.NewClient(at.URL, &http.Client{Transport: stream}).Chat(ctx, chat, func(part api.ChatResponse) error {
+	err = clientThrough(at, stream).Chat(ctx, chat, func(part api.ChatResponse) error {
 		sink.Chunk(part.Message.Thinking, part.Message.Content)
 		made, err := callsIn(stream.nextLine(), part)
 		if err != nil {

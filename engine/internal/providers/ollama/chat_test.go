@@ -26,6 +26,7 @@ import (
 type transcript struct{ thought, text string }
 
 func (s *transcript) Chunk(thought, text string) { s.thought, s.text = s.thought+thought, s.text+text }
+func (*transcript) Alive()                       {}
 func (*transcript) Notice(string)                {}
 
 func serve(t *testing.T, handler http.HandlerFunc) wire.Endpoint {
@@ -96,7 +97,7 @@ func TestChatIsSignedWhenOllamaAuthIsSet(t *testing.T) {
 		_, _ = io.WriteString(w, `{"done":true}`)
 	})
 	// Ollama's client shows what the server expects.
-	if err := client(at).Chat(t.Context(), &api.ChatRequest{}, func(api.ChatResponse) error { return nil }); err != nil {
+	if err := Client(at).Chat(t.Context(), &api.ChatRequest{}, func(api.ChatResponse) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := New().Chat(t.Context(), at, &wire.Request{}, new(transcript)); err != nil {

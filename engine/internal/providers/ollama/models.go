@@ -3,8 +3,10 @@
 package ollama
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/ollama/ollama/api"
 	"github.com/ollama/ollama/envconfig"
@@ -23,25 +25,24 @@ func New() wire.Protocol { return &protocol{} }
 // DefaultURL is OLLAMA_HOST as Ollama reads it, else the default port.
 func DefaultURL() string { return envconfig.ConnectableHost().String() }
 
-func client(at wire.Endpoint) *api.Client { return api.NewClient(at.URL, at.Client()) }
-
 func (*protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, error) {
-	list, err := client(at).List(ctx)
+	list, err := Client(at).List(ctx)
 	if err != nil {
 		return nil, err
 	}
+	loaded := loadedModels(ctx, at)
 	models := make([]wire.Model, len(list.Models))
 	var group errgroup.Group
 	group.SetLimit(8)
 	for i, entry := range list.Models {
 		show := func() error {
-			shown, err := client(at).Show(ctx, &api.ShowRequest{Model: entry.Name})
+			shown, err := Client(at).Show(ctx, &api.ShowRequest{Model: entry.Name})
 			if err != nil {
 				return ctx.Err() // one damaged model does not hide the others
 			}
 			if can(shown, model.CapabilityCompletion) {
-				models[i] = describe(entry.Name, shown)
-				models[i].Cloud = models[i].Cloud || entry.RemoteHost != ""
+				shown.RemoteHost = cmp.Or(shown.RemoteHost, entry.RemoteHost)
+				models[i] = describe(at, entry.Name, shown, loaded)
 			}
 			return nil
 		}
@@ -54,14 +55,14 @@ func (*protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, er
 }
 
 func (*protocol) Describe(ctx context.Context, at wire.Endpoint, name string) (wire.Model, error) {
-	shown, err := client(at).Show(ctx, &api.ShowRequest{Model: name})
+	shown, err := Client(at).Show(ctx, &api.ShowRequest{Model: name})
 	if err != nil {
 		return wire.Model{}, err
 	}
-	return describe(name, shown), nil
+	return describe(at, name, shown, loadedModels(ctx, at)), nil
 }
 
-func describe(name string, shown *api.ShowResponse) wire.Model {
+func describe(at wire.Endpoint, name string, shown *api.ShowResponse, loaded []api.ProcessModelResponse) wire.Model {
 	architecture, _ := shown.ModelInfo["general.architecture"].(string)
 	trained, _ := shown.ModelInfo[architecture+".context_length"].(float64)
 	m := wire.Model{
@@ -70,19 +71,21 @@ func describe(name string, shown *api.ShowResponse) wire.Model {
 		Tools:    can(shown, model.CapabilityTools),
 		Vision:   can(shown, model.CapabilityVision),
 		Thinking: slices.Contains(shown.Capabilities, model.CapabilityThinking),
-		Cloud:    shown.RemoteHost != "",
+		Cloud:    shown.RemoteHost != "" || hasCloudTag(name) || at.URL.Hostname() == CloudHost,
 	}
-	switch {
-	case shown.Thinking != nil:
-		for _, value := range shown.Thinking.Values {
-			if level, ok := value.(string); ok {
-				m.ThinkLevels = append(m.ThinkLevels, level)
-			}
-		}
-	case architecture == "gptoss": // older servers list no levels, and take them for this family alone
-		m.ThinkLevels = []string{"low", "medium", "high"}
+	m.ThinkLevels, m.AlwaysThinks = thinkControls(shown, architecture)
+	m.UsualWindow = m.Window
+	if !m.Cloud {
+		m.UsualWindow = usualWindow(at, name, shown, loaded)
 	}
 	return m
+}
+
+// hasCloudTag knows the names that a server passes on with no model pulled, such as
+// "glm:cloud" and "gpt-oss:120b-cloud". It shows those as the cloud does, with no remote host.
+func hasCloudTag(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasSuffix(name, ":cloud") || strings.Contains(name, ":") && strings.HasSuffix(name, "-cloud")
 }
 
 // can gives a server that lists no capabilities the benefit of the doubt.

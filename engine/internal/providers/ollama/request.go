@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/ollama/ollama/api"
 
@@ -16,14 +15,22 @@ func newRequest(req *wire.Request) (*api.ChatRequest, error) {
 	chat := &api.ChatRequest{
 		Model:    req.Model.Name,
 		Messages: messages(req.Messages),
-		Options:  map[string]any{"num_ctx": req.Window},
+		Options:  map[string]any{},
 		Think:    think(req.Think, req.Model),
 		// Left to itself the server drops input that does not fit, and says nothing.
+		// That is worth the reload of a model which another client loaded with shifting on.
 		Truncate: new(false),
 		Shift:    new(false),
 	}
-	if req.MaxTokens > 0 {
-		chat.Options["num_predict"] = req.MaxTokens
+	if !req.Model.Cloud {
+		chat.Options["num_ctx"] = req.Window
+	}
+	limit := req.MaxTokens
+	if req.Model.AlwaysThinks {
+		limit = req.LimitWithThought()
+	}
+	if limit > 0 {
+		chat.Options["num_predict"] = limit
 	}
 	if req.Temperature != nil {
 		chat.Options["temperature"] = *req.Temperature
@@ -84,22 +91,4 @@ func arguments(text string) (args api.ToolCallFunctionArguments) {
 		args.Set(fmt.Sprint(name), value)
 	}
 	return args
-}
-
-func think(level llm.Think, m wire.Model) *api.ThinkValue {
-	if level == "" || !m.Thinking {
-		return nil
-	}
-	nearest := string(level)
-	switch {
-	case slices.Contains(m.ThinkLevels, nearest):
-	case level == "minimal":
-		nearest = "low"
-	case level == "xhigh":
-		nearest = "high"
-	}
-	if slices.Contains(m.ThinkLevels, nearest) {
-		return &api.ThinkValue{Value: nearest}
-	}
-	return &api.ThinkValue{Value: level != "off"}
 }

@@ -26,7 +26,9 @@ type Protocol interface {
 type Model struct {
 	Name                    string
 	Window                  int // 0 if unknown
+	UsualWindow             int // what to load it with unless the user says, on a server that is told
 	Tools, Thinking, Vision bool
+	AlwaysThinks            bool     // its thinking is known not to turn off
 	MaxImageBytes           int      // 0 if unknown
 	ThinkLevels             []string // the named levels it takes, if known
 	Cloud                   bool     // the server passes requests on to a paid service
@@ -57,6 +59,8 @@ type Request struct {
 type Sink interface {
 	// Chunk reports output. Both parts are empty for a piece of a tool call.
 	Chunk(thought, text string)
+	// Alive reports a sign of life that is no output, such as a ping.
+	Alive()
 	// Notice tells the person something, once however often it is repeated.
 	Notice(text string)
 }
