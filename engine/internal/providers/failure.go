@@ -56,6 +56,9 @@ func (e noAccess) Is(other error) bool { return other == llm.ErrNoAccess }
 func (f *failure) fix() string {
 	at, onOllama := f.at, f.at.kind.name == ollamaType
 	const another = "`catena model list` shows the models, and `catena config set default-model NAME` chooses one."
+	if f.outOfMemory() {
+		return memoryFix(at.model)
+	}
 	switch f.cause.Kind {
 	case wire.Unreachable:
 		if onOllama {

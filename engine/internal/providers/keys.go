@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/catena/catena/engine/internal/providers/ollama"
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
 
@@ -59,14 +60,23 @@ func (b *backend) findKey(given Backend) (string, error) {
 			return key, err
 		}
 	}
-	if !b.endpoint.Usual {
+	if !b.takesVariables() {
 		return "", nil
 	}
 	_, key := b.kind.usualKey()
-	if key == "" && b.kind.hosted() && (given.URL == "" || !b.local) {
+	needsKey := b.kind.hosted() && (given.URL == "" || !b.local) || b.kind.name == ollamaType && !ollama.CanSign()
+	if key == "" && needsKey {
 		return "", b.kind.noKey()
 	}
 	return key, nil
+}
+
+// takesVariables reports whether what the type's usual variables hold is meant for this server.
+func (b *backend) takesVariables() bool {
+	if b.kind.keyHost != "" {
+		return b.endpoint.URL.Scheme == "https" && b.endpoint.URL.Hostname() == b.kind.keyHost
+	}
+	return b.endpoint.Usual
 }
 
 // keyFix says where the key that a server refused came from, and how to give another.

@@ -27,6 +27,7 @@ type kind struct {
 	implicit     bool     // usable by its name with neither a backend nor a key
 	gateway      bool     // its models have names such as "openai/gpt-4o"
 	keyVariables []string // where its key usually is, the first that is set
+	keyHost      string   // the one host that those keys are for, if that is not the usual address
 	keyHeader    string   // see [wire.Endpoint]
 	// fast reports whether a model has a faster tier. Nil means that none has.
 	fast func(model string) bool
@@ -38,7 +39,8 @@ func usualURL(variable, address string) func() string {
 }
 
 var kinds = []kind{
-	{name: ollamaType, family: ollamaType, newProtocol: ollama.New, defaultURL: ollama.DefaultURL, implicit: true},
+	{name: ollamaType, family: ollamaType, newProtocol: ollama.New, defaultURL: ollama.DefaultURL, implicit: true,
+		keyVariables: []string{"OLLAMA_API_KEY"}, keyHost: ollama.CloudHost},
 	{name: openaiType, family: openaiType, newProtocol: openai.New, defaultURL: usualURL("OPENAI_BASE_URL", "https://api.openai.com/v1"),
 		keyVariables: []string{"OPENAI_API_KEY"}, fast: openai.HasFastTier, gateway: true},
 	{name: "openai-responses", newProtocol: openai.NewResponses, defaultURL: usualURL("OPENAI_BASE_URL", "https://api.openai.com/v1"),

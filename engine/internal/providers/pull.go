@@ -8,6 +8,7 @@ import (
 
 	"github.com/ollama/ollama/api"
 
+	"github.com/catena/catena/engine/internal/providers/ollama"
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
 
@@ -19,7 +20,7 @@ func (r *Router) Pull(ctx context.Context, name string, progress func(status str
 		return "", err
 	}
 	finished := false
-	err = api.NewClient(at.endpoint.URL, at.endpoint.Client()).Pull(ctx, &api.PullRequest{Model: at.model}, func(p api.ProgressResponse) error {
+	err = ollama.Client(at.endpoint).Pull(ctx, &api.PullRequest{Model: at.model}, func(p api.ProgressResponse) error {
 		finished = p.Status == "success"
 		progress(p.Status, p.Completed, p.Total)
 		return nil

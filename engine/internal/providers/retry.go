@@ -96,7 +96,7 @@ func (j *job) run(ctx context.Context, t target, last bool) (llm.Reply, error) {
 // attempt asks once, and tells the backend's pacer how it went. The outlook is set after a rate limit.
 func (j *job) attempt(ctx context.Context, t target) (llm.Reply, *outlook, error) {
 	ticket := t.pace.start()
-	reply, err := j.ask(ctx, t)
+	reply, err := j.askWithinMemory(ctx, t)
 	if err == nil {
 		t.pace.succeeded()
 		return reply, nil, nil

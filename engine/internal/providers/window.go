@@ -18,7 +18,7 @@ func (r *Router) window(b *backend, m wire.Model) int {
 		return cmp.Or(set, m.Window, defaultWindow)
 	}
 	// Ollama reports the trained length, and would set memory aside for all of it.
-	window := cmp.Or(set, defaultWindow)
+	window := cmp.Or(set, m.UsualWindow, defaultWindow)
 	return min(window, cmp.Or(m.Window, window))
 }
 

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -29,6 +30,7 @@ type dialect struct {
 	stream func(s *server, req node, r reply) []string
 	// refuse wraps a reason as the server does.
 	refuse                             func(reason string) string
+	refusalStatus                      int // 400 if unset
 	wrongKey, quota, missing, overflow failure
 }
 
@@ -110,7 +112,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case reason != "":
 		s.refusals = append(s.refusals, reason)
-		fail(failure{status: http.StatusBadRequest, body: s.refuse(reason)})
+		fail(failure{status: cmp.Or(s.refusalStatus, http.StatusBadRequest), body: s.refuse(reason)})
 	case s.next.fail.status != 0:
 		fail(s.next.fail)
 	default:

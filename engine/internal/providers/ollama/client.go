@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/ollama/ollama/api"
+	"github.com/ollama/ollama/auth"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
@@ -33,6 +34,12 @@ func hasKey(at wire.Endpoint) bool {
 	}
 	key, err := at.APIKey()
 	return key != "" || err != nil
+}
+
+// CanSign reports whether an installed Ollama has left the key file that [CloudHost] takes in place of a key.
+func CanSign() bool {
+	_, err := auth.GetPublicKey()
+	return err == nil
 }
 
 const standInHost = "unsigned.invalid"

@@ -46,6 +46,9 @@ func modelfileWindow(parameters string) int {
 
 // loadedModels gives none if the server does not tell, as a proxy may not.
 func loadedModels(ctx context.Context, at wire.Endpoint) []api.ProcessModelResponse {
+	if at.URL.Hostname() == CloudHost {
+		return nil
+	}
 	running, err := Client(at).ListRunning(ctx)
 	if err != nil {
 		return nil
