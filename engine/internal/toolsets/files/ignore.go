@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,7 +51,7 @@ func (g *glob) matches(rel, name string) bool {
 
 // with returns the list extended by an ignore file whose patterns start at dir.
 func (l *ignoreList) with(dir, file string) *ignoreList {
-	source, _ := readDisk(filepath.Join(dir, file)) // like git, go on without a file that cannot be read
+	source, _ := readDisk(file) // like git, go on without a file that cannot be read
 	var rules []ignoreRule
 	for line := range strings.Lines(source.text()) {
 		if rule, ok := parseIgnoreRule(line); ok {
@@ -96,18 +97,22 @@ func (l *ignoreList) ignores(path, name string, isDir bool) bool {
 
 // inheritedIgnores returns the rules that reach dir from above: from the top of
 // its repository, or outside one from root.
-func inheritedIgnores(root, dir string) *ignoreList {
+func inheritedIgnores(ctx context.Context, root, dir string) *ignoreList {
 	folders := []string{dir}
 	for !isRepository(dir) && filepath.Dir(dir) != dir {
 		dir = filepath.Dir(dir)
 		folders = append(folders, dir)
 	}
-	if !isRepository(dir) {
+	inRepository := isRepository(dir)
+	if !inRepository {
 		folders = folders[:slices.Index(folders, root)+1]
 	}
 	var list *ignoreList
 	for i := len(folders) - 1; i > 0; i-- {
-		list = list.with(folders[i], excludeFile).with(folders[i], ignoreFile)
+		if inRepository && folders[i] == dir {
+			list = repositoryIgnores(ctx, dir)
+		}
+		list = list.with(folders[i], filepath.Join(folders[i], ignoreFile))
 		if list.ignores(folders[i-1], filepath.Base(folders[i-1]), true) {
 			list = nil // an ignored folder that was asked for by name is searched
 		}

@@ -51,7 +51,7 @@ func (r *request) walk(ctx context.Context, bound depth, visit func(entry) bool)
 	}
 	var ignores *ignoreList
 	if r.useGitignore {
-		ignores = inheritedIgnores(r.env.Root, r.path)
+		ignores = inheritedIgnores(ctx, r.env.Root, r.path)
 	}
 	w := &walker{request: r, bound: bound, visit: visit}
 	w.folder(ctx, r.path, entries, ignores, 1)
@@ -63,7 +63,7 @@ func (r *request) walk(ctx context.Context, bound depth, visit func(entry) bool)
 
 func (w *walker) folder(ctx context.Context, dir string, entries []fs.DirEntry, ignores *ignoreList, level int) (more bool) {
 	if w.useGitignore {
-		ignores = ownIgnores(dir, entries, ignores)
+		ignores = ownIgnores(ctx, dir, entries, ignores)
 	}
 	prefix := strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator)
 	for _, item := range entries {
@@ -98,13 +98,13 @@ func (w *walker) hides(e entry) bool {
 	return e.Name() == gitDir || e.IsDir() && slices.Contains(w.skipDirs, e.Name()) || w.deniedPart(e.path, e.IsDir()) != ""
 }
 
-func ownIgnores(dir string, entries []fs.DirEntry, inherited *ignoreList) *ignoreList {
+func ownIgnores(ctx context.Context, dir string, entries []fs.DirEntry, inherited *ignoreList) *ignoreList {
 	for _, e := range entries {
 		switch {
 		case e.Name() == gitDir: // a repository of its own starts afresh
-			inherited = (*ignoreList)(nil).with(dir, excludeFile)
+			inherited = repositoryIgnores(ctx, dir)
 		case e.Name() == ignoreFile && e.Type().IsRegular():
-			return inherited.with(dir, ignoreFile)
+			return inherited.with(dir, filepath.Join(dir, ignoreFile))
 		}
 	}
 	return inherited
