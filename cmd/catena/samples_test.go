@@ -11,11 +11,12 @@ import (
 // A sample that is remade agrees with the code that made it, and proves nothing about upgrades.
 func TestTheSamplesAreAsTheirReleaseWroteThem(t *testing.T) {
 	for folder, want := range map[string]string{
-		"testdata/home-v1":                               "d22571ab486badc2",
-		"testdata/home-v1-work":                          "9c32f658199cbfe3",
-		"../../frontends/temporal/testdata/histories/v1": "3d72ba88579325da",
-		"testdata/home-v2-work":                          "7a366afc006fba95",
-		"../../frontends/temporal/testdata/histories/v2": "6296391e5b604f8c",
+		"testdata/home-v1":                                       "d22571ab486badc2",
+		"testdata/home-v1-work":                                  "9c32f658199cbfe3",
+		"../../frontends/temporal/testdata/histories/v1":         "3d72ba88579325da",
+		"../../frontends/temporal/testdata/histories/v1-parcels": "ffef289372a2c9dc",
+		"testdata/home-v2-work":                                  "7a366afc006fba95",
+		"../../frontends/temporal/testdata/histories/v2":         "6296391e5b604f8c",
 	} {
 		samples, digest := os.DirFS(folder), sha256.New()
 		err := fs.WalkDir(samples, ".", func(path string, entry fs.DirEntry, err error) error {
