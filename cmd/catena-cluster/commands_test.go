@@ -18,6 +18,8 @@ import (
 	"testing"
 	"time"
 
+	"go.temporal.io/sdk/client"
+
 	"github.com/catena/catena/cmd/internal/stress"
 	"github.com/catena/catena/engine/llm/mockmodel"
 )
@@ -28,7 +30,7 @@ func TestCommands(t *testing.T) {
 	shared := newCluster(t)
 	for name, test := range map[string]func(*cluster){
 		"no worker": noWorkerThenCancel, "large batch": largeBatch, "model rate": modelRate, "tls": tlsAndKey,
-		"no model": noModel,
+		"no model": noModel, "old worker": oldWorker,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -62,6 +64,15 @@ func noWorkerThenCancel(c *cluster) {
 	c.check(c.model.WaitDropped(c.Context(), 1))
 	c.want(0, "cancelled", "runs", "show", id)
 	c.want(1, "has already ended", "runs", "cancel", id)
+}
+
+func oldWorker(c *cluster) {
+	c.startWorker()
+	options := client.StartWorkflowOptions{ID: "newer", TaskQueue: "it's old worker"}
+	_, err := c.temporal().ExecuteWorkflow(c.Context(), options, "catena.run", map[string]int{"version": 99}, []byte("{}"))
+	c.check(err)
+	c.start("resume", "newer").awaitStderr("the run has format 99")
+	c.want(0, "running", "runs", "list")
 }
 
 func noModel(c *cluster) {

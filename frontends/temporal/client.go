@@ -152,10 +152,13 @@ func (c *Client) Submit(ctx context.Context, s Submission) (*Run, error) {
 
 // query asks a workflow, which takes a worker.
 func query[T any](ctx context.Context, c *Client, id, name string, args ...any) (answer T, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, workerPatience)
+	patient, cancel := context.WithTimeout(ctx, workerPatience)
 	defer cancel()
-	value, err := c.temporal.QueryWorkflow(ctx, id, "", name, args...)
+	value, err := c.temporal.QueryWorkflow(patient, id, "", name, args...)
 	if err != nil {
+		if reason := c.whyLeft(ctx, id); reason != "" {
+			return answer, errors.New(reason)
+		}
 		return answer, c.explainSilence(err)
 	}
 	err = value.Get(&answer)

@@ -50,7 +50,7 @@ type execution struct {
 
 func newExecution(ctx workflow.Context, j job, past *memory) (*execution, error) {
 	if j.Version > formatVersion {
-		return nil, refusal(fmt.Errorf("the run has format %d, and this worker reads up to %d: upgrade the workers", j.Version, formatVersion))
+		leaveToNewerWorker(fmt.Errorf("the run has format %d, and this worker reads up to %d", j.Version, formatVersion))
 	}
 	if past == nil {
 		past = &memory{Record: newRecord(), Pages: map[string]bool{}}
@@ -64,7 +64,7 @@ func newExecution(ctx workflow.Context, j job, past *memory) (*execution, error)
 	}
 	var err error
 	if x.graph, err = compile(j.Bundle); err != nil {
-		return nil, refusal(err)
+		leaveToNewerWorker(fmt.Errorf("this worker cannot compile the chain that its submitter could: %w", err))
 	}
 	x.redactor = redact.New(slices.Concat(j.Secrets, engine.SecretsOf(x.graph, nil))...)
 	return x, errors.Join(

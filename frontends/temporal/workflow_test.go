@@ -265,10 +265,10 @@ func TestAParcelIsHeldUntilItsRunHasEnded(t *testing.T) {
 	}
 }
 
-func TestANewerFormatIsRefused(t *testing.T) {
+func TestANewerFormatFailsTheTaskAndNotTheRun(t *testing.T) {
 	env := newEnvironment()
 	env.ExecuteWorkflow(runWorkflow, job{Version: formatVersion + 1}, []byte("{}"), (*memory)(nil))
-	if err := env.GetWorkflowError(); err == nil || !strings.Contains(err.Error(), "upgrade the workers") {
+	if err := env.GetWorkflowError(); !temporal.IsPanicError(err) || !strings.Contains(err.Error(), "upgrade the workers") {
 		t.Error(err)
 	}
 }
