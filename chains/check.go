@@ -96,6 +96,7 @@ func (b *body) checkVariable(pointer, name string) {
 func (s *stepDraft) collectSites() {
 	for _, at := range s.sites {
 		s.Needs |= at.needs
+		s.ReadsNotes = s.ReadsNotes || at.readsNotes
 		s.graph.RequiredSettings = append(s.graph.RequiredSettings, at.required...)
 		if !at.readsResult() {
 			s.checkReads(at)

@@ -91,6 +91,8 @@ type Task struct {
 	// Needs is what the task's templates, macros and expressions read from
 	// outside the run, those of its branches included.
 	Needs Needs
+	// ReadsNotes says that one of them has {{project:notes}}.
+	ReadsNotes bool
 
 	InputVar      string
 	Prompt        *Template

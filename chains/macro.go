@@ -109,6 +109,7 @@ func (s *site) fixedMacro(name string) expansion {
 	case "project:dir":
 		return s.reading(NeedProject, func(scope *Scope) string { return scope.ProjectDir })
 	case "project:notes":
+		s.readsNotes = true
 		return s.reading(NeedProject, func(scope *Scope) string { return scope.ProjectNotes })
 	case "project:skills":
 		return s.reading(NeedProject, func(scope *Scope) string { return scope.ProjectSkills })

@@ -11,11 +11,12 @@ type site struct {
 	instruction bool
 	isExpr      bool
 
-	needs    Needs
-	required []string  // run variables read with no fallback
-	reads    []*access // names read from the top of the scope
-	tasks    []*access // names read from "tasks"
-	vars     []*access // names read from "vars"
+	needs      Needs
+	readsNotes bool
+	required   []string  // run variables read with no fallback
+	reads      []*access // names read from the top of the scope
+	tasks      []*access // names read from "tasks"
+	vars       []*access // names read from "vars"
 	// itemReads are the reads inside predicates, as in map(tasks.a, .b), of the items of what "tasks" holds.
 	itemReads []*access
 	edges     []reference

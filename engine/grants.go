@@ -16,6 +16,8 @@ import (
 type offer struct {
 	specs  []tools.Spec
 	grants *chains.Grants
+	// withNotes says that the model was given the project's notes, so those of its inner folders follow.
+	withNotes bool
 }
 
 func (f *frame) newOffer(installed []tools.Spec, grants *chains.Grants) offer {

@@ -57,13 +57,17 @@ func (h *History) last(role llm.Role) *llm.Message {
 	return nil
 }
 
-// filesSeen lists the file versions that the model had before it for the reply that ends the history.
-func (h *History) filesSeen() (seen []llm.FileVersion) {
-	messages := h.Messages
+// sent returns the messages that the model had before it for the reply that ends the history.
+func (h *History) sent() []*llm.Message {
 	if h.kept > 0 { // of those that were kept, the first may lie further back, and the reply takes its place in the count
-		messages = messages[max(len(messages)-h.kept, 0):]
+		return h.Messages[max(len(h.Messages)-h.kept, 0):]
 	}
-	for _, m := range messages {
+	return h.Messages
+}
+
+// filesSeen lists the file versions in the messages that were sent.
+func (h *History) filesSeen() (seen []llm.FileVersion) {
+	for _, m := range h.sent() {
 		seen = append(seen, m.Saw...)
 	}
 	return seen

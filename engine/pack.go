@@ -51,8 +51,9 @@ type packed struct {
 	// History is one that a chat of the run has added to, and so may be compacted.
 	History *History `json:"history,omitempty"`
 	// These are what the history's open calls may use.
-	Offered []tools.Spec   `json:"offered,omitempty"`
-	Grants  *chains.Grants `json:"grants,omitempty"`
+	Offered   []tools.Spec   `json:"offered,omitempty"`
+	Grants    *chains.Grants `json:"grants,omitempty"`
+	WithNotes bool           `json:"with_notes,omitempty"`
 }
 
 func isPlain(value any) bool {
@@ -75,7 +76,7 @@ func pack(value any) (p packed) {
 	switch v := value.(type) {
 	case *History:
 		if p.History = v; len(v.unanswered()) > 0 {
-			p.Offered, p.Grants = v.offer.specs, v.offer.grants
+			p.Offered, p.Grants, p.WithNotes = v.offer.specs, v.offer.grants, v.offer.withNotes
 		}
 	case commandOutput:
 		p.Command = &Value{map[string]any(v)}
@@ -96,7 +97,7 @@ func pack(value any) (p packed) {
 func (p *packed) unpack() any {
 	switch {
 	case p.History != nil:
-		p.History.offer = &offer{p.Offered, p.Grants}
+		p.History.offer = &offer{p.Offered, p.Grants, p.WithNotes}
 		return p.History
 	case p.Command != nil:
 		fields, _ := p.Command.Data.(map[string]any)

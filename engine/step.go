@@ -138,6 +138,7 @@ func (s *step) begin() error {
 	s.scope.Surroundings = setting.Surroundings
 	s.urls.give(setting.ProjectNotes)
 	s.offer = s.newOffer(setting.Tools, &s.task.Grants)
+	s.offer.withNotes = s.task.ReadsNotes
 	if s.task.Needs&chains.NeedTools != 0 {
 		s.scope.Toolsets = s.offer.byToolset()
 	}

@@ -42,9 +42,10 @@ type batch struct {
 	offered offer
 	room    int
 	// seen is what the model knew of files as it replied, and what its writes have made of them since.
-	seen    []tools.FileVersion
-	results []CallResult // by call; no outcome until the call has ended
-	reads   []queuedRead // allowed, and waiting to run together
+	seen     []tools.FileVersion
+	briefing *tools.Briefing // nil if the model was given no notes
+	results  []CallResult    // by call; no outcome until the call has ended
+	reads    []queuedRead    // allowed, and waiting to run together
 }
 
 type queuedRead struct {
@@ -68,6 +69,9 @@ func (s *step) answerCalls(at Address, history *History) (_ *History, reached bo
 		return history, false, err
 	}
 	b.seen = history.filesSeen()
+	if b.offered.withNotes {
+		b.briefing = history.briefing()
+	}
 	changes := make([]bool, len(calls))
 	for i, call := range calls {
 		spec, known := b.offered.find(call.Function.Name)
@@ -78,23 +82,24 @@ func (s *step) answerCalls(at Address, history *History) (_ *History, reached bo
 	}
 	err = cmp.Or(b.runReads(), err)
 
-	messages := make([]*llm.Message, len(calls))
 	for i, call := range calls {
-		messages[i] = b.results[i].Message(call)
 		if spec, _ := b.offered.find(call.Function.Name); b.results[i].Outcome == Done {
 			s.urls.giveResult(spec.Toolset, call.Function.Arguments, b.results[i].Text)
+		}
+		if err == nil {
+			err = b.takeNotes(at.call(i), b.results[i].Notes)
 		}
 		if err == nil {
 			err = s.repeats.note(at, call.Function, b.results[i], changes[i])
 		}
 	}
-	return history.with(messages...), reached, err
+	return history.with(ResultMessages(calls, b.results)...), reached, err
 }
 
 const failedPrefix = "Error: "
 
-// Message returns the result as the model that made the call reads it.
-func (r CallResult) Message(call llm.ToolCall) *llm.Message {
+// message returns the result as the model that made the call reads it.
+func (r CallResult) message(call llm.ToolCall) *llm.Message {
 	switch {
 	case r.Outcome == "":
 		return llm.InterruptedResult(call)
@@ -161,7 +166,7 @@ func (b *batch) take(at Address, index int, call llm.ToolCall, spec tools.Spec) 
 
 func (b *batch) decide(at Address, call llm.ToolCall, spec tools.Spec) (*gate, error) {
 	inv := Invocation{Keep: b.top, Hidden: b.show() == chains.ShowNone, Call: tools.Call{
-		ID: call.ID, Toolset: spec.Toolset, Tool: cmp.Or(spec.Name, call.Function.Name), MaxBytes: b.room,
+		ID: call.ID, Toolset: spec.Toolset, Tool: cmp.Or(spec.Name, call.Function.Name), MaxBytes: b.room, Briefing: b.briefing,
 	}}
 	switch {
 	case spec.Name == "":

@@ -152,8 +152,8 @@ func (d *diagnosis) extensions() {
 	_, ofSkills := markdown.FindSkills(skillFolders)
 	_, ofCommands := markdown.FindCommands(commandFolders)
 	_, ofNotes := d.setup.Notes()
-	for _, remark := range ofNotes {
-		d.add(Finding{"notes", Doubtful, remark, "Make it a text file, or a link to one in the project, that the policy lets a model read."})
+	for _, remark := range slices.Concat(ofNotes, d.setup.InnerRemarks()) {
+		d.add(Finding{"notes", Doubtful, remark, "Make AGENTS.md a text file, or a link to one in the project, that the policy lets a model read."})
 	}
 	d.placed("hooks", Doubtful, ofHooks, "Mend the hook, or remove it.")
 	d.placed("skills", Doubtful, ofSkills, "Mend the file, or remove it.")
@@ -175,13 +175,18 @@ func (d *diagnosis) servers(statuses []effects.MCPStatus) {
 }
 
 func (d *diagnosis) database() {
-	switch unusable, damage := journal.Check(d.home.Config().Dir); {
+	dir := d.home.Config().Dir
+	network := journal.NetworkFilesystem(dir)
+	switch unusable, damage := journal.Check(dir); {
 	case unusable != nil:
 		d.fault("database", Broken, unusable, "Mend local.db or move it aside, or set CATENA_HOME to another folder.")
 	case damage != nil:
 		d.fault("database", Broken, damage, "Restore local.db from a backup, or move it aside.")
+	case network != "":
+		message := fmt.Sprintf("%s is on %s, where two machines that use local.db at once can damage it", dir, network)
+		d.add(Finding{"database", Doubtful, message, "Set CATENA_HOME to a folder on this machine's own disk."})
 	default:
-		d.ok("database", "runs can be stored in %s", d.home.Config().Dir)
+		d.ok("database", "runs can be stored in %s", dir)
 	}
 }
 

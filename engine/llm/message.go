@@ -28,6 +28,8 @@ type Message struct {
 	Native *Native `json:"native,omitempty"`
 	// Saw lists the local files whose text the message gives. It is for the file tools, and goes to no model.
 	Saw []FileVersion `json:"-"`
+	// Notes lists the paths of the project's notes that came with the message.
+	Notes []string `json:"-"`
 }
 
 // Native is data that only one provider protocol understands.

@@ -62,6 +62,8 @@ type Call struct {
 	// Seen lists, oldest first, the file versions in the history of the model that made the call.
 	// It is set only for a file tool that writes.
 	Seen []FileVersion `json:"-"`
+	// Briefing is set if the model that made the call was given the project's notes.
+	Briefing *Briefing `json:"-"`
 }
 
 // Name returns "toolset.tool".
@@ -138,6 +140,8 @@ type Result struct {
 	Images []llm.Image `json:"images,omitempty"`
 	// Saw is the version of a file that the call read or left behind.
 	Saw *FileVersion `json:"saw,omitempty"`
+	// Notes are those of the folder that the call worked in, which the model did not have.
+	Notes []Note `json:"notes,omitempty"`
 	// Marks are those that were put in the text in place of secrets.
 	Marks []string `json:"marks,omitempty"`
 }

@@ -99,7 +99,8 @@ type callOrder struct {
 	ApprovedByPerson bool              `json:"approved_by_person,omitempty"`
 	Seen             map[string]string `json:"seen,omitempty"`
 	// Known is the call's own Seen.
-	Known []tools.FileVersion `json:"known,omitempty"`
+	Known    []tools.FileVersion `json:"known,omitempty"`
+	Briefing *tools.Briefing     `json:"briefing,omitempty"`
 	// Marks stand for the run's secrets. They are sent only with arguments that hold some mark.
 	Marks []string `json:"marks,omitempty"`
 }
@@ -107,7 +108,7 @@ type callOrder struct {
 func (l *workflowLane) orderOf(call engine.Invocation) callOrder {
 	o := callOrder{
 		ID: call.ID, Toolset: call.Toolset, Tool: call.Tool, Args: string(call.Args),
-		Limits: call.Limits, MaxBytes: call.MaxBytes, Configured: call.Configured, Given: call.Given, Action: call.Action,
+		Limits: call.Limits, MaxBytes: call.MaxBytes, Configured: call.Configured, Given: call.Given, Briefing: call.Briefing, Action: call.Action,
 	}
 	if change := o.Action.Change; change != nil && change.Basis != "" {
 		o.Action.Change = &tools.Change{Basis: change.Basis} // the text was for the person
@@ -122,7 +123,10 @@ func (l *workflowLane) orderOf(call engine.Invocation) callOrder {
 }
 
 func (o callOrder) call() tools.Call {
-	return tools.Call{ID: o.ID, Toolset: o.Toolset, Tool: o.Tool, Args: []byte(o.Args), Limits: o.Limits, MaxBytes: o.MaxBytes, Configured: o.Configured, Given: o.Given, Seen: o.Known}
+	return tools.Call{
+		ID: o.ID, Toolset: o.Toolset, Tool: o.Tool, Args: []byte(o.Args), Limits: o.Limits, MaxBytes: o.MaxBytes,
+		Configured: o.Configured, Given: o.Given, Seen: o.Known, Briefing: o.Briefing,
+	}
 }
 
 func (l *workflowLane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {

@@ -197,14 +197,11 @@ func (s *State) dropLast() {
 
 // answered returns the messages with a result, real or not, for each call of the last.
 func (s *State) answered() []*llm.Message {
-	messages := s.messages
-	if len(s.results) > 0 {
-		messages = slices.Clip(messages) // these results may yet be replaced
+	if len(s.results) == 0 {
+		return s.messages
 	}
-	for i, result := range s.results {
-		messages = append(messages, result.Message(s.messages[len(s.messages)-1].CallTools[i]))
-	}
-	return messages
+	calls := s.messages[len(s.messages)-1].CallTools
+	return append(slices.Clip(s.messages), engine.ResultMessages(calls, s.results)...) // these results may yet be replaced
 }
 
 func (s *State) resultOf(callID string) *engine.CallResult {

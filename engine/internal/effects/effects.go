@@ -112,7 +112,11 @@ func (e *Effects) Call(ctx context.Context, card string, call engine.Invocation,
 	if err != nil {
 		return engine.CallResult{}, err
 	}
-	return box.Run(ctx, card, call.Call, call.Action, output), nil
+	result := box.Run(ctx, card, call.Call, call.Action, output)
+	if call.Briefing != nil && result.Outcome == engine.Done {
+		result.Notes = redact.Value(e.wiring.Vault.Entering, e.setup.innerNotes(call.Action.Path, call.Call))
+	}
+	return result, nil
 }
 
 // Explain is [Effects.Decide] with the decision on each part of the call, and with no file's content read.

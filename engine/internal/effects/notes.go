@@ -2,15 +2,19 @@ package effects
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/schemas"
 )
 
@@ -19,28 +23,141 @@ const (
 	cutMark       = "\n[truncated: the file goes on]"
 )
 
-// Notes returns the nearest AGENTS.md that may be read, at or above the
-// setup's folder. The remarks tell the person what the model does not get.
+// notesNames are the files that hold a folder's notes. The first that is there counts.
+var notesNames = []string{"AGENTS.md", "CLAUDE.md"}
+
+// othersFolders hold code that is not the project's, whose notes are no orders to its agent.
+var othersFolders = []string{".git", "node_modules", "vendor", "site-packages"}
+
+// Notes returns the notes of the setup's folder and of those above it, from the
+// top of its repository down. If these have none, the nearest further up count.
+// The remarks tell the person what the model does not get.
 func (s *Setup) Notes() (notes string, remarks []string) {
+	root, _ := config.RootDir(s.opts.Dir)
+	root = linkBoundary(root)
+	var found []tools.Note
+	anyRead := false // an empty file counts, and so keeps out those further up
 	for dir, below := s.opts.Dir, ""; dir != below; dir, below = filepath.Dir(dir), dir {
-		path := filepath.Join(dir, "AGENTS.md")
-		if _, err := os.Lstat(path); err != nil {
-			continue
+		if anyRead && !toolkit.Within(root, dir) {
+			break
 		}
-		text, err := readNotes(s.screen, path)
-		if err != nil {
-			remarks = append(remarks, fmt.Sprintf("%s is not given to the model: %v.", path, err))
-			continue
+		note, exists := s.noteOf(dir, maxNotesBytes)
+		if !exists && toolkit.Within(root, dir) {
+			note.Remark = misnamedNotes(dir)
 		}
-		if strings.HasSuffix(text, cutMark) {
-			remarks = append(remarks, fmt.Sprintf("The model is given only the first %d KiB of %s. Move the details to other files, and name them there.", maxNotesBytes>>10, path))
+		anyRead = anyRead || exists && (note.Text != "" || note.Remark == "")
+		if note.Remark != "" {
+			remarks = append(remarks, note.Remark)
 		}
-		return strings.TrimSpace(text), remarks
+		if note.Text != "" {
+			found = slices.Insert(found, 0, note)
+		}
 	}
-	return "", remarks
+	return joinNotes(found), remarks
 }
 
-func readNotes(s screen, path string) (text string, err error) {
+func joinNotes(notes []tools.Note) string {
+	if len(notes) == 1 {
+		return notes[0].Text
+	}
+	texts := make([]string, len(notes))
+	for i, note := range notes {
+		heading := "From " + note.Path
+		if i > 0 {
+			heading += ", which outranks the above"
+		}
+		texts[i] = heading + ":\n\n" + note.Text
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+// innerNotes returns the notes of the folders between the setup's and the
+// place of a call, outermost first, but for those that the model has.
+func (s *Setup) innerNotes(place string, call tools.Call) (notes []tools.Note) {
+	below, err := filepath.Rel(s.opts.Dir, place)
+	if err != nil || below == "." || !filepath.IsLocal(below) {
+		return nil
+	}
+	room := min(cmp.Or(call.MaxBytes, maxNotesBytes), maxNotesBytes)
+	dir := s.opts.Dir
+	for name := range strings.SplitSeq(below, string(filepath.Separator)) {
+		if slices.Contains(othersFolders, name) {
+			break
+		}
+		dir = filepath.Join(dir, name)
+		path := notesFile(dir)
+		if path != "" && !slices.Contains(call.Briefing.Has, s.shownPath(path)) {
+			note, _ := s.noteOf(dir, room)
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
+// InnerRemarks says what a model would not get of the notes below the setup's folder.
+// Outside a repository it looks for none, since that folder may be a whole disk.
+func (s *Setup) InnerRemarks() (remarks []string) {
+	if _, marked := config.RootDir(s.opts.Dir); !marked {
+		return nil
+	}
+	_ = filepath.WalkDir(s.opts.Dir, func(dir string, entry fs.DirEntry, err error) error { // no visit fails
+		switch {
+		case err != nil || !entry.IsDir() || dir == s.opts.Dir:
+		case slices.Contains(othersFolders, entry.Name()):
+			return fs.SkipDir
+		default:
+			if note, _ := s.noteOf(dir, maxNotesBytes); note.Remark != "" {
+				remarks = append(remarks, note.Remark)
+			}
+		}
+		return nil
+	})
+	return remarks
+}
+
+// notesFile returns "" if the folder has no notes.
+func notesFile(dir string) string {
+	for _, name := range notesNames {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return filepath.Join(dir, name)
+		}
+	}
+	return ""
+}
+
+func misnamedNotes(dir string) (remark string) {
+	for _, name := range []string{"agents.md", "Agents.md", "AGENTS.MD", "AGENT.md"} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return fmt.Sprintf("%s is not given to the model: a project's notes are named AGENTS.md.", filepath.Join(dir, name))
+		}
+	}
+	return ""
+}
+
+func (s *Setup) shownPath(path string) string {
+	if relative, err := filepath.Rel(s.opts.workDir(), path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}
+
+func (s *Setup) noteOf(dir string, maxBytes int) (note tools.Note, exists bool) {
+	path := notesFile(dir)
+	if path == "" {
+		return note, false
+	}
+	text, err := readNotes(s.screen, path, maxBytes)
+	note.Path, note.Text = s.shownPath(path), strings.TrimSpace(text)
+	switch {
+	case err != nil:
+		note.Remark = fmt.Sprintf("%s is not given to the model: %v.", path, err)
+	case strings.HasSuffix(text, cutMark):
+		note.Remark = fmt.Sprintf("The model is given only the first %d KiB of %s. Move the details to other files, and name them there.", max(maxBytes>>10, 1), path)
+	}
+	return note, true
+}
+
+func readNotes(s screen, path string, maxBytes int) (text string, err error) {
 	switch dir, project := filepath.Dir(path), config.ProjectDir(s.dir); {
 	case dir == userHome():
 		err = s.ofUser(path)
@@ -52,7 +169,7 @@ func readNotes(s screen, path string) (text string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return ReadText(path, maxNotesBytes)
+	return ReadText(path, int64(maxBytes))
 }
 
 // ReadText returns the start of a regular text file, and says if there is more.
