@@ -41,20 +41,31 @@ func Normalize(spec tools.Spec, args []byte) (json.RawMessage, error) {
 	if err := refuseRepeatedKeys(args); err != nil {
 		return nil, err
 	}
-	return shape{root: spec.Parameters}.part(spec.Parameters).object("", args)
+	whole := &root{schema: spec.Parameters, found: map[string]json.RawMessage{}}
+	return shape{root: whole}.part(spec.Parameters).object("", args)
 }
 
 func (s shape) value(name string, raw []byte) ([]byte, error) {
-	if !s.allows(kindOf(raw)) {
-		converted := s.convert(raw)
+	alternatives := s.alternatives(map[string]bool{})
+	if either := union(alternatives); !either.allows(kindOf(raw)) {
+		converted := either.convert(raw)
 		if converted == nil {
-			return nil, fmt.Errorf("argument %q must be of type %s, not %s", name, strings.Join(s.Type, " or "), excerpt(raw))
+			return nil, fmt.Errorf("argument %q must be of type %s, not %s", name, strings.Join(either.Type, " or "), excerpt(raw))
 		}
 		if err := refuseRepeatedKeys(converted); err != nil {
 			return nil, err
 		}
 		raw = converted
 	}
+	fitting := slices.DeleteFunc(alternatives, func(a shape) bool { return !a.allows(kindOf(raw)) })
+	if len(fitting) != 1 {
+		return raw, nil // which of them is meant is for the tool to say
+	}
+	return fitting[0].inside(name, raw)
+}
+
+// inside normalises the members or elements of a value.
+func (s shape) inside(name string, raw []byte) ([]byte, error) {
 	switch {
 	case raw[0] == '{' && len(s.Properties) > 0:
 		return s.object(name+".", raw)
