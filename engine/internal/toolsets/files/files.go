@@ -24,7 +24,7 @@ const (
 // Tools returns the file tools.
 func Tools() []tools.Tool {
 	return []tools.Tool{
-		tool{"read_file", "Read a text file.", tools.Read, pathArg + "," + rangeArgs, `"path"`, parseRead},
+		tool{"read_file", "Read a text file or an image.", tools.Read, pathArg + "," + rangeArgs, `"path"`, parseRead},
 		tool{"read_file_range", "Read lines of a text file, counted from 1.", tools.Read, pathArg + "," + rangeArgs, `"path"`, parseRead},
 		writeTool{tool{
 			"write_file", "Create or overwrite a file.", tools.Edit,

@@ -49,6 +49,9 @@ func parseRead(args *toolkit.Args) job {
 }
 
 func (l lineRange) read(ctx context.Context, r *request) (tools.Result, error) {
+	if !r.fromTask && r.holdsImage() {
+		return r.readImage()
+	}
 	file, whole, err := r.loadText(ctx)
 	if err != nil {
 		return tools.Result{}, err
