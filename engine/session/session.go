@@ -146,6 +146,7 @@ func (h *Home) newSession(row journal.Session, opts Options) *Session {
 	s := &Session{home: h, id: row.ID, row: row, opts: opts, running: make(chan struct{}, 1), warned: map[string]bool{}}
 	s.opened, s.choices = time.Now(), restoredChoices(row.Choices, opts)
 	s.servers = h.resources.MCPGroup(opts.Effects(), opts.Changed)
+	s.servers.Attended = opts.Ask != nil
 	s.life, s.end = context.WithCancel(context.Background())
 	return s
 }

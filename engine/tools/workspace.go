@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 )
 
@@ -33,6 +34,8 @@ type Env struct {
 	LastSeen func(path string) string
 	// Output shows a command's output while it runs.
 	Output func(text string)
+	// Ask puts a question to the person, one at a time and only while [Tool.Run] runs. It is nil where there is nobody.
+	Ask func(context.Context, Inquiry) (json.RawMessage, error)
 	// Changing is told of each write to a file before it is made. An error stops the write.
 	Changing func(FileChange) error
 	// Unkept says why no copy would be kept of a file with this content, or gives "".

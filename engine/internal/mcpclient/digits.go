@@ -16,6 +16,9 @@ import (
 // before it sees a message, each of those is wrapped as {"catena/json": TEXT},
 // and [unwrap] decodes the text afterwards. This is done on the bytes because
 // a wrapper around the SDK's connection would hide methods that the SDK needs.
+//
+// The SDK also fails a whole page of tools over one field of the wrong type. So what
+// it gets as a tool's schema is that tool's whole entry, for [unwrapTool] to read.
 const wrapperKey = "catena/json"
 
 // unwrap gives the value of a field that may have been wrapped.
@@ -29,11 +32,13 @@ func unwrap(field any) (any, error) {
 
 // wrapFields gives a JSON-RPC message with its fields wrapped, and anything else as it is.
 func wrapFields(message []byte) []byte {
-	if !bytes.Contains(message, []byte("structuredContent")) && !bytes.Contains(message, []byte("inputSchema")) {
+	if !bytes.Contains(message, []byte("structuredContent")) && !bytes.Contains(message, []byte(`"tools"`)) {
 		return message
 	}
 	return editMember(message, "result", func(result []byte) []byte {
-		return editMember(editMember(result, "structuredContent", wrap), "tools", wrapSchemas)
+		result = editMember(result, "structuredContent", wrap)
+		result = editMember(result, "tools", wrapTools)
+		return editMember(result, "nextCursor", asCursor)
 	})
 }
 
@@ -42,16 +47,28 @@ func wrap(value []byte) []byte {
 	return wrapped
 }
 
-func wrapSchemas(list []byte) []byte {
+func wrapTools(list []byte) []byte {
 	var listed []json.RawMessage
 	if json.Unmarshal(list, &listed) != nil {
 		return list
 	}
 	for i, tool := range listed {
-		listed[i] = editMember(tool, "inputSchema", wrap)
+		listed[i] = slices.Concat([]byte(`{"inputSchema":`), wrap(tool), []byte("}"))
 	}
 	edited, _ := plainjson.Marshal(listed) // they were just decoded
 	return edited
+}
+
+// asCursor mends a cursor that is no text: a number stands for its digits, and anything else for the end.
+func asCursor(value []byte) []byte {
+	var number json.Number
+	switch {
+	case value[0] == '"':
+		return value
+	case json.Unmarshal(value, &number) == nil:
+		return []byte(`"` + number + `"`)
+	}
+	return []byte("null")
 }
 
 func editMember(object []byte, name string, edit func([]byte) []byte) []byte {

@@ -22,6 +22,8 @@ type Group struct {
 	Unlock func(config.MCPServer) (config.MCPServer, error)
 	// Changed is called, from any goroutine, when a server's prompts have changed.
 	Changed func()
+	// Attended says that there is a person whom servers may ask.
+	Attended bool
 
 	mu       sync.Mutex
 	servers  []*Server

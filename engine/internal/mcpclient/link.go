@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -17,9 +16,6 @@ import (
 )
 
 const (
-	// handshakeVersion is the last one that opens with "initialize". Later ones open
-	// with a request that an older server may never answer, so they are tried second.
-	handshakeVersion = "2025-11-25"
 	// lastWords is how long a connection that is ending may take to say why.
 	lastWords = time.Second
 	// relistPause keeps a server that announces changes without end from costing much.
@@ -116,40 +112,6 @@ func (l *link) transport() (_ mcp.Transport, err error) {
 		return nil, err
 	}
 	return &mcp.IOTransport{Reader: keepingDigits(l.process, nextLine), Writer: l.process, MaxLineLength: -1}, nil
-}
-
-func (l *link) connect(transport mcp.Transport) (*mcp.ClientSession, error) {
-	changed := func() {
-		select {
-		case l.stale <- struct{}{}:
-		default:
-		}
-	}
-	client := mcp.NewClient(&mcp.Implementation{Name: "catena", Version: version()}, &mcp.ClientOptions{
-		Capabilities:                &mcp.ClientCapabilities{},
-		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { changed() },
-		PromptListChangedHandler:    func(context.Context, *mcp.PromptListChangedRequest) { changed() },
-		ProgressNotificationHandler: l.server.progressed,
-	})
-	session, err := client.Connect(l.wire, transport, &mcp.ClientSessionOptions{ProtocolVersion: handshakeVersion})
-	refusal, refused := errors.AsType[*jsonrpc.Error](err)
-	if !refused || refusal.Code != mcp.CodeUnsupportedProtocolVersion && refusal.Code != jsonrpc.CodeMethodNotFound {
-		return session, err
-	}
-	if l.process != nil {
-		l.process.discard()
-	}
-	if transport, err = l.transport(); err != nil {
-		return nil, err
-	}
-	return client.Connect(l.wire, transport, nil)
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 // follow keeps the lists up to date until the link ends. A list that cannot be had again stays as it was.

@@ -2,10 +2,10 @@ package mcpclient
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"iter"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -13,115 +13,146 @@ import (
 )
 
 const (
-	maxListed           = 1000
-	maxPages            = 100
-	maxDescriptionBytes = 8 << 10
+	maxDescriptionBytes  = 8 << 10
+	maxInstructionsBytes = 4 << 10
+	maxRemarks           = 5
 )
 
 // An offer is what a server lists, in the order of the names.
 type offer struct {
-	listed  bool
-	tools   []tools.Tool
-	prompts []Prompt
-	remarks []string
+	listed       bool
+	instructions string
+	tools        []tools.Tool
+	prompts      []Prompt
+	faults       []error
 }
 
-// list reads and publishes the offer. A fault in one tool, or in the prompts, costs only that.
+// list reads and publishes the offer. A fault in one tool, in a later page, or in the prompts or resources costs only that.
 func (l *link) list(ctx context.Context) error {
-	s, o := l.server, offer{listed: true}
-	has := l.session.InitializeResult().Capabilities
-	if has == nil {
+	o, hello := offer{listed: true}, l.session.InitializeResult()
+	has := hello.Capabilities
+	if has == nil || has.Tools == nil && has.Prompts == nil && has.Resources == nil { // it has forgotten to say
 		has = &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
 	}
+	o.addInstructions(l.server, strings.TrimSpace(hello.Instructions))
 	if has.Tools != nil {
-		listed, err := collect(func(cursor string) ([]*mcp.Tool, string, error) {
-			page, err := l.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
-			if err != nil {
-				return nil, "", err
-			}
-			return page.Tools, page.NextCursor, nil
-		}, func(t *mcp.Tool) string { return t.Name })
-		if err != nil {
+		if err := o.addTools(ctx, l); err != nil {
 			return err
 		}
-		for given := range listed {
-			if t, err := newTool(s, given); err == nil {
-				o.tools = append(o.tools, t)
-			} else {
-				o.remark(s, fmt.Errorf("its tool %.80q is left out: %w", given.Name, err))
-			}
-		}
 	}
+	// The other lists share one wait, which leaves a session the time to get the tools.
+	ctx, cancel := context.WithTimeout(ctx, patience/2)
+	defer cancel()
 	if has.Prompts != nil {
-		ctx, cancel := context.WithTimeout(ctx, patience/2)
-		defer cancel()
-		if err := o.addPrompts(ctx, l); err != nil {
-			o.remark(s, fmt.Errorf("its prompts are left out: %w", err))
-		}
+		o.addPrompts(ctx, l)
 	}
-	s.publish(o)
+	if has.Resources != nil {
+		o.addResources(ctx, l)
+	}
+	l.server.publish(o)
 	return nil
 }
 
-func (o *offer) addPrompts(ctx context.Context, l *link) error {
-	listed, err := collect(func(cursor string) ([]*mcp.Prompt, string, error) {
+func (o *offer) addInstructions(s *Server, text string) {
+	o.instructions = s.clean(text, maxInstructionsBytes)
+	if len(text) > maxInstructionsBytes {
+		o.remark("its instructions are cut to %d KiB", maxInstructionsBytes>>10)
+	}
+}
+
+func (o *offer) addTools(ctx context.Context, l *link) error {
+	listed, err := collect(ctx, func(ctx context.Context, cursor string) ([]*mcp.Tool, string, error) {
+		page, err := l.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+		if err != nil {
+			return nil, "", err
+		}
+		return page.Tools, page.NextCursor, nil
+	})
+	switch {
+	case errors.Is(err, errTooMany), err != nil && len(listed) == 0:
+		return err
+	case err != nil:
+		o.remark("its list of tools may be incomplete: %w", err)
+	}
+	for i, wrapped := range listed {
+		o.addTool(l.server, i+1, wrapped)
+	}
+	o.tools = byName(o.tools, func(t tools.Tool) string { return t.Spec().Name })
+	return nil
+}
+
+func (o *offer) addTool(s *Server, place int, wrapped *mcp.Tool) {
+	given, err := unwrapTool(wrapped)
+	if err != nil {
+		o.remark("entry %d of its tools is left out: %w", place, err)
+		return
+	}
+	t, err := newTool(s, given)
+	if err != nil {
+		o.remark("its tool %.80q is left out: %w", given.name, err)
+		return
+	}
+	if first := o.find(given.name); first != nil {
+		if spec := first.Spec(); spec.Description != t.spec.Description || !slices.Equal(spec.Parameters, t.spec.Parameters) {
+			o.remark("it lists two tools named %.80q, and the first is used", given.name)
+		}
+		return
+	}
+	if given.badDescription {
+		o.remark("its tool %.80q goes without its description, which is not text", given.name)
+	}
+	o.tools = append(o.tools, t)
+}
+
+func (o *offer) find(name string) tools.Tool {
+	if i := slices.IndexFunc(o.tools, func(t tools.Tool) bool { return t.Spec().Name == name }); i >= 0 {
+		return o.tools[i]
+	}
+	return nil
+}
+
+func (o *offer) addPrompts(ctx context.Context, l *link) {
+	listed, err := collect(ctx, func(ctx context.Context, cursor string) ([]*mcp.Prompt, string, error) {
 		page, err := l.session.ListPrompts(ctx, &mcp.ListPromptsParams{Cursor: cursor})
 		if err != nil {
 			return nil, "", err
 		}
 		return page.Prompts, page.NextCursor, nil
-	}, func(p *mcp.Prompt) string { return p.Name })
-	if err != nil {
-		return err
+	})
+	if err != nil && len(listed) == 0 {
+		o.remark("its prompts are left out: %w", err)
+	} else if err != nil {
+		o.remark("its list of prompts may be incomplete: %w", err)
 	}
-	for given := range listed {
-		o.prompts = append(o.prompts, newPrompt(l.server, given))
-	}
-	return nil
-}
-
-func (o *offer) remark(s *Server, err error) {
-	const maxRemarks = 5
-	if len(o.remarks) < maxRemarks {
-		o.remarks = append(o.remarks, s.failure(err).Error())
-	}
-}
-
-// collect reads the pages of a list, and gives each name's item once, in order.
-func collect[T any](page func(cursor string) ([]*T, string, error), name func(*T) string) (iter.Seq[*T], error) {
-	byName, cursor := map[string]*T{}, ""
-	for range maxPages {
-		items, next, err := fetch(page, cursor)
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range items {
-			if item != nil && name(item) != "" {
-				byName[name(item)] = item
-			}
-		}
-		if len(byName) > maxListed {
-			break
-		}
-		if cursor = next; cursor == "" {
-			var sorted []*T
-			for _, key := range slices.Sorted(maps.Keys(byName)) {
-				sorted = append(sorted, byName[key])
-			}
-			return slices.Values(sorted), nil
+	for _, given := range listed {
+		if given.Name != "" {
+			o.prompts = append(o.prompts, newPrompt(l.server, given))
 		}
 	}
-	return nil, fmt.Errorf("its list has more than %d entries or %d pages", maxListed, maxPages)
+	o.prompts = byName(o.prompts, func(p Prompt) string { return p.Name })
 }
 
-func fetch[T any](page func(string) ([]*T, string, error), cursor string) (_ []*T, _ string, err error) {
-	defer survive(&err)
-	return page(cursor)
+func (o *offer) remark(format string, args ...any) {
+	o.faults = append(o.faults, fmt.Errorf(format, args...))
 }
 
-// survive turns a panic into an error: the SDK trusts that a list holds no null.
-func survive(err *error) {
-	if fault := recover(); fault != nil {
-		*err = fmt.Errorf("its answer is malformed (%v)", fault)
+// Remarks says what was left out of the server's lists.
+func (s *Server) Remarks() (remarks []string) {
+	s.mu.Lock()
+	faults := s.offer.faults
+	s.mu.Unlock()
+	if more := len(faults) - maxRemarks; more > 1 {
+		faults = append(faults[:maxRemarks:maxRemarks], fmt.Errorf("its lists have %d more faults", more))
 	}
+	for _, fault := range faults {
+		remarks = append(remarks, s.failure(fault).Error())
+	}
+	return remarks
+}
+
+// Instructions returns what the server has to tell a model about the use of its tools.
+func (s *Server) Instructions() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.offer.instructions
 }

@@ -36,7 +36,7 @@ func newPrompt(s *Server, given *mcp.Prompt) Prompt {
 
 // Expand has the server write a prompt, and returns its messages as one.
 func (s *Server) Expand(ctx context.Context, name string, args map[string]string) (string, []llm.Image, error) {
-	answer, err := request(ctx, s, func(string) {}, func(ctx context.Context, session *mcp.ClientSession, _ mcp.Meta) (_ *mcp.GetPromptResult, err error) {
+	answer, err := request(ctx, s, &caller{show: func(string) {}}, func(ctx context.Context, session *mcp.ClientSession, _ mcp.Meta) (_ *mcp.GetPromptResult, err error) {
 		defer survive(&err)
 		return session.GetPrompt(ctx, &mcp.GetPromptParams{Name: name, Arguments: args})
 	})

@@ -20,7 +20,6 @@ const (
 	// maxResultBytes is the room for a result that no model's window limits.
 	maxResultBytes = 8 << 20
 	maxImages      = 8
-	maxImageBytes  = 5 << 20
 )
 
 var errResultTooLarge = fmt.Errorf("its result is larger than %d MiB", maxResultBytes>>20)
@@ -76,7 +75,7 @@ func flatten(content []mcp.Content) (string, []llm.Image) {
 	binary := func(kind string, data []byte) string {
 		// A provider would refuse every later request over an image that is not what it claims.
 		image := llm.ImageOf(data)
-		if image == nil || len(data) > maxImageBytes || len(images) == maxImages {
+		if image == nil || len(images) == maxImages {
 			return fmt.Sprintf("[left out: %d bytes of %.80s]", len(data), cmp.Or(kind, "binary data"))
 		}
 		images = append(images, *image)
@@ -93,10 +92,14 @@ func flatten(content []mcp.Content) (string, []llm.Image) {
 		case *mcp.ResourceLink:
 			lines = append(lines, strings.TrimSpace(fmt.Sprintf("[%s](%s) %s", b.Name, b.URI, b.Description)))
 		case *mcp.EmbeddedResource:
-			if r := b.Resource; r != nil && len(r.Blob) > 0 {
+			r := b.Resource
+			if r == nil {
+				continue
+			}
+			if text, isText := textOf(r); isText {
+				lines = append(lines, r.URI+":\n"+text)
+			} else {
 				lines = append(lines, r.URI+": "+binary(r.MIMEType, r.Blob))
-			} else if r != nil {
-				lines = append(lines, r.URI+":\n"+r.Text)
 			}
 		}
 	}

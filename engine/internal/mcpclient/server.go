@@ -43,6 +43,7 @@ type Server struct {
 	links    sync.WaitGroup
 	calls    atomic.Int64
 	progress sync.Map // by token, a chan string
+	callers  callers
 
 	mu       sync.Mutex
 	link     *link
@@ -116,13 +117,6 @@ func (s *Server) Prompts() []Prompt {
 	return s.offer.prompts
 }
 
-// Remarks says what was left out of the server's lists.
-func (s *Server) Remarks() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.offer.remarks
-}
-
 func (s *Server) publish(o offer) {
 	s.mu.Lock()
 	changed := !reflect.DeepEqual(s.offer.prompts, o.prompts)
@@ -151,19 +145,21 @@ func (s *Server) clean(text string, maxBytes int) string {
 
 // request sends a request within the server's time limit, and passes on its progress.
 // Only one that met an unknown session is sent again: any other may have acted.
-func request[R any](ctx context.Context, s *Server, show func(string), send func(context.Context, *mcp.ClientSession, mcp.Meta) (R, error)) (result R, err error) {
+func request[R any](ctx context.Context, s *Server, c *caller, send func(context.Context, *mcp.ClientSession, mcp.Meta) (R, error)) (result R, err error) {
 	limit := callLimit
 	if own, err := time.ParseDuration(s.settings.Timeout); err == nil {
 		limit = own
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within %s, which is its timeout", limit))
-	defer cancel()
+	ctx, release := s.callers.limit(ctx, limit)
+	defer release()
+	ctx, leave := s.callers.join(ctx, c)
+	defer leave()
 	token, lines := fmt.Sprint("call-", s.calls.Add(1)), make(chan string, maxProgressLines)
 	s.progress.Store(token, lines)
 	defer s.progress.Delete(token)
 	for range 2 {
 		l := s.current(0)
-		result, err = exchange(ctx, l, lines, show, func() (R, error) {
+		result, err = exchange(ctx, l, lines, c.show, func() (R, error) {
 			return send(ctx, l.session, mcp.Meta{"progressToken": token})
 		})
 		if !errors.Is(err, mcp.ErrSessionMissing) {

@@ -27,18 +27,46 @@ const (
 type tool struct {
 	server   *Server
 	spec     tools.Spec
-	injected map[string]json.RawMessage
+	injected arguments
+	send     func(context.Context, *mcp.ClientSession, mcp.Meta, arguments) (*mcp.CallToolResult, error)
 }
 
-func newTool(s *Server, given *mcp.Tool) (*tool, error) {
-	written, err := unwrap(given.InputSchema)
-	schema, isObject := written.(map[string]any)
+// arguments are a call's, by name.
+type arguments map[string]json.RawMessage
+
+// text gives an argument that the schema has made sure is a string, or "" if it is absent.
+func (a arguments) text(name string) (text string) {
+	_ = json.Unmarshal(a[name], &text)
+	return text
+}
+
+// A listedTool is what Catena uses of a tool's entry in a list.
+type listedTool struct {
+	name, description string
+	badDescription    bool
+	schema            any
+}
+
+func unwrapTool(wrapped *mcp.Tool) (listedTool, error) {
+	written, err := unwrap(wrapped.InputSchema)
+	if err != nil {
+		return listedTool{}, err
+	}
+	entry, _ := written.(map[string]any)
+	name, _ := entry["name"].(string)
+	if name == "" {
+		return listedTool{}, errors.New("it has no name")
+	}
+	description, isText := entry["description"].(string)
+	return listedTool{name: name, description: description, badDescription: !isText && entry["description"] != nil, schema: entry["inputSchema"]}, nil
+}
+
+func newTool(s *Server, given listedTool) (*tool, error) {
+	schema, isObject := given.schema.(map[string]any)
 	switch {
-	case err != nil:
-		return nil, fmt.Errorf("its input schema: %w", err)
-	case len(given.Name) > maxNameBytes || strings.ContainsFunc(given.Name, unicode.IsControl):
+	case len(given.name) > maxNameBytes || strings.ContainsFunc(given.name, unicode.IsControl):
 		return nil, errors.New("its name is too long or holds a control character")
-	case written == nil:
+	case given.schema == nil:
 		schema = map[string]any{}
 	case !isObject || schema["type"] != nil && schema["type"] != "object":
 		return nil, errors.New("its input schema is not that of an object")
@@ -46,11 +74,14 @@ func newTool(s *Server, given *mcp.Tool) (*tool, error) {
 	schema = maps.Clone(schema)
 	schema["type"] = "object"
 	t := &tool{server: s, injected: hideInjected(schema, s.settings.Inject)}
+	t.send = func(ctx context.Context, session *mcp.ClientSession, meta mcp.Meta, args arguments) (*mcp.CallToolResult, error) {
+		return session.CallTool(ctx, &mcp.CallToolParams{Meta: meta, Name: given.name, Arguments: args})
+	}
 	parameters, err := json.Marshal(redact.Value(s.secrets, schema))
 	if err == nil && len(parameters) > maxSchemaBytes {
 		err = fmt.Errorf("its input schema is larger than %d KiB", maxSchemaBytes>>10)
 	}
-	t.spec = tools.Spec{Toolset: s.Toolset, Name: given.Name, Description: s.clean(given.Description, maxDescriptionBytes), Parameters: parameters}
+	t.spec = tools.Spec{Toolset: s.Toolset, Name: given.name, Description: s.clean(given.description, maxDescriptionBytes), Parameters: parameters}
 	return t, err
 }
 
@@ -96,8 +127,8 @@ func (t *tool) Describe(_ *tools.Env, call tools.Call) (tools.Action, error) {
 }
 
 // ownArgs returns the caller's arguments without those that a server could take for injected ones.
-func (t *tool) ownArgs(call tools.Call) (map[string]json.RawMessage, error) {
-	args := map[string]json.RawMessage{}
+func (t *tool) ownArgs(call tools.Call) (arguments, error) {
+	args := arguments{}
 	err := json.Unmarshal(call.Args, &args)
 	for injected := range t.injected {
 		maps.DeleteFunc(args, func(name string, _ json.RawMessage) bool { return strings.EqualFold(name, injected) })
@@ -113,9 +144,10 @@ func (t *tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.
 	}
 	maps.Copy(args, t.injected)
 	started := time.Now()
-	answer, err := request(ctx, t.server, env.Output, func(ctx context.Context, session *mcp.ClientSession, meta mcp.Meta) (_ *mcp.CallToolResult, err error) {
+	c := &caller{show: env.Output, ask: env.Ask}
+	answer, err := request(ctx, t.server, c, func(ctx context.Context, session *mcp.ClientSession, meta mcp.Meta) (_ *mcp.CallToolResult, err error) {
 		defer survive(&err)
-		return session.CallTool(ctx, &mcp.CallToolParams{Meta: meta, Name: t.spec.Name, Arguments: args})
+		return t.send(ctx, session, meta, args)
 	})
 	if err != nil || answer.IsError {
 		// The server may be failing only because it is being stopped along with Catena.
@@ -125,6 +157,9 @@ func (t *tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.
 	}
 	if err != nil {
 		return tools.Result{}, err
+	}
+	if note := c.note(); note != "" && (call.ID != "" || answer.IsError) {
+		answer.Content = append(answer.Content, &mcp.TextContent{Text: note})
 	}
 	return t.server.resultOf(answer, call)
 }
