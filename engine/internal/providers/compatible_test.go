@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -23,9 +24,13 @@ func deltas(each ...string) turn {
 // poseAs gives the fake another host's name. Every connection still goes to loopback.
 func (f *fake) poseAs(host string) {
 	f.opts.Backends[0].URL = "http://" + host + "/v1"
+	f.connectOnlyTo(f.Server)
+}
+
+func (f *fake) connectOnlyTo(server *httptest.Server) {
 	f.pool.transport.Proxy = nil
 	f.pool.transport.DialContext = func(ctx context.Context, network, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, network, f.Listener.Addr().String())
+		return new(net.Dialer).DialContext(ctx, network, server.Listener.Addr().String())
 	}
 }
 

@@ -27,7 +27,6 @@ func TestLastingErrorsAreMarkedAndNotRetried(t *testing.T) {
 		"Gemini's minute":          {turn{status: 429, body: gemini + `limit: 10, model: flash"}}`}, false, 3},
 		"a server error":           {fails(500, "oops"), false, 3},
 		"an overload":              {fails(529, "busy"), false, 3},
-		"one flagged prompt":       {fails(403, "requires moderation, and your input was flagged"), false, 1},
 		"one prompt over a minute": {fails(429, "Request too large for m on tokens per min"), false, 1},
 	} {
 		f := newFake(t, openaiType, test.refusal)

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"testing"
 
@@ -34,7 +33,7 @@ func TestEachPresetNeedsOnlyItsKeyAndSpeaksItsDialect(t *testing.T) {
 		provider, model string
 		want            map[string]string
 	}{
-		{"openai", "gpt-4.1", map[string]string{"max_completion_tokens": "50", "max_tokens": "", "service_tier": `"priority"`}},
+		{"openai", "gpt-4.1", map[string]string{"max_tokens": "50", "prompt_cache_key": "", "service_tier": `"priority"`}},
 		{"openrouter", "anthropic/claude", map[string]string{"reasoning.effort": `"none"`, "reasoning_effort": "", "provider.sort": `"throughput"`, "service_tier": "",
 			"messages": `[{"role":"user","content":[{"type":"text","text":"hi","cache_control":{"type":"ephemeral"}}]}]`}},
 		{"deepseek", "deepseek-chat", map[string]string{"max_tokens": "50", "thinking.type": `"disabled"`, "reasoning_effort": "", "service_tier": ""}},
@@ -103,13 +102,13 @@ data: {"choices":[{"delta":{"content":"b"},"finish_reason":"stop"}]}
 `})
 	got := f.ask(llm.Request{Think: "low"})
 	equal(t, "reply", got.thought+"|"+got.text, "hm|ab")
-	equal(t, "effort", f.last().field("reasoning_effort"), `"high"`)
+	equal(t, "effort", f.last().field("reasoning_effort"), `"low"`)
 	first := f.last().field("prompt_cache_key")
 	f.ask(llm.Request{Messages: []*llm.Message{user("hi"), got.Message, user("more")}})
 	equal(t, "cache key", f.last().field("prompt_cache_key"), cmp.Or(first, "one"))
 }
 
-// withResponses puts a server in front that streams these events from /responses.
+// withResponses puts a server in front, under OpenAI's name, that streams these events from /responses.
 func withResponses(t *testing.T, f *fake, events ...string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/v1/responses" {
@@ -122,9 +121,13 @@ func withResponses(t *testing.T, f *fake, events ...string) {
 		f.play(w, r, answer)
 	}))
 	t.Cleanup(server.Close)
-	if err := os.Setenv("OPENAI_BASE_URL", server.URL); err != nil { // newPreset restores it
-		t.Fatal(err)
-	}
+	poseAsOpenAI(t, f, server)
+}
+
+// poseAsOpenAI gives a server OpenAI's name. Every connection still goes to loopback.
+func poseAsOpenAI(t *testing.T, f *fake, server *httptest.Server) {
+	t.Setenv("OPENAI_BASE_URL", "http://api.openai.com/v1")
+	f.connectOnlyTo(server)
 }
 
 func TestEncryptedReasoningGoesBackOnlyToItsModel(t *testing.T) {
@@ -171,5 +174,6 @@ func TestAResponseThatDoesNotCompleteIsNoAnswer(t *testing.T) {
 
 func TestAGatewayWithoutResponsesGetsChatCompletions(t *testing.T) {
 	f := newPreset(t, "openai", "gpt-5", says("ok"))
+	poseAsOpenAI(t, f, f.Server)
 	equal(t, "text", f.ask(llm.Request{}).text, "ok")
 }

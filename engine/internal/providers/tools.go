@@ -16,6 +16,7 @@ import (
 type toolMemory struct {
 	schemas toolschema.Cache
 	refused sync.Map // tool name -> the schema that the server refused
+	most    sync.Map // model name -> how many tools a request may have
 }
 
 // offer returns the tools with schemas that every protocol can carry, and
@@ -30,7 +31,7 @@ func (j *job) offer(t target, tools []llm.Tool) []llm.Tool {
 			offered = append(offered, tool)
 		}
 	}
-	return offered
+	return j.firstTools(t, offered)
 }
 
 // blamedTool matches how Anthropic, Gemini and OpenAI point at a tool's schema.
@@ -39,8 +40,11 @@ var blamedTool = sync.OnceValue(func() *regexp.Regexp {
 		`tools\[(\d+)\]\.(?:function\.)?parameters|schema for function '([\w-]+)'`)
 })
 
-// withdraw takes the tool that a refusal blames out of the prompt, and reports whether there was one.
+// withdraw takes the tools that a refusal blames out of the prompt, and reports whether there were any.
 func (j *job) withdraw(t target, p *prompt, cause *wire.Error) bool {
+	if j.limitTools(t, p, cause) {
+		return true
+	}
 	match := blamedTool().FindStringSubmatch(cause.Reason)
 	if cause.Kind != wire.Rejected || match == nil {
 		return false

@@ -78,6 +78,9 @@ func completions() dialect {
 			return pick(path == "/v1/models", `{"data":[{"id":"m","context_length":30000}]}`, "")
 		},
 		check: func(_ *server, req node) string {
+			if count := len(req.at("tools").items()); count > 128 {
+				return fmt.Sprintf("Invalid 'tools': array too long. Expected an array with maximum length 128, but got an array with length %d instead.", count)
+			}
 			for _, m := range req.at("messages").items() {
 				if m.at("role").text() == "tool" && m.at("content").items() != nil {
 					return "Image URLs are only allowed for messages with role 'user'"

@@ -4,6 +4,7 @@ package openai
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,8 +14,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/llm"
 )
 
 // maxBody bounds a response that is read whole.
@@ -23,6 +26,8 @@ const maxBody = 32 << 20
 type protocol struct {
 	dialect       Dialect // if empty, the host decides
 	onlyResponses bool
+
+	studio atomic.Bool // the server is LM Studio
 
 	mu      sync.Mutex
 	learned map[string]quirks // by model
@@ -62,7 +67,12 @@ func (p *protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, 
 		return nil, err
 	}
 	defer resp.Body.Close()
-	var list struct{ Data []listedModel }
+	var list struct {
+		Data []struct {
+			listedModel
+			Owner string `json:"owned_by"`
+		}
+	}
 	err = json.NewDecoder(io.LimitReader(resp.Body, maxBody)).Decode(&list)
 	// One server's field has another type elsewhere, and is then just not known.
 	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!odd || len(list.Data) == 0) {
@@ -70,8 +80,14 @@ func (p *protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, 
 	}
 	wire.Drain(resp.Body)
 	dialect := p.dialectAt(at)
+	var loaded map[string]int
+	if len(list.Data) > 0 && list.Data[0].Owner == studioOwner {
+		p.studio.Store(true)
+		loaded = loadedWindows(ctx, at)
+	}
 	models := make([]wire.Model, 0, len(list.Data))
 	for _, m := range list.Data {
+		m.ContextLength = cmp.Or(loaded[m.ID], m.ContextLength)
 		if m.ID != "" && m.chats(dialect) {
 			models = append(models, m.model(dialect))
 		}
@@ -95,9 +111,22 @@ func (p *protocol) Describe(ctx context.Context, at wire.Endpoint, name string) 
 	return assumed(name, p.dialectAt(at)), nil
 }
 
-// Chat sends the request again, changed, for as long as the server names
-// something in it that can be left out or spelt another way.
+// Chat reports a flagged prompt as the model's refusal, which it is to the person.
 func (p *protocol) Chat(ctx context.Context, at wire.Endpoint, req *wire.Request, sink wire.Sink) (wire.Result, error) {
+	chat := p.chat
+	if p.studio.Load() {
+		chat = p.chatWithStudio
+	}
+	result, err := chat(ctx, at, req, sink)
+	if failure, ok := errors.AsType[*wire.Error](err); ok && failure.Flagged {
+		return wire.Result{Stop: llm.StopRefusal, Refusal: failure.Reason}, nil
+	}
+	return result, err
+}
+
+// chat sends the request again, changed, for as long as the server names
+// something in it that can be left out or spelt another way.
+func (p *protocol) chat(ctx context.Context, at wire.Endpoint, req *wire.Request, sink wire.Sink) (wire.Result, error) {
 	p.mu.Lock()
 	q, known := p.learned[req.Model.Name]
 	p.mu.Unlock()
@@ -127,6 +156,9 @@ func (p *protocol) complete(ctx context.Context, at wire.Endpoint, req *wire.Req
 				return wire.Result{}, err
 			}
 			q = adapted
+			if q.responses {
+				return p.respond(ctx, at, req, q, sink)
+			}
 			continue
 		}
 		p.learn(req, q, sink)

@@ -16,16 +16,20 @@ type quirks struct {
 	noMaxTokens, noCompletionTokens bool
 	tooManyTokens                   int // an output limit that was refused as too large
 
-	noTemperature, noEffort, noUsage, noSchema bool
-	noTools, noImages, noReasoning             bool
+	noTemperature, noUsage, noSchema bool
+	noTools, noImages, noReasoning   bool
 
 	noFast, noSummary, noEncrypted bool
+
+	refused          refusedEfforts
+	noResponses      bool // the server lacks the Responses API
+	toolsStopThought bool // Chat Completions takes tools only with thinking off
 
 	dialect              Dialect
 	responses            bool // the model is asked through the Responses API
 	cacheKey, cacheMarks bool // the two ways to ask for prompt caching
 	schemaWithTools      bool // elsewhere a schema keeps the model from calling tools
-	needsReasoning       bool // each call needs reasoning_content, even another model's
+	needsReasoning       bool // each reply needs reasoning_content, even another model's
 	needsSignature       bool // a reply's first call needs a thought signature, even another model's
 	mistral              bool // ids of nine characters; no user message straight after a result
 }
@@ -60,7 +64,7 @@ func (p *protocol) dialectAt(at wire.Endpoint) Dialect {
 		return Mistral
 	case under("groq.com"):
 		return Groq
-	case under("openai.com"), at.Usual:
+	case under("openai.com"):
 		return official
 	}
 	return Plain
@@ -91,12 +95,18 @@ func quirksOf(dialect Dialect, model string) quirks {
 func (q quirks) adapt(sent *request, failure *wire.Error) quirks {
 	reason := strings.ToLower(failure.Reason)
 	names := func(phrases ...string) bool { return wire.ContainsAny(reason, phrases...) }
-	unsupported := names("not support", "unsupported", "only supported", "no endpoints")
 	limit := max(sent.MaxTokens, sent.MaxCompletionTokens)
 	switch {
+	case failure.Flagged:
+	case names("v1/responses") && !q.noResponses:
+		q.responses = true
+	case names("v1/responses") && len(sent.Tools) > 0:
+		q.toolsStopThought = true
+	case crowdsOutPrompt(limit, failure):
+		q.tooManyTokens = limit
 	case len(sent.Tools) > 0 && names("not support tools", "support tool use", "enable-auto-tool-choice", "requires --jinja"):
 		q.noTools = true
-	case sent.hasImages && (names("image") && unsupported || names("not a multimodal", "unknown variant `image_url`", "content must be a string")):
+	case sent.hasImages && lacksVision(reason):
 		q.noImages = true
 	case failure.Status != http.StatusBadRequest && failure.Status != http.StatusUnprocessableEntity:
 	case limit > 0 && names("max_tokens", "max_completion_tokens") && names("too large", "at most", "less than", "range"):
@@ -114,10 +124,12 @@ func (q quirks) adapt(sent *request, failure *wire.Error) quirks {
 		q.cacheKey = false
 	case q.cacheMarks && names("cache_control"):
 		q.cacheMarks = false
+	case names("reasoning_content", "reasoning content") && names("missing", "must be passed"):
+		q.needsReasoning = true
 	case sent.Reasoning != nil && names("reasoning is mandatory", "effort"):
-		q.noEffort = true
-	case sent.ReasoningEffort != "" && names("reasoning_effort", "reasoning effort", "think"):
-		q.noEffort = true
+		q.refused = q.refused.after(sent.Reasoning.Effort, reason)
+	case sent.ReasoningEffort != "" && names("reasoning_effort", "reasoning effort", "think", "'"+sent.ReasoningEffort+"'"):
+		q.refused = q.refused.after(sent.ReasoningEffort, reason)
 	case sent.StreamOptions != nil && names("stream_options"):
 		q.noUsage = true
 	case sent.ResponseFormat != nil && names("response_format", "json_schema"):
@@ -126,8 +138,6 @@ func (q quirks) adapt(sent *request, failure *wire.Error) quirks {
 		q.needsSignature = true
 	case names("thought signature"): // one that the server disowns
 		q.noReasoning = true
-	case names("reasoning_content") && names("missing", "must be passed"):
-		q.needsReasoning = true
 	case names("reasoning"):
 		q.noReasoning = true
 	case names("length of 9", "after role 'tool'"):
@@ -136,8 +146,23 @@ func (q quirks) adapt(sent *request, failure *wire.Error) quirks {
 	return q
 }
 
+// crowdsOutPrompt reports whether an overflow may be the output limit's doing:
+// some servers count all of that limit as used.
+func crowdsOutPrompt(limit int, failure *wire.Error) bool {
+	return failure.Window > 0 && limit > failure.Window/2
+}
+
+// lacksVision tells a model that takes no images from one that refuses a certain image.
+func lacksVision(reason string) bool {
+	names := func(phrases ...string) bool { return wire.ContainsAny(reason, phrases...) }
+	ofOneImage := names("unsupported image", "unsupported_image", "invalid image", "format", "mime", "media type", "size", "dimension", "exceed")
+	return names("not a multimodal", "unknown variant `image_url`", "content must be a string") ||
+		names("image") && names("not support", "unsupported", "only supported", "no endpoints", "not enabled") && !ofOneImage
+}
+
 // announce tells the person what the model was not given.
 func (q quirks) announce(req *wire.Request, sink wire.Sink) {
+	q.announceEffort(req, sink)
 	if q.noTools && len(req.Tools) > 0 {
 		sink.Notice(wire.NoToolsNotice(req.Model.Name))
 	}

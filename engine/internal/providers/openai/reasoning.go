@@ -11,6 +11,8 @@ const (
 	protocolName = "openai"
 	// unsigned is what Gemini takes as the signature of another model's call.
 	unsigned = "skip_thought_signature_validator"
+	// inContent is the [reasoning.Field] of thoughts that come as parts of the content, as Mistral's do.
+	inContent = "content"
 )
 
 // reasoning records how a server sent its thoughts. It wants them back the same
@@ -41,10 +43,13 @@ func (r *reasoning) take(d *delta) string {
 		detailed += detail.Text + detail.Summary
 		r.addDetail(detail)
 	}
-	if d.ReasoningContent != "" {
+	switch {
+	case d.ReasoningContent != "":
 		r.Field = "reasoning_content"
-	} else if d.Reasoning != "" {
+	case d.Reasoning != "":
 		r.Field = "reasoning"
+	case d.Content.thought != "":
+		r.Field = inContent
 	}
 	return cmp.Or(d.ReasoningContent, d.Reasoning, detailed, d.Content.thought)
 }
@@ -74,14 +79,20 @@ func (r *reasoning) native() *llm.Native {
 
 func (out *message) returnReasoning(m *llm.Message, q quirks, host string) {
 	if q.needsReasoning {
-		out.ReasoningContent = &m.Thinking
+		out.ReasoningContent = new(cmp.Or(m.Thinking, " ")) // DeepSeek takes an empty one for a missing one
 		return
 	}
-	if q.needsSignature {
+	if q.needsSignature && len(out.ToolCalls) > 0 {
 		out.ToolCalls[0].sign(unsigned)
 	}
 	var came reasoning
 	if q.noReasoning || m.Native == nil || m.Native.Protocol != protocolName || json.Unmarshal(m.Native.Data, &came) != nil || came.Host != host {
+		return
+	}
+	if came.Field == inContent {
+		out.Content = thoughtAndText(m)
+	}
+	if len(out.ToolCalls) == 0 {
 		return
 	}
 	for i := range out.ToolCalls {
@@ -94,6 +105,14 @@ func (out *message) returnReasoning(m *llm.Message, q quirks, host string) {
 	case "reasoning":
 		out.Reasoning = m.Thinking
 	}
+}
+
+func thoughtAndText(m *llm.Message) []part {
+	parts := []part{{Type: "thinking", Thinking: []part{{Type: "text", Text: cmp.Or(m.Thinking, " ")}}, Closed: true}}
+	if m.Content != "" {
+		parts = append(parts, part{Type: "text", Text: m.Content})
+	}
+	return parts
 }
 
 func (c *call) sign(signature string) {

@@ -77,6 +77,7 @@ type replyReader struct {
 
 func readReply(resp *http.Response, host string, sink wire.Sink) (wire.Result, error) {
 	r := &replyReader{sink: sink, reasoning: reasoning{Host: host}}
+	resp.Body = liveBody{resp.Body, sink}
 	read := r.readStream
 	switch kind := resp.Header.Get("Content-Type"); {
 	case strings.HasPrefix(kind, "application/json"):
@@ -87,7 +88,8 @@ func readReply(resp *http.Response, host string, sink wire.Sink) (wire.Result, e
 	if err := read(resp); err != nil {
 		return wire.Result{}, err
 	}
-	if r.result.Calls, r.reasoning.Signatures = r.calls.joined(); len(r.result.Calls) > 0 {
+	r.result.Calls, r.reasoning.Signatures = r.calls.joined()
+	if len(r.result.Calls) > 0 || r.reasoning.Field == inContent { // Mistral wants an answer's thoughts back too
 		r.result.Native = r.reasoning.native()
 	}
 	return r.result, nil

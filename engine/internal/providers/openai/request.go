@@ -77,6 +77,8 @@ type part struct {
 	Type         string    `json:"type"`
 	Text         string    `json:"text,omitempty"`
 	Image        *imageURL `json:"image_url,omitempty"`
+	Thinking     []part    `json:"thinking,omitempty"` // Mistral's
+	Closed       bool      `json:"closed,omitempty"`   // Mistral's
 	CacheControl *tagged   `json:"cache_control,omitempty"`
 }
 
@@ -105,23 +107,20 @@ func newRequest(req *wire.Request, q quirks, host string) *request {
 	if !q.noTemperature {
 		out.Temperature = req.Temperature
 	}
-	switch level := q.effort(req.Think); {
+	switch level := q.effort(req); {
 	case level == "":
 	case q.dialect == OpenRouter:
 		out.Reasoning = &effort{level}
-	case q.dialect == DeepSeek && level == "none":
+	case q.dialect == DeepSeek && level == noThought:
 		out.Thinking = &tagged{"disabled"}
-	case q.dialect == Mistral && level != "none":
-		out.ReasoningEffort = "high" // its only other level
 	default:
 		out.ReasoningEffort = level
 	}
 	switch {
-	case q.tooManyTokens > 0 && req.MaxTokens >= q.tooManyTokens: // the server's own limit is the tighter
 	case !q.noCompletionTokens && (q.preferCompletionTokens || q.noMaxTokens):
-		out.MaxCompletionTokens = req.MaxTokens
+		out.MaxCompletionTokens = q.outputLimit(req)
 	case !q.noMaxTokens:
-		out.MaxTokens = req.MaxTokens
+		out.MaxTokens = q.outputLimit(req)
 	}
 	if len(req.OutputSchema) > 0 && !q.noSchema && (len(out.Tools) == 0 || q.schemaWithTools) {
 		out.ResponseFormat = &responseFormat{Type: "json_schema"}
@@ -145,16 +144,6 @@ func (q quirks) tools(req *wire.Request) []llm.Tool {
 		offered[i] = t
 	}
 	return offered
-}
-
-func (q quirks) effort(think llm.Think) string {
-	switch {
-	case q.noEffort:
-		return ""
-	case think == "off":
-		return "none"
-	}
-	return string(think)
 }
 
 const fastTier = "priority"
@@ -186,7 +175,7 @@ func (r *request) addMessages(history []*llm.Message, q quirks, host string) {
 		} else if len(m.Images) > 0 {
 			out.Content = r.parts(m.Content, m.Images)
 		}
-		if len(m.CallTools) > 0 {
+		if m.Role == llm.Assistant {
 			out.ToolCalls = q.calls(m.CallTools)
 			out.returnReasoning(m, q, host)
 		}

@@ -26,7 +26,7 @@ func (p *protocol) respond(ctx context.Context, at wire.Endpoint, req *wire.Requ
 		if err != nil {
 			failure := wire.AsError(err)
 			if !p.onlyResponses && lacksResponses(failure) {
-				q.responses = false
+				q.responses, q.noResponses = false, true
 				return p.complete(ctx, at, req, q, sink)
 			}
 			adapted := q.adaptResponses(body, failure)
@@ -58,10 +58,12 @@ func (q quirks) adaptResponses(sent *responsesRequest, failure *wire.Error) quir
 	reason := strings.ToLower(failure.Reason)
 	names := func(phrases ...string) bool { return wire.ContainsAny(reason, phrases...) }
 	switch {
-	case failure.Kind != wire.Rejected:
+	case crowdsOutPrompt(sent.MaxOutputTokens, failure):
+		q.tooManyTokens = sent.MaxOutputTokens
+	case failure.Kind != wire.Rejected, failure.Flagged:
 	case len(sent.Tools) > 0 && names("not support tools"):
 		q.noTools = true
-	case sent.hasImages && names("image") && names("not support", "unsupported", "only supported"):
+	case sent.hasImages && lacksVision(reason):
 		q.noImages = true
 	case sent.Temperature != nil && names("temperature"):
 		q.noTemperature = true
@@ -76,7 +78,7 @@ func (q quirks) adaptResponses(sent *responsesRequest, failure *wire.Error) quir
 	case sent.Reasoning.Summary != "" && names("summary", "summaries"): // they need a verified organisation
 		q.noSummary = true
 	case sent.Reasoning.Effort != "" && names("effort", "'"+sent.Reasoning.Effort+"'", "think"):
-		q.noEffort = true
+		q.refused = q.refused.after(sent.Reasoning.Effort, reason)
 	case len(sent.Include) > 0 && names("encrypted"):
 		q.noEncrypted = true
 	case sent.Text.Format.Type != "" && names("text.format", "response_format", "json_schema"):

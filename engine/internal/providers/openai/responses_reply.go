@@ -51,6 +51,9 @@ type responseReader struct {
 	// Summaries and messages come in parts, with nothing between them.
 	thought, text     paragraphs
 	callOpen, itemCut bool
+	// Commentary is held until what follows shows whether it is all that the model says.
+	commenting bool
+	commentary strings.Builder
 }
 
 // paragraphs puts a blank line between parts.
@@ -72,6 +75,7 @@ func readResponse(resp *http.Response, from origin, sink wire.Sink) (wire.Result
 		return wire.Result{}, errWebPage
 	}
 	r := &responseReader{sink: sink, carried: carried{origin: from}}
+	resp.Body = liveBody{resp.Body, sink}
 	events := ssestream.NewDecoder(resp)
 	for events.Next() {
 		raw := events.Event()
@@ -105,7 +109,7 @@ func readResponse(resp *http.Response, from origin, sink wire.Sink) (wire.Result
 func (r *responseReader) take(event *responseEvent) {
 	switch event.Type {
 	case "response.output_text.delta":
-		r.sink.Chunk("", r.text.next(event.Delta))
+		r.takeText(r.text.next(event.Delta))
 	case "response.refusal.delta":
 		r.result.Stop = llm.StopRefusal
 		r.sink.Chunk("", r.text.next(event.Delta))
@@ -116,10 +120,48 @@ func (r *responseReader) take(event *responseEvent) {
 	case "response.function_call_arguments.delta":
 		r.sink.Chunk("", "")
 	case "response.output_item.added":
-		r.callOpen = event.Item.Type == "function_call"
+		r.openItem(&event.Item)
 	case "response.output_item.done":
 		r.takeItem(&event.Item)
 	}
+}
+
+func (r *responseReader) takeText(text string) {
+	if r.commenting {
+		r.commentary.WriteString(text)
+		text = ""
+	}
+	r.sink.Chunk("", text)
+}
+
+func (r *responseReader) openItem(item *outputItem) {
+	r.callOpen = item.Type == "function_call"
+	r.commenting = item.Phase == commentaryPhase
+	switch {
+	case r.callOpen:
+		r.showCommentary()
+	case item.Type == "message" && !r.commenting:
+		r.setCommentaryAside()
+	}
+}
+
+func (r *responseReader) showCommentary() {
+	if r.commentary.Len() > 0 {
+		r.sink.Chunk("", r.commentary.String())
+		r.commentary.Reset()
+	}
+}
+
+// setCommentaryAside shows it as thought. Joined to the answer, it would repeat that, or pass for typed output.
+func (r *responseReader) setCommentaryAside() {
+	if r.commentary.Len() == 0 {
+		return
+	}
+	r.carried.Commentary += r.commentary.String()
+	r.thought.ended = true
+	r.sink.Chunk(r.thought.next(r.commentary.String()), "")
+	r.commentary.Reset()
+	r.text = paragraphs{}
 }
 
 func (r *responseReader) takeItem(item *outputItem) {
@@ -143,6 +185,7 @@ func (r *responseReader) takeItem(item *outputItem) {
 }
 
 func (r *responseReader) finish(event *responseEvent) wire.Result {
+	r.showCommentary()
 	usage := event.Response.Usage
 	r.result.Usage = usage.Details.usage(usage.Input, usage.Output)
 	switch {

@@ -12,6 +12,8 @@ const (
 	responsesName = "openai-responses"
 	// leastOutput is the lowest output limit that the API takes.
 	leastOutput = 16
+	// commentaryPhase marks a message that the model writes on its way to a call or an answer.
+	commentaryPhase = "commentary"
 )
 
 type responsesRequest struct {
@@ -92,6 +94,8 @@ type carried struct {
 	origin
 	Reasoning []placedReasoning `json:"reasoning,omitempty"`
 	Phase     string            `json:"phase,omitempty"`
+	// Commentary came before a final answer, and is not part of the message's text.
+	Commentary string `json:"commentary,omitempty"`
 }
 
 type placedReasoning struct {
@@ -111,8 +115,8 @@ func newResponsesRequest(req *wire.Request, q quirks, from origin) *responsesReq
 	if !q.noEncrypted {
 		out.Include = []string{"reasoning.encrypted_content"}
 	}
-	out.Reasoning.Effort = q.effort(req.Think)
-	if !q.noSummary && out.Reasoning.Effort != "none" {
+	out.Reasoning.Effort = q.effort(req)
+	if !q.noSummary && out.Reasoning.Effort != noThought {
 		out.Reasoning.Summary = "auto"
 	}
 	if len(req.OutputSchema) > 0 && !q.noSchema && (len(out.Tools) == 0 || q.schemaWithTools) {
@@ -121,8 +125,8 @@ func newResponsesRequest(req *wire.Request, q quirks, from origin) *responsesReq
 	if !q.noTemperature {
 		out.Temperature = req.Temperature
 	}
-	if limit := max(req.MaxTokens, leastOutput); req.MaxTokens > 0 && (q.tooManyTokens == 0 || limit < q.tooManyTokens) {
-		out.MaxOutputTokens = limit
+	if limit := q.outputLimit(req); limit > 0 && q.tooManyTokens != leastOutput {
+		out.MaxOutputTokens = max(limit, leastOutput)
 	}
 	if q.cacheKey {
 		out.PromptCacheKey = cacheKey(req)
@@ -163,6 +167,9 @@ func (r *responsesRequest) addReply(m *llm.Message, q quirks, from origin) {
 		}
 	}
 	think(0)
+	if came.Commentary != "" {
+		r.Input = append(r.Input, inputItem{Type: "message", Role: m.Role, Content: came.Commentary, Phase: commentaryPhase})
+	}
 	if m.Content != "" {
 		r.Input = append(r.Input, inputItem{Type: "message", Role: m.Role, Content: m.Content, Phase: came.Phase})
 	}

@@ -38,6 +38,8 @@ type Error struct {
 	// Window is the limit in tokens that an Overflow states, or 0. The router
 	// remembers it for the model once a request within it has been answered.
 	Window int
+	// Flagged says that the provider's usage policy refused what the request says.
+	Flagged bool
 }
 
 func (e *Error) Error() string {
@@ -89,12 +91,35 @@ func ParseError(status int, body []byte) *Error {
 	}
 	reason := cmp.Or(tidy(found.Message), tidy(string(body)), http.StatusText(status), "no reason given")
 	failure := &Error{Kind: classify(status, string(body)), Status: status, Reason: reason}
+	code := strings.Trim(string(found.Code), `"`)
+	switch {
+	case isFlagged(status, code, reason):
+		failure.Kind, failure.Flagged = Rejected, true
+	case failure.Kind == Transient && status == 0 && blamesRequest(code):
+		failure.Kind = Rejected
+	case failure.Kind == Overflow:
+		failure.Window = cmp.Or(statedWindow(reason), statedWindow(string(body)))
+	case failure.Kind == RateLimited:
+		failure.RetryAfter = statedWait(reason)
+	}
 	for _, d := range found.Details {
 		if wait, err := time.ParseDuration(d.RetryDelay); err == nil {
 			failure.RetryAfter = wait
 		}
 	}
 	return failure
+}
+
+func isFlagged(status int, code, reason string) bool {
+	reason = strings.ToLower(reason)
+	return strings.HasSuffix(code, "_policy") || strings.HasSuffix(code, "_policy_violation") || code == "content_filter" ||
+		code == "invalid_prompt" && ContainsAny(reason, "flagged", "policy", "safety") ||
+		status == http.StatusForbidden && ContainsAny(reason, "moderation", "flagged") // OpenRouter's, of one prompt
+}
+
+// blamesRequest knows the codes with which a stream fails for a fault of its request.
+func blamesRequest(code string) bool {
+	return code == "invalid_prompt" || code == "data_residency_mismatch" || strings.Contains(code, "image")
 }
 
 // spentQuota holds each provider's words for an allowance that is used up. Gemini
@@ -122,19 +147,19 @@ func classify(status int, text string) Kind {
 	switch {
 	case status == http.StatusPaymentRequired, isSpentQuota(text):
 		return Quota
-	case status == http.StatusForbidden && ContainsAny(text, "moderation", "flagged"): // OpenRouter's, of one prompt
-		return Rejected
 	case status == http.StatusUnauthorized, status == http.StatusForbidden,
 		ContainsAny(text, "api_key_invalid", "api key not valid", "api key expired", "invalid_api_key", "incorrect api key", "authentication_error"):
 		return Unauthorized
-	case status == http.StatusTooManyRequests && strings.Contains(text, "request too large"): // for a whole minute's allowance
-		return Rejected
+	case status == http.StatusRequestEntityTooLarge, strings.Contains(text, "request too large"): // if only for a minute's allowance
+		return Overflow
 	case status == http.StatusTooManyRequests, status == 529, strings.Contains(text, "maximum pending requests"),
 		status == 0 && ContainsAny(text, "rate limit", "rate_limit", "overloaded"):
 		return RateLimited
 	case ContainsAny(text, "context_length_exceeded", "maximum context length", "exceeds the context", "exceed_context_size",
 		"available context size", "prompt is too long", "prompt too long", "maximum model length", "longer than the context",
-		"exceed context limit", "request_too_large", "exceeds the maximum number of tokens"):
+		"exceed context limit", "request_too_large", "exceeds the maximum number of tokens",
+		"greater than the context length", "cannot truncate prompt", "context length of only", "context size has been exceeded",
+		"reduce the length of the messages", "exceeded max context length"):
 		return Overflow
 	case status == http.StatusNotFound, ContainsAny(text, "model_not_found", "invalid_model", "model not exist", "not a valid model", "model_decommissioned"):
 		return NotFound
