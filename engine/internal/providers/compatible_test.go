@@ -84,7 +84,7 @@ func TestRejectedParametersAreRemembered(t *testing.T) {
 		}
 		return turn{}
 	}
-	holds(t, f.ask(req).notices[0], "temperature")
+	holds(t, strings.Join(f.ask(req).notices, " "), "temperature", "thinking level low")
 	asked := len(f.requests())
 	f.ask(req)
 	equal(t, "requests", len(f.requests())-asked, 1)

@@ -18,22 +18,17 @@ var efforts = [...]string{noThought, "minimal", "low", "medium", "high", "xhigh"
 // refusedEfforts marks, by their places in efforts, those that a model does not take.
 type refusedEfforts [len(efforts)]bool
 
-// nearest is the effort to send for a level, or "" for none at all. Of two that
-// are as near it is the higher, and a wish for thought never turns thought off.
+func (r refusedEfforts) takes(think llm.Think) bool {
+	at := slices.Index(efforts[:], effortOf(think))
+	return at < 0 || !r[at]
+}
+
+// nearest is the effort to send for a level, or "" for none at all.
 func (r refusedEfforts) nearest(think llm.Think) string {
-	wanted := slices.Index(efforts[:], effortOf(think))
-	if wanted < 0 {
-		return string(think)
+	if r.takes(think) {
+		return effortOf(think)
 	}
-	for distance := range efforts {
-		if above := wanted + distance; above < len(efforts) && !r[above] {
-			return efforts[above]
-		}
-		if below := wanted - distance; below > 0 && !r[below] {
-			return efforts[below]
-		}
-	}
-	return ""
+	return string(wire.NearestLevel(think, r.takes))
 }
 
 func effortOf(think llm.Think) string {
