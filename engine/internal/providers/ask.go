@@ -29,6 +29,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	if err := j.checkImages(t, model); err != nil {
 		return llm.Reply{}, err
 	}
+	model = j.router.asLoaded(ctx, t, model)
 	model.Fast = t.kind.hasFast(t.model)
 	p := j.newPrompt(model, j.router.window(t.backend, model), j.offer(t, j.req.Tools))
 	if err := p.fit(j.req.Shift); err != nil {
@@ -79,7 +80,7 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt) (reply llm.Repl
 	if p.labels != nil && p.labels.wrapped {
 		sink.rewrite = unwrapLabel
 	}
-	result, err := t.protocol.Chat(ctx, t.endpoint, req, sink)
+	result, err := t.chat(ctx, req, sink)
 	if err != nil {
 		return reply, false, t.asError(cmp.Or(context.Cause(ctx), err))
 	}

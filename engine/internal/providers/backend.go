@@ -70,7 +70,11 @@ func (b *backend) describe(ctx context.Context, model string) (wire.Model, error
 		return wire.Model{}, b.fault
 	}
 	return b.models.get(ctx, model, func(ctx context.Context) (wire.Model, error) {
-		return b.protocol.Describe(ctx, b.endpoint, model)
+		described, err := b.protocol.Describe(ctx, b.endpoint, model)
+		if err != nil {
+			return wire.Model{}, err
+		}
+		return b.lookBehind(ctx, described), nil
 	})
 }
 

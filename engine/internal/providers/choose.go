@@ -196,6 +196,8 @@ func (r *Router) pick(ctx context.Context, b *backend) (wire.Model, error) {
 		return wire.Model{}, errors.New("it has several models, which `catena model list` shows")
 	}
 	picked := models[max(0, slices.IndexFunc(models, func(m wire.Model) bool { return m.Tools }))]
-	b.models.known.Store(picked.Name, picked)
+	if picked.Window > 0 { // or else describing it may find out more
+		b.models.known.Store(picked.Name, picked)
+	}
 	return picked, nil
 }

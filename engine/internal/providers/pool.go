@@ -84,6 +84,7 @@ type server struct {
 	missing  sync.Map // model name -> when it was last not found or not reached
 
 	catalogWindows sync.Map // model name -> the catalogue's window for it, or 0
+	ollamas        sync.Map // model name -> its *ollama.Behind
 }
 
 // A memo keeps the answers of lookups that succeeded.

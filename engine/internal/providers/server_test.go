@@ -165,6 +165,9 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.Unmarshal(body, &req)
 	at := slices.IndexFunc(f.models, func(m installed) bool { return m.name == req.Model })
 	switch {
+	case r.URL.Path == "/api/ps" && f.kind != ollamaType:
+		f.lookups.Add(1)
+		http.NotFound(w, r)
 	case r.Method == http.MethodGet:
 		f.lookups.Add(1)
 		var list []object
