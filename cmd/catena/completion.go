@@ -41,6 +41,7 @@ func addCompletions(root *cobra.Command, args []string) {
 		"approvals show": first(only(approvalWords)), "approvals respond": first(only(approvalWords)),
 		"backend show": first(backends), "backend remove": first(backends),
 		"mcp show": first(only(serverWords)), "mcp update": first(only(serverWords)), "mcp remove": first(only(serverWords)),
+		"mcp login": first(only(serverWords)), "mcp logout": first(only(serverWords)),
 		"config get": first(only(settingWords)),
 		"config set": completeSetting(map[string]cobra.CompletionFunc{
 			config.DefaultModel: models, config.DefaultAltModel: models,

@@ -84,7 +84,7 @@ func TestImportCopiesWhatWorksAndListsTheRest(t *testing.T) {
 	report := s.importContenox()
 	wantIn(t, report, "backend work: true", "backend aws: false Catena has no backend", "context window mock-model: true",
 		"setting default-model: true", "setting default-think: false Catena has its own", "setting update-check: false",
-		"MCP server files: true", "MCP server token: true", "OAuth is not supported", "MCP server torn: false its args_json",
+		"MCP server files: true", "MCP server token: true", "MCP server signed: true", "MCP server torn: false its args_json",
 		"OpenAPI service weather: false", "sessions 2: false")
 	wantEqual(t, "whether Contenox's files are as they were", filesIn(t, folder) == before, true)
 	wantEqual(t, "the user's own setting", s.mustRun("config", "get", "default-think"), "low\n")

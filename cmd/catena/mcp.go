@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,21 +12,19 @@ import (
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/schemas"
 )
 
 func newMCPCommand() *cobra.Command {
-	auth := &cobra.Command{
-		Use: "auth", Hidden: true, Short: "OAuth is not supported", Example: "  catena mcp update docs --auth-token TOKEN",
-		RunE: func(*cobra.Command, []string) error { return refuseOAuth() },
-	}
 	return cli.Group(&cobra.Command{
 		Use:   "mcp",
 		Short: "Use the tools of MCP servers, or offer chains as tools",
 		Example: `  catena mcp add notes -- mcp-server-filesystem ~/notes
   catena mcp list`,
-	}, newMCPAddCommand(), newMCPListCommand(), newMCPShowCommand(), newMCPUpdateCommand(), newMCPRemoveCommand(), newMCPServeCommand(), auth)
+	}, newMCPAddCommand(), newMCPListCommand(), newMCPShowCommand(), newMCPUpdateCommand(), newMCPRemoveCommand(),
+		newMCPLoginCommand(), newMCPLogoutCommand(), newMCPServeCommand())
 }
 
 func newMCPAddCommand() *cobra.Command {
@@ -52,6 +49,9 @@ func newMCPAddCommand() *cobra.Command {
 				return err
 			}
 			cmd.PrintErrf("Added the toolset %s. `catena doctor` tries it.\n", server.Toolset())
+			if flags.given.URL != "" && flags.given.Token+flags.given.AuthEnv == "" {
+				cmd.PrintErrf("If it needs a sign-in, run `catena mcp login %s`.\n", server.ShellName())
+			}
 			return nil
 		},
 	}
@@ -72,7 +72,7 @@ func newMCPUpdateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if server.AuthType != "" {
+			if server.AuthType == "bearer" {
 				server.Token = config.StoredSecret
 			}
 			if err := saveMCPServer(cmd, home, server, &flags, args[1:]); err != nil {
@@ -126,22 +126,6 @@ func loadMCPServer(name string) (config.Folder, config.MCPServer, error) {
 	return home, server, err
 }
 
-// loadConfigHere includes the servers of the trusted project that the command runs in.
-func loadConfigHere(cmd *cobra.Command) (*config.Config, error) {
-	home, err := config.FindHome()
-	if err != nil {
-		return nil, err
-	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	if notice := home.ChangedNotice(dir); notice != "" {
-		cmd.PrintErrln(chat.PrintableLine(notice))
-	}
-	return home.LoadFor(dir)
-}
-
 func findMCPServer(cfg *config.Config, name string) (config.MCPServer, error) {
 	var names []string
 	for _, server := range cfg.MCPServers {
@@ -150,19 +134,29 @@ func findMCPServer(cfg *config.Config, name string) (config.MCPServer, error) {
 		}
 		names = append(names, server.Name)
 	}
-	hint := cmp.Or(schemas.Suggest(name, names), "`catena mcp list` shows them, and a project's own are in its .catena/config.json")
+	hint := cmp.Or(schemas.Suggest(name, names), "`catena mcp list` shows them, and a project's own are in its .catena/config.json or .mcp.json")
 	return config.MCPServer{}, cli.Usagef("you have no MCP server named %q: %s", name, hint)
 }
 
 // An mcpView is a server with nothing secret in it.
 type mcpView struct {
 	config.MCPServer
-	Toolset string `json:"toolset"`
+	Toolset string             `json:"toolset"`
+	SignIn  config.SignInState `json:"sign_in,omitempty"`
+	// Problem is what is known to be in its way without starting it.
+	Problem string `json:"problem,omitempty"`
 }
 
-func viewMCPServer(server config.MCPServer) mcpView {
-	server.Transport = server.Protocol()
-	return mcpView{server.Redacted(), server.Toolset()}
+// viewMCPServer also says the server's problem on stderr.
+func viewMCPServer(cmd *cobra.Command, home config.Folder, server config.MCPServer) mcpView {
+	state, problem := doctor.SignInOf(home, server)
+	view := mcpView{MCPServer: server.Redacted(), Toolset: server.Toolset(), SignIn: state}
+	view.Transport = server.Protocol()
+	if problem != nil {
+		view.Problem = problem.Error()
+		cmd.PrintErrf("MCP server %q: %s\n", server.Name, chat.PrintableLine(view.Problem))
+	}
+	return view
 }
 
 func (v mcpView) target() string {
@@ -176,8 +170,15 @@ func (v mcpView) rows() [][]string {
 	}
 	if v.AuthEnv != "" {
 		rows = append(rows, []string{"token", "$" + v.AuthEnv})
-	} else if v.AuthType != "" {
+	} else if v.AuthType == "bearer" {
 		rows = append(rows, []string{"token", config.StoredSecret})
+	}
+	for _, row := range [][]string{
+		{"cwd", v.Cwd}, {"sign-in", string(v.SignIn)}, {"client", cmp.Or(v.OAuth.ClientID, v.OAuth.ClientMetadataURL)}, {"scopes", v.OAuth.Scopes},
+	} {
+		if row[1] != "" {
+			rows = append(rows, row)
+		}
 	}
 	list := func(label string, values map[string]string) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -192,9 +193,11 @@ func (v mcpView) rows() [][]string {
 
 func newMCPListCommand() *cobra.Command {
 	listing := cli.Listing[mcpView]{
-		Columns: []string{"NAME", "TOOLSET", "TRANSPORT", "TARGET"},
-		Row:     func(v mcpView) []string { return []string{v.Name, v.Toolset, v.Transport, v.target()} },
-		Empty:   "No MCP servers. `catena mcp add --help` shows how to add one.",
+		Columns: []string{"NAME", "TOOLSET", "TRANSPORT", "SIGN-IN", "TARGET"},
+		Row: func(v mcpView) []string {
+			return []string{v.Name, v.Toolset, v.Transport, string(v.SignIn), v.target()}
+		},
+		Empty: "No MCP servers. `catena mcp add --help` shows how to add one.",
 	}
 	cmd := &cobra.Command{
 		Use:     "list",
@@ -203,13 +206,13 @@ func newMCPListCommand() *cobra.Command {
 		Example: "  catena mcp list --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := loadConfigHere(cmd)
+			home, cfg, err := loadConfigHere(cmd)
 			if err != nil {
 				return err
 			}
 			var views []mcpView
 			for _, server := range cfg.MCPServers {
-				views = append(views, viewMCPServer(server))
+				views = append(views, viewMCPServer(cmd, home, server))
 			}
 			return listing.Print(cmd, views)
 		},
@@ -226,18 +229,15 @@ func newMCPShowCommand() *cobra.Command {
 		Example: "  catena mcp show tracker",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := loadConfigHere(cmd)
+			home, server, err := loadMCPServerHere(cmd, args[0])
 			if err != nil {
 				return err
 			}
-			server, err := findMCPServer(cfg, args[0])
-			if err != nil {
-				return err
-			}
+			view := viewMCPServer(cmd, home, server)
 			if asJSON {
-				return cli.PrintJSON(cmd.OutOrStdout(), viewMCPServer(server))
+				return cli.PrintJSON(cmd.OutOrStdout(), view)
 			}
-			return cli.PrintTable(cmd.OutOrStdout(), viewMCPServer(server).rows())
+			return cli.PrintTable(cmd.OutOrStdout(), view.rows())
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON object")

@@ -204,7 +204,7 @@ func TestMCPCommandsKeepSecretsAndNeverPrintThem(t *testing.T) {
 	wantNotIn(t, "the key file", file("credentials.json"), "-secret")
 
 	for args, want := range map[string]string{
-		"add o --auth-type oauth": "OAuth is not supported", "auth o": "OAuth is not supported", "add o": "needs a command",
+		"add o --url http://localhost/ --auth-type basic": "use bearer or oauth", "auth o": "no MCP server named", "add o": "needs a command",
 		"add local --command x": "already", "add o --url nowhere": "whole address", "show locl": "local",
 	} {
 		got := s.run("", append([]string{"mcp"}, strings.Fields(args)...)...)

@@ -17,7 +17,6 @@ import (
 type mcpFlags struct {
 	given                config.MCPServer
 	env, headers, inject []string
-	oauth                string
 }
 
 func (f *mcpFlags) register(cmd *cobra.Command) {
@@ -30,29 +29,44 @@ func (f *mcpFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.headers, "header", nil, "a header, as `'Name: value'` (repeatable)")
 	flags.StringArrayVar(&f.inject, "inject", nil, "an argument that is added to calls and hidden from the model, as `NAME=VALUE` (repeatable)")
 	flags.StringVar(&f.given.Timeout, "timeout", "", "how long a call may take, in seconds or like 90s (default 5m)")
-	flags.StringVar(&f.given.AuthType, "auth-type", "", "bearer, or none to drop the token; OAuth is not supported")
+	flags.StringVar(&f.given.AuthType, "auth-type", "", "bearer, oauth, or none to drop the token")
 	flags.StringVar(&f.given.AuthEnv, "auth-env", "", "the environment `variable` that holds the bearer token")
 	flags.StringVar(&f.given.Token, "auth-token", "", "the bearer `token`, kept in a file that only you can read")
-	for _, name := range []string{"oauth-client-id", "oauth-client-secret-env"} {
-		flags.StringVar(&f.oauth, name, "", "not supported")
-		_ = flags.MarkHidden(name) // it exists
-	}
+	flags.StringVar(&f.given.OAuth.ClientID, "oauth-client-id", "", "the `id` of a client that you have registered for signing in")
+	flags.StringVar(&f.given.OAuth.ClientSecretEnv, "oauth-client-secret-env", "", "the environment `variable` that holds that client's secret")
+	flags.StringVar(&f.given.OAuth.ClientMetadataURL, "oauth-client-metadata-url", "", "the `address` of your client ID metadata document")
+	flags.IntVar(&f.given.OAuth.CallbackPort, "oauth-callback-port", 0, "the `port` in your client's redirect address, http://localhost:PORT/callback")
+	flags.StringVar(&f.given.OAuth.Scopes, "oauth-scopes", "", "the `scopes` to ask for, separated by spaces (default: those that the server names)")
 }
 
-func refuseOAuth() error {
-	return cli.Usagef("OAuth is not supported: give the server a token with --auth-token or --auth-env")
+// applyOAuth lays over a server's client the flags that were given.
+func (f *mcpFlags) applyOAuth(changed func(string) bool, client *config.MCPOAuth) {
+	given := f.given.OAuth
+	if changed("oauth-client-id") {
+		client.ClientID = given.ClientID
+	}
+	if changed("oauth-client-secret-env") {
+		client.ClientSecretEnv = given.ClientSecretEnv
+	}
+	if changed("oauth-client-metadata-url") {
+		client.ClientMetadataURL = given.ClientMetadataURL
+	}
+	if changed("oauth-callback-port") {
+		client.CallbackPort = given.CallbackPort
+	}
+	if changed("oauth-scopes") {
+		client.Scopes = given.Scopes
+	}
 }
 
 // apply lays over a server the flags that were given, and the URL or command after its name.
 func (f *mcpFlags) apply(cmd *cobra.Command, server *config.MCPServer, target []string) error {
 	changed := cmd.Flags().Changed
-	if f.oauth != "" || strings.EqualFold(f.given.AuthType, "oauth") {
-		return refuseOAuth()
-	}
 	if err := f.readTarget(target); err != nil {
 		return err
 	}
 	f.retarget(server)
+	f.applyOAuth(changed, &server.OAuth)
 	if changed("args") || f.given.Args != nil {
 		server.Args = f.given.Args
 	}
@@ -62,7 +76,7 @@ func (f *mcpFlags) apply(cmd *cobra.Command, server *config.MCPServer, target []
 	switch {
 	case f.given.AuthType == "none" || changed("auth-type") && f.given.AuthType == "":
 		server.AuthType, server.AuthEnv, server.Token = "", "", ""
-	case changed("auth-env") || changed("auth-token"):
+	case changed("auth-env") || changed("auth-token") || f.given.AuthType == config.MCPOAuthType:
 		server.AuthType, server.AuthEnv, server.Token = f.given.AuthType, f.given.AuthEnv, f.given.Token
 	case changed("auth-type"):
 		server.AuthType = f.given.AuthType
@@ -83,6 +97,9 @@ func (f *mcpFlags) readTarget(target []string) (err error) {
 		f.given.URL = target[0]
 	default:
 		f.given.Command, f.given.Args = target[0], append(slices.Clone(target[1:]), f.given.Args...)
+	}
+	if strings.HasPrefix(f.given.Command, "${") {
+		return nil
 	}
 	// The server will be started in other folders than this one.
 	if strings.HasPrefix(f.given.Command, ".") || filepath.Base(f.given.Command) != f.given.Command && filepath.IsLocal(f.given.Command) && !strings.Contains(f.given.Command, " ") {

@@ -144,7 +144,7 @@ func decodePlain(doc *schemas.Document) (*Config, bool) {
 		}
 	}
 	for i := range config.MCPServers {
-		if !hasOnly(doc, "/mcp_servers/"+strconv.Itoa(i), "name", "transport", "command", "args", "env", "url", "headers", "inject", "timeout", "auth_type", "auth_env") {
+		if !hasOnly(doc, "/mcp_servers/"+strconv.Itoa(i), "name", "transport", "command", "args", "env", "cwd", "url", "headers", "inject", "timeout", "auth_type", "auth_env") {
 			return nil, false
 		}
 	}

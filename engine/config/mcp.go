@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/catena/catena/schemas"
 )
 
@@ -19,6 +21,9 @@ const (
 	MCPSSE   = "sse"
 )
 
+// MCPOAuthType is the [MCPServer.AuthType] of a server that is known to need a sign-in.
+const MCPOAuthType = "oauth"
+
 // An MCPServer offers tools and prompts over the Model Context Protocol.
 // [Folder.SaveMCPServer] stores one with its secrets kept apart.
 type MCPServer struct {
@@ -28,20 +33,27 @@ type MCPServer struct {
 	Command   string            `json:"command,omitempty"`
 	Args      []string          `json:"args,omitempty"`
 	Env       map[string]string `json:"env,omitempty"`
-	URL       string            `json:"url,omitempty"`
-	Headers   map[string]string `json:"headers,omitempty"`
+	// Cwd is the folder that the command runs in, from the project's.
+	Cwd     string            `json:"cwd,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
 	// Inject holds arguments that are added to calls and hidden from the model.
 	Inject map[string]string `json:"inject,omitempty"`
 	// Timeout limits each call, as in "90s".
 	Timeout string `json:"timeout,omitempty"`
-	// AuthType is "" or "bearer". The token comes from the variable AuthEnv, else from Token.
+	// AuthType is "", "bearer" or "oauth". A bearer token comes from the variable AuthEnv, else from Token.
 	AuthType string `json:"auth_type,omitempty"`
 	AuthEnv  string `json:"auth_env,omitempty"`
 	// Token is never in config.json.
-	Token string `json:"-"`
+	Token string   `json:"-"`
+	OAuth MCPOAuth `json:"oauth,omitzero"`
 
 	ofUser bool // only the user's own servers are given stored secrets
 	origin origin
+	// These are set by [Folder.UnlockMCPServer]. written is the server before its ${VARIABLES} were filled in.
+	written     *MCPServer
+	signInPlace SignInPlace
+	signInState SignInState
 }
 
 // An origin is the project that a server comes from, and the digest of the files that it named when it was read.
@@ -49,6 +61,12 @@ type origin struct{ home, root, pin string }
 
 // Dir returns the folder that a project's server runs in, or "" for any other server.
 func (s MCPServer) Dir() string { return s.origin.root }
+
+// ShellName returns the name as it is typed in a command.
+func (s MCPServer) ShellName() string {
+	quoted, _ := syntax.Quote(s.Name, syntax.LangBash) // only a NUL fails, and no valid name has one
+	return quoted
+}
 
 // Protocol returns the transport, which unless it is given is http for a URL and stdio otherwise.
 func (s MCPServer) Protocol() string {
@@ -85,16 +103,20 @@ func (s MCPServer) check() (field string, err error) {
 		return "name", fmt.Errorf("%q cannot name an MCP server; use a word with no slash", s.Name)
 	case !slices.Contains([]string{MCPStdio, MCPHTTP, MCPSSE}, s.Protocol()):
 		return fault("transport", "cannot have the transport %q; use stdio, http or sse", s.Transport)
-	case local && (s.URL != "" || len(s.Headers) > 0 || s.AuthType+s.AuthEnv+s.Token != ""):
+	case local && (s.URL != "" || len(s.Headers) > 0 || s.AuthType+s.AuthEnv+s.Token != "" || s.OAuth != MCPOAuth{}):
 		return fault("name", "uses stdio, which has no url, headers or token; give a secret to its command with env")
 	case local && strings.TrimSpace(s.Command) == "":
 		return fault("name", "needs a command to start, or a url")
-	case !local && (s.Command != "" || len(s.Args)+len(s.Env) > 0):
+	case !local && (s.Command+s.Cwd != "" || len(s.Args)+len(s.Env) > 0):
 		return fault("name", "uses %s, which has no command, args or env", s.Protocol())
-	case !local && !isWebAddress(s.URL):
+	case !local && !isWebAddress(s.URL) && (s.written != nil || !hasReference(s.URL)):
 		return fault("url", "needs a whole address, such as http://localhost:3001/mcp")
-	case s.AuthType != "" && s.AuthType != "bearer":
-		return fault("auth_type", "cannot have the auth type %q: OAuth is not supported, only a bearer token", s.AuthType)
+	case s.AuthType != "" && s.AuthType != "bearer" && s.AuthType != MCPOAuthType:
+		return fault("auth_type", "cannot have the auth type %q; use bearer or oauth", s.AuthType)
+	case s.AuthType == MCPOAuthType && s.AuthEnv+s.Token != "":
+		return fault("auth_type", "signs in with OAuth, and so has no token of its own")
+	case s.OAuth.problem() != "":
+		return fault("oauth", "%s", s.OAuth.problem())
 	case !isVariableName(s.AuthEnv):
 		return fault("auth_env", "needs the name of an environment variable, such as GITHUB_TOKEN, not its value")
 	case strings.ContainsFunc(s.Token, unicode.IsControl):

@@ -49,7 +49,9 @@ func looksSecret(name, value string) bool {
 // Redacted returns the server with nothing secret in it.
 func (s MCPServer) Redacted() MCPServer {
 	s.Token = ""
-	if u, err := url.Parse(s.URL); err == nil {
+	if hasReference(s.URL) {
+		s.URL = masked(s.URL)
+	} else if u, err := url.Parse(s.URL); err == nil {
 		if u.User != nil {
 			u.User = url.User("redacted")
 		}
@@ -59,7 +61,7 @@ func (s MCPServer) Redacted() MCPServer {
 		s.URL = u.String()
 	}
 	return s.withValues(func(section, name, value string) string {
-		if value != StoredSecret && (section == "headers" || looksSecret(name, value)) {
+		if value != StoredSecret && !isBareReference(value) && (section == "headers" || looksSecret(name, value)) {
 			return "(hidden)"
 		}
 		return value
@@ -68,7 +70,11 @@ func (s MCPServer) Redacted() MCPServer {
 
 // Secrets lists the values that must be kept out of what the server's answers reach.
 func (s MCPServer) Secrets() []redact.Secret {
+	s, _ = s.expanded() // a variable that is not set holds no secret
 	secrets := append(redact.InVariable(s.Name, s.URL), redact.Secret{Name: s.Name, Value: s.Token})
+	for _, name := range s.Variables() {
+		secrets = append(secrets, redact.InVariable(name, os.Getenv(name))...)
+	}
 	s.withValues(func(section, name, value string) string {
 		if _, afterScheme, ok := strings.Cut(value, " "); ok && section == "headers" {
 			value = afterScheme
@@ -91,6 +97,10 @@ func (h Folder) StoredSecrets() (secrets []redact.Secret) {
 	keys, _ := h.readKeys()    // whoever needs one reports a damaged file
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		name, value := path.Base(key), keys[key]
+		if strings.HasPrefix(key, signInPrefix) {
+			secrets = append(secrets, decodeSignIn(value).Secrets()...)
+			continue
+		}
 		secrets = append(secrets, redact.InVariable(name, value)...)
 		if isBackend := name == key; isBackend || len(value) >= longerThanAWord {
 			secrets = append(secrets, redact.Credential(name, value)...)
@@ -115,7 +125,7 @@ func (h Folder) SaveMCPServer(server MCPServer) error {
 		secrets[mcpKey(server.Name, "token")] = strings.TrimSpace(server.Token)
 	}
 	public := server.withValues(func(section, name, value string) string {
-		if section != "headers" && value != StoredSecret && !looksSecret(name, value) {
+		if isBareReference(value) || section != "headers" && value != StoredSecret && !looksSecret(name, value) {
 			return value
 		}
 		secrets[mcpKey(server.Name, section, name)] = value
@@ -125,7 +135,9 @@ func (h Folder) SaveMCPServer(server MCPServer) error {
 		public.AuthType = "bearer"
 	}
 	return h.Update(func(c *Config) error {
+		moved := false
 		if i := c.mcpIndex(server.Name); i >= 0 {
+			moved = c.MCPServers[i].URL != public.URL
 			c.MCPServers[i] = public
 		} else {
 			c.MCPServers = append(c.MCPServers, public)
@@ -133,7 +145,7 @@ func (h Folder) SaveMCPServer(server MCPServer) error {
 		if problems := c.problems(); len(problems) > 0 {
 			return problems[0].err
 		}
-		return h.replaceMCPSecrets(server.Name, secrets)
+		return h.replaceMCPSecrets(server.Name, secrets, moved)
 	})
 }
 
@@ -145,18 +157,21 @@ func (h Folder) RemoveMCPServer(name string) error {
 			return fmt.Errorf("MCP server %q: %w", name, ErrNotFound)
 		}
 		c.MCPServers = slices.Delete(c.MCPServers, i, i+1)
-		return h.replaceMCPSecrets(name, nil)
+		return h.replaceMCPSecrets(name, nil, true)
 	})
 }
 
 // replaceMCPSecrets needs the home's lock.
-func (h Folder) replaceMCPSecrets(server string, secrets map[string]string) error {
+func (h Folder) replaceMCPSecrets(server string, secrets map[string]string, signOut bool) error {
 	before, err := h.readKeys()
 	if err != nil {
 		return err
 	}
 	keys := maps.Clone(before)
 	maps.DeleteFunc(keys, func(key, _ string) bool {
+		if strings.HasPrefix(key, signInPrefix+server+"/") {
+			return signOut
+		}
 		return strings.HasPrefix(key, mcpKey(server)) && secrets[key] != StoredSecret
 	})
 	for key, value := range secrets {
@@ -174,7 +189,7 @@ func (h Folder) replaceMCPSecrets(server string, secrets map[string]string) erro
 	return replaceFile(h.keysPath(), append(data, '\n'))
 }
 
-// UnlockMCPServer returns the server as it is to be used: checked, and with its token and stored secrets filled in.
+// UnlockMCPServer returns the server as it is to be used: checked, and with its token, stored secrets and variables filled in.
 func (h Folder) UnlockMCPServer(s MCPServer) (_ MCPServer, err error) {
 	var keys map[string]string
 	if s.ofUser {
@@ -192,15 +207,23 @@ func (h Folder) UnlockMCPServer(s MCPServer) (_ MCPServer, err error) {
 		}
 		return secret
 	})
-	s.Token = cmp.Or(strings.TrimSpace(os.Getenv(s.AuthEnv)), s.Token, keys[mcpKey(s.Name, "token")])
+	s.Token = cmp.Or(s.Token, keys[mcpKey(s.Name, "token")])
+	if err != nil {
+		return s, err
+	}
+	s, err = s.expanded()
+	s.Token = cmp.Or(strings.TrimSpace(os.Getenv(s.AuthEnv)), s.Token)
 	switch {
 	case err != nil:
 	case s.Token == "" && s.AuthEnv != "":
 		err = fmt.Errorf("it takes its token from %s, which is not set; set it where Catena starts", s.AuthEnv)
-	case s.Token == "" && s.AuthType != "" && s.Headers["Authorization"] == "":
+	case s.Token == "" && s.AuthType == "bearer" && !s.hasAuthorization():
 		err = fmt.Errorf("it has no token; give one with `catena mcp update %s --auth-token TOKEN`", s.Name)
 	default:
 		_, err = s.check()
 	}
-	return s, err
+	if err != nil {
+		return s, err
+	}
+	return h.withSignIn(s)
 }

@@ -30,6 +30,7 @@ func (h Folder) loadFor(projectDir string) (*Config, error) {
 		return nil, err
 	}
 	project := h.standing(projectDir)
+	config.ignored = strayMCPFile(projectDir, project.root)
 	if !project.trusted {
 		return config, nil
 	}
@@ -49,8 +50,9 @@ func (h Folder) loadFor(projectDir string) (*Config, error) {
 	}
 	maps.Copy(config.Contexts, project.file.Contexts)
 	config.Hooks = append(config.Hooks, project.hooks()...)
-	config.AddMCPServers(project.servers())
-	config.ignored = usersOwn(project.file.Config, project.file.path, project.file.data)
+	config.AddMCPServers(project.trustedOf(serverPart, project.file.MCPServers))
+	config.ignored = append(config.ignored, usersOwn(project.file.Config, project.file.path, project.file.data)...)
+	project.addShared(config)
 	return config, nil
 }
 
@@ -103,10 +105,10 @@ func (s *standing) hooks() (hooks []Hook) {
 	return hooks
 }
 
-// servers gives those that are as they were trusted.
-func (s *standing) servers() (servers []MCPServer) {
-	for _, server := range s.file.MCPServers {
-		p := s.now.find(func(p part) bool { return p.Kind == serverPart && p.Name == server.Name })
+// trustedOf gives those of a file's servers that are as they were trusted.
+func (s *standing) trustedOf(kind string, listed []MCPServer) (servers []MCPServer) {
+	for _, server := range listed {
+		p := s.now.find(func(p part) bool { return p.Kind == kind && p.Name == server.Name })
 		if s.was.holds(*p) {
 			server.origin = origin{home: s.home.Dir, root: s.realRoot, pin: pinOf(p.Files)}
 			servers = append(servers, server)
@@ -178,6 +180,7 @@ func (h Folder) skippedExtensions(dir string) (skipped []string) {
 	for _, name := range sharedSkillDirs() {
 		patterns = append(patterns, name+"/*/SKILL.md")
 	}
+	patterns = append(patterns, mcpFileName)
 	for _, pattern := range patterns {
 		files, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are valid
 		for _, file := range files {

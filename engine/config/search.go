@@ -106,6 +106,9 @@ func projectRoot(dir string) string {
 			if above != dir && hasSharedSkills(above) && !hasSharedSkills(dir) {
 				return above
 			}
+			if hasMCPFile(above) && !hasMCPFile(dir) && !hasSharedSkills(dir) {
+				return above
+			}
 			return dir
 		}
 	}

@@ -17,10 +17,12 @@ import (
 
 // The kinds of part, as messages name them.
 const (
-	hookPart    = "hook"
-	serverPart  = "MCP server"
-	policyPart  = "policy"
-	settingPart = "setting"
+	hookPart   = "hook"
+	serverPart = "MCP server"
+	// sharedServerPart is a server of .mcp.json.
+	sharedServerPart = "shared MCP server"
+	policyPart       = "policy"
+	settingPart      = "setting"
 )
 
 // A part is one thing that a project is trusted for, and that is skipped alone if it changes.
@@ -49,6 +51,8 @@ func (p part) String() string {
 		return fmt.Sprintf("the %s hook %q", p.On, p.Name)
 	case serverPart:
 		return fmt.Sprintf("the MCP server %q", p.Name)
+	case sharedServerPart:
+		return fmt.Sprintf("the MCP server %q of %s", p.Name, mcpFileName)
 	}
 	return "the " + p.Kind + " " + p.Name
 }
@@ -89,6 +93,7 @@ func (s *standing) survey() {
 		s.now = slices.DeleteFunc(slices.Clone(s.was), func(p part) bool { return p.Kind == policyPart })
 	} else {
 		s.surveyConfig()
+		s.surveyShared()
 	}
 	for _, path := range s.policyFiles() {
 		s.now = append(s.now, s.partOfPolicy(path))
@@ -102,10 +107,22 @@ func (s *standing) surveyConfig() {
 		}
 	}
 	for _, server := range s.file.MCPServers {
-		s.now = append(s.now, s.partOfServer(server))
+		s.now = append(s.now, s.partOfServer(serverPart, server))
 	}
 	if name := s.file.Settings[PolicyName]; name != "" {
 		s.now = append(s.now, part{Kind: settingPart, Name: PolicyName, Digest: digestOf(name), Text: name})
+	}
+}
+
+func (s *standing) surveyShared() {
+	s.shared = readMCPFile(s.root)
+	for _, server := range s.shared.servers {
+		s.now = append(s.now, s.partOfServer(sharedServerPart, server))
+	}
+	for _, p := range s.was {
+		if s.shared.unread && p.Kind == sharedServerPart { // its warning says all that is known
+			s.now = append(s.now, p)
+		}
 	}
 }
 
@@ -137,8 +154,12 @@ func (s *standing) filesOf(p part, n *naming) []namedFile {
 	return fileSurvey{root: s.realRoot, dir: s.realRoot, trusted: s.was.running(p.Command)}.files(n)
 }
 
-func (s *standing) partOfServer(server MCPServer) part {
-	p := part{Kind: serverPart, Name: server.Name, Digest: digestOfValue(server), Command: server.commandDigest()}
+func (s *standing) partOfServer(kind string, server MCPServer) part {
+	p := part{Kind: kind, Name: server.Name, Digest: digestOfValue(server), Command: server.commandDigest()}
+	variables := server.Variables()
+	if len(variables) > 0 { // a record that does not cover them is of a review that did not show them
+		p.Digest = digestOfValue([]any{server, variables})
+	}
 	p.Files = s.filesOf(p, namedByServer(server))
 	if known := s.was.defining(p); known != nil {
 		p.Text = known.Text
@@ -151,13 +172,21 @@ func (s *standing) partOfServer(server MCPServer) part {
 			words[i] = strconv.Quote(word)
 		}
 	}
-	p.Text = masked(fieldLines("transport", shown.Transport, "command", strings.Join(words, " "), "url", shown.URL, "timeout", shown.Timeout)) +
-		fieldLines("auth_type", shown.AuthType, "auth_env", shown.AuthEnv) +
+	p.Text = masked(fieldLines("transport", shown.Transport, "command", strings.Join(words, " "), "cwd", shown.Cwd, "url", shown.URL, "timeout", shown.Timeout)) +
+		fieldLines("auth_type", shown.AuthType, "auth_env", shown.AuthEnv, "given your variables", strings.Join(variables, ", ")) +
+		fieldLines("client_id", shown.OAuth.ClientID, "client_secret_env", shown.OAuth.ClientSecretEnv,
+			"client_metadata_url", shown.OAuth.ClientMetadataURL, "scopes", shown.OAuth.Scopes) +
 		entryLines("env", shown.Env) + entryLines("header", shown.Headers) + entryLines("inject", shown.Inject)
 	return p
 }
 
-func (s MCPServer) commandDigest() string { return digestOfValue([]any{s.Command, s.Args, s.Env}) }
+func (s MCPServer) commandDigest() string {
+	words := []any{s.Command, s.Args, s.Env}
+	if s.Cwd != "" {
+		words = append(words, s.Cwd)
+	}
+	return digestOfValue(words)
+}
 
 // fieldLines takes names and values in turn, and leaves out the empty values.
 func fieldLines(pairs ...string) string {

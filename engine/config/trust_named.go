@@ -57,11 +57,16 @@ func namedByLine(line string) *naming {
 
 func namedByServer(server MCPServer) *naming {
 	n := newNaming()
-	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
-		n.assign(name, server.Env[name])
-	}
-	if server.Command != "" {
-		n.command(append([]string{server.Command}, server.Args...))
+	for _, reading := range server.readings() {
+		if reading.Cwd != "" {
+			n.folders = append(n.folders, reading.Cwd)
+		}
+		for _, name := range slices.Sorted(maps.Keys(reading.Env)) {
+			n.assign(name, reading.Env[name])
+		}
+		if reading.Command != "" {
+			n.command(append([]string{reading.Command}, reading.Args...))
+		}
 	}
 	return n
 }

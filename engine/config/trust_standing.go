@@ -19,6 +19,8 @@ type standing struct {
 	// file is the project's config.json, unless fileErr is set.
 	file    *projectFile
 	fileErr error
+	// shared is the project's .mcp.json, unless fileErr is set.
+	shared *mcpFile
 	// recordErr says that what was trusted cannot be told, so that nothing of the project may be used.
 	recordErr error
 }
@@ -42,12 +44,16 @@ func (h Folder) findStanding(dir string) *standing {
 	s.was, recorded, s.recordErr = h.readRecord(s.realRoot)
 	s.survey()
 	if !recorded && s.recordErr == nil {
-		if s.was = s.now; s.fileErr == nil {
-			s.recordErr = h.adopt(s.realRoot, s.now)
+		s.was = slices.DeleteFunc(slices.Clone(s.now), part.needsReview)
+		if s.fileErr == nil {
+			s.recordErr = h.adopt(s.realRoot, s.was)
 		}
 	}
 	return s
 }
+
+// needsReview holds for the kinds of part that trust with no recorded content was never given for.
+func (p part) needsReview() bool { return p.Kind == sharedServerPart }
 
 func (s *standing) changes() []Change { return s.now.changesFrom(s.was) }
 
@@ -135,6 +141,7 @@ func (s MCPServer) CheckTrust() error {
 	if s.origin.root == "" {
 		return nil
 	}
+	s = s.asWritten()
 	return Folder{Dir: s.origin.home}.checkNamed(s.origin.root, s.commandDigest(), namedByServer(s), s.origin.root, s.origin.pin)
 }
 

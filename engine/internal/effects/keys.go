@@ -16,7 +16,7 @@ func secretNames(settings *config.Config) []string {
 		names = append(names, backend.APIKeyEnv)
 	}
 	for _, server := range settings.MCPServers {
-		names = append(names, server.AuthEnv)
+		names = append(names, server.AuthEnv, server.OAuth.ClientSecretEnv)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return os.Getenv(name) == "" })
 	slices.Sort(names)

@@ -8,14 +8,21 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 )
 
 func (l *link) httpClient() *http.Client {
-	return &http.Client{Transport: gateway{l}}
+	g := gateway{l, new(sync.RWMutex)}
+	l.running.Go(g.outlastRenewal)
+	return &http.Client{Transport: g}
 }
 
 // A gateway adds a server's headers to requests, and bounds them and their answers.
-type gateway struct{ *link }
+type gateway struct {
+	*link
+	// renewing is read-locked by each request while it gets its token.
+	renewing *sync.RWMutex
+}
 
 func (g gateway) RoundTrip(req *http.Request) (*http.Response, error) {
 	settings := g.server.settings
@@ -33,10 +40,7 @@ func (g gateway) RoundTrip(req *http.Request) (*http.Response, error) {
 	for name, value := range settings.Headers {
 		req.Header.Set(name, value)
 	}
-	if settings.Token != "" {
-		req.Header.Set("Authorization", "Bearer "+settings.Token)
-	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := g.send(req)
 	if err != nil {
 		release()
 		return nil, err
@@ -45,10 +49,6 @@ func (g gateway) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp.Body = releasing{keepingDigits(metered{resp.Body, &g.meter}, nextEvent), release}
 	} else {
 		resp.Body = releasing{keepingDigits(http.MaxBytesReader(nil, resp.Body, maxMessageBytes), wholeBody), release}
-	}
-	if resp.StatusCode == http.StatusUnauthorized {
-		_ = resp.Body.Close()
-		return nil, g.refuse(fmt.Errorf("it answered %s; give it a valid token with `catena mcp update %s --auth-token TOKEN` (OAuth is not supported)", resp.Status, settings.Name))
 	}
 	if req.Header.Get("Mcp-Session-Id") != "" {
 		markLostSession(resp)

@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -44,6 +45,11 @@ func (l *link) startProcess() (*process, error) {
 	p := &process{fail: l.fail, stop: stop, exited: make(chan struct{})}
 	cmd := exec.CommandContext(ctx, settings.Command, settings.Args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = cmp.Or(settings.Dir(), l.server.group.Dir), environment(settings.Env), &p.said
+	if filepath.IsAbs(settings.Cwd) {
+		cmd.Dir = settings.Cwd
+	} else if settings.Cwd != "" {
+		cmd.Dir = filepath.Join(cmd.Dir, settings.Cwd)
+	}
 	wait, err := p.start(cmd)
 	if err != nil {
 		return nil, fmt.Errorf("its command did not start (%w); give the program's full path, and its arguments apart", err)
@@ -127,7 +133,10 @@ func (p *process) discard() {
 
 // environment is what any program needs, and the server's own variables. It holds no key of ours.
 func environment(own map[string]string) []string {
-	basic := strings.Fields(`HOME LANG LANGUAGE LOGNAME PATH SHELL TERM TMPDIR TZ USER SSL_CERT_FILE SSL_CERT_DIR
+	basic := strings.Fields(`HOME LANG LANGUAGE LOGNAME PATH SHELL TERM TMPDIR TZ USER
+		HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NODE_USE_ENV_PROXY NPM_CONFIG_PROXY NPM_CONFIG_HTTPS_PROXY NPM_CONFIG_NOPROXY
+		SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS NODE_USE_SYSTEM_CA NPM_CONFIG_CAFILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+		PIP_CERT UV_NATIVE_TLS GIT_SSL_CAINFO AWS_CA_BUNDLE DENO_CERT
 		APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATHEXT PROCESSOR_ARCHITECTURE PROGRAMFILES
 		SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE`)
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
