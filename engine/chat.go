@@ -24,7 +24,7 @@ func (s *step) chat(input any) (result, error) {
 		}
 	}
 	req := Generation{Request: s.request, Show: s.show(), Keep: s.top}
-	req.System, req.Tools = s.chatInstruction(), s.offer.forModel()
+	req.System, req.Tools = withInstructions(s.chatInstruction(), s.offer, s.serversSay), s.offer.forModel()
 	schema := s.task.OutputSchema
 	if schema != nil {
 		req.System, req.OutputSchema, req.Keep = schemaInstruction(req.System, schema), schema.JSON, false

@@ -52,6 +52,8 @@ type Host interface {
 type Setting struct {
 	chains.Surroundings
 	Tools []tools.Spec `json:"tools,omitempty"`
+	// Instructions holds, by toolset, what a server says of the use of its tools.
+	Instructions map[string]string `json:"instructions,omitempty"`
 }
 
 // A Generation is a model request and what becomes of its reply.
@@ -138,6 +140,8 @@ type Question struct {
 	Schema  json.RawMessage `json:"schema,omitempty"`
 	// Plan is the Markdown of a plan that the question asks to approve.
 	Plan string `json:"plan,omitempty"`
+	// Live marks an [Inquiry] from a tool that is running. It is answered now or never: [ErrSuspended] leaves it unanswered.
+	Live bool `json:"live,omitempty"`
 }
 
 // Timeout is how long the question may stay open before it counts as refused. 0 is forever.
@@ -169,4 +173,6 @@ const (
 	ByAuto    Answerer = "auto"
 	ByJudge   Answerer = "judge"
 	ByTimeout Answerer = "timeout"
+	// ByNobody closes a live question that was dismissed, withdrawn or could not be put.
+	ByNobody Answerer = "nobody"
 )

@@ -13,14 +13,15 @@ import (
 // A step is one visit to a task. Within an attempt, host and at are the attempt's.
 type step struct {
 	*frame
-	host      Host
-	task      *chains.Task
-	at        Address
-	retried   bool
-	taken     any // the input, once it is chosen
-	offer     offer
-	repliedAt Address     // of the latest reply
-	request   llm.Request // as far as the task's own fields give it
+	host       Host
+	task       *chains.Task
+	at         Address
+	retried    bool
+	taken      any // the input, once it is chosen
+	offer      offer
+	serversSay map[string]string // their instructions, by toolset
+	repliedAt  Address           // of the latest reply
+	request    llm.Request       // as far as the task's own fields give it
 }
 
 // A result is what a handler gives. After a failure, value is the partial output or nil.
@@ -138,6 +139,7 @@ func (s *step) begin() error {
 	s.scope.Surroundings = setting.Surroundings
 	s.urls.give(setting.ProjectNotes)
 	s.offer = s.newOffer(setting.Tools, &s.task.Grants)
+	s.serversSay = setting.Instructions
 	s.offer.withNotes = s.task.ReadsNotes
 	if s.task.Needs&chains.NeedTools != 0 {
 		s.scope.Toolsets = s.offer.byToolset()

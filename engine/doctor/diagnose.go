@@ -167,6 +167,9 @@ func (d *diagnosis) servers(statuses []effects.MCPStatus) {
 	for _, server := range statuses {
 		if server.Err == nil {
 			d.ok("mcp", "%s: %s", server.Name, counted(server.Tools, "tool"))
+			for _, remark := range server.Remarks {
+				d.add(Finding{"mcp", Doubtful, remark, "The rest works. A newer version of the server may mend this."})
+			}
 			continue
 		}
 		d.add(Finding{"mcp", Doubtful, server.Err.Error(),

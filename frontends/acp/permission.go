@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ const maxRuleLabel = 80
 func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
 	if t.offers.mediumFor(q) == byForm {
 		answer, err := t.askByForm(ctx, q)
-		if err == nil || ctx.Err() != nil {
+		if err == nil || ctx.Err() != nil || errors.Is(err, engine.ErrSuspended) {
 			return answer, err
 		}
 		t.agent.log.Warn("asking without forms from now on", "error", err)
@@ -29,6 +30,9 @@ func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (eng
 		t.transcript.showWithoutForm(cardID, q)
 	}
 	if t.offers.mediumFor(q) == byMessage {
+		if q.Live {
+			return t.askByDialogs(ctx, cardID, q)
+		}
 		return engine.Answer{}, engine.ErrSuspended
 	}
 	return t.askByDialog(ctx, cardID, q)

@@ -27,7 +27,7 @@ func (t *transcript) showWithoutForm(id string, q engine.Question) {
 }
 
 func (t *transcript) showQuestion(id string, q engine.Question) {
-	if t.offers.mediumFor(q) == byMessage {
+	if t.offers.mediumFor(q) == byMessage && !q.Live {
 		text := visible(q.Text)
 		if q.Schema != nil {
 			text += "\n\n" + quoted("Your next message is the answer. It must fit:\n"+fenced("json", string(q.Schema)))
@@ -58,6 +58,12 @@ func (t *transcript) awaitsAnswer() bool {
 
 func (t *transcript) answered(id string, answer engine.Answer) {
 	text := "Declined"
+	if answer.By == engine.ByNobody {
+		text = "Not answered"
+		if !t.offers.forms() {
+			text += " (this editor shows no forms)"
+		}
+	}
 	if answer.Approved && json.Unmarshal(answer.Value, &text) != nil {
 		text = string(answer.Value)
 	}

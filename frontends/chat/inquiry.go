@@ -17,6 +17,9 @@ import (
 
 // inquire asks a chain's own question until the answer fits. The end of input declines it.
 func (c *Console) inquire(ctx context.Context, q engine.Question) (engine.Answer, error) {
+	if isForm(q) {
+		return c.fillIn(ctx, q)
+	}
 	prompt := "Answer: "
 	// A chain's own question needs one of its choices; a model can read anything.
 	isPlan, fromModel := q.Plan != "" && c.opts.Mode != Script, c.view.isAskingModel()
@@ -43,7 +46,7 @@ func (c *Console) inquire(ctx context.Context, q engine.Question) (engine.Answer
 		case fromModel && notNumber != nil && strings.TrimSpace(line) != "":
 			return engine.Answer{By: engine.ByPerson, Reason: "Instead of choosing, they wrote: " + line}, nil
 		}
-		c.person.screen().line(yellow, "T"+strings.TrimPrefix(Printable(err.Error()), "t"))
+		c.sayMisfit(err)
 	}
 }
 
@@ -69,7 +72,7 @@ func describeInquiry(q engine.Question) []styledLine {
 		lines = append(lines, styledLine{plain, "  │ " + line})
 	}
 	var schema bytes.Buffer
-	if json.Compact(&schema, q.Schema) == nil {
+	if !isForm(q) && json.Compact(&schema, q.Schema) == nil {
 		lines = append(lines, styledLine{dim, "  The answer must fit " + PrintableLine(schema.String())})
 	}
 	return lines

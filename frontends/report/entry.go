@@ -35,7 +35,7 @@ func (e *Entry) trouble() engine.Outcome {
 // verdict says how a question or an approval was answered.
 func (e *Entry) verdict() string {
 	a := e.Answer
-	if a == nil {
+	if a == nil || a.By == engine.ByNobody {
 		if e.Kind == Question {
 			return "No answer"
 		}

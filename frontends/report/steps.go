@@ -226,6 +226,8 @@ func (r *runPage) answer(effect *trace.Effect) {
 	}
 	said := "refused"
 	switch {
+	case answer.By == engine.ByNobody:
+		said = "none"
 	case answer.Approved && len(answer.Value) > 0:
 		said = chains.Text(shallowPlain(answer.Value))
 	case answer.Approved:

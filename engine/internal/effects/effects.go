@@ -8,6 +8,7 @@ package effects
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
@@ -41,6 +42,7 @@ type Effects struct {
 	wiring Wiring
 	rules  *rules
 	remote Remote
+	ask    func(context.Context, tools.Inquiry) (json.RawMessage, error)
 }
 
 // Effects is the one place where effects are put together.
@@ -76,6 +78,13 @@ func (e *Effects) For(run Remote) *Effects {
 	its := *e
 	its.remote, its.setup = run, e.setup.choosing(run.Provider, run.Model, run.Context)
 	its.wiring.LastSeen = func(path string) string { return run.Seen[path] }
+	return &its
+}
+
+// Asking gives the effects for one call, whose tool may put questions to the person.
+func (e *Effects) Asking(ask func(context.Context, tools.Inquiry) (json.RawMessage, error)) *Effects {
+	its := *e
+	its.ask = ask
 	return &its
 }
 
@@ -163,7 +172,7 @@ func (e *Effects) toolbox() (*toolbox, error) {
 		Redactor: w.Vault.Entering, Marks: w.Vault.marksWith(e.remote.Marks), TrueToTasks: !w.Foreign,
 		Env: tools.Env{
 			Root: s.opts.Dir, Dir: s.opts.workDir(), NoDisk: s.noDisk, SecretNames: s.secretNames, ForeignChain: w.Foreign,
-			Workspace: w.Workspace, LastSeen: w.LastSeen, Changing: w.Changing, Jobs: w.Jobs, Stopping: w.Stopping,
+			Workspace: w.Workspace, LastSeen: w.LastSeen, Changing: w.Changing, Jobs: w.Jobs, Stopping: w.Stopping, Ask: e.ask,
 		},
 	}
 	if box.PlanFile != "" {

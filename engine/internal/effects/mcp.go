@@ -20,6 +20,8 @@ type MCPStatus struct {
 	Name  string
 	Tools int
 	Err   error
+	// Remarks says what was left out of its lists.
+	Remarks []string
 }
 
 // CheckMCP starts the MCP servers of a project, waits up to ten seconds for
@@ -36,7 +38,7 @@ func (r *Resources) CheckMCP(ctx context.Context, dir string) (statuses []MCPSta
 	mcpclient.Await(ctx, servers)
 	for _, server := range servers {
 		listed, err := server.Tools()
-		statuses = append(statuses, MCPStatus{server.Name(), len(listed), err})
+		statuses = append(statuses, MCPStatus{server.Name(), len(listed), err, server.Remarks()})
 	}
 	return statuses
 }
@@ -149,6 +151,18 @@ func (s *Setup) specs(ctx context.Context, tell func(string) error) ([]tools.Spe
 		}
 	}
 	return specs, nil
+}
+
+// instructions gives those of the servers that have a tool among these, by toolset.
+func (s *Setup) instructions(specs []tools.Spec) map[string]string {
+	byToolset := map[string]string{}
+	for _, server := range s.servers {
+		isListed := slices.ContainsFunc(specs, func(spec tools.Spec) bool { return spec.Toolset == server.Toolset })
+		if text := server.Instructions(); text != "" && isListed {
+			byToolset[server.Toolset] = text
+		}
+	}
+	return byToolset
 }
 
 // Served returns the tools of the server that is this toolset, if one is. It waits for the server to start.

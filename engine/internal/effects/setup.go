@@ -166,6 +166,7 @@ func (s *Setup) setting(ctx context.Context, need chains.Needs, notice func(stri
 	}
 	if need&chains.NeedTools != 0 {
 		setting.Tools, err = s.specs(ctx, notice)
+		setting.Instructions = s.instructions(setting.Tools)
 	}
 	return setting, err
 }

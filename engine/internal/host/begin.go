@@ -37,7 +37,7 @@ func (l *localLane) Begin(at engine.Address, need chains.Needs) (engine.Setting,
 		if err != nil {
 			return old, err
 		}
-		old.Settings, old.Tools = current.Settings, current.Tools
+		old.Settings, old.Tools, old.Instructions = current.Settings, current.Tools, current.Instructions
 		if current, err = l.store(old); err != nil {
 			return old, err
 		}

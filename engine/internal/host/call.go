@@ -60,7 +60,7 @@ func (l *localLane) Call(at engine.Address, call engine.Invocation) (engine.Call
 	if err := commit(); err != nil {
 		return engine.CallResult{}, err
 	}
-	result, err := l.Effects.Call(l.ctx, Card(l.Log.Run, at), call, func(text string) {
+	result, err := l.Effects.Asking(l.askerFor(at)).Call(l.ctx, Card(l.Log.Run, at), call, func(text string) {
 		l.Log.delta(engine.OutputDelta{Place: place, Text: text})
 	})
 	if err != nil {

@@ -1,10 +1,9 @@
-// Package form turns a chain's question into the form that ACP and MCP clients show.
+// Package form turns a question into the form that ACP and MCP clients show.
 package form
 
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 
 	"github.com/catena/catena/engine"
 )
@@ -24,28 +23,6 @@ type Form struct {
 
 	// whole says that the fields are the answer's own, and typed that the one field is text to be read.
 	whole, typed bool
-}
-
-type field struct {
-	Type        string          `json:"type"`
-	Title       string          `json:"title,omitempty"`
-	Description string          `json:"description,omitempty"`
-	Default     json.RawMessage `json:"default,omitempty"`
-	Enum        []string        `json:"enum,omitempty"`
-	Minimum     json.Number     `json:"minimum,omitempty"`
-	Maximum     json.Number     `json:"maximum,omitempty"`
-	Items       *field          `json:"items,omitempty"`
-}
-
-// drawable also gives a bare enum the type that a form needs.
-func (f *field) drawable() bool {
-	if len(f.Enum) > 0 {
-		f.Type = "string"
-	}
-	if f.Type == "array" {
-		return f.Items != nil && len(f.Items.Enum) > 0 && f.Items.drawable()
-	}
-	return slices.Contains([]string{"string", "number", "integer", "boolean"}, f.Type)
 }
 
 // For gives the form that answers an inquiry.
