@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"net/url"
+	"strings"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
@@ -19,27 +20,29 @@ type listing struct {
 	Capabilities *capabilities
 }
 
+type efforts struct{ Low, Medium, High, Xhigh support }
+
 type capabilities struct {
 	Images            support `json:"image_input"`
 	StructuredOutputs support `json:"structured_outputs"`
-	Effort            struct{ Low, Medium, High, Xhigh support }
+	Effort            efforts
 	Thinking          struct {
 		Supported bool
 		Types     struct {
 			Adaptive, Enabled support
 			Disabled          *support
+			BetweenTools      support `json:"between_tools"`
 		}
 	}
 }
 
-// can returns the model's capabilities, or else those of the API's first form,
-// which is the one that other servers imitate.
+// can returns the model's capabilities, or else assumes them until one is refused.
 func (l listing) can() *capabilities {
 	if l.Capabilities != nil {
 		return l.Capabilities
 	}
 	assumed := &capabilities{Images: support{true}, StructuredOutputs: support{true}}
-	assumed.Thinking.Types.Enabled.Supported = true
+	assumed.Effort = efforts{support{true}, support{true}, support{true}, support{true}}
 	return assumed
 }
 
@@ -50,6 +53,9 @@ func (p *protocol) remember(name string, l listing) wire.Model {
 	model.MaxImageBytes = base64.StdEncoding.DecodedLen(maxEncodedImage)
 	return model
 }
+
+// isClaude tells Anthropic's models from those of the servers that imitate it.
+func isClaude(model string) bool { return strings.Contains(model, "claude-") }
 
 // HasFastTier reports whether a model has fast mode, which its listing does not say.
 func HasFastTier(model string) bool {

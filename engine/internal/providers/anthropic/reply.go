@@ -23,8 +23,9 @@ type piece struct {
 	Type, Text, Thinking, Signature, Data, ID, Name string
 
 	Input       json.RawMessage
-	PartialJSON string `json:"partial_json"`
-	StopReason  string `json:"stop_reason"`
+	PartialJSON string                                 `json:"partial_json"`
+	StopReason  string                                 `json:"stop_reason"`
+	StopDetails struct{ Category, Explanation string } `json:"stop_details"`
 }
 
 type usage struct {
@@ -43,11 +44,12 @@ type growingBlock struct {
 
 // A replyReader gathers one reply.
 type replyReader struct {
-	sink   wire.Sink
-	blocks []growingBlock
-	usage  usage
-	stop   string
-	ended  bool
+	sink    wire.Sink
+	blocks  []growingBlock
+	usage   usage
+	stop    string
+	refusal string
+	ended   bool
 }
 
 func (r *replyReader) take(data []byte) (last bool, err error) {
@@ -57,6 +59,7 @@ func (r *replyReader) take(data []byte) (last bool, err error) {
 	if err := json.Unmarshal(data, &e); err != nil {
 		return false, fmt.Errorf("the reply cannot be read: %w", err)
 	}
+	r.sink.Alive() // while a model thinks unseen, pings are all that comes
 	switch e.Type {
 	case "error":
 		return false, wire.ParseError(0, data)
@@ -70,6 +73,7 @@ func (r *replyReader) take(data []byte) (last bool, err error) {
 		r.grow(e.Index, &e.Delta)
 	case "message_delta":
 		r.stop = cmp.Or(e.Delta.StopReason, r.stop)
+		r.refusal = cmp.Or(wire.Refusal(e.Delta.StopDetails.Category, e.Delta.StopDetails.Explanation), r.refusal)
 	case "message_stop":
 		r.ended = true
 	}
@@ -90,6 +94,7 @@ func (r *replyReader) finish(host string) (wire.Result, error) {
 	}
 	u := r.usage
 	result := wire.Result{Usage: llm.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite}}
+	result.Refusal = r.refusal
 	var err error
 	if result.Stop, err = wire.Ending(cmp.Or(r.stop, "end_turn")); err != nil {
 		return wire.Result{}, err

@@ -6,13 +6,13 @@ import (
 
 	"github.com/catena/catena/engine/internal/providers/toolschema"
 	"github.com/catena/catena/engine/internal/providers/wire"
-	"github.com/catena/catena/engine/llm"
 )
 
+// The API requires an output limit. These stand in when the request has none.
 const (
-	// The API requires a limit. These stand in when the request has none.
-	usualMaxTokens, unlistedMaxTokens = 32_000, 8192
-	leastBudget                       = 1024
+	modestMaxTokens = 8192 // for a model of which nothing is known
+	usualMaxTokens  = 32_000
+	xhighMaxTokens  = 64_000 // what Anthropic advises as the least for that effort
 )
 
 type request struct {
@@ -34,15 +34,8 @@ type tool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
 	Schema      json.RawMessage `json:"input_schema"`
-}
-
-type thinking struct {
-	Type    string `json:"type"`
-	Budget  int    `json:"budget_tokens,omitempty"`
-	Display string `json:"display,omitempty"`
-	Binding struct {
-		OnMismatch string `json:"prefix_mismatch_behavior"`
-	} `json:"block_binding,omitzero"`
+	// Eager has arguments sent as they are written. Otherwise a large file is minutes of silence.
+	Eager bool `json:"eager_input_streaming,omitempty"`
 }
 
 type outputConfig struct {
@@ -59,19 +52,18 @@ func (p *protocol) newRequest(req *wire.Request, q quirks, host string) *request
 	stored, _ := p.listings.Load(req.Model.Name)
 	listed, _ := stored.(listing)
 	can := listed.can()
-	out := &request{Model: req.Model.Name, Stream: true, MaxTokens: cmp.Or(req.MaxTokens, unlistedMaxTokens)}
-	if listed.MaxTokens > 0 {
-		out.MaxTokens = min(cmp.Or(req.MaxTokens, usualMaxTokens), listed.MaxTokens)
-	}
+	takes := listed.thinkingTypes(req.Model.Name, q.refused)
+	out := &request{Model: req.Model.Name, Stream: true, MaxTokens: outputLimit(req, listed, takes, q)}
 	out.addMessages(req.Messages, host, !q.noReplay)
 	out.markForCache()
+	eager := isClaude(req.Model.Name) && !q.noEagerInput
 	for _, t := range req.Tools {
-		out.Tools = append(out.Tools, tool{wire.ToolName(t.Name), t.Description, t.Parameters})
+		out.Tools = append(out.Tools, tool{wire.ToolName(t.Name), t.Description, t.Parameters, eager})
 	}
-	out.think(req.Think, can, q)
+	out.think(req.Think, takes, can, q)
 	// The models that take no thinking budget take no temperature either.
-	takesTemperature := !q.noTemperature && (can.Thinking.Types.Enabled.Supported || !can.Thinking.Supported)
-	if req.Temperature != nil && takesTemperature && (out.Thinking.Type == "" || out.Thinking.Type == "disabled") {
+	takesTemperature := !q.noTemperature && (takes.enabled || !takes.adaptive)
+	if req.Temperature != nil && takesTemperature && (out.Thinking.Type == "" || out.Thinking.Type == disabled) {
 		out.Temperature = new(min(*req.Temperature, 1))
 	}
 	if len(req.OutputSchema) > 0 && can.StructuredOutputs.Supported && !q.noFormat {
@@ -86,52 +78,20 @@ func (p *protocol) newRequest(req *wire.Request, q quirks, host string) *request
 	return out
 }
 
-func (r *request) think(level llm.Think, can *capabilities, q quirks) {
-	types := can.Thinking.Types
-	alwaysThinks := types.Disabled != nil && !types.Disabled.Supported
+func outputLimit(req *wire.Request, listed listing, takes thinkingTypes, q quirks) int {
+	asked := req.MaxTokens
+	if takes.alwaysThinks() {
+		asked = req.LimitWithThought()
+	}
+	usual := usualMaxTokens
 	switch {
-	case level == "off" && !alwaysThinks:
-		if types.Adaptive.Supported || types.Enabled.Supported {
-			r.Thinking.Type = "disabled"
-		}
-	case types.Adaptive.Supported && (level != "" || alwaysThinks || q.dropStale):
-		r.Thinking = thinking{Type: "adaptive", Display: "summarized"} // newer models hide it otherwise
-		r.Output.Effort = effort(level, can)
-		if q.dropStale {
-			r.Thinking.Binding.OnMismatch, r.betas = "drop_block", append(r.betas, "thinking-binding-controls-2026-08-01")
-		}
-	case types.Enabled.Supported && level != "" && r.MaxTokens > leastBudget && r.turnMayThink():
-		// Thinking spends the output limit, so half is kept for the answer.
-		r.Thinking = thinking{Type: "enabled", Budget: max(min(budget(level), r.MaxTokens/2), leastBudget)}
+	case listed.MaxTokens == 0 && (!isClaude(req.Model.Name) || generation(req.Model.Name) == 3):
+		usual = modestMaxTokens
+	case req.Think == "xhigh":
+		usual = xhighMaxTokens
 	}
-}
-
-func effort(level llm.Think, can *capabilities) string {
-	switch e := can.Effort; {
-	case level == "xhigh" && e.Xhigh.Supported:
-		return "xhigh"
-	case (level == "xhigh" || level == "high") && e.High.Supported:
-		return "high"
-	case level == "medium" && e.Medium.Supported:
-		return "medium"
-	case (level == "low" || level == "minimal" || level == "off") && e.Low.Supported:
-		return "low"
-	}
-	return ""
-}
-
-func budget(level llm.Think) int {
-	return map[llm.Think]int{"low": 4096, "medium": 8192, "high": 16384, "xhigh": 32768}[level]
-}
-
-// turnMayThink reports whether a budget may be given: not in a run of tool calls
-// that began without thinking, as one that another model began did.
-func (r *request) turnMayThink() bool {
-	may := true
-	for i := len(r.Messages) - 1; i > 0 && r.Messages[i].Content[0].Type == "tool_result"; i -= 2 {
-		may = r.Messages[i-1].Content[0].isThought()
-	}
-	return may
+	limit := cmp.Or(asked, usual)
+	return min(limit, cmp.Or(q.maxTokens, listed.MaxTokens, limit))
 }
 
 // markForCache marks the end of the tools and instruction, the end of the

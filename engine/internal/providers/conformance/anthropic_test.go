@@ -17,19 +17,22 @@ func anthropicFailure(status int, kind, reason string) failure {
 func anthropic() dialect { return claude("claude-opus-5-5", "adaptive") }
 
 // claude is a model that takes these types of thinking.
-func claude(model string, types ...string) dialect {
+func claude(model string, types ...string) dialect { return claudeUpTo(20000, model, types...) }
+
+// claudeUpTo is a claude with an output limit. Among the types may be the effort xhigh.
+func claudeUpTo(maxTokens int, model string, types ...string) dialect {
 	takes := func(kind string) bool { return slices.Contains(types, kind) }
-	listing := fmt.Sprintf(`{"id":%q,"max_input_tokens":30000,"max_tokens":20000,"capabilities":{"image_input":{"supported":true},"structured_outputs":{"supported":true},
-		"effort":{"low":{"supported":%[2]t},"medium":{"supported":%[2]t},"high":{"supported":%[2]t},"xhigh":{"supported":false}},
-		"thinking":{"supported":true,"types":{"adaptive":{"supported":%[2]t},"enabled":{"supported":%t},"disabled":{"supported":%t}}}}}`,
-		model, takes("adaptive"), takes("enabled"), takes("disabled"))
+	listing := fmt.Sprintf(`{"id":%q,"max_input_tokens":30000,"max_tokens":%[7]d,"capabilities":{"image_input":{"supported":true},"structured_outputs":{"supported":true},
+		"effort":{"low":{"supported":%[2]t},"medium":{"supported":%[2]t},"high":{"supported":%[2]t},"xhigh":{"supported":%[6]t}},
+		"thinking":{"supported":true,"types":{"adaptive":{"supported":%[2]t},"enabled":{"supported":%t},"disabled":{"supported":%t},"between_tools":{"supported":%t}}}}}`,
+		model, takes("adaptive"), takes("enabled"), takes("disabled"), takes("between_tools"), takes("xhigh"), maxTokens)
 	return dialect{
 		kind: "anthropic", model: model, keyHeader: "X-Api-Key", chatPath: "/v1/messages",
 		describe: func(path string) string {
 			return map[string]string{"/v1/models": `{"data":[` + listing + `],"has_more":false}`, "/v1/models/" + model: listing}[path]
 		},
 		check: func(s *server, req node) string {
-			return settingsFault(s, req, takes) + blocksFault(s, req, !takes("disabled"))
+			return settingsFault(s, req, maxTokens, takes) + blocksFault(s, req, !takes("disabled"))
 		},
 		stream:   claudeStream,
 		refuse:   func(reason string) string { return anthropicFailure(400, "invalid_request_error", reason).body },
@@ -40,7 +43,7 @@ func claude(model string, types ...string) dialect {
 	}
 }
 
-func settingsFault(s *server, req node, takes func(string) bool) string {
+func settingsFault(s *server, req node, maxTokens int, takes func(string) bool) string {
 	thinking, limit, budget := req.at("thinking", "type").text(), req.at("max_tokens").number(), req.at("thinking", "budget_tokens").number()
 	effort, schema := req.at("output_config", "effort").text(), req.at("output_config", "format", "schema")
 	switch {
@@ -49,11 +52,19 @@ func settingsFault(s *server, req node, takes func(string) bool) string {
 	case req.stranger("model max_tokens stream tools system messages temperature thinking output_config speed") != "",
 		req.at("thinking", "block_binding").exists() && !strings.Contains(s.header.Get("Anthropic-Beta"), "thinking-binding-controls-2026-08-01"):
 		return "Extra inputs are not permitted"
-	case limit < 1 || limit > 20000:
-		return "max_tokens: out of range"
-	case thinking != "" && !takes(thinking), thinking == "enabled" && (budget < 1024 || budget >= limit):
-		return "thinking: not supported for this model"
-	case effort == "xhigh", effort != "" && !takes("adaptive"):
+	case limit < 1 || int(limit) > maxTokens:
+		return fmt.Sprintf("max_tokens: %v > %d, which is the maximum allowed number of output tokens for %s", limit, maxTokens, s.model)
+	case thinking == "adaptive" && !takes(thinking):
+		return "adaptive thinking is not supported on this model"
+	case thinking == "disabled" && takes("between_tools"):
+		return `To turn thinking off on this model, send "thinking": {"type": "between_tools"} instead of {"type": "disabled"}.`
+	case thinking != "" && !takes(thinking):
+		return `"thinking.type.` + thinking + `" is not supported for this model. Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.`
+	case thinking == "enabled" && (budget < 1024 || budget >= limit):
+		return "thinking.budget_tokens: out of range"
+	case (thinking == "disabled" || thinking == "between_tools") && req.at("thinking").stranger("type") != "":
+		return "Extra inputs are not permitted"
+	case effort == "xhigh" && !takes(effort), effort != "" && !takes("adaptive"):
 		return "This model does not support the effort parameter"
 	case req.at("temperature").exists() && (!takes("enabled") || thinking == "enabled" || req.at("temperature").number() > 1):
 		return "temperature may not be set"

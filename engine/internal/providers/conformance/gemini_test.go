@@ -3,6 +3,7 @@ package conformance
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,14 @@ import (
 )
 
 const geminiKeywords = "type description title properties required items anyOf enum minimum maximum minItems maxItems"
+
+var geminiLevels = map[string][]string{
+	"gemini-3-pro":     {"LOW", "HIGH"},
+	"gemini-3-flash":   {"MINIMAL", "LOW", "MEDIUM", "HIGH"},
+	"gemini-3.8-flash": {"LOW", "MEDIUM", "HIGH"},
+	"gemini-4-neon":    {"LOW", "MEDIUM", "HIGH", "XHIGH"},
+	"gemma-4-31b-it":   {"MINIMAL", "HIGH"},
+}
 
 func geminiFailure(status int, reason, details string) failure {
 	return failure{status, fmt.Sprintf(`{"error":{"code":%d,"message":%q,"details":[%s]}}`, status, reason, details), reason}
@@ -41,13 +50,13 @@ func configFault(s *server, req node) string {
 	config, old := req.at("generationConfig"), strings.Contains(s.model, "2.5")
 	level, budget := config.at("thinkingConfig", "thinkingLevel").text(), config.at("thinkingConfig", "thinkingBudget")
 	switch {
-	case req.stranger("systemInstruction tools contents generationConfig serviceTier") != "",
+	case req.stranger("systemInstruction tools contents generationConfig serviceTier continuationToken") != "",
 		config.stranger("temperature maxOutputTokens responseMimeType responseJsonSchema thinkingConfig") != "":
 		return "Invalid JSON payload received. Unknown name"
 	case config.at("maxOutputTokens").number() > 8000:
 		return "maxOutputTokens is out of range"
-	case level != "" && old, s.model == "gemini-3-pro" && (level == "MINIMAL" || level == "MEDIUM"):
-		return "Thinking level is not supported for this model."
+	case level != "" && !slices.Contains(geminiLevels[s.model], level):
+		return "Thinking level " + level + " is not supported for this model."
 	case budget.exists() && budget.number() < 128 && strings.Contains(s.model, "pro"):
 		return "Budget 0 is invalid. This model only works in thinking mode."
 	case old && config.at("responseMimeType").exists() && req.at("tools").exists():

@@ -92,23 +92,25 @@ func (p *protocol) Describe(ctx context.Context, at wire.Endpoint, name string) 
 
 // quirks are the changes that refusals have called for.
 type quirks struct {
-	// These hold for the model. Its listing does not say which levels it takes.
-	plainLevels bool // only low and high
-	noLevel     bool
+	// These hold for the model.
+	refused  levelSet
+	noBudget bool
 	// These hold for one request.
 	noReplay, noSchema, noFast bool
 }
 
 // adapt returns the quirks that answer a refusal, or the same ones.
-func (q quirks) adapt(refusal *wire.Error) quirks {
+func (q quirks) adapt(sent *request, refusal *wire.Error) quirks {
 	switch reason := strings.ToLower(refusal.Reason); {
 	case wire.ContainsAny(reason, "service_tier", "service tier", "servicetier"):
 		q.noFast = true
 	case refusal.Status != http.StatusBadRequest:
 	case strings.Contains(reason, "signature"):
 		q.noReplay = true
-	case wire.ContainsAny(reason, "thinking", "budget"):
-		q.plainLevels, q.noLevel = true, q.plainLevels
+	case sent.Config.Thinking.Level != "" && strings.Contains(reason, "thinking"):
+		q.refused.add(sent.Config.Thinking.level())
+	case sent.Config.Thinking.Budget != nil && wire.ContainsAny(reason, "thinking", "budget"):
+		q.noBudget = true
 	case wire.ContainsAny(reason, "response_json_schema", "response_schema", "json mode", "too many states"):
 		q.noSchema = true
 	}
@@ -122,15 +124,19 @@ func (p *protocol) Chat(ctx context.Context, at wire.Endpoint, req *wire.Request
 	q, _ := learned.(quirks)
 	for {
 		reply := &replyReader{sink: sink, offered: req.Tools, kept: native{Host: at.URL.Host}}
-		err := at.PostEvents(ctx, to, nil, p.newRequest(req, q, at.URL.Host), reply.take)
+		body := p.newRequest(req, q, at.URL.Host)
+		err := reply.read(ctx, at, to, *body)
 		if err == nil {
-			p.learned.Store(req.Model.Name, quirks{plainLevels: q.plainLevels, noLevel: q.noLevel})
+			p.learned.Store(req.Model.Name, quirks{refused: q.refused, noBudget: q.noBudget})
 			if q.noFast {
 				sink.Notice("The faster tier of " + req.Model.Name + " was not available, so it answered at the usual speed.")
 			}
+			if req.Think != "" && req.Think != "off" && (q.noBudget || q.refused.has(req.Think)) {
+				sink.Notice(wire.LevelNotice(req.Model.Name, req.Think, body.Config.Thinking.level()))
+			}
 			return reply.finish()
 		}
-		adapted := q.adapt(wire.AsError(err))
+		adapted := q.adapt(body, wire.AsError(err))
 		if adapted == q || reply.begun {
 			return wire.Result{}, err
 		}

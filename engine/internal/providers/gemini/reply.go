@@ -2,8 +2,10 @@ package gemini
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -15,8 +17,9 @@ type chunk struct {
 	Candidates []struct {
 		Content                     content
 		FinishReason, FinishMessage string
+		ContinuationToken           string
 	}
-	PromptFeedback struct{ BlockReason string }
+	PromptFeedback struct{ BlockReason, BlockReasonMessage string }
 	UsageMetadata  *usage
 	Error          any
 }
@@ -31,9 +34,33 @@ type replyReader struct {
 	offered []llm.Tool
 
 	result       wire.Result
-	usage        usage
+	usage        usage  // of the present request
+	token        string // the last that it gave
+	paused       bool
 	kept         native
 	begun, ended bool
+}
+
+// read gets the whole reply. The server may pause a long one, and goes on when it
+// is sent the same request with the token that it gave. A pause that cannot be
+// followed is an end at the output limit.
+func (r *replyReader) read(ctx context.Context, at wire.Endpoint, to *url.URL, body request) error {
+	for {
+		if err := at.PostEvents(ctx, to, nil, body, r.take); err != nil {
+			return err
+		}
+		if body.Continuation == "" { // the prompt is as large as it was the first time
+			r.result.Usage.Input, r.result.Usage.CacheRead = r.usage.PromptTokenCount, r.usage.CachedContentTokenCount
+		}
+		r.result.Usage.Output += r.usage.CandidatesTokenCount + r.usage.ThoughtsTokenCount
+		spent := body.Config.MaxTokens > 0 && r.result.Usage.Output >= body.Config.MaxTokens
+		if !r.paused || r.token == body.Continuation || spent {
+			return nil
+		}
+		body.Continuation = r.token
+		r.usage, r.result.Stop = usage{}, ""
+		r.paused, r.ended = false, false
+	}
 }
 
 // take never reports the last event: the stream has no end marker, and counts may follow the finish.
@@ -46,13 +73,16 @@ func (r *replyReader) take(data []byte) (last bool, err error) {
 		return false, wire.ParseError(0, data)
 	}
 	r.begun = true
+	r.sink.Alive()
 	if c.PromptFeedback.BlockReason != "" {
 		r.result.Stop, r.ended = llm.StopRefusal, true
+		r.result.Refusal = wire.Refusal(c.PromptFeedback.BlockReason, c.PromptFeedback.BlockReasonMessage)
 	}
 	if len(c.Candidates) == 0 {
 		return false, nil
 	}
 	first := c.Candidates[0]
+	r.token = cmp.Or(first.ContinuationToken, r.token)
 	for _, p := range first.Content.Parts {
 		r.takePart(p)
 	}
@@ -86,6 +116,10 @@ func (r *replyReader) end(reason, detail string) error {
 		return &wire.Error{Kind: wire.Transient, Reason: strings.TrimSuffix(fmt.Sprintf("the server ended the reply with %.40q %.200q", reason, detail), ` ""`)}
 	}
 	r.result.Stop = cmp.Or(r.result.Stop, stop)
+	r.paused = reason == "CONTINUATION" && r.result.Stop == llm.StopLength
+	if stop == llm.StopRefusal {
+		r.result.Refusal = wire.Refusal(reason, detail)
+	}
 	r.ended = true
 	return nil
 }
@@ -94,8 +128,6 @@ func (r *replyReader) finish() (wire.Result, error) {
 	if !r.ended {
 		return wire.Result{}, wire.ErrCutOff
 	}
-	u := r.usage
-	r.result.Usage = llm.Usage{Input: u.PromptTokenCount, Output: u.CandidatesTokenCount + u.ThoughtsTokenCount, CacheRead: u.CachedContentTokenCount}
 	if r.kept.Text != "" || slices.ContainsFunc(r.kept.Calls, func(signature string) bool { return signature != "" }) {
 		data, _ := json.Marshal(r.kept) // strings always encode
 		r.result.Native = &llm.Native{Protocol: protocolName, Data: data}

@@ -15,6 +15,8 @@ type request struct {
 	Contents    []content        `json:"contents"`
 	Config      generationConfig `json:"generationConfig,omitzero"`
 	ServiceTier string           `json:"serviceTier,omitempty"`
+	// Continuation is the token of a reply that paused.
+	Continuation string `json:"continuationToken,omitempty"`
 }
 
 type toolset struct {
@@ -35,21 +37,21 @@ type generationConfig struct {
 	Thinking    thinkingConfig  `json:"thinkingConfig,omitzero"`
 }
 
-type thinkingConfig struct {
-	Show   bool   `json:"includeThoughts,omitempty"`
-	Budget *int   `json:"thinkingBudget,omitempty"`
-	Level  string `json:"thinkingLevel,omitempty"`
-}
-
 // beforeThree reports whether a model is older than Gemini 3, which brought
 // thinking levels, checked signatures and images inside tool results.
 func beforeThree(model string) bool { return wire.ContainsAny(model, "gemini-1.", "gemini-2.") }
 
 func (p *protocol) newRequest(req *wire.Request, q quirks, host string) *request {
 	out := &request{Config: generationConfig{Temperature: req.Temperature, MaxTokens: req.MaxTokens}}
+	if req.Model.Thinking {
+		out.Config.Thinking = thinking(req.Think, req.Model.Name, q)
+		if !out.Config.Thinking.isOff() {
+			out.Config.MaxTokens = req.LimitWithThought()
+		}
+	}
 	stored, _ := p.outputLimits.Load(req.Model.Name)
 	if limit, _ := stored.(int); limit > 0 {
-		out.Config.MaxTokens = min(req.MaxTokens, limit)
+		out.Config.MaxTokens = min(out.Config.MaxTokens, limit)
 	}
 	out.addMessages(req.Messages, host, !q.noReplay, beforeThree(req.Model.Name))
 	if len(req.Tools) > 0 {
@@ -58,9 +60,6 @@ func (p *protocol) newRequest(req *wire.Request, q quirks, host string) *request
 		if schema, err := p.schemas.Adapt(req.OutputSchema, toolschema.GeminiOutput); err == nil {
 			out.Config.MIMEType, out.Config.Schema = "application/json", schema
 		}
-	}
-	if req.Model.Thinking {
-		out.Config.Thinking = thinking(req.Think, req.Model.Name, q)
 	}
 	if req.Fast && !q.noFast {
 		out.ServiceTier = "priority"
@@ -86,27 +85,4 @@ func functionName(tool string) string {
 		return "_" + name
 	}
 	return name
-}
-
-func thinking(level llm.Think, model string, q quirks) thinkingConfig {
-	config := thinkingConfig{Show: level != "off"}
-	pro := strings.Contains(model, "-pro") // these cannot stop thinking
-	switch {
-	case level == "" || q.noLevel:
-	case beforeThree(model):
-		budget := map[llm.Think]int{"minimal": 512, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576}[level]
-		if pro {
-			budget = max(budget, 128)
-		}
-		config.Budget = &budget
-	case level == "medium" && !q.plainLevels:
-		config.Level = "MEDIUM"
-	case level == "medium", level == "high", level == "xhigh":
-		config.Level = "HIGH"
-	case level == "low", pro, q.plainLevels:
-		config.Level = "LOW"
-	default:
-		config.Level = "MINIMAL"
-	}
-	return config
 }

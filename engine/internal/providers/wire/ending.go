@@ -24,3 +24,11 @@ func Ending(reason string) (llm.Stop, error) {
 	}
 	return "", &Error{Kind: Transient, Reason: fmt.Sprintf("the server ended the reply with %.40q", reason)}
 }
+
+// Refusal makes a [Result.Refusal] of the parts that a server gave.
+func Refusal(category, explanation string) string {
+	if category == "" || explanation == "" {
+		return tidy(category + explanation)
+	}
+	return tidy(category + ": " + explanation)
+}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/catena/catena/engine/llm"
@@ -21,4 +22,12 @@ func NearestLevel(wanted llm.Think, takes func(llm.Think) bool) llm.Think {
 		}
 	}
 	return ""
+}
+
+// LevelNotice says that a model refused a level of thought, and which it gets instead, if any.
+func LevelNotice(model string, wanted, sent llm.Think) string {
+	if sent == "" {
+		return fmt.Sprintf("%s does not take the thinking level %s, so it gets no level.", model, wanted)
+	}
+	return fmt.Sprintf("%s does not take the thinking level %s, so it gets %s.", model, wanted, sent)
 }
