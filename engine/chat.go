@@ -61,7 +61,7 @@ func (s *step) chat(input any) (result, error) {
 		history.calls = s.expectCalls(reply)
 		return res, nil
 	case s.endsTurn(res):
-		return res, s.host.Emit(Noticed{Place{s.at.Part("stop")}, earlyStop(reply.Stop).notice()})
+		return res, s.host.Emit(Noticed{Place{s.at.Part("stop")}, earlyStopOf(reply).notice()})
 	}
 	return result{value: history}, err
 }

@@ -66,6 +66,7 @@ func (s *step) generateCompacting(req *Generation, history *History) (_ *History
 	// Shifting would hide an overflow by dropping what a summary can keep, so it comes last.
 	first := *req
 	first.Shift = req.Shift && (nearlyFull || !s.mayCompact(history))
+	first.ShiftIfRefused = req.Shift
 	reply, err = s.generate(s.at, first)
 	if !errors.Is(err, llm.ErrOverflow) || !s.mayCompact(history) {
 		return history, reply, err

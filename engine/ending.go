@@ -16,26 +16,38 @@ import (
 // reply that stops early, a tool loop at its limit, and calls that nothing runs.
 
 // An earlyStop is the error for a reply that was cut or filtered.
-type earlyStop llm.Stop
+type earlyStop struct {
+	stop    llm.Stop
+	refusal string // the provider's reason, if it gave one
+}
+
+func earlyStopOf(reply llm.Reply) earlyStop { return earlyStop{reply.Stop, reply.Refusal} }
 
 func (e earlyStop) Error() string {
-	if llm.Stop(e) == llm.StopLength {
+	if e.stop == llm.StopLength {
 		return "the model's reply was cut off at the token limit: raise the task's max_tokens or --context, or ask for less at a time"
 	}
-	return "the model refused to answer, or its reply was filtered"
+	return "the model refused to answer, or its reply was filtered" + e.reason()
 }
 
 func (e earlyStop) notice() string {
-	if llm.Stop(e) == llm.StopLength {
+	if e.stop == llm.StopLength {
 		return "The answer was cut off at the token limit: raise the task's max_tokens, or the model's window."
 	}
-	return "The model refused to answer, or its reply was filtered."
+	return "The model refused to answer, or its reply was filtered" + e.reason() + ". It will not see this turn again."
+}
+
+func (e earlyStop) reason() string {
+	if e.refusal == "" {
+		return ""
+	}
+	return " (" + e.refusal + ")"
 }
 
 // stopOf says why the reply that caused an error ended early, if one did.
 func stopOf(err error) llm.Stop {
-	stop, _ := errors.AsType[earlyStop](err)
-	return llm.Stop(stop)
+	early, _ := errors.AsType[earlyStop](err)
+	return early.stop
 }
 
 // unfinished is the error for the step's latest reply if that ended early. One
@@ -44,7 +56,7 @@ func (s *step) unfinished(reply llm.Reply) error {
 	if reply.Stop == "" || reply.Stop == llm.StopLength && len(reply.Message.CallTools) > 0 || s.repliedInFormat1() {
 		return nil
 	}
-	return &Failure{s.repliedAt, earlyStop(reply.Stop)}
+	return &Failure{s.repliedAt, earlyStopOf(reply)}
 }
 
 // endsTurn reports whether a chat's result goes to the person in a conversation, and no further.

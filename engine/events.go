@@ -62,6 +62,8 @@ type RunEnded struct {
 	Failures Shortfalls `json:"failures,omitempty"`
 	// Keep makes the output part of the session's conversation.
 	Keep bool `json:"keep,omitempty"`
+	// Refused says that a turn ended with the model's refusal, so later turns go without it.
+	Refused bool `json:"refused,omitempty"`
 }
 
 // Unshown returns the final output as text, or "" if it was streamed as the answer.

@@ -57,6 +57,7 @@ func candidates(first string, rest []string) []string {
 }
 
 func (s *step) generate(at Address, req Generation) (llm.Reply, error) {
+	req.Earlier = max(slices.Index(req.Messages, s.turnPrompt), 0)
 	req.Spent, req.StopsMap = s.meter.tokensSpent(at), s.stopsMapWithoutAccess()
 	reply, err := s.host.Generate(at, req)
 	if err != nil {

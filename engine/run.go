@@ -51,6 +51,7 @@ func Run(host Host, graph *chains.Graph, input Input) (Output, error) {
 	if history, ok := input.Value.(*History); ok && input.Features.Conversation {
 		marked := *history
 		f.epoch, marked.epoch, f.scope.Input = 1, 1, &marked
+		f.turnPrompt = history.last(llm.User)
 	}
 	value, err := f.runTurn(host)
 	if err == nil {
@@ -145,6 +146,7 @@ type frame struct {
 	instruction      string // of the latest chat task that had one
 	shown            string // the latest text shown as the answer
 	stop             llm.Stop
+	turnPrompt       *llm.Message
 	repeats          repeatGuard
 	epoch            int // of the conversation, in the top frame
 	compactionFailed bool

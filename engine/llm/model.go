@@ -44,6 +44,11 @@ type Request struct {
 	TokenLimit int                `json:"token_limit,omitempty"`
 	Shift      bool               `json:"shift,omitempty"`
 	Retry      chains.RetryPolicy `json:"retry,omitzero"`
+
+	// These say what may be left out if the server refuses the request for a reason unknown:
+	// the first Earlier messages, which are a conversation's earlier turns, and what Shift would let go.
+	Earlier        int  `json:"earlier,omitempty"`
+	ShiftIfRefused bool `json:"shift_if_refused,omitempty"`
 }
 
 // Think is how hard a model should think: "off", "minimal", "low", "medium",
@@ -73,6 +78,8 @@ type Reply struct {
 	// Kept is how many messages the model was sent if earlier ones were shifted out, and else 0.
 	// They are the request's last, except that the first may be an earlier prompt.
 	Kept int `json:"kept,omitempty"`
+	// Refusal is the provider's category and explanation for a [StopRefusal], if it gives any.
+	Refusal string `json:"refusal,omitempty"`
 }
 
 // Stop says why a reply ended early. It is empty when the model was done.

@@ -10,6 +10,7 @@ import (
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
 )
 
@@ -166,6 +167,7 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 
 func endOf(p *pass, output engine.Output, err error) engine.RunEnded {
 	ended := engine.EndOf(output, err)
+	ended.Refused = p.features.Conversation && output.Stop == llm.StopRefusal
 	if err != nil || p.started.Prompt == nil {
 		return ended
 	}

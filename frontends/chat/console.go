@@ -15,6 +15,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -117,6 +118,9 @@ func (c *Console) Resume(ctx context.Context, s *session.Session) error {
 	return c.Drive(ctx, s.Resume)
 }
 
+// errRefused fails a turn whose notice has given the reason.
+var errRefused = errors.New("the message got no answer: reword it, or use another model")
+
 // Drive shows any run that reports to the options given to [New].
 func (c *Console) Drive(ctx context.Context, run func(context.Context) (session.Result, error)) error {
 	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt)
@@ -136,6 +140,9 @@ func (c *Console) Drive(ctx context.Context, run func(context.Context) (session.
 		}
 		if c.out.err == nil && result.Failures != nil && c.opts.Mode != Prompts {
 			return incompleteError(result.Failures)
+		}
+		if c.out.err == nil && result.Stop == llm.StopRefusal && c.opts.Mode != Script {
+			return errRefused
 		}
 		return cmp.Or(c.out.err, c.view.checkMarks(result))
 	case ctx.Err() != nil:

@@ -36,9 +36,10 @@ type turn struct {
 	aside     bool
 	input     *engine.History
 	prompt    *llm.Message
-	attached  []string // the files that came whole with the prompt
+	files     []string // those that came whole with the prompt, or that its calls read or wrote
 	lastReply *engine.Replied
 	overflow  bool
+	refused   bool
 	waiting   bool
 }
 
@@ -83,7 +84,10 @@ func (s *State) Apply(r journal.Record) {
 func (s *State) start(run string, e engine.RunStarted) {
 	if s.turn.overflow && s.endsWithPrompt() { // too large to answer, so it would fail every later turn too
 		s.dropLast()
-		s.forgetAttached()
+		s.forgetFiles()
+	}
+	if s.turn.refused { // only now, since a run that failed by it may be resumed
+		s.dropTurn()
 	}
 	s.runs++
 	s.turn = turn{run: run, aside: e.Aside}
@@ -108,7 +112,7 @@ func (s *State) start(run string, e engine.RunStarted) {
 func (s *State) applyToTurn(event engine.Event) {
 	switch e := event.(type) {
 	case engine.RunResumed:
-		s.turn.overflow, s.turn.waiting = false, false
+		s.turn.overflow, s.turn.refused, s.turn.waiting = false, false, false
 		if last := s.turn.lastReply; last != nil && (last.Interrupted || last.At == e.Retry) {
 			s.dropLast()
 		}
@@ -117,7 +121,7 @@ func (s *State) applyToTurn(event engine.Event) {
 			s.dropLast()
 		}
 	case engine.PromptRefused:
-		s.forgetAttached()
+		s.forgetFiles()
 		if i := slices.Index(s.messages, s.turn.prompt); i >= 0 {
 			s.messages = slices.Clip(s.messages[:i])
 		}
@@ -137,7 +141,7 @@ func (s *State) applyToTurn(event engine.Event) {
 			result.Remark = e.Text
 		}
 	case engine.RunEnded:
-		s.turn.waiting = e.Outcome == engine.Waiting
+		s.turn.waiting, s.turn.refused = e.Outcome == engine.Waiting, e.Refused
 		if e.Keep && len(e.Text)+len(e.JSON) > 0 { // a batch's output is not kept, and too large to copy in vain
 			s.add(&llm.Message{Role: llm.Assistant, Content: e.Text + string(e.JSON)})
 		}
@@ -157,15 +161,28 @@ func (s *State) applyReply(e engine.Replied) {
 func (s *State) seeAttached(prompt engine.Prompt) {
 	for _, part := range prompt {
 		if part.File != nil && part.File.Saw != nil {
-			s.turn.attached = append(s.turn.attached, part.File.Saw.Path)
 			s.see(part.File.Saw)
 		}
 	}
 }
 
-// forgetAttached is for a prompt that is taken back, whose files the model has not seen after all.
-func (s *State) forgetAttached() {
-	for _, path := range s.turn.attached {
+// beforeTurn returns the messages that are not the latest turn's.
+func (s *State) beforeTurn() []*llm.Message {
+	start := slices.Index(s.messages, s.turn.prompt)
+	if start < 0 { // the prompt is in the summary, which is all that is left of earlier turns too
+		start = min(len(s.messages), 1)
+	}
+	return slices.Clip(s.messages[:start])
+}
+
+func (s *State) dropTurn() {
+	s.messages, s.results, s.usage = s.beforeTurn(), nil, llm.Usage{}
+	s.forgetFiles()
+}
+
+// forgetFiles is for a turn that is taken back, whose files the model has not seen after all.
+func (s *State) forgetFiles() {
+	for _, path := range s.turn.files {
 		delete(s.seen, path)
 	}
 }
@@ -178,6 +195,7 @@ func (s *State) see(file *tools.FileVersion) {
 		s.seen = map[string]string{}
 	}
 	s.seen[file.Path] = file.Digest
+	s.turn.files = append(s.turn.files, file.Path)
 }
 
 func (s *State) endsWithPrompt() bool {
@@ -214,6 +232,9 @@ func (s *State) resultOf(callID string) *engine.CallResult {
 }
 
 func (s *State) history(more ...*llm.Message) *engine.History {
+	if s.turn.refused {
+		return &engine.History{Messages: append(s.beforeTurn(), more...), Window: s.window}
+	}
 	return &engine.History{
 		Messages:    append(slices.Clip(s.answered()), more...),
 		InputTokens: s.usage.Input, OutputTokens: s.usage.Output, Window: s.window,

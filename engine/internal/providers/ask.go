@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,23 +16,26 @@ import (
 // maxReasks bounds each kind of second try that is not the retry policy's.
 const maxReasks = 2
 
+// maxSqueezes is enough to bring a prompt down to a fifth.
+const maxSqueezes = 4
+
 const cutOffNote = "Your last reply hit the output limit before its tool call was complete, so nothing was run. " +
 	"Try again with less thinking and a smaller call; write a large file in several parts."
 
 // ask makes one attempt of the retry policy. Within it the model is asked again
-// if a call was cut off, or if the server counts more tokens than we did and
-// the history may be trimmed.
+// if a call was cut off, or if the server refuses and the request can be made smaller.
 func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	model, err := j.router.describe(ctx, t)
 	if err != nil {
 		return llm.Reply{}, &failure{t, t.asError(err)}
 	}
-	if err := j.checkImages(t, model); err != nil {
-		return llm.Reply{}, err
+	if !model.Vision && j.needsImages() {
+		return llm.Reply{}, &failure{t, wire.ErrNoVision}
 	}
 	model = j.router.asLoaded(ctx, t, model)
 	model.Fast = t.kind.hasFast(t.model)
 	p := j.newPrompt(model, j.router.window(t.backend, model), j.offer(t, j.req.Tools))
+	j.applyLessons(t, p)
 	if err := p.fit(j.req.Shift); err != nil {
 		return llm.Reply{}, fmt.Errorf("%w for %s\n%s", err, t, overflowFix(t.model))
 	}
@@ -39,9 +43,17 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	refusedLabels := false
 	for cutOffs, squeezes, wasted := 0, 0, 0; ; {
 		j.announceTrim(t, p)
-		reply, cutOff, cause := j.exchange(ctx, t, p)
+		history, err := j.fitImages(t, p)
+		if err != nil {
+			return llm.Reply{}, err
+		}
+		reply, cutOff, cause := j.exchange(ctx, t, p, p.request(history))
+		overflow := cause != nil && cause.Kind == wire.Overflow && p.recovery == nil && !p.tooManyBytes(cause)
+		if overflow {
+			j.noteOverflow(t, p, cause)
+		}
 		switch {
-		case cause != nil && cause.Kind == wire.Overflow && j.req.Shift && squeezes < maxReasks && p.squeeze():
+		case overflow && j.req.Shift && squeezes < maxSqueezes && p.squeeze(cause.Window):
 			squeezes++
 			if cause.Status == 0 { // it came after the reply had begun
 				j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + ": " + cause.Reason}})
@@ -49,6 +61,9 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 		case cause != nil && j.withdraw(t, p, cause):
 		case cause != nil && j.release(p, cause):
 			refusedLabels = true
+		case cause != nil && j.tryRemedy(p, cause):
+		case p.recovery != nil && p.recovery.failed:
+			return llm.Reply{}, &failure{t, p.recovery.cause}
 		case cause != nil:
 			if cause.Kind == wire.NotFound { // removed since it was described
 				t.models.known.Delete(t.model)
@@ -61,10 +76,12 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 			p.note = cutOffNote
 			j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + " hit its output limit in the middle of a tool call"}})
 		default:
-			if refusedLabels {
+			if refusedLabels && p.recovery == nil {
 				t.noLabels.Store(t.model, true)
 			}
+			j.learn(t, p)
 			reply.Usage.Output += wasted
+			reply.Window, reply.Kept = p.window, p.kept()
 			return reply, nil
 		}
 	}
@@ -72,8 +89,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 
 // exchange sends the prompt once. cutOff says that the reply ended at the output
 // limit while the model was making a call, or before it got to one.
-func (j *job) exchange(ctx context.Context, t target, p *prompt) (reply llm.Reply, cutOff bool, cause *wire.Error) {
-	req := p.request()
+func (j *job) exchange(ctx context.Context, t target, p *prompt, req *wire.Request) (reply llm.Reply, cutOff bool, cause *wire.Error) {
 	ctx, watch := j.router.watch(ctx, t.local)
 	defer watch.end()
 	sink := newReplySink(j, watch, req)
@@ -81,6 +97,8 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt) (reply llm.Repl
 		sink.rewrite = unwrapLabel
 	}
 	result, err := t.chat(ctx, req, sink)
+	_, answered := errors.AsType[*wire.Error](err)
+	p.declined = answered && ctx.Err() == nil && sink.thought.Len()+sink.answer.Len() == 0
 	if err != nil {
 		return reply, false, t.asError(cmp.Or(context.Cause(ctx), err))
 	}
@@ -101,7 +119,7 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt) (reply llm.Repl
 		CacheRead: result.Usage.CacheRead, CacheWrite: result.Usage.CacheWrite,
 	}
 	cutOff = result.Stop == llm.StopLength && (calling || empty && len(req.Tools) > 0)
-	return llm.Reply{Message: message, Stop: result.Stop, Model: t.String(), Usage: usage, Window: p.limit, Kept: p.kept()}, cutOff, nil
+	return llm.Reply{Message: message, Stop: result.Stop, Model: t.String(), Usage: usage, Refusal: result.Refusal}, cutOff, nil
 }
 
 // nameCalls gives each call its tool's real name, and an id that is not yet used.

@@ -14,6 +14,8 @@ import (
 
 	"github.com/catena/catena/engine/internal/panics"
 	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/internal/recent"
+	"github.com/catena/catena/engine/llm"
 )
 
 // lookupTimeout bounds a question about models, which loads none of them.
@@ -23,6 +25,7 @@ const lookupTimeout = 15 * time.Second
 type Pool struct {
 	transport *http.Transport
 	told      sync.Map // notices already given
+	scaler    scaler
 	// life ends when the pool closes, and takes the lookups with it.
 	life context.Context
 	end  context.CancelFunc
@@ -38,6 +41,7 @@ func NewPool() *Pool {
 	life, end := context.WithCancel(context.Background())
 	return &Pool{
 		life: life, end: end,
+		scaler:  scaler{made: recent.Cache[scaling, llm.Image]{Limit: scaledImageBytes}},
 		servers: map[serverKey]*server{},
 		transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
@@ -81,6 +85,7 @@ type server struct {
 	pace     *pacer
 	tools    toolMemory
 	noLabels sync.Map // the names of models that refuse a list of labels as a schema
+	learnt   sync.Map // model name -> its *lessons
 	missing  sync.Map // model name -> when it was last not found or not reached
 
 	catalogWindows sync.Map // model name -> the catalogue's window for it, or 0

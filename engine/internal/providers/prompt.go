@@ -2,8 +2,8 @@ package providers
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
+	"hash/maphash"
 	"math/bits"
 	"slices"
 	"strings"
@@ -21,8 +21,20 @@ type prompt struct {
 	ids     map[string]bool // of every call in the history, trimmed or not
 	fixed   int             // tokens of the system message and the tools
 	limit   int
-	whole   int     // messages in the history before any was left out
-	labels  *labels // set while the server is asked to hold the reply to them
+	window  int            // the limit, or less if the model's refusals say so
+	whole   []*llm.Message // the history before anything was left out
+	trimmed int            // how many of its messages were shifted out
+	labels  *labels        // set while the server is asked to hold the reply to them
+	// turnPrompt is the message that earlier turns come before, if there are any.
+	turnPrompt *llm.Message
+
+	// The rest is for a server that refuses the prompt.
+	declined     bool // the last failure was the server's own answer, before any output
+	recovery     *recovery
+	gap          bool // messages are left out because of a refusal
+	modestImages bool
+	seed         maphash.Seed
+	places       map[*llm.Message]place
 }
 
 func (j *job) newPrompt(model wire.Model, window int, tools []llm.Tool) *prompt {
@@ -31,10 +43,13 @@ func (j *job) newPrompt(model wire.Model, window int, tools []llm.Tool) *prompt 
 		Model: model, Window: window, Tools: tools, OutputSchema: req.OutputSchema,
 		Temperature: req.Temperature, MaxTokens: req.MaxTokens, Think: req.Think, Fast: j.router.opts.Fast && model.Fast,
 	}}
-	p.base.NeedsImages = len(j.neededImages()) > 0
+	p.base.NeedsImages = j.needsImages()
 	p.system = systemText(req)
 	p.history, p.ids = pairCalls(req.Messages)
-	p.whole = len(p.history)
+	p.window, p.whole = p.limit, p.history
+	if req.Earlier > 0 && req.Earlier < len(req.Messages) {
+		p.turnPrompt = req.Messages[req.Earlier]
+	}
 	if !model.Tools && len(req.Tools) > 0 {
 		p.base.Tools = nil
 		j.notice(wire.NoToolsNotice(model.Name))
@@ -43,6 +58,9 @@ func (j *job) newPrompt(model wire.Model, window int, tools []llm.Tool) *prompt 
 		if !model.Vision && len(m.Images) > 0 {
 			p.history[i] = wire.WithoutImages(m)
 			j.notice(wire.NoVisionNotice(model.Name))
+			if m == p.turnPrompt {
+				p.turnPrompt = p.history[i]
+			}
 		}
 	}
 	p.fixed = len(p.system) / llm.BytesPerToken
@@ -59,8 +77,10 @@ func (p *prompt) fit(mayTrim bool) error {
 	if mayTrim {
 		// Chains ask for 16k or 32k of output whatever the model, which would
 		// leave a small window no room for the conversation.
-		reserve := min(cmp.Or(p.base.MaxTokens, p.limit/8), p.limit/4)
-		p.history = trim(p.history, p.limit-reserve-p.fixed)
+		reserve := min(cmp.Or(p.base.MaxTokens, p.window/8), p.window/4)
+		if trimmed := p.trimTo(p.window - reserve); trimmed && p.window < p.limit {
+			p.gap = true
+		}
 	}
 	if tokens := p.tokens(); tokens > p.limit {
 		return fmt.Errorf("%w: about %d tokens, over the limit of %d", llm.ErrOverflow, tokens, p.limit)
@@ -68,32 +88,35 @@ func (p *prompt) fit(mayTrim bool) error {
 	return nil
 }
 
-// squeeze trims a prompt that fits by our count but not by the server's, and
-// reports whether anything could go.
-func (p *prompt) squeeze() bool {
+// trimTo shifts messages out until the prompt has so many tokens, and reports whether any could go.
+func (p *prompt) trimTo(tokens int) bool {
 	before := len(p.history)
-	p.history = trim(p.history, min(p.limit, p.tokens())*2/3-p.fixed)
+	p.history = trim(p.history, tokens-p.fixed)
+	p.trimmed += before - len(p.history)
 	return len(p.history) < before
 }
 
-// kept is [llm.Reply.Kept].
-func (p *prompt) kept() int {
-	if len(p.history) == p.whole {
-		return 0
+// narrow takes a window that a refusal has shown, or 0.
+func (p *prompt) narrow(window int) { p.window = min(p.window, cmp.Or(window, p.window)) }
+
+// squeeze trims a prompt that fits by our count but not by the server's, and
+// reports whether anything could go. The server may have stated its window.
+func (p *prompt) squeeze(stated int) bool {
+	room := p.tokens() * 2 / 3
+	if stated > 0 {
+		room = min(room, stated*3/4)
 	}
-	return len(p.history)
+	trimmed := p.trimTo(room)
+	p.gap = p.gap || trimmed
+	return trimmed
 }
 
 // announceTrim tells the person of messages that were left out. A conversation
 // is known by its first message that is kept, so each new cut is told once.
 func (j *job) announceTrim(t target, p *prompt) {
-	dropped := p.whole - len(p.history)
-	if dropped == 0 {
-		return
-	}
-	text := fmt.Sprintf("The conversation does not fit the window of %s, so the model does not see %d of its earliest messages.", t, dropped)
-	if j.router.pool.firstTime(fmt.Sprintf("%s %x", text, sha256.Sum256([]byte(p.history[0].Content)))) {
-		j.stream(llm.Delta{Notice: text})
+	if p.trimmed > 0 {
+		text := fmt.Sprintf("The conversation does not fit the window of %s, so the model does not see %d of its earliest messages.", t, p.trimmed)
+		j.noticeAbout([]byte(p.history[0].Content), text)
 	}
 }
 
@@ -105,20 +128,28 @@ func (p *prompt) cutByServer(counted int) bool {
 	return counted >= leastWindow && bits.OnesCount(uint(counted)) == 1 && p.tokens() > counted*5/4
 }
 
-func (p *prompt) request() *wire.Request {
-	req := p.base
-	messages := make([]*llm.Message, 0, len(p.history)+2)
-	if p.system != "" {
-		messages = append(messages, &llm.Message{Role: llm.System, Content: p.system})
+// request takes the prompt's history as [job.fitImages] gives it.
+func (p *prompt) request(history []*llm.Message) *wire.Request {
+	req, system := p.base, p.system
+	if p.gap {
+		system = strings.Join(nonEmpty(system, gapNote), "\n\n")
 	}
-	messages = append(messages, p.history...)
+	messages := make([]*llm.Message, 0, len(history)+2)
+	if system != "" {
+		messages = append(messages, &llm.Message{Role: llm.System, Content: system})
+	}
+	messages = append(messages, history...)
 	if p.note != "" {
 		messages = append(messages, &llm.Message{Role: llm.User, Content: p.note})
 	}
 	req.Messages = mergeNeighbours(messages)
 	// Some servers refuse an output limit that the window has no room for, and
 	// then the window is limit enough.
-	if req.Model.Window > 0 && req.MaxTokens > req.Model.Window-p.tokens() {
+	window := req.Model.Window
+	if p.window < p.limit {
+		window = p.window
+	}
+	if window > 0 && req.MaxTokens > window-p.tokens() {
 		req.MaxTokens = 0
 	}
 	return &req

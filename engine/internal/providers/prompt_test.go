@@ -63,7 +63,8 @@ func TestOverflow(t *testing.T) {
 func TestShiftTrimsFurtherWhenTheServerCountsMore(t *testing.T) {
 	f := newFake(t, ollamaType, fails(400, "the input length exceeds the context length"), says("ok"))
 	f.ask(llm.Request{Shift: true, Messages: []*llm.Message{user(filler(600)), assistant("a"), user("go")}})
-	equal(t, "roles", f.last().roles(), "user")
+	equal(t, "roles", f.last().roles(), "system user")
+	holds(t, f.last().body, gapNote)
 }
 
 func TestShiftKeepsTheTaskThePairsAndASteadyStart(t *testing.T) {

@@ -29,6 +29,8 @@ type job struct {
 	crowded bool
 	// unconstrained says that a request went wrong whose reply was held to labels.
 	unconstrained bool
+	// persistent is, during the last attempt, the reason why the one before failed.
+	persistent string
 }
 
 func (j *job) notice(text string) {
@@ -85,6 +87,9 @@ func (j *job) run(ctx context.Context, t target, last bool) (llm.Reply, error) {
 		default:
 			// The pacer does the waiting for excused attempts, so they double nothing.
 			retry.Wait = backoff(policy, attempts, cause)
+			if attempts+1 == cmp.Or(policy.MaxAttempts, defaultAttempts) {
+				j.persistent = cause.Reason
+			}
 		}
 		j.stream(llm.Delta{Retry: &retry})
 		if err := sleep(ctx, retry.Wait); err != nil {

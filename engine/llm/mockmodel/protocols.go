@@ -36,6 +36,8 @@ func (o openAI) end(reply Reply) {
 	switch {
 	case reply.Length:
 		o.delta(object{}, "length")
+	case reply.Filtered:
+		o.delta(object{}, "content_filter")
 	case len(reply.Calls) > 0:
 		o.delta(object{}, "tool_calls")
 	default:

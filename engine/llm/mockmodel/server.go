@@ -34,6 +34,8 @@ type Reply struct {
 	Calls []Call `json:"calls"`
 	// Length ends the reply as one that hit the token limit.
 	Length bool `json:"length"`
+	// Filtered ends the reply, for an OpenAI client, as one that a content filter stopped.
+	Filtered bool `json:"filtered"`
 }
 
 // A Call is a tool call in a reply.

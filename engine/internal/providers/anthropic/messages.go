@@ -2,7 +2,6 @@ package anthropic
 
 import (
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -12,8 +11,6 @@ import (
 	"github.com/catena/catena/engine/internal/providers/wire"
 	"github.com/catena/catena/engine/llm"
 )
-
-const maxEncodedImage = 5 << 20
 
 type message struct {
 	Role    string  `json:"role"`
@@ -103,9 +100,8 @@ func content(m *llm.Message) []block {
 	var blocks []block
 	for _, image := range m.Images {
 		// One image that the server refuses would fail every later request too.
-		if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIMEType) ||
-			base64.StdEncoding.EncodedLen(len(image.Data)) > maxEncodedImage {
-			blocks = append(blocks, text(fmt.Sprintf("[An image was left out: this model takes no %s of %d bytes.]", image.MIMEType, len(image.Data)))...)
+		if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, image.MIMEType) {
+			blocks = append(blocks, text(fmt.Sprintf("[An image was left out: this model takes no %s.]", image.MIMEType))...)
 			continue
 		}
 		blocks = append(blocks, block{Type: "image", Source: &source{"base64", image.MIMEType, image.Data}})

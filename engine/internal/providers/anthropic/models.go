@@ -2,7 +2,6 @@ package anthropic
 
 import (
 	"context"
-	"encoding/base64"
 	"net/url"
 	"strings"
 
@@ -50,7 +49,6 @@ func (l listing) can() *capabilities {
 func (p *protocol) remember(name string, l listing) wire.Model {
 	p.listings.Store(name, l)
 	model := wire.Model{Name: name, Window: l.Window, Tools: true, Thinking: l.can().Thinking.Supported, Vision: l.can().Images.Supported}
-	model.MaxImageBytes = base64.StdEncoding.DecodedLen(maxEncodedImage)
 	return model
 }
 

@@ -29,7 +29,6 @@ type Model struct {
 	UsualWindow             int // what to load it with unless the user says, on a server that is told
 	Tools, Thinking, Vision bool
 	AlwaysThinks            bool     // its thinking is known not to turn off
-	MaxImageBytes           int      // 0 if unknown
 	ThinkLevels             []string // the named levels it takes, if known
 	Cloud                   bool     // the server passes requests on to a paid service
 	Fast                    bool     // it has a faster tier; the router sets this from the backend's type
