@@ -47,7 +47,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 		if err != nil {
 			return llm.Reply{}, err
 		}
-		reply, cutOff, cause := j.exchange(ctx, t, p, p.request(history))
+		reply, cutOff, cause := j.exchangeWithRoom(ctx, t, p, p.request(history))
 		overflow := cause != nil && cause.Kind == wire.Overflow && p.recovery == nil && !p.tooManyBytes(cause)
 		if overflow {
 			j.noteOverflow(t, p, cause)

@@ -90,6 +90,7 @@ type server struct {
 
 	catalogWindows sync.Map // model name -> the catalogue's window for it, or 0
 	ollamas        sync.Map // model name -> its *ollama.Behind
+	alwaysThinks   sync.Map // the names of models that were seen to think with thinking off
 }
 
 // A memo keeps the answers of lookups that succeeded.

@@ -143,16 +143,21 @@ func (p *prompt) request(history []*llm.Message) *wire.Request {
 		messages = append(messages, &llm.Message{Role: llm.User, Content: p.note})
 	}
 	req.Messages = mergeNeighbours(messages)
-	// Some servers refuse an output limit that the window has no room for, and
-	// then the window is limit enough.
-	window := req.Model.Window
+	req.MaxTokens = p.withinWindow(req.MaxTokens)
+	return &req
+}
+
+// withinWindow is an output limit, or 0 if the window has no room for it. Some
+// servers refuse such a limit, and the window is then limit enough.
+func (p *prompt) withinWindow(limit int) int {
+	window := p.base.Model.Window
 	if p.window < p.limit {
 		window = p.window
 	}
-	if window > 0 && req.MaxTokens > window-p.tokens() {
-		req.MaxTokens = 0
+	if window > 0 && limit > window-p.tokens() {
+		return 0
 	}
-	return &req
+	return limit
 }
 
 // systemText joins the instruction and the history's system messages, since

@@ -165,6 +165,7 @@ func TestGroqsAllowanceIsTheWindow(t *testing.T) {
 	equal(t, "is an overflow", errors.Is(err, llm.ErrOverflow), true)
 	req := llm.Request{Messages: longThread(), MaxTokens: 32768, Shift: true}
 	s.mend(says("ok"), req)
+	equal(t, "window", s.ask(says("ok"), req).Window, 6000)
 }
 
 func TestToolsBeyondTheServersLimitAreLeftOutAndNamed(t *testing.T) {
