@@ -34,6 +34,8 @@ type RunStarted struct {
 	// Typed is what the person sent, where a command made the prompt out of it.
 	// It stands for the prompt's first part.
 	Typed string `json:"typed,omitempty"`
+	// Pieces are set if the command has shell lines. They stand for the prompt's first part, or the input's text, until a [PromptFilled].
+	Pieces []Piece `json:"pieces,omitempty"`
 	// Arguments says that the prompt is just what followed the chain's name in Typed.
 	Arguments bool `json:"arguments,omitempty"`
 	// Aside marks a run that reads the conversation and adds nothing to it.

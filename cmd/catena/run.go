@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -25,13 +26,15 @@ func newRunCommand() *cobra.Command {
 		Short: "Run a chain once and print its result",
 		Long: `Run a chain once, with no memory of other runs. The input is the words, then
 --input, then piped stdin, with a blank line between them. The result goes to
-stdout and progress to stderr.
+stdout and progress to stderr. Words that start with /NAME run that command,
+skill or chain.
 
 Exit codes: 0 done, 1 failed, 2 bad usage or an invalid file, 3 waiting for an
 approval or an answer, 4 done but some items failed, 130 interrupted.
 "catena resume" continues a run that did not finish.`,
 		Example: `  catena run --chain repo-report
   catena run "Where is the retry logic?"
+  catena run "/fix the login test"
   git diff | catena run -m ollama/qwen3:8b "Write a commit message"
   catena run --chain triage.json --input @issue.json --input-type json
   catena run --chain classify --input @tickets.txt --input-type lines
@@ -57,12 +60,17 @@ func (c *runCommand) run(ctx context.Context, words []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, home.Close()) }()
+	var command session.RunCommand
+	if c.input.IsText() {
+		command, words = home.ReadRunCommand(opts, words)
+	}
+	opts.Chain = cmp.Or(command.Chain, opts.Chain)
 	graph, err := cli.LoadChain(home, opts)
 	if err != nil {
 		return err
 	}
 	c.console.Result = graph.OutputForm()
-	input, err := c.input.Read(words, graph, opts.Chain != "")
+	input, err := c.input.Read(words, graph, opts.Chain != "" || command.Typed != "")
 	if err != nil {
 		return err
 	}
@@ -75,5 +83,12 @@ func (c *runCommand) run(ctx context.Context, words []string) (err error) {
 	defer func() { err = errors.Join(err, s.Close()) }()
 	ctx, stop := cli.UntilTerminated(ctx)
 	defer stop()
-	return console.Run(ctx, s, input)
+	if command.Typed == "" {
+		return console.Run(ctx, s, input)
+	}
+	err = console.Drive(ctx, func(ctx context.Context) (session.Result, error) { return s.RunCommand(ctx, command, input) })
+	if errors.Is(err, session.ErrBadCommand) {
+		return cli.Usagef("%w", err)
+	}
+	return err
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/catena/catena/schemas"
@@ -136,56 +135,17 @@ func usersOwn(project *Config, path string, data []byte) (warnings schemas.Diagn
 // Ignored warns of the parts of a project's file that [Folder.LoadFor] left out.
 func (c *Config) Ignored() schemas.Diagnostics { return c.ignored }
 
-// sharedSkillDirs are where other agents keep a project's skills.
-func sharedSkillDirs() []string { return []string{".agents/skills", ".claude/skills"} }
-
-func hasSharedSkills(dir string) bool {
-	return slices.ContainsFunc(sharedSkillDirs(), func(name string) bool {
-		_, err := os.Stat(filepath.Join(dir, name))
-		return err == nil
-	})
-}
-
-// MarkdownDirs are the folders that may hold skills and Markdown commands. They need not exist.
-type MarkdownDirs struct {
-	Skills, Commands []string
-}
-
-// MarkdownDirs lists a trusted project's folders, and the user's own, which come after them.
-func (h Folder) MarkdownDirs(projectDir string) (project, users MarkdownDirs) {
-	users = MarkdownDirs{[]string{filepath.Join(h.Dir, "skills")}, []string{filepath.Join(h.Dir, "commands")}}
-	root, trusted := h.project(projectDir)
-	if !trusted {
-		return project, users
-	}
-	if own := filepath.Join(root, ".catena"); realPath(own) != realPath(h.Dir) {
-		project = MarkdownDirs{[]string{filepath.Join(own, "skills")}, []string{filepath.Join(own, "commands")}}
-	}
-	for _, name := range sharedSkillDirs() {
-		project.Skills = append(project.Skills, filepath.Join(root, name))
-	}
-	return project, users
-}
-
-// skippedExtensions lists an untrusted project's settings, commands and skills.
+// skippedExtensions lists an untrusted project's settings, MCP servers, commands and skills.
 func (h Folder) skippedExtensions(dir string) (skipped []string) {
 	root, trusted := h.project(dir)
 	if root == "" || trusted {
 		return nil
 	}
-	var patterns []string
-	if realPath(filepath.Join(root, ".catena")) != realPath(h.Dir) {
-		patterns = []string{".catena/config.json", ".catena/commands/*.md", ".catena/commands/*/*.md", ".catena/skills/*/SKILL.md"}
+	if own := filepath.Join(".catena", "config.json"); hasAny(root, own) && realPath(filepath.Join(root, ".catena")) != realPath(h.Dir) {
+		skipped = append(skipped, own)
 	}
-	for _, name := range sharedSkillDirs() {
-		patterns = append(patterns, name+"/*/SKILL.md")
+	if hasMCPFile(root) {
+		skipped = append(skipped, mcpFileName)
 	}
-	patterns = append(patterns, mcpFileName)
-	for _, pattern := range patterns {
-		files, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are valid
-		for _, file := range files {
-			skipped = append(skipped, filepath.FromSlash(file))
-		}
-	}
-	return skipped
+	return append(skipped, h.markdownFilesOf(root)...)
 }

@@ -106,7 +106,7 @@ func projectRoot(dir string) string {
 			if above != dir && hasSharedSkills(above) && !hasSharedSkills(dir) {
 				return above
 			}
-			if hasMCPFile(above) && !hasMCPFile(dir) && !hasSharedSkills(dir) {
+			if hasAny(above, mcpFileName, sharedCommandDir) && !hasAny(dir, mcpFileName, sharedCommandDir) && !hasSharedSkills(dir) {
 				return above
 			}
 			return dir

@@ -39,7 +39,7 @@ type Review struct {
 
 // Review looks at the project that dir is in, and stores nothing.
 func (h Folder) Review(dir string) (*Review, error) {
-	s := &standing{home: h}
+	s := &standing{home: h, inReview: true}
 	if s.root, s.trusted = h.project(dir); s.root == "" {
 		return nil, errors.New("your home folder is not a project, and its files need no trust: run this in a project's folder")
 	}

@@ -90,7 +90,7 @@ func (c content) policyName() string {
 func (s *standing) survey() {
 	if s.file, s.fileErr = s.home.readProjectFile(s.root); s.fileErr != nil {
 		// Nothing can be told of these, and a guard must outlast a typing error.
-		s.now = slices.DeleteFunc(slices.Clone(s.was), func(p part) bool { return p.Kind == policyPart })
+		s.now = slices.DeleteFunc(slices.Clone(s.was), func(p part) bool { return p.Kind == policyPart || p.isCommand() })
 	} else {
 		s.surveyConfig()
 		s.surveyShared()
@@ -98,6 +98,7 @@ func (s *standing) survey() {
 	for _, path := range s.policyFiles() {
 		s.now = append(s.now, s.partOfPolicy(path))
 	}
+	s.surveyCommands()
 }
 
 func (s *standing) surveyConfig() {

@@ -21,6 +21,10 @@ type standing struct {
 	fileErr error
 	// shared is the project's .mcp.json, unless fileErr is set.
 	shared *mcpFile
+	// unaccepted holds the names of the commands that are new or have changed.
+	unaccepted map[string]bool
+	// inReview says that a person is to be shown the parts.
+	inReview bool
 	// recordErr says that what was trusted cannot be told, so that nothing of the project may be used.
 	recordErr error
 }
@@ -53,7 +57,7 @@ func (h Folder) findStanding(dir string) *standing {
 }
 
 // needsReview holds for the kinds of part that trust with no recorded content was never given for.
-func (p part) needsReview() bool { return p.Kind == sharedServerPart }
+func (p part) needsReview() bool { return p.Kind == sharedServerPart || p.isCommand() }
 
 func (s *standing) changes() []Change { return s.now.changesFrom(s.was) }
 

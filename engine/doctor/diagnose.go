@@ -149,8 +149,10 @@ func (d *diagnosis) extensions() {
 		}
 	}
 	skillFolders, commandFolders := d.setup.MarkdownFolders()
-	_, ofSkills := markdown.FindSkills(skillFolders)
-	_, ofCommands := markdown.FindCommands(commandFolders)
+	skills, ofSkills := markdown.FindSkills(skillFolders)
+	ofSkills = append(ofSkills, skills.List().Warnings...)
+	commands, ofCommands := markdown.FindCommands(commandFolders)
+	ofCommands = append(ofCommands, d.home.Outranked(d.opts, commands)...)
 	_, ofNotes := d.setup.Notes()
 	for _, remark := range slices.Concat(ofNotes, d.setup.InnerRemarks()) {
 		d.add(Finding{"notes", Doubtful, remark, "Make AGENTS.md a text file, or a link to one in the project, that the policy lets a model read."})

@@ -27,18 +27,43 @@ type Command struct {
 
 	// turn carries out one that does.
 	turn func(ctx context.Context, s *Session, c slash.Line) (Result, error)
+	// kind is that of a Markdown file, and goes before its name if another command has that.
+	kind string
 }
 
 // Commands lists the slash commands as they are now. Where names collide, the
-// first wins: built in, the frontend's own, a Markdown file, a chain, an MCP server's prompt.
+// first wins: built in, the frontend's own, a Markdown file, a chain, a skill, an MCP
+// server's prompt. A file that has lost its name is /command:NAME or /skill:NAME.
 func (s *Session) Commands() []Command {
-	all := slices.Concat(s.builtinCommands(), s.opts.Commands, s.markdownCommands(), s.chainCommands(), s.promptCommands())
+	files, skills := s.markdownCommands()
+	return withOwnNames(s.builtinCommands(), s.opts.Commands, files, s.chainCommands(), skills, s.promptCommands())
+}
+
+func withOwnNames(lists ...[]Command) (commands []Command) {
 	taken := map[string]bool{}
-	return slices.DeleteFunc(all, func(c Command) bool {
-		lost := taken[c.Name] || !markdown.IsCommandName(c.Name)
-		taken[c.Name] = true
-		return lost
-	})
+	for _, c := range slices.Concat(lists...) {
+		if taken[c.Name] && c.kind != "" {
+			c.Name = c.kind + ":" + c.Name
+		}
+		if !taken[c.Name] && markdown.IsCommandName(c.Name) {
+			taken[c.Name], commands = true, append(commands, c)
+		}
+	}
+	return commands
+}
+
+func named(name string) func(Command) bool { return func(c Command) bool { return c.Name == name } }
+
+// noSuchCommand also names the project's files that wait for trust, since the command may be among them.
+func (s *Session) noSuchCommand(name string, commands []Command) error {
+	names := make([]string, len(commands))
+	for i, c := range commands {
+		names[i] = "/" + c.Name
+	}
+	lister := "/help lists the commands, and //" + name + " sends the text"
+	files := s.home.config.At(s.opts.Dir)
+	hint := schemas.Suggest("/"+name, names) + " " + lister + "\n" + files.SkippedNotice(s.opts.Dir) + files.ChangedNotice(s.opts.Dir)
+	return fmt.Errorf("%w: there is no /%s here: %s", ErrBadCommand, name, strings.TrimSpace(hint))
 }
 
 func (s *Session) runCommand(ctx context.Context, typed slash.Line) (Result, error) {
@@ -46,14 +71,9 @@ func (s *Session) runCommand(ctx context.Context, typed slash.Line) (Result, err
 		return notStarted(err)
 	}
 	commands := s.Commands()
-	i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == typed.Name })
+	i := slices.IndexFunc(commands, named(typed.Name))
 	if i < 0 {
-		names := make([]string, len(commands))
-		for i, c := range commands {
-			names[i] = "/" + c.Name
-		}
-		hint := strings.TrimSpace(schemas.Suggest("/"+typed.Name, names) + " /help lists the commands, and //" + typed.Name + " sends the text")
-		return notStarted(fmt.Errorf("%w: there is no /%s here: %s", ErrBadCommand, typed.Name, hint))
+		return notStarted(s.noSuchCommand(typed.Name, commands))
 	}
 	command := commands[i]
 	if command.turn != nil {

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/catena/catena/engine"
@@ -43,22 +42,5 @@ func runChainCommand(ctx context.Context, s *Session, c slash.Line) (Result, err
 		return notStarted(err)
 	}
 	vars, words := slash.LeadingVars(graph, c.Args)
-	return s.start(ctx, opts, vars, engine.RunStarted{Typed: c.String(), Prompt: c.Prompt(words), Arguments: true})
-}
-
-func (s *Session) markdownCommands() (commands []Command) {
-	for _, file := range s.home.resources.MarkdownCommands(s.opts.Policy, s.opts.Dir) {
-		turn := func(ctx context.Context, s *Session, c slash.Line) (Result, error) {
-			if file.Problem != nil {
-				return notStarted(fmt.Errorf("%w: /%s cannot run:\n%s", ErrBadCommand, c.Name, file.Problem))
-			}
-			text, ok := file.Prompt(c.Args)
-			if !ok {
-				return notStarted(fmt.Errorf("%w: the text after /%s is too long; attach it as a file", ErrBadCommand, c.Name))
-			}
-			return s.start(ctx, s.current(), nil, engine.RunStarted{Typed: c.String(), Prompt: c.Prompt(text)})
-		}
-		commands = append(commands, Command{Name: file.Name, Description: file.Description, Hint: file.Hint, turn: turn})
-	}
-	return commands
+	return s.startCommand(ctx, opts, vars, c, engine.RunStarted{Prompt: c.Prompt(words), Arguments: true})
 }

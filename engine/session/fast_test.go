@@ -2,6 +2,7 @@ package session_test
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -15,6 +16,7 @@ func TestMain(m *testing.M) {
 		_ = os.Unsetenv(name)
 	}
 	_ = os.Setenv("OLLAMA_HOST", "http://127.0.0.1:0")
+	_ = os.Setenv("HOME", filepath.Join(os.DevNull, "home")) // which holds nobody's skills
 	os.Exit(m.Run())
 }
 

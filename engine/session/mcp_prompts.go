@@ -63,5 +63,5 @@ func (s *Session) runPrompt(ctx context.Context, server *mcpclient.Server, promp
 	for _, image := range images {
 		parts = append(parts, engine.Part{Image: &image})
 	}
-	return s.start(ctx, s.current(), nil, engine.RunStarted{Typed: c.String(), Prompt: parts})
+	return s.startCommand(ctx, s.current(), nil, c, engine.RunStarted{Prompt: parts})
 }

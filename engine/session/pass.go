@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/catena/catena/engine"
@@ -115,7 +116,7 @@ func (s *Session) warn(log *host.Log, p *pass) (err error) {
 	for _, warning := range p.setup.Warnings {
 		texts = append(texts, fmt.Sprintf("%s: warning: %s", warning.Pos, warning.Message))
 	}
-	for _, problem := range p.setup.Broken {
+	for _, problem := range slices.Concat(p.setup.Broken, s.home.Outranked(s.opts, p.setup.Commands)) {
 		texts = append(texts, problem.String())
 	}
 	if s.state.Runs() == 1 {
@@ -149,6 +150,11 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	whole := func(h engine.Host) (err error) {
 		if p.started.Aside && p.started.Prompt == nil {
 			return engine.Compact(h, s.state.Input())
+		}
+		if p.started.Pieces != nil {
+			if input.Value, err = s.fill(h, p); err != nil {
+				return err
+			}
 		}
 		// A chain that runs as a command is not told to plan, so any plan is another turn's.
 		plans := p.features.Conversation && !p.started.Arguments

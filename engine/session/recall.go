@@ -16,6 +16,7 @@ type storedRun struct {
 	row    journal.Run
 	launch launch
 	ended  engine.RunEnded // of the last pass, if that ended, without its output
+	filled *engine.PromptFilled
 	reader *journal.Reader
 	past   *host.Past
 }
@@ -47,6 +48,8 @@ func (h *Home) recall(id string, visit func(journal.Stored)) (storedRun, error) 
 		switch e := r.Event.(type) {
 		case engine.RunEnded:
 			run.ended = engine.RunEnded{Place: e.Place, Outcome: e.Outcome, Error: e.Error}
+		case engine.PromptFilled:
+			run.filled = &e
 		case engine.RunResumed:
 			run.ended = engine.RunEnded{}
 		}
@@ -61,11 +64,15 @@ func (r *storedRun) clock() time.Time { return r.launch.Zone.at(cmp.Or(r.launch.
 // input is what the run started from: for a turn, the conversation up to its prompt.
 func (r *storedRun) input() (any, error) {
 	if input := r.past.Started().Input; input != nil {
+		if r.filled != nil && r.past.Started().Pieces != nil { // a rerun starts from the whole input
+			return withText(input.Data, r.filled.Text), nil
+		}
 		return input.Data, nil
 	}
 	var state conversation.State
 	err := r.store.Read(journal.Selection{Session: r.row.SessionID, Wanted: conversation.Reads}, func(record journal.Record) {
-		if state.LastRun() != r.row.ID {
+		_, fills := record.Event.(engine.PromptFilled)
+		if state.LastRun() != r.row.ID || fills && record.Run == r.row.ID {
 			state.Apply(record)
 		}
 	})

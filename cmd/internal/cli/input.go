@@ -129,6 +129,9 @@ func (f *InputFlags) Read(words []string, graph *chains.Graph, named bool) (any,
 	return f.Value(message.Text)
 }
 
+// IsText reports whether the input is taken as plain text.
+func (f *InputFlags) IsText() bool { return f.kind == 0 }
+
 // Message joins the words, --input and piped stdin, and refuses what is neither text nor an image.
 // Since a pipe that nobody writes to never ends, it is read only if used says
 // that a text has a use, or if the one value of another type has not been given.

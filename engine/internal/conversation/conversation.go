@@ -36,7 +36,8 @@ type turn struct {
 	aside     bool
 	input     *engine.History
 	prompt    *llm.Message
-	files     []string // those that came whole with the prompt, or that its calls read or wrote
+	files     []string      // those that came whole with the prompt, or that its calls read or wrote
+	unfilled  engine.Prompt // joins the history once its shell lines have run
 	lastReply *engine.Replied
 	overflow  bool
 	refused   bool
@@ -96,17 +97,26 @@ func (s *State) start(run string, e engine.RunStarted) {
 		s.turn.input = s.history()
 	case e.Aside:
 		s.turn.input = s.history(e.Prompt.Message())
+	case e.Pieces != nil:
+		s.turn.input, s.turn.unfilled = s.history(e.Prompt.Message()), e.Prompt
+	case e.Arguments: // the chain gets the words after its name, and later turns the whole command
+		s.turn.input = s.history(e.Prompt.Message())
+		s.addPrompt(withFirst(e.Typed, e.Prompt))
 	default:
-		s.turn.prompt = e.Prompt.Message()
-		if e.Arguments { // the chain gets the words after its name, and later turns the whole command
-			s.turn.input = s.history(e.Prompt.Message())
-			s.turn.prompt = slices.Concat(engine.Prompt{{Text: e.Typed}}, e.Prompt[min(1, len(e.Prompt)):]).Message()
-		}
-		s.seeAttached(e.Prompt)
-		if s.add(s.turn.prompt); !e.Arguments {
-			s.turn.input = s.history()
-		}
+		s.addPrompt(e.Prompt)
+		s.turn.input = s.history()
 	}
+}
+
+func (s *State) addPrompt(prompt engine.Prompt) {
+	s.turn.prompt = prompt.Message()
+	s.seeAttached(prompt)
+	s.add(s.turn.prompt)
+}
+
+// withFirst puts a text in the place of a prompt's first part.
+func withFirst(text string, prompt engine.Prompt) engine.Prompt {
+	return slices.Concat(engine.Prompt{{Text: text}}, prompt[min(1, len(prompt)):])
 }
 
 func (s *State) applyToTurn(event engine.Event) {
@@ -124,6 +134,11 @@ func (s *State) applyToTurn(event engine.Event) {
 		s.forgetFiles()
 		if i := slices.Index(s.messages, s.turn.prompt); i >= 0 {
 			s.messages = slices.Clip(s.messages[:i])
+		}
+	case engine.PromptFilled:
+		if s.turn.unfilled != nil {
+			s.addPrompt(withFirst(e.Text, s.turn.unfilled))
+			s.turn.input, s.turn.unfilled = s.history(), nil
 		}
 	case engine.MessageAdded:
 		s.add(e.Message)

@@ -12,10 +12,12 @@ import (
 // extend reads the skills, and notes what is broken among them, the commands and the hooks.
 func (s *Setup) extend() {
 	skillFolders, commandFolders := s.MarkdownFolders()
-	s.skills, s.Broken = markdown.FindSkills(skillFolders)
-	s.readable = skillPlaces(s.files, s.opts.Dir, s.skills)
+	skills, problems := markdown.FindSkills(skillFolders)
+	s.skills = skills.List()
+	s.Broken = append(problems, s.skills.Warnings...)
+	s.readable = skillPlaces(s.files, s.opts.Dir, skills, s.skills.Folders)
 	if s.opts.Purpose != config.ForRun {
-		_, problems := markdown.FindCommands(commandFolders)
+		s.Commands, problems = markdown.FindCommands(commandFolders)
 		s.Broken = append(s.Broken, problems...)
 	}
 	s.Broken = append(s.Broken, s.Settings.Ignored()...)
@@ -31,62 +33,66 @@ func (s *Setup) MarkdownFolders() (skills, commands []markdown.Folder) {
 	return markdownFolders(s.files, s.screen)
 }
 
-// MarkdownCommands lists a folder's slash commands. It leaves their problems for a turn to report.
-func (r *Resources) MarkdownCommands(policy, dir string) []markdown.Command {
+// MarkdownFolders is [Setup.MarkdownFolders] for a folder in which nothing runs yet.
+func (r *Resources) MarkdownFolders(policy, dir string) (skills, commands []markdown.Folder) {
 	files := r.home.At(dir)
 	findGuard := func() (guard, error) {
 		g, _, err := r.findPolicy(files, policy, dir)
 		return g, err
 	}
-	_, folders := markdownFolders(files, newScreen(dir, findGuard, guard.withAnswers))
-	commands, _ := markdown.FindCommands(folders)
-	return commands
+	return markdownFolders(files, newScreen(dir, findGuard, guard.withAnswers))
 }
 
 // markdownFolders lists the project's folders, and then the user's.
 func markdownFolders(home config.Folder, s screen) (skills, commands []markdown.Folder) {
 	add := func(dirs config.MarkdownDirs, screen func(string) error) {
 		for _, dir := range dirs.Skills {
-			skills = append(skills, markdown.Folder{Path: dir, Screen: screen})
+			skills = append(skills, markdown.Folder{Path: dir, Boundary: dirs.Boundary, Screen: screen})
 		}
 		for _, dir := range dirs.Commands {
-			commands = append(commands, markdown.Folder{Path: dir, Screen: screen})
+			commands = append(commands, markdown.Folder{Path: dir, Boundary: dirs.Boundary, Screen: screen, Skips: dirs.AwaitsTrust})
 		}
 	}
 	project, users := home.MarkdownDirs(s.dir)
-	add(project, s.ofProject)
+	add(project, func(path string) error { return s.within(project.Boundary, path) })
 	add(users, s.ofUser)
 	return skills, commands
 }
 
-// skillPlaces lists what a model must be able to read to use the skills, with
-// links resolved. A project's link opens no folder but another of its skills,
-// and the user's none that holds their home folder or Catena's.
-func skillPlaces(home config.Folder, dir string, skills markdown.Skills) (places []string) {
+// skillPlaces lists what a model must be able to read to use the skills and to search
+// the given folders of them, with links resolved. A project's link opens no folder but
+// another of its skills, and the user's none that holds their home folder or Catena's.
+func skillPlaces(home config.Folder, dir string, skills markdown.Skills, searched []string) (places []string) {
 	if len(skills) == 0 {
 		return nil
 	}
 	project, _ := home.MarkdownDirs(dir)
-	isProjects := func(folder string) bool { return slices.Contains(project.Skills, filepath.Dir(folder)) }
-	isNarrow := func(folder string) bool {
-		return !toolkit.Within(folder, userHome()) && !toolkit.Within(folder, Canonical(home.Dir))
+	user, own := userHome(), Canonical(home.Dir)
+	isProjects := func(path string) bool {
+		return slices.ContainsFunc(project.Skills, func(root string) bool { return toolkit.Within(root, path) })
+	}
+	open := func(written, target string) {
+		mayOpen := !toolkit.Within(target, user) && !toolkit.Within(target, own)
+		if isProjects(written) {
+			mayOpen = isProjects(target)
+		}
+		if mayOpen {
+			places = append(places, target)
+		}
+	}
+	for _, folder := range searched {
+		open(folder, Canonical(folder))
 	}
 	for _, skill := range skills {
-		mayOpen := isNarrow
-		if isProjects(filepath.Dir(skill.Path)) {
-			mayOpen = isProjects
+		if skill.Command.Problem != nil {
+			continue
 		}
-		file := Canonical(skill.Path)
-		folders := []string{Canonical(filepath.Dir(skill.Path))}
-		if filepath.Base(file) == filepath.Base(skill.Path) { // dotfile managers link a folder's files one by one
-			folders = append(folders, filepath.Dir(file))
+		open(skill.Path, skill.RealDir)
+		beside := filepath.Dir(skill.RealPath)
+		if beside != skill.RealDir && filepath.Base(skill.RealPath) == filepath.Base(skill.Path) { // dotfile managers link a folder's files one by one
+			open(skill.Path, beside)
 		}
-		for _, folder := range slices.Compact(folders) {
-			if mayOpen(folder) {
-				places = append(places, folder)
-			}
-		}
-		places = append(places, file)
+		places = append(places, skill.RealPath)
 	}
 	return places
 }

@@ -34,7 +34,7 @@ var othersFolders = []string{".git", "node_modules", "vendor", "site-packages"}
 // The remarks tell the person what the model does not get.
 func (s *Setup) Notes() (notes string, remarks []string) {
 	root, _ := config.RootDir(s.opts.Dir)
-	root = linkBoundary(root)
+	root = config.LinkBoundary(root)
 	var found []tools.Note
 	anyRead := false // an empty file counts, and so keeps out those further up
 	for dir, below := s.opts.Dir, ""; dir != below; dir, below = filepath.Dir(dir), dir {
@@ -164,7 +164,7 @@ func readNotes(s screen, path string, maxBytes int) (text string, err error) {
 	case toolkit.Within(project, dir):
 		err = s.ofProject(path)
 	default:
-		err = s.within(linkBoundary(dir), path)
+		err = s.within(config.LinkBoundary(dir), path)
 	}
 	if err != nil {
 		return "", err

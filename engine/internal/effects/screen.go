@@ -37,7 +37,7 @@ func newScreen(dir string, findGuard func() (guard, error), place func(guard) (p
 
 // ofProject says why a file of the project, or of a folder above it, may not be read.
 func (s screen) ofProject(path string) error {
-	return s.within(linkBoundary(config.ProjectDir(s.dir)), path)
+	return s.within(config.LinkBoundary(config.ProjectDir(s.dir)), path)
 }
 
 func (s screen) within(boundary, path string) error {
@@ -82,16 +82,6 @@ func refusal(path, target, why string) error {
 		return errors.New("it " + why)
 	}
 	return fmt.Errorf("it leads to %s, which %s", target, why)
-}
-
-// linkBoundary gives the folder that links in dir must stay within: its repository's, or else its own.
-func linkBoundary(dir string) string {
-	for above := dir; above != userHome() && filepath.Dir(above) != above; above = filepath.Dir(above) {
-		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
-			return above
-		}
-	}
-	return dir
 }
 
 // userHome is "" if the user has none.

@@ -43,6 +43,8 @@ type Setup struct {
 	Warnings, Broken schemas.Diagnostics
 	// Changes is the notice about what has changed in a trusted project.
 	Changes string
+	// Commands are the Markdown commands, if the setup is for a conversation.
+	Commands []markdown.Command
 
 	resources   *Resources
 	files       config.Folder
@@ -51,7 +53,7 @@ type Setup struct {
 	screen      screen
 	catalog     *catalog
 	servers     []*mcpclient.Server
-	skills      markdown.Skills
+	skills      markdown.List
 	readable    []string // the skills' places
 	secretNames []string
 	noDisk      bool
@@ -162,7 +164,7 @@ func (s *Setup) setting(ctx context.Context, need chains.Needs, notice func(stri
 				return setting, err
 			}
 		}
-		setting.ProjectDir, setting.ProjectNotes, setting.ProjectSkills = s.opts.workDir(), notes, s.skills.List()
+		setting.ProjectDir, setting.ProjectNotes, setting.ProjectSkills = s.opts.workDir(), notes, s.skills.Text
 	}
 	if need&chains.NeedTools != 0 {
 		setting.Tools, err = s.specs(ctx, notice)

@@ -79,6 +79,7 @@ func (v *Vault) marksWith(more []string) *redact.Redactor {
 // Enter hides secrets in what a person has typed or attached. An input is data for the chain, and keeps them.
 func (v *Vault) Enter(started engine.RunStarted) engine.RunStarted {
 	started.Typed, started.Prompt = v.Entering.Text(started.Typed), redact.Value(v.Entering, started.Prompt)
+	started.Pieces = redact.Value(v.Entering, started.Pieces)
 	return started
 }
 

@@ -128,6 +128,7 @@ var decoders = func() map[string]decoder {
 	register[engine.Commanded](all)
 	register[engine.Cleared](all)
 	register[engine.PromptRefused](all)
+	register[engine.PromptFilled](all)
 	register[engine.CompactionStarted](all)
 	register[engine.Compacted](all)
 	register[engine.CallRemarked](all)

@@ -2,8 +2,9 @@ package markdown
 
 import (
 	"cmp"
-	"os"
+	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,92 +14,81 @@ import (
 )
 
 const (
-	argumentsMark = "$ARGUMENTS"
-	maxCommands   = 500
-	maxSummary    = 100
-	// maxPromptBytes bounds a long argument times many marks.
-	maxPromptBytes = 16 << 20
+	maxCommands = 2000
+	maxSummary  = 100
 )
 
 // A Command is a prompt that is sent by its name.
 type Command struct {
 	Name, Description, Hint string
+	Path                    string
 	// Problem is set if the file is broken. It keeps its name, so that nothing else runs in its place.
 	Problem *schemas.Diagnostic
+
 	body    string
+	hinted  bool // the file has an argument-hint
+	isSkill bool
 }
 
 // IsCommandName reports whether a word can follow a slash.
 func IsCommandName(word string) bool {
-	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("-_.:", r)
+	return word != "" && !strings.ContainsFunc(word, isOutsideNames)
+}
+
+func isOutsideNames(r rune) bool {
+	return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("-_.:", r)
+}
+
+// asTyped gives a file's name as a person types it. macOS may store an accent apart from its letter.
+func asTyped(name string) string { return norm.NFC.String(strings.Join(strings.Fields(name), "-")) }
+
+// CommandFiles lists the files in the folder that would be read as commands.
+func (f Folder) CommandFiles() []string { return f.commandFiles(&report{}) }
+
+func (f Folder) commandFiles(r *report) (paths []string) {
+	f.walk(r, func(at place, entries []fs.DirEntry) (others []fs.DirEntry) {
+		for _, entry := range slices.DeleteFunc(entries, isHidden) {
+			if isMarkdown(entry.Name()) {
+				paths = append(paths, filepath.Join(at.path, entry.Name()))
+			} else {
+				others = append(others, entry)
+			}
+		}
+		return others
 	})
+	return paths
 }
 
-// Prompt puts the arguments in the command's text, or after it if it has no
-// place for them. It is not ok if that would be too long to send.
-func (c Command) Prompt(args string) (prompt string, ok bool) {
-	marks := strings.Count(c.body, argumentsMark)
-	switch {
-	case marks == 0:
-		return strings.TrimSpace(c.body + "\n\n" + args), true
-	case len(args) > maxPromptBytes/marks:
-		return "", false
-	}
-	return strings.ReplaceAll(c.body, argumentsMark, args), true
-}
-
-// FindCommands reads the commands in folders and their direct subfolders, in
-// which git/sync.md is git:sync. A name may come more than once.
-func FindCommands(folders []Folder) ([]Command, schemas.Diagnostics) {
-	var search commandSearch
+// FindCommands reads the commands in folders, in which git/sync.md is git:sync. The first to have a name keeps it.
+func FindCommands(folders []Folder) (commands []Command, _ schemas.Diagnostics) {
+	var r report
+	holders := map[string]string{}
 	for _, folder := range folders {
-		search.scan(folder, folder.Path, "")
-	}
-	return search.commands, search.problems
-}
-
-type commandSearch struct {
-	commands []Command
-	problems schemas.Diagnostics
-	full     bool
-}
-
-func (s *commandSearch) report(problem *schemas.Diagnostic) {
-	if problem != nil {
-		s.problems = append(s.problems, *problem)
-	}
-}
-
-func (s *commandSearch) scan(folder Folder, dir, prefix string) {
-	entries, problem := visibleEntries(dir)
-	s.report(problem)
-	for _, entry := range entries {
-		path, extension := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
-		if s.full {
-			return
-		} else if strings.EqualFold(extension, ".md") {
-			s.add(folder, path, prefix+strings.TrimSuffix(entry.Name(), extension))
-		} else if info, err := os.Stat(path); err == nil && info.IsDir() && prefix == "" {
-			s.scan(folder, path, entry.Name()+":")
+		for _, path := range folder.commandFiles(&r) {
+			name := asTyped(folder.qualified(strings.TrimSuffix(path, filepath.Ext(path))))
+			switch {
+			case folder.Skips != nil && folder.Skips(path):
+			case !IsCommandName(name):
+				r.add(problemAt(path, 0, 0, "rename the file, using letters, digits, - and _", "%q cannot name a command", name))
+			case holders[name] != "":
+				r.add(nameTaken(path, name, holders[name]))
+			case len(commands) == maxCommands:
+				r.add(problemAt(path, 0, 0, "", "there are over %d commands, so this one and those after it are left out", maxCommands))
+				return commands, r.problems
+			default:
+				command := folder.readCommand(path, name)
+				r.add(command.Problem)
+				holders[name], commands = path, append(commands, command)
+			}
 		}
 	}
+	return commands, r.problems
 }
 
-func (s *commandSearch) add(folder Folder, path, name string) {
-	// macOS may store an accent apart from its letter, which is not how it is typed.
-	name = norm.NFC.String(strings.Join(strings.Fields(name), "-"))
-	switch {
-	case !IsCommandName(name):
-		s.report(problemAt(path, 0, 0, "rename the file, using letters, digits, - and _", "%q cannot name a command", name))
-	case len(s.commands) == maxCommands:
-		s.full = true
-		s.report(problemAt(path, 0, 0, "", "there are over %d commands, so this one and those after it are left out", maxCommands))
-	default:
-		command := folder.readCommand(path, name)
-		s.report(command.Problem)
-		s.commands = append(s.commands, command)
-	}
+// qualified names a path below the folder by the way to it, as in git:sync.
+func (f Folder) qualified(path string) string {
+	const separator = string(filepath.Separator)
+	return strings.ReplaceAll(strings.TrimPrefix(path, filepath.Clean(f.Path)+separator), separator, ":")
 }
 
 func (f Folder) readCommand(path, name string) Command {
@@ -107,13 +97,22 @@ func (f Folder) readCommand(path, name string) Command {
 		problem = problemAt(path, 1, 1, "write the prompt below any front matter", "the command has no text")
 	}
 	if problem != nil {
-		return Command{Name: name, Description: "Broken: " + problem.Message, Problem: problem}
+		return brokenCommand(path, name, problem)
 	}
-	heading, _, _ := strings.Cut(page.body, "\n")
+	return page.command(path, name)
+}
+
+func brokenCommand(path, name string, problem *schemas.Diagnostic) Command {
+	return Command{Name: name, Path: path, Description: "Broken: " + problem.Message, Problem: problem}
+}
+
+func (p page) command(path, name string) Command {
+	heading, _, _ := strings.Cut(p.body, "\n")
 	summary := shorten(oneLine(strings.TrimLeft(heading, "#")), maxSummary)
+	hint := p.fields["argument-hint"]
 	return Command{
-		Name: name, body: page.body,
-		Description: cmp.Or(shorten(page.fields["description"], maxDescription), summary, "Send "+filepath.Base(path)),
-		Hint:        cmp.Or(shorten(page.fields["argument-hint"], maxSummary), "[arguments]"),
+		Name: name, Path: path, body: p.body, hinted: hint != "",
+		Description: cmp.Or(shorten(p.fields["description"], maxDescription), summary, "Send "+filepath.Base(path)),
+		Hint:        cmp.Or(shorten(hint, maxSummary), "[arguments]"),
 	}
 }

@@ -24,7 +24,7 @@ func folderWith(t testing.TB, files map[string]string) []Folder {
 		}
 	}
 	open := func(string) error { return nil }
-	return []Folder{{dir, open}, {filepath.Join(dir, "absent"), open}}
+	return []Folder{{Path: dir, Screen: open}, {Path: filepath.Join(dir, "absent"), Screen: open}}
 }
 
 func TestFrontMatterReadsAsMeantHoweverItWasSaved(t *testing.T) {
@@ -66,7 +66,8 @@ func TestABrokenSkillIsReportedWhileTheRestWork(t *testing.T) {
 			"bad/SKILL.md": text, "mon été/SKILL.md": "---\ndescription: d\n---", "README.md": "", "other/file": "",
 			"manual/SKILL.md": "---\ndescription: d\ndisable-model-invocation: true\n---",
 		}))
-		if len(skills) != 1 || skills[0].Name != "mon été" || len(problems) != 1 || !strings.Contains(problems.Error(), want) {
+		list := skills.List().Text
+		if strings.Count(list, "\n- ") != 1 || !strings.Contains(list, "- mon été (") || len(problems) != 1 || !strings.Contains(problems.Error(), want) {
 			t.Errorf("%.50q gave %v, %v", text, skills, problems)
 		}
 	}
@@ -80,13 +81,6 @@ func manySkills(t testing.TB, n, description int) []Folder {
 	return folderWith(t, files)
 }
 
-func TestTheListOfSkillsIsBounded(t *testing.T) {
-	skills, problems := FindSkills(manySkills(t, 30, 5000))
-	if len(skills) < 10 || len(skills.List()) > maxListBytes+200 || len(problems) != 1 || !strings.Contains(problems.Error(), "left out") {
-		t.Errorf("%d skills in %d bytes, %v", len(skills), len(skills.List()), problems)
-	}
-}
-
 func TestCommandsAreNamedByTheirFiles(t *testing.T) {
 	commands, problems := FindCommands(folderWith(t, map[string]string{
 		"A.MD": "# Title\nmore", "cafe\u0301 noir.md": "x", "git/sync.md": "x", "git/a/deep.md": "x", ".hidden.md": "x", "notes.txt": "x", "a&b.md": "x",
@@ -95,18 +89,8 @@ func TestCommandsAreNamedByTheirFiles(t *testing.T) {
 	for _, command := range commands {
 		names = append(names, command.Name)
 	}
-	if !slices.Equal(names, []string{"A", "café-noir", "git:sync"}) || commands[0].Description != "Title" || len(problems) != 1 {
+	if !slices.Equal(names, []string{"A", "café-noir", "git:sync", "git:a:deep"}) || commands[0].Description != "Title" || len(problems) != 1 {
 		t.Errorf("got %v, %v", commands, problems)
-	}
-}
-
-func TestArgumentsCannotMultiplyWithoutBound(t *testing.T) {
-	command := Command{body: strings.Repeat(argumentsMark, 1000)}
-	if prompt, _ := command.Prompt("a"); prompt != strings.Repeat("a", 1000) {
-		t.Errorf("got %q", prompt)
-	}
-	if _, ok := command.Prompt(strings.Repeat("a", 1<<20)); ok {
-		t.Error("a gigabyte was accepted")
 	}
 }
 

@@ -29,13 +29,6 @@ type page struct {
 	body   string
 }
 
-// A Folder holds skills or commands. It need not exist.
-type Folder struct {
-	Path string
-	// Screen says why a file in it may not be read.
-	Screen func(path string) error
-}
-
 func problemAt(path string, line, col int, hint, format string, args ...any) *schemas.Diagnostic {
 	return &schemas.Diagnostic{
 		Pos: schemas.Pos{File: path, Line: line, Col: col}, Severity: schemas.Error, Message: fmt.Sprintf(format, args...), Hint: hint,
@@ -177,18 +170,4 @@ func shorten(text string, most int) string {
 		return string(runes[:most-1]) + "…"
 	}
 	return text
-}
-
-// visibleEntries lists a folder that need not exist.
-func visibleEntries(dir string) (visible []fs.DirEntry, _ *schemas.Diagnostic) {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !isAbsent(err) {
-		return nil, unreadable(dir, err)
-	}
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			visible = append(visible, entry)
-		}
-	}
-	return visible, nil
 }

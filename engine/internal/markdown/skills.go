@@ -2,9 +2,7 @@ package markdown
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,96 +13,130 @@ import (
 const (
 	skillFile    = "SKILL.md"
 	maxSkillName = 64
-	// maxListBytes bounds what skills add to every request.
-	maxListBytes = 16 << 10
 )
 
-// A Skill is a folder of instructions that a model reads when a task calls for them.
+// A Skill is a folder of instructions that a model reads when a task calls for them, or that a person calls.
 type Skill struct {
 	Name, Description string
-	// Path is its SKILL.md.
-	Path string
+	// Path is its SKILL.md, and Root the path of the [Folder] that it was found in.
+	Path, Root string
+	// RealDir is its folder, and RealPath its file, with links resolved.
+	RealDir, RealPath string
+	// Manual keeps it from the model until a person calls it.
+	Manual bool
+	// Command calls it. If that has a Problem, the skill is of no use but to say so.
+	Command Command
 }
 
 // Skills are in order of name.
 type Skills []Skill
 
-// FindSkills reads the skills in folders. The first to have a name keeps it,
-// and they are taken in that order for as long as their list has room.
-func FindSkills(folders []Folder) (skills Skills, problems schemas.Diagnostics) {
-	taken, room := map[string]bool{}, maxListBytes
+// FindSkills reads the skills in folders. The first folder with a name keeps it. Within
+// one folder the shallowest skill does, and another is named by its path, as in team:pdf.
+func FindSkills(folders []Folder) (skills Skills, _ schemas.Diagnostics) {
+	var r report
+	var broken Skills
+	holders, found := map[string]Skill{}, map[string]bool{}
 	for _, folder := range folders {
-		entries, problem := visibleEntries(folder.Path)
-		if problem != nil {
-			problems = append(problems, *problem)
-		}
-		for _, entry := range entries {
-			skill, problem := folder.readSkill(entry)
-			if problem != nil {
-				problems = append(problems, *problem)
-			}
-			if skill.Name == "" || taken[skill.Name] {
+		explain := func(path string, isTop bool) { r.add(folder.whyNoSkill(path, isTop)) }
+		for _, at := range folder.skillPlaces(&r, explain) {
+			skill := folder.readSkill(at)
+			if found[skill.RealPath] { // by another link
 				continue
 			}
-			if room -= len(skill.line()); room < 0 {
-				return skills.sorted(), append(problems, *problemAt(skill.Path, 0, 0, "remove skills, or shorten their descriptions",
-					"the list of skills is full at %d KiB, so this one and those after it are left out", maxListBytes>>10))
+			found[skill.RealPath] = true
+			if problem := skill.Command.Problem; problem != nil {
+				r.add(problem)
+				broken = append(broken, skill)
+				continue
 			}
-			taken[skill.Name], skills = true, append(skills, skill)
+			if holders[skill.Command.Name].Root == skill.Root {
+				skill.Name = commandNameOf(strings.Join(at.names, ":"))
+				skill.Command.Name = skill.Name
+			}
+			if holder, taken := holders[skill.Command.Name]; taken {
+				r.add(nameTaken(skill.Path, skill.Name, holder.Path))
+				continue
+			}
+			holders[skill.Command.Name], skills = skill, append(skills, skill)
 		}
 	}
-	return skills.sorted(), problems
-}
-
-func (s Skills) sorted() Skills {
-	slices.SortFunc(s, func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
-	return s
-}
-
-// readSkill gives the zero Skill for an entry that is not to be listed.
-func (f Folder) readSkill(entry fs.DirEntry) (Skill, *schemas.Diagnostic) {
-	folder := filepath.Join(f.Path, entry.Name())
-	path := filepath.Join(folder, skillFile)
-	if _, err := os.Lstat(path); isAbsent(err) {
-		return Skill{}, whyNoSkill(folder)
+	for _, skill := range broken {
+		if _, taken := holders[skill.Command.Name]; !taken {
+			skills = append(skills, skill)
+		}
 	}
-	page, problem := f.readPage(path, "name", "description", "disable-model-invocation")
+	slices.SortFunc(skills, func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
+	return skills, r.problems
+}
+
+// SkillFiles lists the files in the folder that would be read as skills.
+func (f Folder) SkillFiles() (paths []string) {
+	for _, at := range f.skillPlaces(&report{}, func(string, bool) {}) {
+		paths = append(paths, filepath.Join(at.path, skillFile))
+	}
+	return paths
+}
+
+// skillPlaces finds the folders that hold a skill's file. A skill may hold others. other gets what lies in the rest.
+func (f Folder) skillPlaces(r *report, other func(path string, isTop bool)) (places []place) {
+	f.walk(r, func(at place, entries []fs.DirEntry) []fs.DirEntry {
+		isTop := len(at.names) == 0
+		isSkill := !isTop && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == skillFile })
+		if isSkill {
+			places = append(places, at)
+		} else {
+			for _, entry := range entries {
+				other(filepath.Join(at.path, entry.Name()), isTop)
+			}
+		}
+		// A collection may keep its skills in a folder such as .claude or .curated.
+		return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+			return isHidden(entry) && (isTop || isSkill || entry.Name() == ".git" || entry.Name() == ".venv") || entry.Name() == skillFile
+		})
+	})
+	return places
+}
+
+// whyNoSkill explains a file that was plainly meant as a skill.
+func (f Folder) whyNoSkill(path string, isTop bool) *schemas.Diagnostic {
+	name := filepath.Base(path)
+	isMisnamed := strings.EqualFold(name, skillFile)
 	switch {
-	case problem != nil || strings.EqualFold(page.fields["disable-model-invocation"], "true"):
-		return Skill{}, problem
-	case page.fields["description"] == "":
-		return Skill{}, problemAt(path, 1, 1, `start the file with the lines "---", "description: when to use it" and "---"`, "the skill has no description")
+	case isMisnamed && !isTop:
+		return problemAt(path, 0, 0, "", "a skill's file must be named %s", skillFile)
+	case !isTop || !isMarkdown(name):
+		return nil
 	}
-	name := cmp.Or(page.fields["name"], oneLine(entry.Name()))
-	return Skill{shorten(name, maxSkillName), shorten(page.fields["description"], maxDescription), path}, nil
+	if page, _ := f.readPage(path, "description"); !isMisnamed && page.fields["description"] == "" {
+		return nil // such as a README
+	}
+	return problemAt(path, 0, 0, "move it to "+filepath.Join(f.Path, "NAME", skillFile), "a skill needs a folder of its own")
 }
 
-// whyNoSkill explains a folder that was plainly meant as a skill.
-func whyNoSkill(folder string) *schemas.Diagnostic {
-	if _, err := os.Stat(folder); err != nil {
-		return unreadable(folder, err)
+func (f Folder) readSkill(at place) Skill {
+	skill := Skill{Path: filepath.Join(at.path, skillFile), Root: f.Path, RealDir: at.real, RealPath: realFile(at.real, skillFile)}
+	page, problem := f.readPage(skill.Path, "name", "description", "disable-model-invocation", "argument-hint")
+	skill.Manual = strings.EqualFold(page.fields["disable-model-invocation"], "true")
+	if problem == nil && page.fields["description"] == "" && !skill.Manual {
+		problem = problemAt(skill.Path, 1, 1, `start the file with the lines "---", "description: when to use it" and "---"`, "the skill has no description")
 	}
-	entries, _ := visibleEntries(folder) // only for a hint
-	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), skillFile) {
-			return problemAt(filepath.Join(folder, entry.Name()), 0, 0, "", "a skill's file must be named %s", skillFile)
-		}
+	folderName := filepath.Base(at.path)
+	skill.Name = shorten(cmp.Or(page.fields["name"], oneLine(folderName)), maxSkillName)
+	name := skill.Name
+	if !IsCommandName(name) {
+		name = folderName
 	}
-	return nil
+	skill.Command = page.command(skill.Path, commandNameOf(name))
+	skill.Command.isSkill, skill.Command.body = true, cmp.Or(page.body, skill.Command.Description)
+	skill.Description = skill.Command.Description
+	if problem != nil {
+		skill.Command = brokenCommand(skill.Path, skill.Command.Name, problem)
+	}
+	return skill
 }
 
-func (s Skill) line() string { return fmt.Sprintf("\n- %s (%s): %s", s.Name, s.Path, s.Description) }
-
-// List tells a model what skills there are and how to load one. It is "" if there are none.
-func (s Skills) List() string {
-	if len(s) == 0 {
-		return ""
-	}
-	var b strings.Builder
-	b.WriteString("Skills hold the user's instructions for particular tasks. When a task fits one, first read its file with read_file, " +
-		"and follow it. Paths in a skill start from its folder.")
-	for _, skill := range s {
-		b.WriteString(skill.line())
-	}
-	return b.String()
+// commandNameOf makes any name one that can follow a slash.
+func commandNameOf(name string) string {
+	return cmp.Or(strings.Join(strings.FieldsFunc(asTyped(name), isOutsideNames), "-"), "skill")
 }

@@ -15,6 +15,8 @@ import (
 type Line struct {
 	Name, Args string
 	Attached   engine.Prompt // the prompt's other parts
+	// Alone makes it a run of its own, and no turn of a conversation.
+	Alone bool
 }
 
 // String gives the command as it was typed.

@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/schemas"
+)
+
+// maxInlineBytes is the most of one inline command's output that goes into a prompt.
+const maxInlineBytes = 64 << 10
+
+// A Piece is a part of a slash command's prompt: a text, or a shell line whose output goes in its place.
+type Piece struct {
+	Text  string `json:"text,omitempty"`
+	Shell string `json:"shell,omitempty"`
+}
+
+// PromptFilled holds the text that a run's [RunStarted.Pieces] have come to.
+type PromptFilled struct {
+	Place
+	Text string `json:"text"`
+}
+
+// Type implements [Event].
+func (PromptFilled) Type() string { return "prompt_filled" }
+
+// FillPrompt runs the pieces' shell lines through the gate, before a run of graph, and gives the whole text.
+// A line that fails says so in its place, and one that may not run fails the run. hide takes the secrets out of an output.
+func FillPrompt(host Host, graph *chains.Graph, features Features, pieces []Piece, hide func(string) string) (string, error) {
+	f := newFrame(graph, "", nil)
+	f.features, f.meter = &features, policyMeter(features.Budget)
+	var text strings.Builder
+	lines := 0
+	for _, piece := range pieces {
+		text.WriteString(piece.Text)
+		if piece.Shell == "" {
+			continue
+		}
+		lines++
+		output, err := f.runInline(host, f.at.Part("inline"+strconv.Itoa(lines)), piece.Shell, hide)
+		if err != nil {
+			return "", err
+		}
+		text.WriteString(output)
+	}
+	return text.String(), host.Emit(PromptFilled{Place{f.at.Part("prompt")}, text.String()})
+}
+
+func (f *frame) runInline(host Host, at Address, line string, hide func(string) string) (string, error) {
+	args, _ := json.Marshal(map[string]any{"command": line, "escape_bytes": true}) // these are JSON
+	g, err := f.openGate(host, at, Invocation{Call: tools.Call{Toolset: schemas.ShellToolset, Tool: schemas.ShellToolset, Args: args}})
+	if err != nil {
+		return "", err
+	}
+	res, err := g.pass(host)
+	if err != nil {
+		return "", err
+	}
+	ran, isCommand := res.Command()
+	if !isCommand {
+		return "", &Failure{g.at, fmt.Errorf("the prompt was not sent, since it needs the output of `%s`: %s", line, res.Text)}
+	}
+	output := hide(joinLines(ran.Stdout, ran.Stderr, res.Remark))
+	var remarks []string
+	if len(output) > maxInlineBytes {
+		output = tools.Truncate(output, maxInlineBytes)
+		remarks = append(remarks, fmt.Sprintf("printed over %d KiB, which was cut", maxInlineBytes>>10))
+	}
+	if !ran.Success {
+		remarks = append(remarks, "failed: "+cmp.Or(ran.Error, ran.Signal, "exit status "+strconv.Itoa(ran.ExitCode)))
+	}
+	if len(remarks) == 0 {
+		return cmp.Or(output, "(no output)"), nil
+	}
+	remark := hide(fmt.Sprintf("`%s` %s", line, strings.Join(remarks, ", and ")))
+	return joinLines(output, "("+remark+")"), host.Emit(Noticed{Place{at}, remark})
+}
+
+// joinLines puts each text that is not empty on lines of its own.
+func joinLines(texts ...string) string {
+	var lines []string
+	for _, text := range texts {
+		if text = strings.TrimRight(text, "\r\n"); text != "" {
+			lines = append(lines, text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
