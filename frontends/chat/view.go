@@ -188,6 +188,9 @@ func (v *view) noteAnswer(answer engine.Answer) {
 	if v.withdrawn && answer.By == engine.ByPerson {
 		v.note(yellow, "Answered elsewhere.")
 	}
+	if answer.By == engine.ByNobody {
+		v.note(yellow, "Not answered.")
+	}
 	v.withdrawn = false
 }
 

@@ -50,6 +50,9 @@ func (s *Server) resultOf(answer *mcp.CallToolResult, call tools.Call) (tools.Re
 	}
 	text = s.clean(text, cmp.Or(call.MaxBytes, maxResultBytes))
 	if answer.IsError {
+		if len(images) > 0 {
+			text += "\n[The images of a failed call are left out.]"
+		}
 		return tools.Result{}, errors.New(cmp.Or(text, "the tool failed, and gave no reason"))
 	}
 	return tools.Result{Text: text, Images: images, Marks: marks}, nil
