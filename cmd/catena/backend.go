@@ -26,6 +26,7 @@ func newBackendCommand() *cobra.Command {
 func newBackendAddCommand() *cobra.Command {
 	var backend config.Backend
 	var key string
+	var headers []string
 	var replace bool
 	cmd := &cobra.Command{
 		Use:   "add NAME",
@@ -33,7 +34,8 @@ func newBackendAddCommand() *cobra.Command {
 		Example: `  catena backend add gpu --type ollama --url http://gpu-box:11434
   catena backend add llama --type openai --url http://localhost:8080/v1
   catena backend add work --type openai --api-key-env WORK_OPENAI_KEY
-  catena backend add groq --api-key -`,
+  catena backend add groq --api-key -
+  catena backend add anthropic --header 'anthropic-workspace-id: wrkspc_01'`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			backend.Name = args[0]
@@ -42,6 +44,9 @@ func newBackendAddCommand() *cobra.Command {
 				if key, err = readAPIKey(cmd); err != nil {
 					return err
 				}
+			}
+			if err := readHeaders(cmd, &backend, headers); err != nil {
+				return err
 			}
 			home, err := config.FindHome()
 			if err != nil {
@@ -59,17 +64,39 @@ func newBackendAddCommand() *cobra.Command {
 	flags.StringVar(&backend.URL, "url", "", "the server's address (default: the type's usual one)")
 	flags.StringVar(&backend.APIKeyEnv, "api-key-env", "", "the environment `variable` that holds the API key")
 	flags.StringVar(&key, "api-key", "", "the API `key`, kept in a file that only you can read; - reads it from stdin")
-	flags.BoolVar(&replace, "replace", false, "replace a backend of this name, and its stored key")
+	flags.StringArrayVar(&headers, "header", nil, "a header for every request, as `'Name: value'`, kept like a key; the value - is read from stdin (repeatable)")
+	flags.BoolVar(&replace, "replace", false, "replace a backend of this name, with its stored key and headers")
 	return cmd
 }
 
-// readAPIKey keeps a key out of the shell's history and off the screen.
+func readHeaders(cmd *cobra.Command, backend *config.Backend, given []string) error {
+	if err := readPairs(&backend.Headers, given, ":", "--header takes 'Name: value'"); err != nil {
+		return err
+	}
+	for _, name := range backend.HeaderNames() {
+		if backend.Headers[name] != "-" {
+			continue
+		}
+		value, err := readSecret(cmd, name, "--header 'Name: -' needs one value")
+		if err != nil {
+			return err
+		}
+		backend.Headers[name] = value
+	}
+	return nil
+}
+
 func readAPIKey(cmd *cobra.Command) (string, error) {
+	return readSecret(cmd, "API key", "--api-key - needs one key")
+}
+
+// readSecret keeps a secret out of the shell's history and off the screen.
+func readSecret(cmd *cobra.Command, label, usage string) (string, error) {
 	const longestKey = 16 << 10
 	var data []byte
 	var err error
 	if stdin, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(stdin.Fd())) {
-		cmd.PrintErr("API key: ")
+		cmd.PrintErr(label + ": ")
 		data, err = term.ReadPassword(int(stdin.Fd()))
 		cmd.PrintErrln()
 	} else {
@@ -77,7 +104,7 @@ func readAPIKey(cmd *cobra.Command) (string, error) {
 	}
 	key := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
 	if err == nil && (key == "" || len(data) > longestKey) {
-		err = cli.Usagef("--api-key - needs one key on stdin, of at most 16 KiB")
+		err = cli.Usagef("%s on stdin, of at most 16 KiB", usage)
 	}
 	return key, err
 }
@@ -105,16 +132,17 @@ func newBackendRemoveCommand() *cobra.Command {
 
 // A backendView is a backend with nothing secret in it.
 type backendView struct {
-	Name      string `json:"name"`
-	Type      string `json:"type"`
-	URL       string `json:"url"`
-	APIKeyEnv string `json:"api_key_env"`
-	HasKey    bool   `json:"has_key"`
+	Name      string   `json:"name"`
+	Type      string   `json:"type"`
+	URL       string   `json:"url"`
+	APIKeyEnv string   `json:"api_key_env"`
+	HasKey    bool     `json:"has_key"`
+	Headers   []string `json:"headers,omitempty"` // their names
 }
 
 func viewBackend(home config.Folder, b config.Backend) backendView {
 	key, _ := home.APIKey(b) // a key that cannot be had is shown as missing
-	return backendView{b.Name, b.Type, b.RedactedURL(), b.APIKeyEnv, key != ""}
+	return backendView{b.Name, b.Type, b.RedactedURL(), b.APIKeyEnv, key != "", b.HeaderNames()}
 }
 
 func (b backendView) row() []string {
@@ -179,7 +207,11 @@ func newBackendShowCommand() *cobra.Command {
 				return cli.PrintJSON(cmd.OutOrStdout(), view)
 			}
 			row := view.row()
-			return cli.PrintTable(cmd.OutOrStdout(), [][]string{{"name", row[0]}, {"type", row[1]}, {"url", row[2]}, {"key", row[3]}})
+			table := [][]string{{"name", row[0]}, {"type", row[1]}, {"url", row[2]}, {"key", row[3]}}
+			if len(view.Headers) > 0 {
+				table = append(table, []string{"headers", strings.Join(view.Headers, ", ")})
+			}
+			return cli.PrintTable(cmd.OutOrStdout(), table)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON object")

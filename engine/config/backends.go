@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -20,6 +21,8 @@ type Backend struct {
 	URL  string `json:"url,omitempty"`
 	// APIKeyEnv names the environment variable that holds the key.
 	APIKeyEnv string `json:"api_key_env,omitempty"`
+	// Headers go with every request. A value may be [StoredSecret].
+	Headers map[string]string `json:"headers,omitempty"`
 }
 
 // check returns the first invalid field. It quotes neither the address nor the
@@ -36,7 +39,7 @@ func (b Backend) check() (field string, err error) {
 	case !isVariableName(b.APIKeyEnv):
 		return "api_key_env", fmt.Errorf("backend %q needs the name of an environment variable, such as OPENAI_API_KEY, not its value", b.Name)
 	}
-	return "", nil
+	return "headers", b.checkHeaders()
 }
 
 func isWebAddress(text string) bool {
@@ -76,17 +79,31 @@ func (h Folder) APIKey(b Backend) (string, error) {
 
 // SetAPIKey stores a backend's key in a file that only the user can read. "" removes it.
 func (h Folder) SetAPIKey(backend, key string) error {
+	return h.changeKeys(func(keys map[string]string) error { return putKey(keys, backend, key) })
+}
+
+func putKey(keys map[string]string, backend, key string) error {
 	key = strings.TrimSpace(key)
-	if strings.ContainsFunc(key, unicode.IsControl) {
+	switch {
+	case strings.ContainsFunc(key, unicode.IsControl):
 		return errors.New("the API key holds a line break or another control character; copy it again")
+	case key == "":
+		delete(keys, backend)
+	default:
+		keys[backend] = key
 	}
+	return nil
+}
+
+func (h Folder) changeKeys(change func(keys map[string]string) error) error {
 	return h.locked(func() error {
-		keys, err := h.readKeys()
-		if err != nil || keys[backend] == key {
+		before, err := h.readKeys()
+		if err != nil {
 			return err
 		}
-		if keys[backend] = key; key == "" {
-			delete(keys, backend)
+		keys := maps.Clone(before)
+		if err := change(keys); err != nil || maps.Equal(keys, before) {
+			return err
 		}
 		data, err := json.MarshalIndent(keys, "", "  ")
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-// AddBackend stores a backend and its key, or neither. With no type it has its name's, or else is an Ollama.
+// AddBackend stores a backend with its key and headers, or none of them. With no type it has its name's, or else is an Ollama.
 // types are those that it may have.
 func (h Folder) AddBackend(backend Backend, key string, replace bool, types []string) error {
 	if backend.Type == "" && slices.Contains(types, backend.Name) {
@@ -21,6 +21,11 @@ func (h Folder) AddBackend(backend Backend, key string, replace bool, types []st
 	if !slices.Contains(types, backend.Type) {
 		return Refusef("unknown backend type %q: use one of %s; openai fits any OpenAI-compatible server", backend.Type, strings.Join(types, ", "))
 	}
+	if err := backend.checkHeaders(); err != nil {
+		return Refusal{err}
+	}
+	headers := backend.Headers
+	backend = backend.withHeadersStored()
 	var before []Backend
 	err := h.Update(func(cfg *Config) error {
 		before = slices.Clone(cfg.Backends)
@@ -39,7 +44,7 @@ func (h Folder) AddBackend(backend Backend, key string, replace bool, types []st
 	} else if err != nil {
 		return Refusal{err}
 	}
-	if err := h.SetAPIKey(backend.Name, key); err != nil {
+	if err := h.replaceBackendSecrets(backend.Name, key, headers); err != nil {
 		return errors.Join(err, h.Update(func(cfg *Config) error {
 			cfg.Backends = before
 			return nil
@@ -48,7 +53,7 @@ func (h Folder) AddBackend(backend Backend, key string, replace bool, types []st
 	return nil
 }
 
-// RemoveBackend removes a backend and its stored key.
+// RemoveBackend removes a backend and its stored key and headers.
 func (h Folder) RemoveBackend(name string) error {
 	err := h.Update(func(cfg *Config) error {
 		i, err := cfg.FindBackend(name)
@@ -60,7 +65,7 @@ func (h Folder) RemoveBackend(name string) error {
 	if err != nil {
 		return err
 	}
-	return h.SetAPIKey(name, "")
+	return h.replaceBackendSecrets(name, "", nil)
 }
 
 // FindBackend gives the index of a backend.

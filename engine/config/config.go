@@ -139,7 +139,7 @@ func decodePlain(doc *schemas.Document) (*Config, bool) {
 		return nil, false
 	}
 	for i := range config.Backends {
-		if !hasOnly(doc, "/backends/"+strconv.Itoa(i), "name", "type", "url", "api_key_env") {
+		if !hasOnly(doc, "/backends/"+strconv.Itoa(i), "name", "type", "url", "api_key_env", "headers") {
 			return nil, false
 		}
 	}

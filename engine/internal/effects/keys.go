@@ -28,6 +28,9 @@ func (r *Resources) keys(settings *config.Config) (keys []redact.Secret) {
 	for _, name := range secretNames(settings) {
 		keys = append(keys, redact.Credential(name, os.Getenv(name))...)
 	}
+	for _, backend := range settings.Backends {
+		keys = append(keys, r.home.HeaderSecrets(backend)...)
+	}
 	return append(keys, r.home.StoredSecrets()...)
 }
 

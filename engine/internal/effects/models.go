@@ -60,7 +60,11 @@ func (s *Setup) Budget() engine.Spending {
 func (r *Resources) routerOptions(settings *config.Config, opts Options) providers.Options {
 	backends := make([]providers.Backend, len(settings.Backends))
 	for i, b := range settings.Backends {
-		backends[i] = providers.Backend{Name: b.Name, Type: b.Type, URL: b.URL, KeyVariable: b.APIKeyEnv, APIKey: func() (string, error) { return r.home.APIKey(b) }}
+		backends[i] = providers.Backend{
+			Name: b.Name, Type: b.Type, URL: b.URL,
+			KeyVariable: b.APIKeyEnv, APIKey: func() (string, error) { return r.home.APIKey(b) },
+			HeaderNames: b.HeaderNames(), Headers: func() (map[string]string, error) { return r.home.Headers(b) },
+		}
 	}
 	return providers.Options{
 		Backends:          backends,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -18,6 +19,8 @@ type Backend struct {
 	Name, Type, URL string
 	APIKey          func() (string, error)
 	KeyVariable     string // where APIKey looks first, for messages
+	Headers         func() (map[string]string, error)
+	HeaderNames     []string // of Headers, for messages
 }
 
 // A backend is a Backend ready for use.
@@ -28,12 +31,13 @@ type backend struct {
 	endpoint    wire.Endpoint
 	local       bool
 	keyVariable string
+	headerNames []string
 	fault       error // why it cannot be used, reported only when it is
 }
 
 func (p *Pool) open(b Backend) *backend {
 	k, known := kindOf(b.Type)
-	opened := &backend{server: &server{}, name: b.Name, kind: k, keyVariable: b.KeyVariable}
+	opened := &backend{server: &server{}, name: b.Name, kind: k, keyVariable: b.KeyVariable, headerNames: b.HeaderNames}
 	if !known {
 		opened.fault = fmt.Errorf("backend %q has the type %q; the types are %s. %s", b.Name, b.Type, strings.Join(Types(), ", "), opened.redo("--type TYPE"))
 		return opened
@@ -46,9 +50,10 @@ func (p *Pool) open(b Backend) *backend {
 		return opened
 	}
 	opened.server = p.server(serverKey{b.Name, b.Type, at}, k.newProtocol)
-	opened.endpoint = wire.Endpoint{URL: address, Transport: p.transport, KeyHeader: k.keyHeader, Usual: sameAddress(at, usual)}
+	opened.endpoint = wire.Endpoint{URL: address, Transport: p.transport, KeyHeader: k.headerFor, Usual: sameAddress(at, usual)}
 	opened.local = isLocal(address.Hostname())
 	opened.endpoint.APIKey = sync.OnceValues(func() (string, error) { return opened.findKey(b) })
+	opened.endpoint.Header = sync.OnceValues(func() (http.Header, error) { return opened.findHeaders(b) })
 	return opened
 }
 

@@ -69,6 +69,9 @@ func (f *failure) fix() string {
 		}
 		return fmt.Sprintf("Start the server, or correct its address. %s", at.redo("--type "+at.kind.name+" --url URL"))
 	case wire.Unauthorized:
+		if lacksWorkspace(f.cause) {
+			return at.workspaceFix()
+		}
 		return at.keyFix()
 	case wire.NotFound:
 		if onOllama && at.model != "" {
@@ -108,7 +111,7 @@ func (b *backend) address() string {
 }
 
 func (b *backend) redo(flags string) string {
-	return fmt.Sprintf("Run `catena backend add %s --replace %s`.", b.name, flags)
+	return fmt.Sprintf("Run `catena backend add %s --replace %s%s`.", b.name, flags, b.headerFlags(flags))
 }
 
 func (r *Router) unknownProvider(provider string) error {

@@ -25,10 +25,13 @@ func FoundKeys() (found []FoundKey) {
 	return found
 }
 
-// KeyVariables lists the variables in which any provider's key usually is.
+// KeyVariables lists the variables in which any provider's key usually is, or headers that may hold one.
 func KeyVariables() (names []string) {
 	for _, k := range kinds {
 		names = append(names, k.keyVariables...)
+		if k.headersVariable != "" {
+			names = append(names, k.headersVariable)
+		}
 	}
 	return names
 }
@@ -44,6 +47,18 @@ func (k kind) usualKey() (variable, key string) {
 		}
 	}
 	return "", ""
+}
+
+// headerFor is [wire.Endpoint.KeyHeader].
+func (k kind) headerFor(key string) string {
+	if k.bearerVariable == "" {
+		return k.keyHeader
+	}
+	isIn := func(variable string) bool { return key == strings.TrimSpace(os.Getenv(variable)) }
+	if isIn(k.bearerVariable) && !isIn(k.keyVariables[0]) {
+		return ""
+	}
+	return k.keyHeader
 }
 
 // errNoKey starts the reason of a request that was not sent for want of a key.
@@ -65,7 +80,7 @@ func (b *backend) findKey(given Backend) (string, error) {
 	}
 	_, key := b.kind.usualKey()
 	needsKey := b.kind.hosted() && (given.URL == "" || !b.local) || b.kind.name == ollamaType && !ollama.CanSign()
-	if key == "" && needsKey {
+	if key == "" && needsKey && !b.signsInByHeader() {
 		return "", b.kind.noKey()
 	}
 	return key, nil
@@ -81,11 +96,11 @@ func (b *backend) takesVariables() bool {
 
 // keyFix says where the key that a server refused came from, and how to give another.
 func (b *backend) keyFix() string {
-	place := "--type " + b.kind.name
-	if !b.endpoint.Usual {
-		place += " --url " + b.address()
+	if _, err := b.endpoint.Header(); err != nil {
+		return "" // it has its own fix
 	}
-	store := fmt.Sprintf("store it: `catena backend add %s --replace %s --api-key -`.", b.name, place)
+	place := b.placeFlags()
+	store := fmt.Sprintf("store it: `catena backend add %s --replace %s --api-key -%s`.", b.name, place, b.headerFlags(place))
 	key, err := b.endpoint.APIKey()
 	usualVariable, usualKey := b.kind.usualKey()
 	switch {
@@ -101,10 +116,20 @@ func (b *backend) keyFix() string {
 	return "Check the key. " + b.redo(place+" --api-key-env VARIABLE")
 }
 
-// asError is [wire.AsError] with the key taken out, since a server may quote it even inside a stream.
+// placeFlags gives `backend add` this backend's type and address.
+func (b *backend) placeFlags() string {
+	if b.endpoint.Usual {
+		return "--type " + b.kind.name
+	}
+	return "--type " + b.kind.name + " --url " + b.address()
+}
+
+// asError is [wire.AsError] with the secrets taken out, since a server may quote them even inside a stream.
 func (b *backend) asError(err error) *wire.Error {
 	cause := *wire.AsError(err)
-	key, _ := b.endpoint.APIKey() // one that cannot be found was not sent
-	cause.Reason = wire.WithoutKey(cause.Reason, key)
+	cause.Reason = b.endpoint.WithoutSecrets(cause.Reason)
+	if lacksWorkspace(&cause) {
+		cause.Kind = wire.Unauthorized
+	}
 	return &cause
 }

@@ -20,15 +20,17 @@ const (
 
 // A kind is a type of backend. A new provider is one more row of kinds.
 type kind struct {
-	name         string
-	family       string // a local backend may stand in for another type of its family
-	newProtocol  func() wire.Protocol
-	defaultURL   func() string
-	implicit     bool     // usable by its name with neither a backend nor a key
-	gateway      bool     // its models have names such as "openai/gpt-4o"
-	keyVariables []string // where its key usually is, the first that is set
-	keyHost      string   // the one host that those keys are for, if that is not the usual address
-	keyHeader    string   // see [wire.Endpoint]
+	name            string
+	family          string // a local backend may stand in for another type of its family
+	newProtocol     func() wire.Protocol
+	defaultURL      func() string
+	implicit        bool     // usable by its name with neither a backend nor a key
+	gateway         bool     // its models have names such as "openai/gpt-4o"
+	keyVariables    []string // where its key usually is, the first that is set
+	keyHost         string   // the one host that those keys are for, if that is not the usual address
+	keyHeader       string   // takes the bare key; empty means a bearer token
+	bearerVariable  string   // the one of keyVariables whose key is a bearer token all the same
+	headersVariable string   // holds more headers, a line each
 	// fast reports whether a model has a faster tier. Nil means that none has.
 	fast func(model string) bool
 }
@@ -46,7 +48,8 @@ var kinds = []kind{
 	{name: "openai-responses", newProtocol: openai.NewResponses, defaultURL: usualURL("OPENAI_BASE_URL", "https://api.openai.com/v1"),
 		keyVariables: []string{"OPENAI_API_KEY"}, fast: openai.HasFastTier, gateway: true},
 	{name: "anthropic", newProtocol: anthropic.New, defaultURL: usualURL("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
-		keyVariables: []string{"ANTHROPIC_API_KEY"}, keyHeader: "X-Api-Key", fast: anthropic.HasFastTier},
+		keyVariables: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, keyHeader: "X-Api-Key",
+		bearerVariable: "ANTHROPIC_AUTH_TOKEN", headersVariable: "ANTHROPIC_CUSTOM_HEADERS", fast: anthropic.HasFastTier},
 	{name: "gemini", newProtocol: gemini.New, defaultURL: usualURL("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"),
 		keyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, keyHeader: "X-Goog-Api-Key", fast: gemini.HasFastTier},
 	{name: "openrouter", newProtocol: openai.OpenRouter.New, defaultURL: usualURL("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"),

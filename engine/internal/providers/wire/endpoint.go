@@ -1,19 +1,14 @@
 package wire
 
 import (
+	"cmp"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/catena/catena/engine/redact"
 )
-
-// WithoutKey hides a key in a server's message, since some servers quote it.
-func WithoutKey(text, key string) string {
-	return redact.Only(redact.Credential("api_key", key)...).Text(text)
-}
 
 // An Endpoint is a server's address and the means to reach it. As a transport
 // it adds the key and turns an error status into an [*Error], which keeps the
@@ -24,10 +19,10 @@ type Endpoint struct {
 	APIKey    func() (string, error) // may be nil
 	// Usual says that URL is the one that the backend's type has by default.
 	Usual bool
-	// KeyHeader names the header that takes the bare key. Empty means a bearer token.
-	KeyHeader string
-	// Header is added to every request.
-	Header http.Header
+	// KeyHeader names the header that takes this key bare. Nil or empty means a bearer token.
+	KeyHeader func(key string) string
+	// Header gives what the user adds to every request. It may be nil.
+	Header func() (http.Header, error)
 }
 
 // Client returns an HTTP client that goes through the endpoint.
@@ -39,17 +34,11 @@ func (e Endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	// Nothing is sent for a nil value, but net/http may then repeat a POST whose
 	// kept-alive connection turns out to be closed.
 	req.Header["Idempotency-Key"] = nil
-	key, err := e.keyFor(req.URL)
-	if err != nil {
-		return nil, &Error{Kind: Unauthorized, Reason: err.Error()}
-	}
-	maps.Copy(req.Header, e.Header)
-	switch {
-	case key == "":
-	case e.KeyHeader != "":
-		req.Header.Set(e.KeyHeader, key)
-	default:
-		req.Header.Set("Authorization", "Bearer "+key)
+	// Neither the key nor a header follows a redirect to another server.
+	if req.URL.Host == e.URL.Host && req.URL.Scheme == e.URL.Scheme {
+		if err := e.addCredentials(req.Header); err != nil {
+			return nil, &Error{Kind: Unauthorized, Reason: err.Error()}
+		}
 	}
 	resp, err := e.Transport.RoundTrip(req)
 	if err != nil || resp.StatusCode < http.StatusBadRequest {
@@ -57,18 +46,53 @@ func (e Endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	defer resp.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status is the news, even if the body is cut
-	body = []byte(WithoutKey(string(body), key))
+	body = []byte(e.WithoutSecrets(string(body)))
 	failure := ParseError(resp.StatusCode, body)
 	failure.RetryAfter = max(failure.RetryAfter, retryAfter(resp.Header))
 	return nil, failure
 }
 
-// keyFor keeps the key from following a redirect to another server.
-func (e Endpoint) keyFor(to *url.URL) (string, error) {
-	if e.APIKey == nil || to.Host != e.URL.Host || to.Scheme != e.URL.Scheme {
-		return "", nil
+func (e Endpoint) credentials() (key string, header http.Header, err error) {
+	var keyErr, headerErr error
+	if e.APIKey != nil {
+		key, keyErr = e.APIKey()
 	}
-	return e.APIKey()
+	if e.Header != nil {
+		header, headerErr = e.Header()
+	}
+	return key, header, cmp.Or(headerErr, keyErr)
+}
+
+// addCredentials lets the user's headers win, over the key's too.
+func (e Endpoint) addCredentials(to http.Header) error {
+	key, header, err := e.credentials()
+	switch {
+	case err != nil:
+		return err
+	case key == "":
+	case e.KeyHeader != nil && e.KeyHeader(key) != "":
+		to.Set(e.KeyHeader(key), key)
+	default:
+		to.Set("Authorization", "Bearer "+key)
+	}
+	for name := range header {
+		value := header.Get(name)
+		if ours := to.Get(name); ours != "" && name == "Anthropic-Beta" { // a list, and the body needs ours
+			value = ours + "," + value
+		}
+		to.Set(name, value)
+	}
+	return nil
+}
+
+// WithoutSecrets hides the key and the headers' values in a server's message, since some servers quote them.
+func (e Endpoint) WithoutSecrets(text string) string {
+	key, header, _ := e.credentials() // what cannot be found was not sent
+	secrets := redact.Credential("api_key", key)
+	for name := range header {
+		secrets = append(secrets, redact.Credential(name, header.Get(name))...)
+	}
+	return redact.Only(secrets...).Text(text)
 }
 
 // Drain reads what is left of a finished response, so that its connection can
