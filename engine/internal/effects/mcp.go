@@ -2,7 +2,6 @@ package effects
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/mcpclient"
-	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -46,22 +44,6 @@ func (r *Resources) CheckMCP(ctx context.Context, dir string) (statuses []MCPSta
 // MCPGroup gives a place for a folder's servers to run, from one [Setup] to the next. changed, which may be nil, is told when what they offer changes.
 func (r *Resources) MCPGroup(opts Options, changed func()) *mcpclient.Group {
 	return &mcpclient.Group{Dir: opts.Dir, Taken: toolsetsOf(opts.Tools), Unlock: r.unlock, Changed: changed}
-}
-
-// unlock gives a server its secrets, among which no model's key may be.
-func (r *Resources) unlock(server config.MCPServer) (config.MCPServer, error) {
-	if server.AuthEnv == "" {
-		return r.home.UnlockMCPServer(server)
-	}
-	settings, err := r.home.Load()
-	if err != nil {
-		return server, err
-	}
-	if slices.Contains(providers.KeyVariables(), server.AuthEnv) ||
-		slices.ContainsFunc(settings.Backends, func(b config.Backend) bool { return b.APIKeyEnv == server.AuthEnv }) {
-		return server, fmt.Errorf("%s holds a model's key, which no MCP server is sent; give it a token of its own", server.AuthEnv)
-	}
-	return r.home.UnlockMCPServer(server)
 }
 
 func toolsetsOf(own []tools.Tool) (names []string) {

@@ -27,3 +27,7 @@ func UnlockMCPServer(home config.Folder, server config.MCPServer) (config.MCPSer
 	}
 	return server, err
 }
+
+func (r *Resources) unlock(server config.MCPServer) (config.MCPServer, error) {
+	return UnlockMCPServer(r.home, server)
+}
