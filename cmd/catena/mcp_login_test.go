@@ -185,12 +185,14 @@ func TestMovingOrRemovingAServerForgetsItsSignIn(t *testing.T) {
 
 func TestTokensReachNoModel(t *testing.T) {
 	t.Parallel()
-	s, a := signedIn(t, mockmodel.Use("web__whoami", "{}"), done)
+	s, a := signedIn(t, mockmodel.Use("web__whoami", "{}"), mockmodel.Use("local_shell", `{"command": "sh show.sh"}`), done)
+	s.write("show.sh", "cat '"+filepath.Join(s.Home, "credentials.json")+"'")
 	var prompt string
-	a.with(func() { prompt, a.access = "mine are "+a.access+" and "+a.refresh, "" })
+	a.with(func() { prompt, a.access = "mine is "+a.access, "" })
 	s.mustRun("run", "--auto", prompt)
-	wantEqual(t, "the result", s.told(2), servedText)
-	a.with(func() { wantNotIn(t, "the request", string(s.Model.Requests()[1].Body), a.issued...) })
+	wantEqual(t, "the server's result", s.told(2), servedText)
+	wantIn(t, s.told(3), "[secret:refresh_token]")
+	a.with(func() { wantNotIn(t, "the request", string(s.Model.Requests()[2].Body), a.issued...) })
 }
 
 func TestSignInTakesAPastedAddressAndPassesOverOtherAnswers(t *testing.T) {

@@ -98,7 +98,6 @@ func (h Folder) StoredSecrets() (secrets []redact.Secret) {
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		name, value := path.Base(key), keys[key]
 		if strings.HasPrefix(key, signInPrefix) {
-			secrets = append(secrets, decodeSignIn(value).Secrets()...)
 			continue
 		}
 		secrets = append(secrets, redact.InVariable(name, value)...)
@@ -106,7 +105,7 @@ func (h Folder) StoredSecrets() (secrets []redact.Secret) {
 			secrets = append(secrets, redact.Credential(name, value)...)
 		}
 	}
-	return secrets
+	return append(secrets, signInSecrets(keys)...)
 }
 
 // SaveMCPServer adds a server, or replaces the one of its name. Its token, its

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,6 +52,8 @@ type SignIn struct {
 	AccessToken  string    `json:"access_token,omitempty"`
 	RefreshToken string    `json:"refresh_token,omitempty"`
 	Expiry       time.Time `json:"expiry,omitzero"`
+	// Replaced is the access token before this one. It is still hidden, since it may be good until it runs out.
+	Replaced string `json:"replaced,omitempty"`
 	// Scopes are those that the next sign-in asks for too.
 	Scopes []string `json:"scopes,omitempty"`
 
@@ -68,8 +72,24 @@ func (s SignIn) Lasts(d time.Duration) bool {
 // Secrets lists what is to be hidden wherever it turns up.
 func (s SignIn) Secrets() (secrets []redact.Secret) {
 	secrets = append(secrets, redact.Credential("access_token", s.AccessToken)...)
+	secrets = append(secrets, redact.Credential("access_token", s.Replaced)...)
 	secrets = append(secrets, redact.Credential("refresh_token", s.RefreshToken)...)
 	return append(secrets, redact.Credential("client_secret", s.ClientSecret)...)
+}
+
+// SignInSecrets lists the secrets of all sign-ins, which change while a run goes on.
+func (h Folder) SignInSecrets() []redact.Secret {
+	keys, _ := h.readKeys() // whoever needs one reports a damaged file
+	return signInSecrets(keys)
+}
+
+func signInSecrets(keys map[string]string) (secrets []redact.Secret) {
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if strings.HasPrefix(key, signInPrefix) {
+			secrets = append(secrets, decodeSignIn(keys[key]).Secrets()...)
+		}
+	}
+	return secrets
 }
 
 // A SignInState is what is known of a sign-in without asking its server.

@@ -69,7 +69,7 @@ func (s MCPServer) asWritten() MCPServer {
 func (s MCPServer) Variables() (names []string) {
 	var note resolver
 	note = func(name, fallback string, _ bool) string {
-		if s.origin.root == "" || !isFolderVariable(name) {
+		if s.ofUser || !isFolderVariable(name) {
 			names = append(names, name)
 		}
 		return note.expand(fallback)

@@ -121,6 +121,7 @@ func (e *Effects) Call(ctx context.Context, card string, call engine.Invocation,
 	if err != nil {
 		return engine.CallResult{}, err
 	}
+	e.hideRenewedTokens()
 	result := box.Run(ctx, card, call.Call, call.Action, output)
 	if call.Briefing != nil && result.Outcome == engine.Done {
 		result.Notes = redact.Value(e.wiring.Vault.Entering, e.setup.innerNotes(call.Action.Path, call.Call))

@@ -31,3 +31,14 @@ func UnlockMCPServer(home config.Folder, server config.MCPServer) (config.MCPSer
 func (r *Resources) unlock(server config.MCPServer) (config.MCPServer, error) {
 	return UnlockMCPServer(r.home, server)
 }
+
+// hideRenewedTokens tells the vault of the tokens that this process or another has stored since the pass began.
+func (e *Effects) hideRenewedTokens() {
+	vault := e.wiring.Vault
+	if vault.Entering == nil || !slices.ContainsFunc(e.setup.Settings.MCPServers, func(s config.MCPServer) bool { return s.URL != "" }) {
+		return
+	}
+	tokens := e.setup.resources.home.SignInSecrets()
+	vault.Entering.Add(tokens...)
+	vault.Leaving.Add(tokens...)
+}

@@ -67,6 +67,7 @@ func renew(ctx context.Context, s *config.SignIn) error {
 	refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
 	switch {
 	case err == nil:
+		s.Replaced = s.AccessToken
 		s.AccessToken, s.RefreshToken, s.Expiry = token.AccessToken, token.RefreshToken, token.Expiry
 	case !refused:
 		return fmt.Errorf("its sign-in could not be renewed (%w)", err)

@@ -19,7 +19,7 @@ func (g gateway) send(req *http.Request) (*http.Response, error) {
 		resp, err := sendWith(req, settings.Token)
 		if err == nil && resp.StatusCode == http.StatusUnauthorized {
 			_ = resp.Body.Close()
-			return nil, g.refuse(fmt.Errorf("it answered %s; give it a valid token with `catena mcp update %s --auth-token TOKEN`", resp.Status, settings.ShellName()))
+			return nil, g.refuse(fmt.Errorf("it answered %s; give it a valid token %s", resp.Status, placeOfToken(settings)))
 		}
 		return resp, err
 	}
@@ -44,10 +44,17 @@ func (g gateway) send(req *http.Request) (*http.Response, error) {
 		}
 		_ = resp.Body.Close()
 		if refused = token; token == "" {
-			return nil, g.refuse(fmt.Errorf("it answered %s; sign in with `catena mcp login %s`, or give it a token with `catena mcp update %[2]s --auth-token TOKEN`", resp.Status, settings.ShellName()))
+			return nil, g.refuse(fmt.Errorf("it answered %s; sign in with `catena mcp login %s`, or give it a token %s", resp.Status, settings.ShellName(), placeOfToken(settings)))
 		}
 	}
 	return nil, g.needsSignIn(errors.New("it refuses its sign-in, even when that is renewed"))
+}
+
+func placeOfToken(settings config.MCPServer) string {
+	if settings.Dir() != "" {
+		return "in the project's file, as the header `Authorization: Bearer ${VARIABLE}`"
+	}
+	return fmt.Sprintf("with `catena mcp update %s --auth-token TOKEN`", settings.ShellName())
 }
 
 func (g gateway) needsSignIn(reason error) error {
