@@ -25,6 +25,9 @@ func (s *step) chat(input any) (result, error) {
 	}
 	req := Generation{Request: s.request, Show: s.show(), Keep: s.top}
 	req.System, req.Tools = withInstructions(s.chatInstruction(), s.offer, s.serversSay), s.offer.forModel()
+	if added := s.features.Instructions; added != "" && !s.serving {
+		req.System = strings.TrimSpace(strings.TrimSpace(req.System) + "\n\n" + added)
+	}
 	schema := s.task.OutputSchema
 	if schema != nil {
 		req.System, req.OutputSchema, req.Keep = schemaInstruction(req.System, schema), schema.JSON, false

@@ -17,6 +17,8 @@ type Features struct {
 	// Compaction summarises a history that is about to outgrow its window.
 	Compaction bool   `json:"compaction,omitempty"`
 	Hooks      []Hook `json:"hooks,omitempty"`
+	// Instructions follow the system instruction of each chat task, except in a hook, the judge or a compaction.
+	Instructions string `json:"instructions,omitempty"`
 	// Budget is the most that the policy lets the run spend. Zero fields set no limit.
 	Budget Spending `json:"budget,omitzero"`
 }

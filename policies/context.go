@@ -16,6 +16,8 @@ type Context struct {
 	// Root is the project's root, if that may lie above the folder that calls give
 	// as theirs. Rules are anchored at it, so a verdict is the same from any subfolder.
 	Root string
+	// Folders count as the project too. A rule's relative path starts from the one that a file lies in.
+	Folders []string
 	// UserHome is the user's home folder, whose dot-files are secrets. Open lists
 	// the folders among them that are not, such as a project and the user's skills.
 	UserHome string
@@ -78,6 +80,10 @@ func (p *Policy) In(context Context) *Policy {
 func (p *Policy) anchored(call Call) *Call {
 	if root := cmp.Or(p.outerRoot, p.context.Root); root != "" {
 		call.Root, call.Dir = root, call.dir()
+	}
+	call.folders = nil
+	if p.outerRoot == "" { // another project's rules are for its own root
+		call.folders = p.context.Folders
 	}
 	return &call
 }

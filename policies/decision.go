@@ -44,6 +44,8 @@ type Call struct {
 	Disk Disk
 	// Binaries finds the programs that a line runs. Without it none is a trusted binary.
 	Binaries Binaries
+
+	folders []string // those of the [Context]
 }
 
 // A Disk is all that a decision learns about files. Its paths are absolute.

@@ -118,7 +118,7 @@ func (s *subject) mayRevealAll(dir string, how *shell.Reading, budget *int) bool
 		name := dir + "/" + entry.Name()
 		if entry.Type()&fs.ModeSymlink != 0 {
 			target, ok := s.call.resolve(dir, name)
-			if !ok || placeOf(s.call.Root, target).rel == "" || !s.mayReveal(target) {
+			if !ok || s.call.place(target).rel == "" || !s.mayReveal(target) {
 				return false
 			}
 		}

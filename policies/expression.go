@@ -1,6 +1,7 @@
 package policies
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ func newExpression(source string) (*expression, error) {
 }
 
 func (e *expression) holds(s *subject, restricts bool) (answer, error) {
-	env := environment{Tool: s.toolset + "." + s.tool, Path: s.real.short()}
+	env := environment{Tool: s.toolset + "." + s.tool, Path: cmp.Or(s.real.rel, s.real.abs)}
 	env.Args, _ = withNumbers(s.args).(map[string]any)
 	if s.toolset == schemas.FilesToolset && s.args == nil {
 		env.Args["path"] = env.Path

@@ -191,6 +191,14 @@ func (r *rule) holds(s *subject) (answer, error) {
 	if !r.covers(s.toolset, s.tool) {
 		return no, nil
 	}
+	if r.saved && (s.real.added || s.written.added) {
+		// An answer was about one file, not about its namesake in each of the project's folders.
+		fromRoot := *s
+		fromRoot.real, fromRoot.written = placeOf(s.call.Root, s.real.abs), placeOf(s.call.Root, s.written.abs)
+		held, err := r.holds(&fromRoot)
+		s.named = fromRoot.named
+		return held, err
+	}
 	if r.folder != "" && r.folder != s.call.Root {
 		return r.holdsInFolder(s)
 	}

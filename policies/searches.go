@@ -24,7 +24,7 @@ func (p *Policy) searches(s *subject, found func(finding)) {
 			complete := s.eachSearched(folder.real.abs, &search, func(name string) {
 				decision = stricter(decision, p.searchOf(s, name))
 			})
-			if !complete && (folder.real.rel == "" || p.holdsUserHome(s.call, folder.real.abs)) {
+			if !complete && p.outerRoot == "" && (folder.real.rel == "" || p.holdsUserHome(s.call, folder.real.abs)) {
 				decision = stricter(decision, floor(Approve, "The search covers too many files outside the project to tell whether it would show a secret."))
 			}
 		}

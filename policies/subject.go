@@ -36,7 +36,25 @@ type subject struct {
 }
 
 // A place is a path with forward slashes. rel is from the project's root, and "" outside it.
-type place struct{ abs, rel string }
+type place struct {
+	abs, rel string
+	// added says that rel is from one of the project's other folders, and so may name a file of the root too.
+	added bool
+}
+
+// place finds a name in the call's root, or else in one of the project's other folders.
+func (c *Call) place(name string) place {
+	at := placeOf(c.Root, name)
+	if at.rel != "" {
+		return at
+	}
+	for _, folder := range c.folders {
+		if rel, ok := under(filepath.ToSlash(folder), at.abs); ok {
+			return place{abs: at.abs, rel: rel, added: true}
+		}
+	}
+	return at
+}
 
 func placeOf(root, name string) place {
 	if name == "" {
@@ -47,12 +65,12 @@ func placeOf(root, name string) place {
 	}
 	abs := cleanPath(name)
 	rel, _ := under(filepath.ToSlash(root), abs)
-	return place{abs, rel}
+	return place{abs: abs, rel: rel}
 }
 
-// short is the relative name, if there is one.
+// short is the name from the root, if there is one.
 func (p place) short() string {
-	if p.rel != "" {
+	if p.rel != "" && !p.added {
 		return p.rel
 	}
 	return p.abs
@@ -73,21 +91,21 @@ func under(dir, name string) (string, bool) {
 func cleanPath(name string) string { return path.Clean(filepath.ToSlash(name)) }
 
 func callSubject(call *Call) *subject {
-	s := &subject{call: call, args: call.Args, readOnly: call.ReadOnly, real: placeOf(call.Root, call.Path)}
+	s := &subject{call: call, args: call.Args, readOnly: call.ReadOnly, real: call.place(call.Path)}
 	s.toolset, s.tool = schemas.CanonicalTool(call.Toolset, call.Tool)
 	written, _ := call.Args[s.pathKey()].(string)
 	if call.Path == "" && written != "" && call.Root != "" {
 		resolved, ok := call.resolve(call.dir(), written)
-		s.real, s.anywhere = placeOf(call.Root, resolved), !ok
+		s.real, s.anywhere = call.place(resolved), !ok
 	}
 	// Only of the built-in tools is it known that the argument is a file's name.
 	isPath := s.toolset == schemas.FilesToolset || s.toolset == schemas.ShellToolset && written != ""
 	if isPath && s.args != nil && call.dir() != call.Root && !filepath.IsAbs(written) {
-		written = placeOf(call.Root, filepath.Join(call.Dir, written)).short()
+		written = call.place(filepath.Join(call.Dir, written)).short()
 		s.args = maps.Clone(s.args)
 		s.args[s.pathKey()] = written // so that a condition sees the same from any folder
 	}
-	s.written = placeOf(call.Root, written)
+	s.written = call.place(written)
 	return s
 }
 
@@ -96,7 +114,7 @@ func (c *Call) dir() string { return cmp.Or(c.Dir, c.Root) }
 func fileSubject(call *Call, tool, resolved, written string) *subject {
 	s := &subject{
 		call: call, toolset: schemas.FilesToolset, tool: tool,
-		real: placeOf(call.Root, resolved), written: placeOf(call.Root, written),
+		real: call.place(resolved), written: call.place(written),
 	}
 	s.readOnly = tool == "read_file" && s.real.rel != ""
 	return s

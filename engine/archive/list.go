@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/catena/catena/engine/internal/effects"
@@ -15,6 +16,22 @@ type Info struct {
 	Dir     string    `json:"dir"`
 	Title   string    `json:"title"`
 	Updated time.Time `json:"updated"`
+
+	folders string // as stored, which keeps an Info comparable
+}
+
+// Folders lists those that an editor has added to the conversation's project.
+func (i Info) Folders() []string { return ReadFolders(i.folders) }
+
+// FoldersKey is the choice under which a session stores its project's other folders, as a JSON array.
+const FoldersKey = "folders"
+
+// ReadFolders reads the choice under [FoldersKey].
+func ReadFolders(list string) (folders []string) {
+	if list != "" {
+		_ = json.Unmarshal([]byte(list), &folders) // what cannot be read opens no folder
+	}
+	return folders
 }
 
 // A Query picks a page of conversations. The zero Query picks all.
@@ -48,7 +65,7 @@ func (a *Archive) shownInfo(rows ...journal.Session) []Info {
 
 // InfoOf describes a stored session.
 func InfoOf(row journal.Session) Info {
-	return Info{ID: row.ID, Dir: row.Dir, Title: row.Title, Updated: time.UnixMicro(row.Updated)}
+	return Info{ID: row.ID, Dir: row.Dir, Title: row.Title, Updated: time.UnixMicro(row.Updated), folders: row.Choices[FoldersKey]}
 }
 
 // A RunQuery picks the latest runs. The zero RunQuery picks all.

@@ -45,3 +45,23 @@ func NeedsSetup(ctx context.Context, home *session.Home, opts session.Options) b
 	models, _ := router.Models(ctx) // an Ollama that is not there has none
 	return len(models) == 0 && ctx.Err() == nil
 }
+
+// HasKey reports whether a backend, or the environment, has a key for some model. It tries none.
+func HasKey(home *session.Home) (bool, error) {
+	settings, err := home.Config().Load()
+	if err != nil {
+		return false, err
+	}
+	if len(FoundKeys()) > 0 {
+		return true, nil
+	}
+	var unreadable error
+	for _, backend := range settings.Backends {
+		key, err := home.Config().APIKey(backend)
+		if key != "" {
+			return true, nil
+		}
+		unreadable = cmp.Or(unreadable, err)
+	}
+	return false, unreadable
+}

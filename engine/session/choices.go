@@ -48,7 +48,7 @@ func (s *Session) changed() {
 // current lays the person's choices over the options that the session was opened with.
 func (s *Session) current() Options {
 	opts := s.withChoices(s.withMode(s.opts), nextTurn)
-	opts.WorkDir = s.chosen()[workDirKey]
+	opts.WorkDir, opts.Folders = s.chosen()[workDirKey], s.folders()
 	return opts
 }
 

@@ -135,7 +135,7 @@ func changeDir(_ context.Context, s *Session, args string) (string, error) {
 		return "", fmt.Errorf("%w: there is no folder %q from %s", ErrBadCommand, path, opts.workDir())
 	}
 	text := "Relative paths now start from " + dir
-	if !toolkit.Within(opts.Dir, dir) {
+	if _, inProject := toolkit.FolderOf(&tools.Env{Root: opts.Dir, Folders: opts.Folders}, dir); !inProject {
 		text += "\n\nThat is outside the project. The file tools stay confined to " + opts.Dir
 	}
 	return text, s.choose(map[string]string{workDirKey: dir})
@@ -202,7 +202,7 @@ func undoTurn(ctx context.Context, s *Session, _ string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	undoer := undo.Undoer{Journal: store, Env: tools.Env{Root: s.opts.Dir}, Unseal: s.home.resources.Unseal}
+	undoer := undo.Undoer{Journal: store, Env: tools.Env{Root: s.opts.Dir, Folders: s.folders()}, Unseal: s.home.resources.Unseal}
 	if s.opts.Workspace != nil {
 		undoer.Env.Workspace = s.opts.Workspace(s.id)
 	}

@@ -96,7 +96,7 @@ func TestChoicesAreCheckedKeptAndRestored(t *testing.T) {
 		return all
 	}
 	s, home := r.open("", session.Options{Purpose: config.ForEditor})
-	const initial = "model=mock/m mode=build permissions=ask chain=agent shell=off fast=off "
+	const initial = "model=mock/m mode=build permissions=ask chain=agent shell=off fast=off think=auto "
 	for _, bad := range [][2]string{{"mode", "fly"}, {"model", "nowhere/m"}, {"model", "mock/"}, {"chain", "../x"}, {"tone", "warm"}} {
 		if err := s.Select(bad[0], bad[1]); !errors.Is(err, session.ErrBadChoice) || values(s) != initial {
 			t.Fatalf("%v gave %v and left %s", bad, err, values(s))

@@ -30,6 +30,8 @@ type Options struct {
 	Context  int    `json:"context,omitempty"`
 	// Fast asks for the faster tier of each model that has one.
 	Fast bool `json:"fast,omitempty"`
+	// Think replaces the setting default-think.
+	Think string `json:"think,omitempty"`
 	// Auto approves the tool calls that the policy would ask about.
 	Auto bool `json:"auto,omitempty"`
 	// Plan allows only reading and writing a plan. Judge lets a chain approve harmless commands.
@@ -37,6 +39,8 @@ type Options struct {
 	Judge bool `json:"judge,omitempty"`
 	// WorkDir is where relative paths start, if not in Dir.
 	WorkDir string `json:"work_dir,omitempty"`
+	// Folders is what a run stores of [Session.SetFolders]. It is not read from a session's options.
+	Folders []string `json:"folders,omitempty"`
 	// Timeout limits each run, the time spent waiting for a person aside.
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
 

@@ -19,6 +19,9 @@ const (
 	SelectFast        = "fast"
 )
 
+// SelectThink is the id of the selector for how much a model reasons, which a session has if its chain reads that.
+const SelectThink = "think"
+
 // The values of [SelectMode].
 const (
 	BuildMode = "build"
@@ -42,6 +45,8 @@ type option struct {
 
 	// The rest may be nil.
 
+	// applies reports whether there is anything to choose. Without it there always is.
+	applies func(situation) bool
 	// flagged reports whether a flag sets the option. In a terminal, that beats a stored choice.
 	flagged func(Options) bool
 	// checkUnlisted accepts or refuses a value that is not among the choices. Without it all are refused.
@@ -105,6 +110,12 @@ func optionTable() []option {
 			offer:   (*Session).offerFast,
 			apply:   func(opts *Options, value string) { opts.Fast = value == fastOn },
 			entails: (*Session).refuseMissingFast,
+		},
+		{
+			id: SelectThink, name: "Think", description: "How much the model reasons", since: nextTurn,
+			offer:   offerThink,
+			apply:   func(opts *Options, value string) { opts.Think = value },
+			applies: thinkApplies,
 		},
 	}
 }

@@ -83,6 +83,9 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	if err := toolkit.CheckFolder(run.launch.Options.Dir); err != nil {
 		return notStarted(fmt.Errorf("run %s cannot go on: %w", id, err))
 	}
+	if s.row.Conversation { // a folder that has been taken away is closed to a waiting turn too
+		run.launch.Options.Folders = s.folders()
+	}
 	setup, err := s.setUp(run.launch.Options, &run.launch.Bundle)
 	if err != nil {
 		return notStarted(err)

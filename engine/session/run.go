@@ -139,6 +139,7 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 		return notStarted(err)
 	}
 	stored := launch{Bundle: setup.Graph.Bundle(), Options: opts, Features: s.features(setup, started), Zone: zoneOf(time.UnixMicro(run.Started))}
+	stored.Features.Instructions = s.instructions(opts.Folders)
 	if run.Launch, err = s.writer.Blob(stored); err != nil {
 		return notStarted(err)
 	}

@@ -45,8 +45,12 @@ func (s *Session) Selectors() (selectors []Selector) {
 	opts := s.current()
 	files := s.home.config.At(opts.Dir)
 	graph, _, _ := s.home.LoadChain(opts.Chain, opts.purpose(), opts.Dir)
+	now := situation{opts, files, graph}
 	for _, o := range optionTable() {
-		value, choices := o.offer(s, situation{opts, files, graph})
+		if o.applies != nil && !o.applies(now) {
+			continue
+		}
+		value, choices := o.offer(s, now)
 		selectors = append(selectors, Selector{ID: o.id, Name: o.name, Description: o.description, Value: value, Choices: choices, Switch: o.isSwitch})
 	}
 	return append(selectors, varSelectors(graph, s.varsFor(graph, opts))...)
@@ -63,7 +67,7 @@ func varSelectors(graph *chains.Graph, given map[string]string) (selectors []Sel
 		}
 		_ = json.Unmarshal(v.Schema.JSON, &shape) // a schema that is just true has no shape
 		selector := Selector{ID: v.Name, Name: v.Name, Description: v.Description, Variable: v.Name, Switch: shape.Type == "boolean" && shape.Enum == nil}
-		if _, taken := findOption(v.Name); taken {
+		if _, taken := findOption(v.Name); taken && v.Name != SelectThink { // that one makes way
 			selector.ID = varPrefix + v.Name
 		}
 		if selector.Switch {

@@ -11,6 +11,8 @@ type Env struct {
 	// Root confines the file tools, and Dir is where relative paths start.
 	// Both are absolute, with links resolved.
 	Root, Dir string
+	// Folders count as the project too, and the file tools reach them as they do Root.
+	Folders []string
 	// Outside lists the files and folders beyond Root that the file tools may
 	// reach too, such as the plan. They are never reached through the editor.
 	Outside   []string

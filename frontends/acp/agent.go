@@ -124,6 +124,12 @@ func (a *agent) dispatch(ctx context.Context, method string, params json.RawMess
 		return invoke(ctx, params, a.listSessions)
 	case sdk.AgentMethodSessionClose:
 		return invoke(ctx, params, a.closeSession)
+	case sdk.AgentMethodSessionDelete:
+		return invoke(ctx, params, a.deleteSession)
+	case sdk.AgentMethodSessionSetTitle:
+		return invoke(ctx, params, a.setTitle)
+	case sdk.AgentMethodAuthStatus:
+		return invoke(ctx, params, a.authStatus)
 	}
 	return nil, sdk.NewMethodNotFound(method)
 }
@@ -175,13 +181,19 @@ func (a *agent) initialize(_ context.Context, req sdk.InitializeRequest) (sdk.In
 		AgentInfo:       &sdk.Implementation{Name: "catena", Title: new("Catena"), Version: a.opts.Version},
 		AuthMethods:     a.authMethods(offers),
 		AgentCapabilities: sdk.AgentCapabilities{
+			// There is no logout: it could only delete keys that the command line uses too.
+			Auth:               sdk.AgentAuthCapabilities{Status: &sdk.AuthStatusCapabilities{}},
 			LoadSession:        true,
 			McpCapabilities:    sdk.McpCapabilities{Http: true, Sse: true},
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
 			SessionCapabilities: sdk.SessionCapabilities{
-				List:   &sdk.SessionListCapabilities{},
-				Resume: &sdk.SessionResumeCapabilities{},
-				Close:  &sdk.SessionCloseCapabilities{},
+				List:                  &sdk.SessionListCapabilities{},
+				Resume:                &sdk.SessionResumeCapabilities{},
+				Close:                 &sdk.SessionCloseCapabilities{},
+				Delete:                &sdk.SessionDeleteCapabilities{},
+				Title:                 &sdk.SessionTitleCapabilities{},
+				AdditionalDirectories: &sdk.SessionAdditionalDirectoriesCapabilities{},
+				SystemPrompt:          &sdk.SessionSystemPromptCapabilities{},
 			},
 		},
 	}, nil

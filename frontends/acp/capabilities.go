@@ -27,6 +27,8 @@ func (c *capabilities) booleans() bool {
 
 func (c *capabilities) compactionBlock() bool { return c.Session != nil && c.Session.Compaction != nil }
 
+func (c *capabilities) notices() bool { return c.Session != nil && c.Session.Notices != nil }
+
 func (c *capabilities) childSessions() bool { return c.Subagents != nil }
 
 // dialogShowsContent has no capability of its own. It is known only of the editors with Zed's extension.

@@ -63,12 +63,16 @@ func optionOf(s session.Selector, booleans bool) sdk.SessionConfigOption {
 
 func categoryOf(s session.Selector) *sdk.SessionConfigOptionCategory {
 	switch {
+	case s.ID == session.SelectThink: // a chain's own variable of that name too
+		return new(sdk.SessionConfigOptionCategoryThoughtLevel)
 	case s.Variable != "":
 		return nil
 	case s.ID == session.SelectModel:
 		return new(sdk.SessionConfigOptionCategoryModel)
 	case s.ID == session.SelectMode:
 		return new(sdk.SessionConfigOptionCategoryMode)
+	case s.ID == session.SelectFast:
+		return new(sdk.SessionConfigOptionCategorySpeed)
 	}
 	return new(sdk.SessionConfigOptionCategory("_" + s.ID))
 }

@@ -22,7 +22,14 @@ func (a *agent) newSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.
 	if err := a.requireSetup(ctx, req.Cwd); err != nil {
 		return sdk.NewSessionResponse{}, err
 	}
+	added, err := additionsOf(req.AdditionalDirectories, req.SystemPrompt)
+	if err != nil {
+		return sdk.NewSessionResponse{}, err
+	}
 	t, err := a.openThread(req.Cwd, req.McpServers, a.home.NewSession)
+	if err == nil {
+		err = added.applyTo(t.session)
+	}
 	if err != nil {
 		return sdk.NewSessionResponse{}, err
 	}
@@ -34,7 +41,10 @@ func (a *agent) loadSession(ctx context.Context, req sdk.LoadSessionRequest) (sd
 	if strings.Contains(string(req.SessionId), "/") {
 		return sdk.LoadSessionResponse{}, a.loadChild(ctx, req.SessionId)
 	}
-	t, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
+	t, err := a.reopen(ctx, sdk.ResumeSessionRequest{
+		SessionId: req.SessionId, Cwd: req.Cwd, McpServers: req.McpServers,
+		AdditionalDirectories: req.AdditionalDirectories, SystemPrompt: req.SystemPrompt,
+	})
 	if err == nil {
 		err = t.replay(ctx)
 	}
@@ -46,7 +56,7 @@ func (a *agent) loadSession(ctx context.Context, req sdk.LoadSessionRequest) (sd
 }
 
 func (a *agent) resumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
-	t, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
+	t, err := a.reopen(ctx, req)
 	if err != nil {
 		return sdk.ResumeSessionResponse{}, err
 	}
@@ -55,12 +65,24 @@ func (a *agent) resumeSession(ctx context.Context, req sdk.ResumeSessionRequest)
 }
 
 // reopen gives the thread of a stored session, which may be open here already.
-func (a *agent) reopen(ctx context.Context, id sdk.SessionId, cwd string, servers []sdk.McpServer) (*thread, error) {
-	if t, err := a.thread(id); err == nil {
-		return t, nil
+func (a *agent) reopen(ctx context.Context, req sdk.ResumeSessionRequest) (*thread, error) {
+	added, err := additionsOf(req.AdditionalDirectories, req.SystemPrompt)
+	if err != nil {
+		return nil, err
 	}
-	return a.openThread(cwd, servers, func(opts session.Options) (*session.Session, error) {
-		s, err := a.home.OpenSession(ctx, string(id), opts)
+	t, err := a.thread(req.SessionId)
+	if err != nil {
+		t, err = a.openStored(ctx, req)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, added.applyTo(t.session)
+}
+
+func (a *agent) openStored(ctx context.Context, req sdk.ResumeSessionRequest) (*thread, error) {
+	return a.openThread(req.Cwd, req.McpServers, func(opts session.Options) (*session.Session, error) {
+		s, err := a.home.OpenSession(ctx, string(req.SessionId), opts)
 		if errors.Is(err, session.ErrLocked) {
 			// Zed keeps a thread's process until another thread has opened.
 			err = fmt.Errorf("%w. If it is the thread you were just in, start a new one, then pick it again", err)
@@ -74,8 +96,8 @@ func (a *agent) openThread(cwd string, servers []sdk.McpServer, open func(sessio
 	if offers == nil {
 		return nil, errNotInitialized()
 	}
-	if info, err := os.Stat(cwd); err != nil || !info.IsDir() || !filepath.IsAbs(cwd) {
-		return nil, rpcError(codeInvalidParams, "cwd must be the absolute path of an existing folder, and %q is not.", cwd)
+	if err := checkFolder("cwd", cwd); err != nil {
+		return nil, err
 	}
 	t := &thread{agent: a, offers: offers}
 	opts := a.opts.Session
@@ -93,6 +115,13 @@ func (a *agent) openThread(cwd string, servers []sdk.McpServer, open func(sessio
 	defer a.mu.Unlock()
 	a.threads[t.id] = t
 	return t, nil
+}
+
+func checkFolder(field, path string) error {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() || !filepath.IsAbs(path) {
+		return rpcError(codeInvalidParams, "%s must be the absolute path of an existing folder, and %q is not.", field, path)
+	}
+	return nil
 }
 
 func (a *agent) thread(id sdk.SessionId) (*thread, error) {
@@ -113,14 +142,38 @@ func errNotOpen(id sdk.SessionId) error {
 }
 
 func (a *agent) closeSession(_ context.Context, req sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
-	a.mu.Lock()
-	t := a.threads[req.SessionId]
-	delete(a.threads, req.SessionId)
-	a.mu.Unlock()
+	t := a.takeThread(req.SessionId)
 	if t == nil {
 		return sdk.CloseSessionResponse{}, errNotOpen(req.SessionId)
 	}
 	return sdk.CloseSessionResponse{}, t.close()
+}
+
+// takeThread removes a thread from the open ones, and gives nil if it was not among them.
+func (a *agent) takeThread(id sdk.SessionId) *thread {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	t := a.threads[id]
+	delete(a.threads, id)
+	return t
+}
+
+// deleteSession succeeds for a session that is not there, as the protocol asks.
+func (a *agent) deleteSession(ctx context.Context, req sdk.DeleteSessionRequest) (reply sdk.DeleteSessionResponse, _ error) {
+	if t := a.takeThread(req.SessionId); t != nil {
+		if err := t.close(); err != nil {
+			return reply, err
+		}
+	}
+	if err := a.home.Archive().DeleteSession(ctx, string(req.SessionId)); !errors.Is(err, session.ErrNotFound) {
+		return reply, err
+	}
+	return reply, nil
+}
+
+func (a *agent) setTitle(_ context.Context, req sdk.UnstableSetSessionTitleRequest) (sdk.UnstableSetSessionTitleResponse, error) {
+	title, err := a.home.Rename(string(req.SessionId), req.Title)
+	return sdk.UnstableSetSessionTitleResponse{Title: oneLine(title)}, err
 }
 
 func (a *agent) cancel(_ context.Context, req sdk.CancelNotification) (struct{}, error) {
@@ -147,9 +200,10 @@ func (a *agent) listSessions(_ context.Context, req sdk.ListSessionsRequest) (sd
 	page := sdk.ListSessionsResponse{Sessions: make([]sdk.SessionInfo, len(list))}
 	for i, info := range list {
 		page.Sessions[i] = sdk.SessionInfo{
-			SessionId: sdk.SessionId(info.ID),
-			Cwd:       info.Dir,
-			UpdatedAt: new(info.Updated.UTC().Format(time.RFC3339)),
+			SessionId:             sdk.SessionId(info.ID),
+			Cwd:                   info.Dir,
+			AdditionalDirectories: info.Folders(),
+			UpdatedAt:             new(info.Updated.UTC().Format(time.RFC3339)),
 		}
 		if info.Title != "" {
 			page.Sessions[i].Title = new(oneLine(info.Title))

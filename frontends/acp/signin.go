@@ -18,7 +18,7 @@ type SignIn struct {
 	// Command and Args are the whole command, for an editor that takes one.
 	Command string
 	Args    []string
-	// Flag does the same when it is added to the command that started the agent.
+	// Flag does the same when it is added to the command that started the agent, as the protocol has an editor do.
 	Flag string
 }
 
@@ -59,4 +59,18 @@ func (a *agent) authenticate(_ context.Context, req sdk.AuthenticateRequest) (sd
 		return sdk.AuthenticateResponse{}, rpcError(codeInvalidParams, "There is no sign-in method %q. Run `catena setup` in a terminal.", req.MethodId)
 	}
 	return sdk.AuthenticateResponse{}, nil
+}
+
+// authStatus says whether a thread could be opened without setup. No key is tried.
+func (a *agent) authStatus(ctx context.Context, _ sdk.UnstableAuthStatusRequest) (sdk.UnstableAuthStatusResponse, error) {
+	state := sdk.UnstableAuthStateNotRequired
+	switch hasKey, err := doctor.HasKey(a.home); {
+	case err != nil: // opening a thread explains it
+		state = sdk.UnstableAuthStateUnknown
+	case hasKey:
+		state = sdk.UnstableAuthStateAuthenticated
+	case doctor.NeedsSetup(ctx, a.home, a.opts.Session):
+		state = sdk.UnstableAuthStateUnauthenticated
+	}
+	return sdk.UnstableAuthStatusResponse{State: state}, nil
 }

@@ -71,7 +71,7 @@ func (t *transcript) endChild(j *job) {
 func (t *transcript) beginChild(from origin, root engine.Address, prompt string) {
 	t.begin(from)
 	t.root = root
-	t.showPart(engine.Part{Text: prompt})
+	t.showPart(engine.Part{Text: prompt}, t.newMessageID())
 }
 
 // passToChild hands an event to the transcript of the sub-agent that it comes from.

@@ -1,9 +1,10 @@
 package acp
 
 import (
-	"fmt"
+	"crypto/rand"
 	"log/slog"
 	"runtime/debug"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -46,14 +47,18 @@ type transcript struct {
 	// promptLast says that nothing has been shown since a replayed prompt.
 	promptLast bool
 	explained  bool // the run's failure has been shown
+	// A message's id is its number behind a prefix, which keeps it apart from those of the session's other processes.
+	idPrefix string
+	messages int
 }
 
-// A voice is one of the two running texts of a turn. Editors join its chunks,
-// whatever their message id, so it parts messages with a blank line.
+// A voice is one of the two running texts of a turn. Some editors join its chunks,
+// whatever their message id, so it also parts messages with a blank line.
 type voice struct {
-	chunk func(text string) sdk.SessionUpdate
+	chunk func(text string, id *sdk.MessageId) sdk.SessionUpdate
 	spoke bool
-	// from is the source of the message under way, if midMessage.
+	// from is the source of the message under way, if midMessage, and id is its id.
+	id         *sdk.MessageId
 	from       engine.Address
 	midMessage bool
 }
@@ -61,7 +66,7 @@ type voice struct {
 func newTranscript(notify func(sdk.SessionNotification), id sdk.SessionId, offers *capabilities) *transcript {
 	parent, _, _ := strings.Cut(string(id), "/")
 	return &transcript{
-		notify: notify, offers: offers, id: id, session: sdk.SessionId(parent),
+		notify: notify, offers: offers, id: id, session: sdk.SessionId(parent), idPrefix: rand.Text()[:8] + "-",
 		cards: map[string]*card{}, work: progress.Fold[*job]{Keep: progress.KeepWaiting}, awaited: map[string]bool{},
 	}
 }
@@ -87,7 +92,7 @@ func (t *transcript) end(failure error) {
 }
 
 func (t *transcript) newTurn() {
-	t.answer, t.thought = voice{chunk: sdk.UpdateAgentMessageText}, voice{chunk: sdk.UpdateAgentThoughtText}
+	t.answer, t.thought = voice{chunk: answerChunk}, voice{chunk: thoughtChunk}
 	t.explained = false
 }
 
@@ -114,10 +119,9 @@ func (t *transcript) showWords(record session.Record) {
 			t.say(&t.answer, e.Text)
 		}
 	case engine.Noticed:
-		t.say(&t.answer, quoted(prose(e.Text)))
+		t.noticed(e)
 	case engine.Retrying:
-		t.say(&t.answer, quoted(retryNotice(e)))
-		t.thought.midMessage = false
+		t.retrying(e)
 	case engine.CallRemarked:
 		t.say(&t.answer, quoted("**Hook:**\n"+prose(e.Text)))
 	case engine.Commanded:
@@ -184,11 +188,19 @@ func (t *transcript) speak(v *voice, from engine.Address, text string) {
 	if text == "" {
 		return
 	}
-	if v.spoke && (!v.midMessage || v.from != from) {
-		text = "\n\n" + text
+	if !v.midMessage || v.from != from {
+		v.id = t.newMessageID()
+		if v.spoke {
+			text = "\n\n" + text
+		}
 	}
 	v.spoke, v.midMessage, v.from = true, true, from
-	t.open(v.chunk(text))
+	t.open(v.chunk(text, v.id))
+}
+
+func (t *transcript) newMessageID() *sdk.MessageId {
+	t.messages++
+	return new(sdk.MessageId(t.idPrefix + strconv.Itoa(t.messages)))
 }
 
 // say adds a whole message.
@@ -218,16 +230,17 @@ func (t *transcript) showPrompt(prompt engine.Prompt) {
 		return
 	}
 	t.newTurn()
+	id := t.newMessageID()
 	if t.promptLast && len(prompt) > 0 {
-		t.showPart(engine.Part{Text: "\n\n"})
+		t.showPart(engine.Part{Text: "\n\n"}, id)
 	}
 	for _, part := range prompt {
-		t.showPart(part)
+		t.showPart(part, id)
 	}
 }
 
-func (t *transcript) showPart(part engine.Part) {
-	t.send(sdk.UpdateUserMessage(blockOf(part)))
+func (t *transcript) showPart(part engine.Part, id *sdk.MessageId) {
+	t.send(sdk.SessionUpdate{UserMessageChunk: &sdk.SessionUpdateUserMessageChunk{Content: blockOf(part), MessageId: id}})
 	t.promptLast = true
 }
 
@@ -252,17 +265,6 @@ func (t *transcript) runEnded(e engine.RunEnded) {
 func (t *transcript) explain(failure string) {
 	t.explained = true
 	t.say(&t.answer, quoted("**Stopped:**\n"+prose(failure)))
-}
-
-func retryNotice(e engine.Retrying) string {
-	notice := "**Trying again"
-	if wait := e.Wait.Round(100 * time.Millisecond); wait > 0 {
-		notice += fmt.Sprint(" in ", wait)
-	}
-	if e.Discarded {
-		notice += "; the unfinished reply is discarded"
-	}
-	return notice + ":**\n" + prose(e.Reason)
 }
 
 // later refreshes a card after a pause. A panic there costs only that refresh.

@@ -28,6 +28,14 @@ func (t *transcript) change(cardID string, status sdk.ToolCallStatus, changes ..
 	t.send(sdk.UpdateToolCall(sdk.ToolCallId(cardID), append(changes, sdk.WithUpdateStatus(status))...))
 }
 
+func answerChunk(text string, id *sdk.MessageId) sdk.SessionUpdate {
+	return sdk.SessionUpdate{AgentMessageChunk: &sdk.SessionUpdateAgentMessageChunk{Content: sdk.TextBlock(text), MessageId: id}}
+}
+
+func thoughtChunk(text string, id *sdk.MessageId) sdk.SessionUpdate {
+	return sdk.SessionUpdate{AgentThoughtChunk: &sdk.SessionUpdateAgentThoughtChunk{Content: sdk.TextBlock(text), MessageId: id}}
+}
+
 // thinkingCard opens the card of work that is not a tool call.
 func thinkingCard(id, title string, meta sdk.Meta) sdk.SessionUpdate {
 	return sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{

@@ -1,6 +1,8 @@
 package effects
 
 import (
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +16,7 @@ import (
 type guard struct {
 	resources *Resources // nil for a policy that is in no home
 	dir       string
+	folders   []string // the project's others
 	policy    *policies.Policy
 	file      string
 }
@@ -45,6 +48,27 @@ func (r *Resources) findPolicy(files config.Folder, name, dir string) (guard, sc
 	}
 	g.policy = g.policy.Inside(outer.policy, outerRoot)
 	return g, warnings, nil
+}
+
+// withFolders makes other folders part of the project. The policy that would hold
+// in each of them can deny or ask there, as an enclosing project's can, and allows nothing.
+func (g guard) withFolders(policyName string, folders []string) (guard, error) {
+	if policyName != "" {
+		policyName = cmp.Or(g.file, policyName) // a relative name would be looked for in the other folder
+	}
+	g.folders = folders
+	for _, folder := range folders {
+		root, marked := config.RootDir(folder)
+		if !marked || root == rootOf(g.dir) {
+			continue
+		}
+		its, _, err := g.resources.findPolicy(g.resources.home.At(folder), policyName, folder)
+		if err != nil {
+			return g, fmt.Errorf("the policy of the added folder %s: %w", folder, err)
+		}
+		g.policy = g.policy.Inside(its.policy, root)
+	}
+	return g, nil
 }
 
 // findOwnPolicy returns the policy of a run, with all else that binds it, and its warnings.
@@ -79,13 +103,19 @@ func (r *Resources) findOwnPolicy(files config.Folder, name, dir string) (g guar
 // context tells a policy where it is. The skills are the places of those that the user keeps.
 func (g guard) context(skills []string) policies.Context {
 	root, marked := config.RootDir(Canonical(g.dir))
-	context := policies.Context{Home: Canonical(g.resources.home.Dir), File: g.file, Root: root, Open: slices.Clip(skills)}
+	context := policies.Context{Home: Canonical(g.resources.home.Dir), File: g.file, Root: root, Folders: g.folders, Open: slices.Clip(skills)}
 	if user, err := os.UserHomeDir(); err == nil {
 		context.UserHome = Canonical(user)
 	}
 	// ~/.local/src/site may be a project like any other. ~/.config stays closed even if it is a repository.
-	if marked && filepath.Dir(root) != context.UserHome {
-		context.Open = append(context.Open, root)
+	open := func(root string, marked bool) {
+		if marked && filepath.Dir(root) != context.UserHome {
+			context.Open = append(context.Open, root)
+		}
+	}
+	open(root, marked)
+	for _, folder := range g.folders {
+		open(config.RootDir(folder))
 	}
 	return context
 }

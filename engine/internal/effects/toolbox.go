@@ -49,7 +49,7 @@ type toolbox struct {
 func (t *toolbox) env(card string) *tools.Env {
 	env := t.Env
 	env.Card, env.MayRead, env.Output = card, t.mayRead, func(string) {}
-	env.Unkept = t.unkept
+	env.Unkept, env.Folders = t.unkept, t.Context.Folders
 	return &env
 }
 

@@ -43,6 +43,11 @@ func (j *Journal) SetChoices(id string, choices map[string]string) error {
 	return j.failed("write to", j.db.Model(&Session{ID: id}).Updates(&Session{Choices: choices}).Error)
 }
 
+// SetTitle replaces a session's title. It needs no lock: a writer only ever fills in a title that is empty.
+func (j *Journal) SetTitle(id, title string) error {
+	return j.failed("write to", j.db.Model(&Session{ID: id}).Update("title", title).Error)
+}
+
 // Session finds a session by its id.
 func (j *Journal) Session(id string) (s Session, err error) {
 	err = j.take(&s, "session", id)

@@ -95,6 +95,9 @@ func (r *request) locate(path string) (err error) {
 	if r.path, err = toolkit.Locate(r.env, r.dir, path); err != nil {
 		return err
 	}
+	if err := r.enterFolder(); err != nil {
+		return err
+	}
 	for _, outside := range r.env.Outside {
 		if toolkit.Within(outside, r.path) && !toolkit.Within(r.root, r.path) {
 			onDisk := *r.env
@@ -104,7 +107,7 @@ func (r *request) locate(path string) (err error) {
 		}
 	}
 	if !toolkit.Within(r.root, r.path) {
-		return fmt.Errorf("%s leads outside %s, which the file tools are confined to; use a path inside it", path, r.root)
+		return fmt.Errorf("%s leads outside %s, which the file tools are confined to; use a path inside it", path, r.bounds())
 	}
 	r.name = relative(r.dir, r.path)
 	if len(r.deniedParts) == 0 {
@@ -118,6 +121,29 @@ func (r *request) locate(path string) (err error) {
 		}
 	}
 	return nil
+}
+
+// isNarrowed reports whether _allowed_dir has left only a part of the root, and so none of the other folders.
+func (r *request) isNarrowed() bool { return r.root != r.env.Root }
+
+// enterFolder makes one of the project's other folders the root, if the path lies there.
+func (r *request) enterFolder() error {
+	folder, found := toolkit.FolderOf(r.env, r.path)
+	if !found || folder == r.env.Root || r.isNarrowed() {
+		return nil
+	}
+	there := *r.env
+	there.Root = folder
+	r.env, r.root = &there, folder
+	return toolkit.CheckProject(r.env)
+}
+
+// bounds names the folders that the request may reach.
+func (r *request) bounds() string {
+	if r.isNarrowed() {
+		return r.root
+	}
+	return strings.Join(append([]string{r.root}, r.env.Folders...), " and ")
 }
 
 // deniedPart returns the entry of _denied_path_substrings that a path contains, or "".

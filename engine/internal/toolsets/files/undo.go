@@ -89,7 +89,7 @@ func Restore(ctx context.Context, env tools.Env, path string, was tools.FileStat
 	if now, err := toolkit.Resolve("", path); err != nil || now != path {
 		return false, ErrChanged // a link has taken its place
 	}
-	if !toolkit.Within(env.Root, path) {
+	if _, inProject := toolkit.FolderOf(&env, path); !inProject {
 		env.Workspace = tools.Workspace{}
 	}
 	r := &request{env: &env, path: path, name: "it"}

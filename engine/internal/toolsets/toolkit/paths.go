@@ -114,6 +114,16 @@ func Within(dir, path string) bool {
 	return err == nil && rel != ".." && !strings.HasPrefix(rel, ".."+string(filepath.Separator))
 }
 
+// FolderOf gives the folder of the project that a path lies in: the root or one of the others.
+func FolderOf(env *tools.Env, path string) (folder string, found bool) {
+	for _, folder := range append([]string{env.Root}, env.Folders...) {
+		if Within(folder, path) {
+			return folder, true
+		}
+	}
+	return "", false
+}
+
 // PathError words a file system's error with the name that the caller knows.
 func PathError(name string, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
