@@ -53,10 +53,7 @@ func TestRealModel(t *testing.T) {
 			short := s.write("short.json", strings.Replace(plainChain, "400", "3", 1))
 			s.run("", "run", "--chain", short, "What is the capital of France?").expect(t, 1, "cut off")
 			wantIn(t, s.mustRun("model", "list"), "catena-test")
-			// Ollama's Messages endpoint takes no schema, and this model writes no JSON without one.
-			if kind != "anthropic" {
-				wantIn(t, s.mustRun("run", "--chain", s.write("typed.json", typedChain), "What is the capital of France?"), `"city"`)
-			}
+			wantIn(t, s.mustRun("run", "--chain", s.write("typed.json", typedChain), "What is the capital of France?"), `"city"`)
 
 			// Only a call that really ran can bring the word out of the file.
 			s.write("notes.txt", "The cake is made of marzipan.")

@@ -29,7 +29,7 @@ func TestRealServers(t *testing.T) {
 			for _, story := range []struct {
 				name string
 				run  func(*testing.T, *sandbox)
-			}{{"turn", realTurn}, {"tool", realToolCall}, {"typed", realTypedOutput}, {"overflow", realOverflow}} {
+			}{{"turn", realTurn}, {"tool", realToolCall}, {"typed", realTypedOutput}, {"long prompt", realLongPrompt}, {"long history", realLongHistory}} {
 				t.Run(story.name, func(t *testing.T) {
 					s := newEmptySandbox(t)
 					s.mustRun("backend", "add", "real", "--type", c.kind, "--url", c.url)
@@ -60,12 +60,18 @@ func realTypedOutput(t *testing.T, s *sandbox) {
 	wantParts(t, s.mustRun("run", "--chain", s.write("typed.json", typedChain), capital), `"city"`)
 }
 
-// A digit is a token, so this message fits by Catena's estimate, and only the server can tell that it does not.
-func realOverflow(t *testing.T, s *sandbox) {
-	s.run("", "chat", strings.Repeat("1234567890", 450)).expect(t, 1, "context window")
+// A digit is a token, so this fits by Catena's estimate, and only the server can tell that it does not.
+var tooLong = strings.Repeat("1234567890", 450)
 
-	next := s.run("", "chat", capital)
-	t.Logf("the next turn: %+v", next)
-	next.expect(t, 0, "does not see")
-	wantParts(t, next.Stdout, "Paris")
+func realLongPrompt(t *testing.T, s *sandbox) {
+	s.run("", "chat", tooLong).expect(t, 1, "context window")
+	wantParts(t, s.mustRun("chat", capital), "Paris")
+}
+
+func realLongHistory(t *testing.T, s *sandbox) {
+	history := s.write("history.json", `{"messages": [{"role": "user", "content": "`+tooLong+`"},
+		{"role": "assistant", "content": "Noted."}, {"role": "user", "content": "`+capital+`"}]}`)
+	got := s.run("", "run", "--input-type", "chat", "--input", "@"+history)
+	got.expect(t, 0, "does not see 2 of its earliest messages")
+	wantParts(t, got.Stdout, "Paris")
 }

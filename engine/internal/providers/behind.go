@@ -54,14 +54,15 @@ const wouldCut = "Ollama would drop the start of this prompt; raise its OLLAMA_C
 
 // chat sends a request, unless the server would read only part of it.
 func (t target) chat(ctx context.Context, req *wire.Request, sink wire.Sink) (wire.Result, error) {
+	protocol := t.protocolFor(ctx, req)
 	behind := t.ollamaBehind()
 	if behind == nil {
-		return t.protocol.Chat(ctx, t.endpoint, req, sink)
+		return protocol.Chat(ctx, t.endpoint, req, sink)
 	}
 	if behind.WouldCut(ctx, req) {
 		return wire.Result{}, &wire.Error{Kind: wire.Overflow, Status: http.StatusBadRequest, Reason: wouldCut}
 	}
-	result, err := t.protocol.Chat(ctx, t.endpoint, req, sink)
+	result, err := protocol.Chat(ctx, t.endpoint, req, sink)
 	if err != nil {
 		return result, err
 	}

@@ -73,7 +73,7 @@ func (p *Pool) server(key serverKey, newProtocol func() wire.Protocol) *server {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.servers[key] == nil {
-		p.servers[key] = &server{protocol: newProtocol(), pace: newPacer(), models: memo[wire.Model]{life: p.life}}
+		p.servers[key] = &server{protocol: newProtocol(), pace: newPacer(), models: memo[wire.Model]{life: p.life}, forSchemas: memo[wire.Protocol]{life: p.life}}
 	}
 	return p.servers[key]
 }
@@ -91,6 +91,8 @@ type server struct {
 	catalogWindows sync.Map // model name -> the catalogue's window for it, or 0
 	ollamas        sync.Map // model name -> its *ollama.Behind
 	alwaysThinks   sync.Map // the names of models that were seen to think with thinking off
+
+	forSchemas memo[wire.Protocol] // by model name, the protocol of typed requests
 }
 
 // A memo keeps the answers of lookups that succeeded.
