@@ -12,9 +12,6 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-// maxInlineBytes is the most of one inline command's output that goes into a prompt.
-const maxInlineBytes = 64 << 10
-
 // A Piece is a part of a slash command's prompt: a text, or a shell line whose output goes in its place.
 type Piece struct {
 	Text  string `json:"text,omitempty"`
@@ -31,8 +28,8 @@ type PromptFilled struct {
 func (PromptFilled) Type() string { return "prompt_filled" }
 
 // FillPrompt runs the pieces' shell lines through the gate, before a run of graph, and gives the whole text.
-// A line that fails says so in its place, and one that may not run fails the run. hide takes the secrets out of an output.
-func FillPrompt(host Host, graph *chains.Graph, features Features, pieces []Piece, hide func(string) string) (string, error) {
+// A line that fails says so in its place, and one that may not run fails the run.
+func FillPrompt(host Host, graph *chains.Graph, features Features, pieces []Piece) (string, error) {
 	f := newFrame(graph, "", nil)
 	f.features, f.meter = &features, policyMeter(features.Budget)
 	var text strings.Builder
@@ -43,7 +40,7 @@ func FillPrompt(host Host, graph *chains.Graph, features Features, pieces []Piec
 			continue
 		}
 		lines++
-		output, err := f.runInline(host, f.at.Part("inline"+strconv.Itoa(lines)), piece.Shell, hide)
+		output, err := f.runInline(host, "inline"+strconv.Itoa(lines), piece.Shell)
 		if err != nil {
 			return "", err
 		}
@@ -52,9 +49,12 @@ func FillPrompt(host Host, graph *chains.Graph, features Features, pieces []Piec
 	return text.String(), host.Emit(PromptFilled{Place{f.at.Part("prompt")}, text.String()})
 }
 
-func (f *frame) runInline(host Host, at Address, line string, hide func(string) string) (string, error) {
-	args, _ := json.Marshal(map[string]any{"command": line, "escape_bytes": true}) // these are JSON
-	g, err := f.openGate(host, at, Invocation{Call: tools.Call{Toolset: schemas.ShellToolset, Tool: schemas.ShellToolset, Args: args}})
+// runInline gives its call an id, as a model would. The output is for a model, so it must be
+// treated like any other that is: secrets hidden, withheld files not shown by git, and the size bounded.
+func (f *frame) runInline(host Host, id, line string) (string, error) {
+	at := f.at.Part(id)
+	args, _ := json.Marshal(map[string]string{"command": line}) // any text is JSON
+	g, err := f.openGate(host, at, Invocation{Call: tools.Call{ID: id, Toolset: schemas.ShellToolset, Tool: schemas.ShellToolset, Args: args}})
 	if err != nil {
 		return "", err
 	}
@@ -66,11 +66,10 @@ func (f *frame) runInline(host Host, at Address, line string, hide func(string) 
 	if !isCommand {
 		return "", &Failure{g.at, fmt.Errorf("the prompt was not sent, since it needs the output of `%s`: %s", line, res.Text)}
 	}
-	output := hide(joinLines(ran.Stdout, ran.Stderr, res.Remark))
+	output := joinLines(ran.Stdout, ran.Stderr, res.Remark)
 	var remarks []string
-	if len(output) > maxInlineBytes {
-		output = tools.Truncate(output, maxInlineBytes)
-		remarks = append(remarks, fmt.Sprintf("printed over %d KiB, which was cut", maxInlineBytes>>10))
+	if ran.Truncated {
+		remarks = append(remarks, "printed too much, so its output was cut")
 	}
 	if !ran.Success {
 		remarks = append(remarks, "failed: "+cmp.Or(ran.Error, ran.Signal, "exit status "+strconv.Itoa(ran.ExitCode)))
@@ -78,7 +77,7 @@ func (f *frame) runInline(host Host, at Address, line string, hide func(string) 
 	if len(remarks) == 0 {
 		return cmp.Or(output, "(no output)"), nil
 	}
-	remark := hide(fmt.Sprintf("`%s` %s", line, strings.Join(remarks, ", and ")))
+	remark := fmt.Sprintf("`%s` %s", line, strings.Join(remarks, ", and "))
 	return joinLines(output, "("+remark+")"), host.Emit(Noticed{Place{at}, remark})
 }
 

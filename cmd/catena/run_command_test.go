@@ -53,3 +53,13 @@ func TestAnUnattendedCommandWaitsForItsShellLine(t *testing.T) {
 	wantEqual(t, "the prompt", s.told(1), "Got x")
 	wantEqual(t, "the log", s.read("log"), "x\n")
 }
+
+func TestACommandsShellLineShowsAModelNoWithheldFile(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.withTrackedSecrets()
+	s.write(".catena/commands/job.md", "Review !`git diff`")
+	s.mustRun("trust")
+	s.run("", "run", "/job").expect(t, 1, "the prompt was not sent", "conf/.env")
+	s.expectRequests(0)
+}

@@ -60,7 +60,7 @@ func unfilled(pieces []engine.Piece) string {
 
 // fill runs the shell lines in a command's prompt, and gives the input that the chain starts from.
 func (s *Session) fill(h engine.Host, p *pass) (any, error) {
-	text, err := engine.FillPrompt(h, p.setup.Graph, p.features, p.started.Pieces, p.vault.Entering.Text)
+	text, err := engine.FillPrompt(h, p.setup.Graph, p.features, p.started.Pieces)
 	if p.started.Input != nil {
 		return withText(p.started.Input.Data, text), err
 	}

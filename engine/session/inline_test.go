@@ -65,9 +65,9 @@ func TestAnInlineCommandSaysWhatBecameOfIt(t *testing.T) {
 	s, _ := r.open("", session.Options{Auto: true})
 	r.say(s, "/job")
 	sent := r.taken()[0].last()
-	wantText(t, sent, "oops\n(`echo oops >&2; exit 3` failed: exit status 3), (no output), ", "over 64 KiB")
-	wantText(t, r.noticesGiven(), "exit status 3", "over 64 KiB")
-	if strings.Contains(sent, secret) || len(sent) > 66<<10 {
+	wantText(t, sent, "oops\n(`echo oops >&2; exit 3` failed: exit status 3), (no output), ", "output was cut")
+	wantText(t, r.noticesGiven(), "exit status 3", "output was cut")
+	if strings.Contains(sent, secret) || len(sent) > 33<<10 {
 		t.Errorf("%d bytes were sent: %.300s", len(sent), sent)
 	}
 }

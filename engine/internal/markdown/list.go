@@ -17,7 +17,8 @@ const (
 	listOpening = "Skills hold the user's instructions for particular tasks. When a task fits one, first read its file with read_file, " +
 		"and follow it. Paths in a skill start from its folder."
 	abridgedOpening = listOpening + " They are too many to describe in full, so they are listed by folder, and the file of NAME is " +
-		"FOLDER/NAME/" + skillFile + `. To find one for a task, call grep with a folder as path, a word as pattern and "` + skillFile + `" as glob.`
+		"FOLDER/NAME/" + skillFile + `. To find one for a task, call list_dir on a folder, ` +
+		`or grep with the folder as path, a word as pattern and "` + skillFile + `" as glob.`
 )
 
 // A List tells a model what skills there are and how to load one.
