@@ -9,8 +9,8 @@ import (
 // Effects gives the options that say where and with what a chain acts. Like [Home.Resources], it is for the engine's own packages.
 func (o Options) Effects() effects.Options {
 	return effects.Options{
-		Dir: o.Dir, WorkDir: o.WorkDir, Purpose: o.Purpose, Chain: o.Chain, Policy: o.Policy,
-		Provider: o.Provider, Model: o.Model, Context: o.Context, Fast: o.Fast, Tools: o.Tools, MCPServers: o.MCPServers,
+		Dir: o.Dir, WorkDir: o.WorkDir, Folders: o.Folders, Purpose: o.Purpose, Chain: o.Chain, Policy: o.Policy,
+		Provider: o.Provider, Model: o.Model, Context: o.Context, Think: o.Think, Fast: o.Fast, Tools: o.Tools, MCPServers: o.MCPServers,
 	}
 }
 

@@ -21,10 +21,12 @@ import (
 type Options struct {
 	// Dir is [Canonical].
 	Dir, WorkDir    string
+	Folders         []string
 	Purpose         config.Purpose
 	Chain, Policy   string
 	Provider, Model string
 	Context         int
+	Think           string
 	Fast            bool
 	Tools           []tools.Tool
 	MCPServers      []config.MCPServer
@@ -121,6 +123,9 @@ func (s *Setup) complete() error {
 	if err != nil {
 		return err
 	}
+	if found, err = found.withFolders(s.opts.Policy, s.opts.Folders); err != nil {
+		return err
+	}
 	s.guard, s.Warnings = found, slices.Concat(s.Warnings, warnings)
 	s.route()
 	s.screen = newScreen(s.opts.Dir, func() (guard, error) { return found, nil }, guard.withAnswers)
@@ -139,7 +144,7 @@ func (s *Setup) setting(ctx context.Context, need chains.Needs, notice func(stri
 	if need&(chains.NeedSettings|chains.NeedModel) != 0 {
 		setting.OS, setting.Arch = runtime.GOOS, runtime.GOARCH
 		setting.Settings = map[string]string{
-			"think":        s.Settings.Get(config.DefaultThink, s.opts.Dir),
+			"think":        cmp.Or(s.opts.Think, s.Settings.Get(config.DefaultThink, s.opts.Dir)),
 			"alt_model":    s.Settings.Get(config.DefaultAltModel, s.opts.Dir),
 			"alt_provider": s.Settings.Get(config.DefaultAltProvider, s.opts.Dir),
 			"max_tokens":   s.Settings.Get(config.DefaultMaxTokens, s.opts.Dir),
