@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
 )
 
 // Features are what a session adds around a chain. The zero value adds nothing.
@@ -69,6 +70,8 @@ type lineage struct {
 	urls    *provenance
 	// inputFromModel says that the frame's input and variables may hold a model's words.
 	inputFromModel bool
+	// turnPrompt is the message that began a conversation's turn.
+	turnPrompt *llm.Message
 }
 
 // serve runs a chain in the engine's own service, out of the person's sight.

@@ -146,7 +146,6 @@ type frame struct {
 	instruction      string // of the latest chat task that had one
 	shown            string // the latest text shown as the answer
 	stop             llm.Stop
-	turnPrompt       *llm.Message
 	repeats          repeatGuard
 	epoch            int // of the conversation, in the top frame
 	compactionFailed bool
