@@ -80,3 +80,8 @@ tasks:
     desc: Run Catena against a real Ollama server and a small model
     cmds:
       - bash .ci/ollama
+
+  test:servers:
+    desc: Run the agent on a real llama-server and Ollama, through each protocol
+    cmds:
+      - bash .ci/servers
