@@ -39,6 +39,8 @@ type MCPServer struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	// Inject holds arguments that are added to calls and hidden from the model.
 	Inject map[string]string `json:"inject,omitempty"`
+	// DisabledTools names the tools that are left out.
+	DisabledTools []string `json:"disabled_tools,omitempty"`
 	// Timeout limits each call, as in "90s".
 	Timeout string `json:"timeout,omitempty"`
 	// AuthType is "", "bearer" or "oauth". A bearer token comes from the variable AuthEnv, else from Token.

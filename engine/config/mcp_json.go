@@ -126,15 +126,16 @@ func isRemark(key string) bool {
 
 // An mcpEntry is a server as Claude Code, Cursor, VS Code, Cline or Gemini CLI would have it.
 type mcpEntry struct {
-	Type, Transport         string
-	Command, Cwd            string
-	Args                    []scalar
-	Env, Headers            map[string]scalar
-	URL, ServerURL, HTTPURL string
-	Disabled                bool
-	Enabled                 *bool
-	Timeout                 float64
-	OAuth                   struct {
+	Type, Transport             string
+	Command, Cwd                string
+	Args                        []scalar
+	Env, Headers                map[string]scalar
+	URL, ServerURL, HTTPURL     string
+	Disabled                    bool
+	Enabled                     *bool
+	DisabledTools, ExcludeTools []string
+	Timeout                     scalar
+	OAuth                       struct {
 		ClientID     string
 		CallbackPort int
 		Scopes       wordList
@@ -154,7 +155,8 @@ func readMCPEntry(name string, text json.RawMessage, keys []string) (server MCPS
 		return server, nil, fmt.Errorf("MCP server %q is disabled", name)
 	}
 	server = MCPServer{Name: name, Transport: transportNamed(cmp.Or(e.Type, e.Transport)), Command: e.Command, URL: cmp.Or(e.URL, e.ServerURL, e.HTTPURL)}
-	used := "type transport command url serverUrl httpUrl disabled enabled"
+	server.DisabledTools = slices.Concat(e.DisabledTools, e.ExcludeTools)
+	used := "type transport command url serverUrl httpUrl disabled enabled disabledTools excludeTools"
 	if server.Protocol() == MCPStdio {
 		used += " args env cwd"
 		server.Env, server.Cwd = textsOf(e.Env), e.Cwd
@@ -167,7 +169,7 @@ func readMCPEntry(name string, text json.RawMessage, keys []string) (server MCPS
 		server.OAuth = MCPOAuth{ClientID: e.OAuth.ClientID, CallbackPort: e.OAuth.CallbackPort, Scopes: string(e.OAuth.Scopes)}
 	}
 	// Most count in milliseconds. A smaller number is some other program's seconds.
-	if limit := time.Duration(e.Timeout) * time.Millisecond; limit >= time.Second {
+	if limit, err := time.ParseDuration(string(e.Timeout) + "ms"); err == nil && limit >= time.Second {
 		used += " timeout"
 		server.Timeout = limit.String()
 	}

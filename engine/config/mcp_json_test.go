@@ -34,6 +34,7 @@ func TestMCPJSONIsReadAsPeopleWriteIt(t *testing.T) {
 		`{"mcpServers": {"s": {"type": "streamableHttp", "serverUrl": "http://h/", "env": {}}}}`:                                   address,
 		`{"mcpServers": {"s": {"command": "c", "args": ["-p", 80], "env": {"A": true}, "timeout": 90000}}}`:                        `[{"name":"s","command":"c","args":["-p","80"],"env":{"A":"true"},"timeout":"1m30s"}]`,
 		`{"mcpServers": {"s": {"url": "${U}", "oauth": {"clientId": "i", "callbackPort": 81, "scopes": ["a", "b"]}}}}`:             `[{"name":"s","url":"${U}","oauth":{"client_id":"i","callback_port":81,"scopes":"a b"}}]`,
+		`{"mcpServers": {"s": {"command": "c", "disabledTools": ["a"], "timeout": "2000"}}}`:                                       `[{"name":"s","command":"c","disabled_tools":["a"],"timeout":"2s"}]`,
 		`{"mcpServers": {}}`: "null",
 	} {
 		if got, warnings := newWaryMachine(t).shared(text); got != want || warnings != "" {

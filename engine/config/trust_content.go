@@ -176,7 +176,7 @@ func (s *standing) partOfServer(kind string, server MCPServer) part {
 	p.Text = masked(fieldLines("transport", shown.Transport, "command", strings.Join(words, " "), "cwd", shown.Cwd, "url", shown.URL, "timeout", shown.Timeout)) +
 		fieldLines("auth_type", shown.AuthType, "auth_env", shown.AuthEnv, "given your variables", strings.Join(variables, ", ")) +
 		fieldLines("client_id", shown.OAuth.ClientID, "client_secret_env", shown.OAuth.ClientSecretEnv,
-			"client_metadata_url", shown.OAuth.ClientMetadataURL, "scopes", shown.OAuth.Scopes) +
+			"client_metadata_url", shown.OAuth.ClientMetadataURL, "scopes", shown.OAuth.Scopes, "disabled_tools", strings.Join(shown.DisabledTools, ", ")) +
 		entryLines("env", shown.Env) + entryLines("header", shown.Headers) + entryLines("inject", shown.Inject)
 	return p
 }

@@ -175,7 +175,7 @@ func (d *diagnosis) servers(statuses []effects.MCPStatus) {
 			continue
 		}
 		d.add(Finding{"mcp", Doubtful, server.Err.Error(),
-			fmt.Sprintf("`catena mcp show %s` shows its settings; change them with `catena mcp update`, or remove it.", server.Name)})
+			fmt.Sprintf("Do as that says, or remove the server. `catena mcp show %s` shows its settings.", server.Name)})
 	}
 }
 

@@ -87,6 +87,9 @@ func (o *offer) addTool(s *Server, place int, wrapped *mcp.Tool) {
 		o.remark("entry %d of its tools is left out: %w", place, err)
 		return
 	}
+	if slices.Contains(s.settings.DisabledTools, given.name) {
+		return
+	}
 	t, err := newTool(s, given)
 	if err != nil {
 		o.remark("its tool %.80q is left out: %w", given.name, err)
