@@ -60,6 +60,6 @@ func TestACommandsShellLineShowsAModelNoWithheldFile(t *testing.T) {
 	s.withTrackedSecrets()
 	s.write(".catena/commands/job.md", "Review !`git diff`")
 	s.mustRun("trust")
-	s.run("", "run", "/job").expect(t, 1, "the prompt was not sent", "conf/.env")
+	s.run("", "run", "--auto", "/job").expect(t, 1, "the prompt was not sent", "conf/.env")
 	s.expectRequests(0)
 }

@@ -24,7 +24,8 @@ and skills. Read its .catena and .contenox folders first: they can replace your
 default chain and policy, and hooks and MCP servers run unasked.
 
 A hook, an MCP server or a policy that changes afterwards, or whose script does,
-is skipped. Run this again to see the change and accept it.
+is skipped, and so is a new or changed file in .claude/commands. Run this again
+to see the change and accept it.
 A file given by its path needs no trust.`,
 		Example: `  catena trust --dry-run
   catena trust
