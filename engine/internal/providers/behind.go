@@ -56,7 +56,11 @@ const wouldCut = "Ollama would drop the start of this prompt; raise its OLLAMA_C
 func (t target) chat(ctx context.Context, req *wire.Request, sink wire.Sink) (wire.Result, error) {
 	protocol := t.protocolFor(ctx, req)
 	behind := t.ollamaBehind()
-	if behind == nil {
+	window := 0
+	if behind != nil {
+		window = behind.Window(ctx)
+	}
+	if window == 0 { // an Ollama too old to tell its window cannot render a prompt either
 		return protocol.Chat(ctx, t.endpoint, req, sink)
 	}
 	if behind.WouldCut(ctx, req) {
@@ -67,7 +71,7 @@ func (t target) chat(ctx context.Context, req *wire.Request, sink wire.Sink) (wi
 		return result, err
 	}
 	// When a reply fills the window, Ollama forgets half of the prompt and writes on.
-	if window := behind.Window(ctx); window > 0 && result.Usage.Input+result.Usage.Output > window {
+	if result.Usage.Input+result.Usage.Output > window {
 		result.Stop = llm.StopLength
 	}
 	return result, nil

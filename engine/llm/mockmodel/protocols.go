@@ -1,8 +1,10 @@
 package mockmodel
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 )
 
@@ -67,8 +69,20 @@ func (s *Server) serveOllama(mux *http.ServeMux) {
 	mux.HandleFunc("POST /api/pull", pull)
 	mux.HandleFunc("POST /api/chat", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/x-ndjson")
+		if onlyLoads(r) {
+			send(w, "%s\n", object{"done": true, "done_reason": "load"})
+			return
+		}
 		s.chat(r, ollama{w})
 	})
+}
+
+// onlyLoads knows a chat with no messages, which asks Ollama to load the model. The body can be read again.
+func onlyLoads(r *http.Request) bool {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	var chat struct{ Messages []struct{} }
+	return json.Unmarshal(body, &chat) == nil && len(chat.Messages) == 0
 }
 
 type ollama struct{ w http.ResponseWriter }
