@@ -113,7 +113,7 @@ func (f *mcpFile) readList(list string, entries map[string]json.RawMessage) {
 			continue
 		}
 		if len(ignored) > 0 {
-			f.warn(at, "your policy decides which tools are used, and which ask", "MCP server %q is used without its %s", name, strings.Join(ignored, ", "))
+			f.warn(at, `give variables in "env" and headers in "headers"; your policy decides which tools ask`, "MCP server %q is used without its %s", name, strings.Join(ignored, ", "))
 		}
 		f.servers, f.places[name] = append(f.servers, server), at
 	}

@@ -29,6 +29,8 @@ type Command struct {
 	turn func(ctx context.Context, s *Session, c slash.Line) (Result, error)
 	// kind is that of a Markdown file, and goes before its name if another command has that.
 	kind string
+	// join makes a Markdown file's arguments of the words of a command line.
+	join func(words []string) string
 }
 
 // Commands lists the slash commands as they are now. Where names collide, the

@@ -43,7 +43,7 @@ func commandOf(file markdown.Command, kind string) Command {
 		}
 		return s.startCommand(ctx, s.current(), nil, c, started)
 	}
-	return Command{Name: file.Name, Description: file.Description, Hint: file.Hint, turn: turn, kind: kind}
+	return Command{Name: file.Name, Description: file.Description, Hint: file.Hint, turn: turn, kind: kind, join: file.Join}
 }
 
 // unfilled gives a prompt with its shell lines as they are written.

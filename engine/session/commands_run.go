@@ -40,6 +40,9 @@ func (h *Home) ReadRunCommand(opts Options, words []string) (command RunCommand,
 	_, err := os.Lstat("/" + line.Name)
 	switch isPath := err == nil; {
 	case i >= 0 && known[i].kind != "":
+		if len(words) > 1 {
+			typed = words[0] + " " + known[i].join(words[1:])
+		}
 	case opts.Chain != "", i < 0 && isPath:
 		return command, words
 	case i >= 0 && !slices.ContainsFunc(s.builtinCommands(), named(line.Name)):

@@ -44,6 +44,14 @@ func (r *rig) wantRules(want string) {
 
 func readOf(path string) string { return fmt.Sprintf(`local_fs_read_file {"path":%q}`, path) }
 
+func TestAnOverrideTakesThePlaceOfItsFoldersNotes(t *testing.T) {
+	r := newMonorepo(t)
+	r.putFile(r.dir, "pkg/api/AGENTS.override.md", "MY-RULE")
+	s, _ := r.open("", session.Options{})
+	r.say(s, readOf("pkg/api/a.go"))
+	r.wantRules("ROOT PKG MY")
+}
+
 func TestNotesApplyFromTheRootDown(t *testing.T) {
 	r := newMonorepo(t)
 	r.dir = filepath.Join(r.dir, "pkg", "api")

@@ -24,7 +24,7 @@ const (
 )
 
 // notesNames are the files that hold a folder's notes. The first that is there counts.
-var notesNames = []string{"AGENTS.md", "CLAUDE.md"}
+var notesNames = []string{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"}
 
 // othersFolders hold code that is not the project's, whose notes are no orders to its agent.
 var othersFolders = []string{".git", "node_modules", "vendor", "site-packages"}

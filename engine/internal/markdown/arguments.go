@@ -23,9 +23,9 @@ const (
 
 var errTooLong = errors.New("the text after its name is too long; attach it as a file")
 
-// markPattern matches $ARGUMENTS, $1, ${1} and ${1:-default}, and the whole of a sum such as $1,500.
+// markPattern matches $ARGUMENTS, $ARGUMENTS[0], $1, ${1} and ${1:-default}, and the whole of a sum such as $1,500.
 var markPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$(?:(ARGUMENTS|[1-9](?:[.,]?\d)*)|\{(ARGUMENTS|CLAUDE_SKILL_DIR|[1-9])(?::-([^{}]*))?\})`)
+	return regexp.MustCompile(`\$(?:(ARGUMENTS(?:\[\d\])?|\d(?:[.,]?\d)*)|\{(ARGUMENTS|CLAUDE_SKILL_DIR|[1-9])(?::-([^{}]*))?\})`)
 })
 
 // A token is some of the author's text, which may be a mark.
@@ -38,6 +38,9 @@ type token struct {
 
 func (t token) isNumber() bool { return len(t.name) == 1 }
 
+// isIndexed is true of $ARGUMENTS[0], which always counts from 0.
+func (t token) isIndexed() bool { return strings.HasPrefix(t.name, allArguments+"[") }
+
 func (s span) tokens() (tokens []token) {
 	var line quoteState
 	done, read := 0, 0
@@ -48,7 +51,7 @@ func (s span) tokens() (tokens []token) {
 			read = m[1]
 		}
 		mark := token{text: group(0), name: group(1) + group(2), fallback: group(3), inQuotes: line.quote != 0}
-		isSum := !mark.isNumber() && mark.name != allArguments && mark.name != skillDir
+		isSum := !mark.isNumber() && !mark.isIndexed() && mark.name != allArguments && mark.name != skillDir
 		line.escaped = false
 		if isSum || mark.isNumber() && (line.inScript() || strings.HasSuffix(s.text[:m[0]], `\`)) {
 			continue
@@ -66,6 +69,8 @@ type filling struct {
 	dir   string // a skill's
 	// numbered says that $1 to $9 are marks in this command.
 	numbered bool
+	// first is the number of the first word, 0 or 1.
+	first int
 	// used counts the words that have found a place, and size the bytes put in.
 	used, size int
 }
@@ -73,7 +78,7 @@ type filling struct {
 // Prompt puts the arguments in the command's text, and after it those that it has no place for.
 func (c Command) Prompt(args string) (pieces []engine.Piece, _ error) {
 	spans := spansOf(c.body)
-	f := filling{typed: args, words: wordsOf(args), numbered: c.takesNumbers(spans)}
+	f := filling{typed: args, words: wordsOf(args), numbered: c.takesNumbers(spans), first: firstNumber(spans)}
 	var text strings.Builder
 	if c.isSkill {
 		f.dir = filepath.Dir(c.Path)
@@ -102,6 +107,35 @@ func (c Command) takesNumbers(spans []span) bool {
 	return c.hinted && !strings.Contains(c.body, "$"+allArguments) || slices.ContainsFunc(spans, func(s span) bool {
 		return s.kind != fenced && slices.ContainsFunc(s.tokens(), func(t token) bool { return t.name == "1" })
 	})
+}
+
+// firstNumber is 0 for a command whose prose has $0. In code that is likelier to be a script's own.
+func firstNumber(spans []span) int {
+	for _, s := range spans {
+		if s.kind == prose && slices.ContainsFunc(s.tokens(), func(t token) bool { return t.name == "0" }) {
+			return 0
+		}
+	}
+	return 1
+}
+
+// Join makes arguments of words that a shell has split, so that each still fills one numbered mark.
+func (c Command) Join(words []string) string {
+	if !c.takesNumbers(spansOf(c.body)) && !strings.Contains(c.body, "$"+allArguments+"[") {
+		return strings.Join(words, " ")
+	}
+	quoted := make([]string, len(words))
+	for i, text := range words {
+		switch {
+		case text != "" && !strings.ContainsFunc(text, unicode.IsSpace):
+			quoted[i] = text
+		case strings.Contains(text, `"`):
+			quoted[i] = "'" + text + "'"
+		default:
+			quoted[i] = `"` + text + `"`
+		}
+	}
+	return strings.Join(quoted, " ")
 }
 
 func (f *filling) fill(s span) (string, error) {
@@ -146,14 +180,23 @@ func (f *filling) valuesOf(t token, split bool) (values []string, isMark bool) {
 			values = append(values, w.text)
 		}
 		return values, true
+	case t.isIndexed():
+		return f.wordAt(int(t.name[len(allArguments+"[")] - '0')), true
 	case t.isNumber() && f.numbered:
-		n := int(t.name[0] - '0')
-		if f.used = max(f.used, n); n <= len(f.words) {
-			values = []string{f.words[n-1].text}
+		if i := int(t.name[0]-'0') - f.first; i >= 0 {
+			return f.wordAt(i), true
 		}
-		return values, true
 	}
 	return nil, false
+}
+
+// wordAt gives the word at an index, if there is one.
+func (f *filling) wordAt(i int) []string {
+	f.used = max(f.used, i+1)
+	if i >= len(f.words) {
+		return nil
+	}
+	return []string{f.words[i].text}
 }
 
 type word struct {

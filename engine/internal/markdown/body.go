@@ -17,13 +17,14 @@ type spanKind int
 const (
 	prose  spanKind = iota
 	fenced          // a line of a block of code
-	shell           // what stands between the backquotes of !`…`
+	shell           // what stands between the backquotes of !`…`, or in a block that opens with ```!
 )
 
 // spansOf finds the inline commands in a text. One that is only shown, within
 // other code, is not among them; in a block of code it must have a line to itself.
 func spansOf(body string) (spans []span) {
 	fence := ""
+	script := -1 // the index of the opening line of a block that is to run
 	for line := range strings.Lines(body) {
 		trimmed := strings.TrimSpace(line)
 		switch opening := fenceOf(trimmed); {
@@ -32,15 +33,31 @@ func spansOf(body string) (spans []span) {
 			continue
 		case fence == "":
 			fence = opening
+			if trimmed == opening+"!" {
+				script = len(spans)
+			}
 		case opening == trimmed && strings.HasPrefix(opening, fence):
 			fence = ""
-		case strings.HasPrefix(trimmed, "!`") && strings.HasSuffix(trimmed, "`") && strings.Count(trimmed, "`") == 2:
+			if script >= 0 {
+				spans = append(spans[:script], asScript(spans[script+1:]), span{"\n", prose})
+				script = -1
+				continue
+			}
+		case script < 0 && strings.HasPrefix(trimmed, "!`") && strings.HasSuffix(trimmed, "`") && strings.Count(trimmed, "`") == 2:
 			spans = append(spans, spansOfLine(line)...)
 			continue
 		}
 		spans = append(spans, span{line, fenced})
 	}
 	return spans
+}
+
+func asScript(lines []span) span {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(line.text)
+	}
+	return span{strings.TrimSpace(text.String()), shell}
 }
 
 // fenceOf gives the marks with which a line opens or closes a block of code, or "".
@@ -99,7 +116,7 @@ func (q *quoteState) read(text string) {
 		case q.quote != 0:
 		case c == '\'' || c == '"':
 			q.quote = c
-		case strings.IndexByte("|;&(", c) >= 0:
+		case strings.IndexByte("|;&(\n", c) >= 0:
 			q.word, q.scripted = q.word[:0], false
 		case c == ' ':
 			q.scripted = q.scripted || strings.HasSuffix(string(q.word), "awk") || string(q.word) == "perl"

@@ -29,7 +29,7 @@ func commandNames(skills Skills) (names []string) {
 func TestSkillsAreFoundInCollections(t *testing.T) {
 	folders := folderWith(t, map[string]string{
 		"pdf/SKILL.md": described, "a/skills/pdf/SKILL.md": described, "a/skills/games/SKILL.md": described, "a/skills/games/2d/SKILL.md": described,
-		"a/.curated/kept/SKILL.md": described, "a/.git/no/SKILL.md": described, "a/node_modules/no/SKILL.md": described, ".off/SKILL.md": described,
+		"a/.curated/kept/SKILL.md": described, "a/.git/no/SKILL.md": described, "a/node_modules/no/SKILL.md": described,
 		"a/mail-bot/SKILL.md": "---\nname: Mail & more\ndescription: d\n---", "a/README.md": described,
 	})
 	root := folders[0].Path
@@ -50,12 +50,15 @@ func TestSkillsAreFoundInCollections(t *testing.T) {
 
 func TestWhatIsNotUsedIsNamedOnce(t *testing.T) {
 	first := folderWith(t, map[string]string{"a/SKILL.md": described})[0]
-	second := folderWith(t, map[string]string{"a/SKILL.md": described, "g/b/Skill.md": described, "loose.md": described, "README.md": "# Mine"})[0]
+	second := folderWith(t, map[string]string{
+		"a/SKILL.md": described, "g/b/Skill.md": described, "loose.md": described, "README.md": "# Mine",
+		".off/SKILL.md": described, ".curated/c/SKILL.md": described, ".git/HEAD": "", "d.skill": "PK",
+	})[0]
 	misnamed := folderWith(t, map[string]string{"skill/c/SKILL.md": described})[0]
 	misnamed.Path = filepath.Join(misnamed.Path, "skills")
 	link(t, "gone", filepath.Join(second.Path, "dangling"))
 	skills, problems := FindSkills([]Folder{first, second, misnamed})
-	wants := []string{`has the name "a"`, "must be named SKILL.md", "needs a folder of its own", "must be named skills", "dangling"}
+	wants := []string{`has the name "a"`, "must be named SKILL.md", "needs a folder of its own", "must be named skills", "dangling", ".off", ".curated", "packed skill"}
 	if len(skills) != 1 || skills[0].Root != first.Path || len(problems) != len(wants) {
 		t.Fatalf("got %v, %v", skills, problems)
 	}

@@ -3,6 +3,7 @@ package markdown
 import (
 	"cmp"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -105,6 +106,10 @@ func (f Folder) whyNoSkill(path string, isTop bool) *schemas.Diagnostic {
 	switch {
 	case isMisnamed && !isTop:
 		return problemAt(path, 0, 0, "", "a skill's file must be named %s", skillFile)
+	case isTop && strings.HasPrefix(name, ".") && holdsSkills(path):
+		return warningAt(path, "remove the dot from its name, or move it elsewhere", "the folder is hidden, so its skills are not read")
+	case isTop && filepath.Ext(name) == ".skill":
+		return warningAt(path, "unzip it there, and remove it", "a packed skill is not read")
 	case !isTop || !isMarkdown(name):
 		return nil
 	}
@@ -112,6 +117,14 @@ func (f Folder) whyNoSkill(path string, isTop bool) *schemas.Diagnostic {
 		return nil // such as a README
 	}
 	return problemAt(path, 0, 0, "move it to "+filepath.Join(f.Path, "NAME", skillFile), "a skill needs a folder of its own")
+}
+
+// holdsSkills looks no deeper than a group of skills.
+func holdsSkills(dir string) bool {
+	return slices.ContainsFunc([]string{skillFile, "*/" + skillFile}, func(pattern string) bool {
+		found, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are valid
+		return len(found) > 0
+	})
 }
 
 func (f Folder) readSkill(at place) Skill {
