@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/catena/catena/engine/llm/mockmodel"
 )
 
 const capital = "What is the capital of France?"
@@ -31,7 +33,7 @@ func TestRealServers(t *testing.T) {
 				run  func(*testing.T, *sandbox)
 			}{{"turn", realTurn}, {"tool", realToolCall}, {"typed", realTypedOutput}, {"long prompt", realLongPrompt}, {"long history", realLongHistory}} {
 				t.Run(story.name, func(t *testing.T) {
-					s := newEmptySandbox(t)
+					s := newEmptySandbox(t, mockmodel.Reply{Text: []string{"Noted."}})
 					s.mustRun("backend", "add", "real", "--type", c.kind, "--url", c.url)
 					s.mustRun("config", "set", "default-model", "real/catena-test")
 					s.mustRun("config", "set", "default-max-tokens", "60")
@@ -68,10 +70,12 @@ func realLongPrompt(t *testing.T, s *sandbox) {
 	wantParts(t, s.mustRun("chat", capital), "Paris")
 }
 
+// The conversation begins on the mock, whose window is large.
 func realLongHistory(t *testing.T, s *sandbox) {
-	history := s.write("history.json", `{"messages": [{"role": "user", "content": "`+tooLong+`"},
-		{"role": "assistant", "content": "Noted."}, {"role": "user", "content": "`+capital+`"}]}`)
-	got := s.run("", "run", "--input-type", "chat", "--input", "@"+history)
+	s.mustRun("backend", "add", "mock", "--type", "openai", "--url", s.Model.URL)
+	s.mustRun("chat", "-m", "mock/"+mockmodel.Model, tooLong)
+	got := s.run("", "chat", "-m", "real/catena-test", capital)
+	t.Log(got.Stderr)
 	got.expect(t, 0, "does not see 2 of its earliest messages")
 	wantParts(t, got.Stdout, "Paris")
 }
