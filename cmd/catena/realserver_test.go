@@ -70,12 +70,15 @@ func realLongPrompt(t *testing.T, s *sandbox) {
 	wantParts(t, s.mustRun("chat", capital), "Paris")
 }
 
+// Its token_limit keeps the history from being summarised, at which this model writes without end.
+const shiftChain = `{"id": "shift", "token_limit": 8192, "tasks": [
+	{"id": "answer", "handler": "chat_completion", "next": "end", "execute_config": {"shift": true, "max_tokens": 60}}]}`
+
 // The conversation begins on the mock, whose window is large.
 func realLongHistory(t *testing.T, s *sandbox) {
 	s.mustRun("backend", "add", "mock", "--type", "openai", "--url", s.Model.URL)
 	s.mustRun("chat", "-m", "mock/"+mockmodel.Model, tooLong)
-	got := s.run("", "chat", "-m", "real/catena-test", capital)
-	t.Log(got.Stderr)
+	got := s.run("", "chat", "-m", "real/catena-test", "--chain", s.write("shift.json", shiftChain), capital)
 	got.expect(t, 0, "does not see 2 of its earliest messages")
 	wantParts(t, got.Stdout, "Paris")
 }
