@@ -11,6 +11,7 @@ import (
 	"image/png"
 	"math"
 
+	"github.com/disintegration/imaging"
 	"golang.org/x/image/draw"
 	_ "golang.org/x/image/webp" // for image.Decode
 
@@ -62,7 +63,8 @@ func Down(picture llm.Image, to Bounds) (llm.Image, error) {
 	if size.Height > 0 && size.Width > maxPixels/size.Height {
 		return llm.Image{}, fmt.Errorf("its %d×%d pixels are too many to scale", size.Width, size.Height)
 	}
-	source, _, err := image.Decode(bytes.NewReader(picture.Data))
+	// The result has no EXIF data to say how the camera was held, so its pixels are turned.
+	source, err := imaging.Decode(bytes.NewReader(picture.Data), imaging.AutoOrientation(format == "jpeg"))
 	if err != nil {
 		return llm.Image{}, fmt.Errorf("it cannot be read: %w", err)
 	}
