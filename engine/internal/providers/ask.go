@@ -34,7 +34,8 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	}
 	model = j.router.asLoaded(ctx, t, model)
 	model.Fast = t.kind.hasFast(t.model)
-	p := j.newPrompt(model, j.router.window(t.backend, model), j.offer(t, j.req.Tools))
+	j.window = j.router.window(t.backend, model)
+	p := j.newPrompt(model, j.window, j.offer(t, j.req.Tools))
 	j.applyLessons(t, p)
 	if err := p.fit(j.req.Shift); err != nil {
 		return llm.Reply{}, fmt.Errorf("%w for %s\n%s", err, t, overflowFix(t.model))

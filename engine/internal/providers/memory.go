@@ -24,6 +24,9 @@ func (j *job) askWithinMemory(ctx context.Context, t target) (llm.Reply, error) 
 		}
 		model, unknown := t.describe(ctx, t.model)
 		window := j.router.window(t.backend, model)
+		if unknown == nil && window < j.window { // another request has stepped down meanwhile
+			continue
+		}
 		if unknown != nil || model.Cloud || window <= leastLoadedWindow {
 			t.models.known.Delete(t.model) // no window helped, so none is kept
 			return reply, err

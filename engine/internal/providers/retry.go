@@ -31,6 +31,8 @@ type job struct {
 	unconstrained bool
 	// persistent is, during the last attempt, the reason why the one before failed.
 	persistent string
+	// window is the one that the model was last asked with.
+	window int
 }
 
 func (j *job) notice(text string) {
