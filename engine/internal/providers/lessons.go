@@ -25,6 +25,9 @@ const (
 // A refusal that a shorter history cures may be about the size, or about something
 // in the messages that went. So the first is only a suspicion, and a window is
 // believed when it happens again, at about that size, to other messages.
+//
+// No window is guessed from a request that is no larger than one lately answered.
+// Something else was wrong with it, or other requests had filled the server's cache.
 type lessons struct {
 	seed maphash.Seed // of the places
 
@@ -33,7 +36,8 @@ type lessons struct {
 	// that go on from it. It is replaced, and never changed.
 	omitted map[place]omissions
 	size    sizeLesson
-	lapses  struct{ omitted, size, modestImages time.Time }
+	largest int // tokens of the largest request that was answered
+	lapses  struct{ omitted, size, largest, modestImages time.Time }
 }
 
 // A sizeLesson is about a request that was too large, or may have been.
@@ -62,6 +66,9 @@ func (l *lessons) lock() {
 	if now.After(l.lapses.size) {
 		l.size = sizeLesson{}
 	}
+	if now.After(l.lapses.largest) {
+		l.largest = 0
+	}
 }
 
 func (l *lessons) recall() (omitted map[place]omissions, window int, modestImages bool) {
@@ -78,7 +85,8 @@ func (l *lessons) overflowed(tokens, stated int) {
 	l.lock()
 	defer l.mu.Unlock()
 	window := cmp.Or(stated, windowBelow(tokens))
-	if l.size.window > 0 && stated == 0 && window >= l.size.window || window < leastWindow {
+	saysNothingNew := tokens <= l.largest || l.size.window > 0 && window >= l.size.window
+	if stated == 0 && saysNothingNew || window < leastWindow {
 		return
 	}
 	l.size, l.lapses.size = sizeLesson{refused: tokens, window: window}, time.Now().Add(lessonLife)
@@ -101,7 +109,7 @@ func (l *lessons) cured(by remedy, end place, tokens int) {
 		all[end] = by.omitted
 		l.omitted, l.lapses.omitted = all, lapse
 	}
-	if !by.shortens || windowBelow(tokens) < leastWindow {
+	if !by.shortens || tokens <= l.largest || windowBelow(tokens) < leastWindow {
 		return
 	}
 	lesson := sizeLesson{refused: tokens}
@@ -119,6 +127,9 @@ func (l *lessons) cured(by remedy, end place, tokens int) {
 func (l *lessons) answered(tokens int) (learnt int) {
 	l.lock()
 	defer l.mu.Unlock()
+	if tokens >= l.largest {
+		l.largest, l.lapses.largest = tokens, time.Now().Add(lessonLife)
+	}
 	switch {
 	case tokens >= l.size.refused:
 		l.size = sizeLesson{}

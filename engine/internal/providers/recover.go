@@ -30,6 +30,10 @@ type remedy struct {
 	loss         string // for the person
 }
 
+func (r remedy) losesText() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.omitted)), func(how omission) bool { return how != omitImages })
+}
+
 // mayRecover reports whether a failure may be about something in the messages.
 func (j *job) mayRecover(p *prompt, cause *wire.Error) bool {
 	switch {
@@ -37,13 +41,20 @@ func (j *job) mayRecover(p *prompt, cause *wire.Error) bool {
 		return false
 	case cause.Kind == wire.Transient: // some servers answer so to a request that they cannot take
 		return (cause.Status == 0 || cause.Status == http.StatusInternalServerError) && cause.Reason == j.persistent
+	case cause.Kind == wire.Overflow: // with Shift, it gets here when shifting has done what it can
+		return p.recovery != nil || p.tooManyBytes(cause) || j.req.Shift && isAboutBytes(cause)
 	}
-	return cause.Kind == wire.Rejected || cause.Kind == wire.Overflow && (p.recovery != nil || p.tooManyBytes(cause))
+	return cause.Kind == wire.Rejected
+}
+
+// isAboutBytes recognises a limit on a request's body, as a proxy sets one.
+func isAboutBytes(cause *wire.Error) bool {
+	return cause.Status == http.StatusRequestEntityTooLarge && cause.Window == 0
 }
 
 // tooManyBytes recognises an overflow that images are likelier to have caused than text.
 func (p *prompt) tooManyBytes(cause *wire.Error) bool {
-	return cause.Status == http.StatusRequestEntityTooLarge && cause.Window == 0 && slices.ContainsFunc(p.history, hasImages)
+	return isAboutBytes(cause) && slices.ContainsFunc(p.history, hasImages)
 }
 
 // tryRemedy changes the prompt by the next remedy, and reports whether there was one.
@@ -118,7 +129,7 @@ func (p *prompt) withoutUnanswered() remedy {
 	return remedy{omitted: omitted, loss: "the end of an earlier turn that got no answer"}
 }
 
-// historyRemedies leave out more and more of the oldest messages, and at last the latest results too.
+// historyRemedies leave out more and more of the oldest messages, then the latest results instead, and at last both.
 func (j *job) historyRemedies(p *prompt) []remedy {
 	const longHistory = 16 << 10 // tokens
 	mayShift := j.req.Shift || j.req.ShiftIfRefused
@@ -140,14 +151,18 @@ func (j *job) historyRemedies(p *prompt) []remedy {
 		loss := fmt.Sprintf("%d of the conversation's earliest messages", len(omitted))
 		remedies = append(remedies, remedy{omitted: maps.Clone(omitted), shortens: true, loss: loss})
 	}
-	last := j.withoutImages(p, p.history)
+	results := omissions{}
 	for _, m := range p.history[lastReply(p.history)+1:] {
 		if m.Role == llm.ToolRole && mayShift {
-			last[p.placeOf(m)] = omitResult
+			results[p.placeOf(m)] = omitResult
 		}
 	}
-	maps.Copy(last, omitted)
-	return append(remedies, remedy{omitted: last, loss: "the earlier messages, images and tools' results"})
+	all := j.withoutImages(p, p.history)
+	maps.Copy(all, results)
+	maps.Copy(all, omitted)
+	return append(remedies,
+		remedy{omitted: results, loss: "the latest tool results"},
+		remedy{omitted: all, loss: "the earlier messages, images and tools' results"})
 }
 
 // spare lists what may be left out, oldest first, in groups that go whole: each earlier
@@ -214,7 +229,7 @@ func (j *job) learn(t target, p *prompt) {
 	known := t.lessons()
 	if r := p.recovery; r != nil && r.tried.loss != "" {
 		cure := r.tried
-		if r.cause.Kind == wire.Transient && cure.shortens { // the server may just have got well
+		if r.cause.Kind == wire.Transient && cure.losesText() { // the server may just have got well
 			cure.omitted = nil
 		}
 		known.cured(cure, p.placeOf(p.whole[len(p.whole)-1]), r.before.tokens())
