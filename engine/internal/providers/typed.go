@@ -3,7 +3,6 @@ package providers
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/catena/catena/engine/internal/providers/openai"
 	"github.com/catena/catena/engine/internal/providers/wire"
@@ -34,10 +33,6 @@ func isLlamaCpp(ctx context.Context, at wire.Endpoint) bool {
 	type listed struct {
 		Owner string `json:"owned_by"`
 	}
-	from := at.URL.JoinPath("v1", "models")
-	if strings.HasSuffix(strings.TrimRight(at.URL.Path, "/"), "/v1") {
-		from = at.URL.JoinPath("models")
-	}
 	var list struct{ Data []listed }
-	return at.GetJSON(ctx, from, nil, &list) == nil && slices.Contains(list.Data, listed{"llamacpp"})
+	return at.GetJSON(ctx, at.Root().JoinPath("v1", "models"), nil, &list) == nil && slices.Contains(list.Data, listed{"llamacpp"})
 }

@@ -25,10 +25,7 @@ func New() wire.Protocol { return &protocol{} }
 
 // address takes a base URL with or without the version, as both are common.
 func address(at wire.Endpoint, path ...string) *url.URL {
-	if strings.HasSuffix(strings.TrimSuffix(at.URL.Path, "/"), "/v1") {
-		return at.URL.JoinPath(path...)
-	}
-	return at.URL.JoinPath("v1").JoinPath(path...)
+	return at.Root().JoinPath("v1").JoinPath(path...)
 }
 
 func header(betas ...string) http.Header {

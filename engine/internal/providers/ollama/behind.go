@@ -23,9 +23,7 @@ type Behind struct {
 
 // FindBehind returns nil unless the server at an endpoint is an Ollama that runs the model itself.
 func FindBehind(ctx context.Context, at wire.Endpoint, name string) *Behind {
-	root := *at.URL
-	root.Path = strings.TrimSuffix(strings.TrimRight(root.Path, "/"), "/v1")
-	at.URL = &root
+	at.URL = at.Root()
 	client := Client(at)
 	if running, err := client.ListRunning(ctx); err != nil || running.Models == nil {
 		return nil

@@ -1,7 +1,6 @@
 package openai
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -85,9 +84,7 @@ func (q quirks) announceEffort(req *wire.Request, sink wire.Sink) {
 	case sent == effortOf(req.Think):
 	case sent == noThought:
 		sink.Notice(req.Model.Name + " does not think while it has tools, since its server has no Responses API.")
-	case sent != "":
-		sink.Notice(fmt.Sprintf("%s does not take the thinking level %s, so it gets %s.", req.Model.Name, req.Think, sent))
-	case req.Think != "off": // a model that takes no level seldom thinks
-		sink.Notice(fmt.Sprintf("%s does not take the thinking level %s, so it gets no level.", req.Model.Name, req.Think))
+	case sent != "" || req.Think != "off": // a model that takes no level seldom thinks
+		sink.Notice(wire.LevelNotice(req.Model.Name, req.Think, llm.Think(sent)))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
@@ -21,9 +20,7 @@ func loadedWindows(ctx context.Context, at wire.Endpoint) map[string]int {
 			Window int    `json:"loaded_context_length"`
 		}
 	}
-	root := *at.URL
-	root.Path = strings.TrimSuffix(strings.TrimRight(root.Path, "/"), "/v1")
-	if at.GetJSON(ctx, root.JoinPath("api/v0/models"), nil, &list) != nil {
+	if at.GetJSON(ctx, at.Root().JoinPath("api/v0/models"), nil, &list) != nil {
 		return nil // old versions lack it, and their refusals state the window
 	}
 	windows := map[string]int{}

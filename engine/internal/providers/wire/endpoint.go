@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/catena/catena/engine/redact"
@@ -23,6 +24,14 @@ type Endpoint struct {
 	KeyHeader func(key string) string
 	// Header gives what the user adds to every request. It may be nil.
 	Header func() (http.Header, error)
+}
+
+// Root is the URL without its "/v1". Users give it either way, and a server's own API lies beside that.
+func (e Endpoint) Root() *url.URL {
+	root := *e.URL
+	root.Path = strings.TrimSuffix(strings.TrimRight(root.Path, "/"), "/v1")
+	root.RawPath = strings.TrimSuffix(strings.TrimRight(root.RawPath, "/"), "/v1")
+	return &root
 }
 
 // Client returns an HTTP client that goes through the endpoint.
