@@ -100,9 +100,9 @@ func (s *Setup) InnerRemarks() (remarks []string) {
 	if _, marked := config.RootDir(s.opts.Dir); !marked {
 		return nil
 	}
-	_ = filepath.WalkDir(s.opts.Dir, func(dir string, entry fs.DirEntry, err error) error { // no visit fails
+	_ = filepath.WalkDir(s.opts.Dir, func(dir string, entry fs.DirEntry, _ error) error { // what cannot be listed has no notes to give
 		switch {
-		case err != nil || !entry.IsDir() || dir == s.opts.Dir:
+		case dir == s.opts.Dir || !entry.IsDir():
 		case slices.Contains(othersFolders, entry.Name()):
 			return fs.SkipDir
 		default:

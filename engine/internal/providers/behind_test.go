@@ -18,7 +18,8 @@ import (
 // behindV1 puts Ollama's own API beside a fake's Chat Completions. Like Ollama it
 // tells a window only once the model is loaded, and renders the newest messages that
 // fit. A token is one byte, so it counts four times as many as Catena.
-func behindV1(t *testing.T, name string, window int, turns ...turn) *fake {
+func behindV1(t *testing.T, name string, turns ...turn) *fake {
+	const window = 3000
 	f := newFake(t, openaiType, turns...)
 	f.models[0].name, f.models[0].window = name, 0
 	var loaded atomic.Bool
@@ -55,21 +56,21 @@ func behindV1(t *testing.T, name string, window int, turns ...turn) *fake {
 
 func TestAnOllamaBehindAnotherAPIGivesItsWindow(t *testing.T) {
 	for _, name := range []string{"m", "gpt-5"} {
-		equal(t, name, behindV1(t, name, 3000, says("ok")).ask(llm.Request{}).Window, 3000)
+		equal(t, name, behindV1(t, name, says("ok")).ask(llm.Request{}).Window, 3000)
 	}
 }
 
 func TestAnOllamaBehindAnotherAPIIsSentNothingThatItWouldCut(t *testing.T) {
 	long := strings.Repeat("7", 3500)
 	for _, messages := range [][]*llm.Message{{user(long)}, {user(long), assistant("a"), user("b")}} {
-		f := behindV1(t, "m", 3000, says("ok"))
+		f := behindV1(t, "m", says("ok"))
 		err := f.try(llm.Request{Messages: messages}).err
 		failsWith(t, err, "OLLAMA_CONTEXT_LENGTH")
 		equal(t, "overflow", errors.Is(err, llm.ErrOverflow), true)
 		equal(t, "requests", len(f.requests()), 0)
 	}
 
-	f := behindV1(t, "m", 3000, says("ok"))
+	f := behindV1(t, "m", says("ok"))
 	got := f.ask(llm.Request{Shift: true, Messages: []*llm.Message{user(long), assistant("a"), user("b")}})
 	holds(t, strings.Join(got.notices, ""), "earliest messages")
 	equal(t, "requests", len(f.requests()), 1)
@@ -78,7 +79,7 @@ func TestAnOllamaBehindAnotherAPIIsSentNothingThatItWouldCut(t *testing.T) {
 func TestAReplyPastTheWindowOfAnOllamaBehindAnotherAPIIsCutOff(t *testing.T) {
 	for output, cut := range map[int]bool{100: false, 101: true} {
 		counts := event(object{"choices": []object{{"finish_reason": "stop"}}, "usage": object{"prompt_tokens": 2900, "completion_tokens": output}}) + done
-		f := behindV1(t, "m", 3000, turn{text: []string{"ok"}, raw: counts})
+		f := behindV1(t, "m", turn{text: []string{"ok"}, raw: counts})
 		equal(t, fmt.Sprint(output), f.ask(llm.Request{}).Stop == llm.StopLength, cut)
 	}
 }
