@@ -127,15 +127,20 @@ func (p *Policy) runsLater(s *subject) hazard {
 	return hazard{}
 }
 
-// runsLaterMark covers all of .git, since several of its files can point git at other hooks.
+// runsLaterMark covers all of .git, since several of its files can point git at other hooks. Of the skills
+// shared with other agents it covers only SKILL.md, so that a command may name a skill's script unasked.
 func runsLaterMark(name string) string {
-	for folder, rest, more := "", strings.ToLower(name), true; more; {
+	name = strings.ToLower(name)
+	for folder, rest, more := "", name, true; more; {
 		folder, rest, more = strings.Cut(rest, "/")
 		switch next, _, _ := strings.Cut(rest, "/"); {
 		case folder == ".git" && (next == "hooks" || next == "config"):
 			return ".git/" + next
-		case folder == ".git", folder == ".catena", folder == ".contenox":
+		case folder == ".git", folder == ".catena", folder == ".contenox", folder == ".mcp.json":
 			return folder
+		case folder == ".claude" && next == "commands",
+			(folder == ".claude" || folder == ".agents") && next == "skills" && strings.HasSuffix(name, "/skill.md"):
+			return folder + "/" + next
 		}
 	}
 	return ""
