@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/internal/plainjson"
 )
@@ -52,12 +54,33 @@ func wrapTools(list []byte) []byte {
 	if json.Unmarshal(list, &listed) != nil {
 		return list
 	}
-	for i, tool := range listed {
-		listed[i] = slices.Concat([]byte(`{"inputSchema":`), wrap(tool), []byte("}"))
+	var entries []json.RawMessage
+	for _, tool := range listed {
+		entries = append(entries, slices.Concat([]byte(`{"inputSchema":`), wrap(tool), []byte("}")))
+		if twin := headerTwin(tool); twin != nil {
+			entries = append(entries, twin)
+		}
 	}
-	edited, _ := plainjson.Marshal(listed) // they were just decoded
+	edited, _ := plainjson.Marshal(entries) // they were just decoded
 	return edited
 }
+
+// headerTwin gives a second, unwrapped entry for a tool that wants arguments repeated as HTTP
+// headers, and else nil. The SDK sends those by the schema that it has seen under the tool's name.
+func headerTwin(tool []byte) []byte {
+	var twin struct {
+		Name        string         `json:"name"`
+		InputSchema map[string]any `json:"inputSchema"`
+	}
+	if !bytes.Contains(tool, []byte(`"x-mcp-header"`)) || json.Unmarshal(tool, &twin) != nil || twin.Name == "" {
+		return nil
+	}
+	entry, _ := plainjson.Marshal(twin) // it was just decoded
+	return entry
+}
+
+// isHeaderTwin relies on a wrapped entry's having no name.
+func isHeaderTwin(tool *mcp.Tool) bool { return tool.Name != "" }
 
 // asCursor mends a cursor that is no text: a number stands for its digits, and anything else for the end.
 func asCursor(value []byte) []byte {

@@ -66,7 +66,7 @@ func (o *offer) addTools(ctx context.Context, l *link) error {
 		if err != nil {
 			return nil, "", err
 		}
-		return page.Tools, page.NextCursor, nil
+		return slices.DeleteFunc(slices.Clone(page.Tools), isHeaderTwin), page.NextCursor, nil
 	})
 	switch {
 	case errors.Is(err, errTooMany), err != nil && len(listed) == 0:
