@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -46,12 +47,17 @@ func withScopes(scopes []string, more string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(scopes, strings.Fields(more)))))
 }
 
+// isPrivate includes the shared range in which Tailscale and the like put their hosts.
+func isPrivate(address netip.Addr) bool {
+	return address.IsPrivate() || netip.MustParsePrefix("100.64.0.0/10").Contains(address)
+}
+
 // knock sends the server a request with no token, whose refusal says where to sign in. The response has no body.
 // private says that the server is on a private network.
 func knock(ctx context.Context, server config.MCPServer) (_ *http.Response, private bool, _ error) {
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
 		address, isTCP := got.Conn.RemoteAddr().(*net.TCPAddr)
-		private = isTCP && address.IP.IsPrivate()
+		private = isTCP && isPrivate(address.AddrPort().Addr().Unmap())
 	}})
 	method, body := http.MethodPost, `{"jsonrpc":"2.0","id":1,"method":"ping"}`
 	if server.Protocol() == config.MCPSSE {
