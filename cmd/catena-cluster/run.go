@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -84,6 +85,11 @@ func (c *runCommand) submission(cmd *cobra.Command, words []string, home *sessio
 	if err != nil {
 		return s, err
 	}
+	if c.input.IsText() {
+		if words, err = withoutCommand(home, opts, words); err != nil {
+			return s, err
+		}
+	}
 	s = temporal.Submission{
 		Model: worker.ModelChoice{Provider: opts.Provider, Model: opts.Model, Context: opts.Context}, InFlight: c.inFlight, Timeout: opts.Timeout,
 	}
@@ -100,6 +106,20 @@ func (c *runCommand) submission(cmd *cobra.Command, words []string, home *sessio
 	}
 	s.Input, err = c.input.Read(words, s.Graph, opts.Chain != "")
 	return s, err
+}
+
+// withoutCommand gives the words that are the input. It refuses those that "catena run" would take for a slash command.
+func withoutCommand(home *session.Home, opts session.Options, words []string) ([]string, error) {
+	command, input := home.ReadRunCommand(opts, words)
+	if command.Typed == "" {
+		return input, nil
+	}
+	name := strings.Fields(command.Typed)[0]
+	instead := "use `catena run`"
+	if command.Chain != "" {
+		instead = "use --chain " + command.Chain
+	}
+	return nil, cli.Usagef("a slash command does not run on a cluster: for %s %s, or write /%[1]s to send the text", name, instead)
 }
 
 func newResumeCommand(s *server) *cobra.Command {
