@@ -27,6 +27,13 @@ type PromptFilled struct {
 // Type implements [Event].
 func (PromptFilled) Type() string { return "prompt_filled" }
 
+const inlinePart = "inline"
+
+// IsInline reports whether a is the call of a slash command's shell line, which lies in no step.
+func (a Address) IsInline() bool {
+	return a.Parent() == "" && strings.HasPrefix(string(a), string(Address("").Part(inlinePart)))
+}
+
 // FillPrompt runs the pieces' shell lines through the gate, before a run of graph, and gives the whole text.
 // A line that fails says so in its place, and one that may not run fails the run.
 func FillPrompt(host Host, graph *chains.Graph, features Features, pieces []Piece) (string, error) {
@@ -40,7 +47,7 @@ func FillPrompt(host Host, graph *chains.Graph, features Features, pieces []Piec
 			continue
 		}
 		lines++
-		output, err := f.runInline(host, "inline"+strconv.Itoa(lines), piece.Shell)
+		output, err := f.runInline(host, inlinePart+strconv.Itoa(lines), piece.Shell)
 		if err != nil {
 			return "", err
 		}

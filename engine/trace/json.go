@@ -61,6 +61,9 @@ func depthOf(at engine.Address) (depth int) {
 
 // valuesOf gives none for a step that the replay does not reach.
 func (w *jsonWriter) valuesOf(step engine.Address) values {
+	if step.IsInline() { // to look for it would hold the values of every step
+		return values{}
+	}
 	depth := depthOf(step)
 	c := w.cursors[depth]
 	if c == nil {

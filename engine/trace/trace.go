@@ -84,7 +84,7 @@ type Span struct {
 	Ended   time.Time `json:"ended,omitzero"`
 }
 
-// A Step is one visit to a task or, if Task is empty, one lane of a map or a parallel.
+// A Step is one visit to a task or, if Task is empty, one lane of a map or a parallel. A slash command's shell line has one too.
 // Its values, its effects and the steps of a map's lane are there once it is opened.
 type Step struct {
 	At      engine.Address `json:"at"`

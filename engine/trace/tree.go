@@ -52,6 +52,9 @@ func (b *builder) take(r journal.Stored) {
 		b.passes[n-1].Ended = r.Time
 	}
 	at := r.Event.Address()
+	if at.IsInline() && b.root.At == "" {
+		b.frameInline(r)
+	}
 	owner := b.owner(at)
 	if owner.folded && owner.At != at {
 		owner.inside.Add(r.Position)
@@ -73,6 +76,17 @@ func (b *builder) take(r journal.Stored) {
 		} else {
 			b.takeEffect(e, r.Time)
 		}
+	}
+}
+
+// frameInline gives the call of a slash command's shell line a step of its own, since only steps are shown.
+func (b *builder) frameInline(r journal.Stored) {
+	at := r.Event.Address()
+	if b.steps[at] == nil {
+		b.open(b.root, &Step{At: at, Task: "(shell line)", Handler: chains.Tools}, r.Time)
+	}
+	if ended, ok := r.Event.(engine.CallEnded); ok {
+		b.steps[at].close(r.Time, ended.Outcome, "")
 	}
 }
 
