@@ -63,6 +63,9 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 		case cause != nil && j.release(p, cause):
 			refusedLabels = true
 		case cause != nil && j.tryRemedy(p, cause):
+			if p.began {
+				j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + ": " + cause.Reason}})
+			}
 		case p.recovery != nil && p.recovery.failed:
 			return llm.Reply{}, &failure{t, p.recovery.cause}
 		case cause != nil:
@@ -99,7 +102,9 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt, req *wire.Reque
 	}
 	result, err := t.chat(ctx, req, sink)
 	_, answered := errors.AsType[*wire.Error](err)
-	p.declined = answered && ctx.Err() == nil && sink.thought.Len()+sink.answer.Len() == 0
+	p.began = sink.thought.Len()+sink.answer.Len() > 0
+	brokeOff := p.began && errors.Is(err, wire.ErrCutOff)
+	p.declined = answered && ctx.Err() == nil && !brokeOff
 	if err != nil {
 		return reply, false, t.asError(cmp.Or(context.Cause(ctx), err))
 	}

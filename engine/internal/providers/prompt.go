@@ -29,7 +29,8 @@ type prompt struct {
 	turnPrompt *llm.Message
 
 	// The rest is for a server that refuses the prompt.
-	declined     bool // the last failure was the server's own answer, before any output
+	declined     bool // the last failure was the server's own answer
+	began        bool // some of the last reply was shown
 	recovery     *recovery
 	gap          bool // messages are left out because of a refusal
 	modestImages bool

@@ -44,7 +44,12 @@ func (j *job) mayRecover(p *prompt, cause *wire.Error) bool {
 	case cause.Kind == wire.Overflow: // with Shift, it gets here when shifting has done what it can
 		return p.recovery != nil || p.tooManyBytes(cause) || j.req.Shift && isAboutBytes(cause)
 	}
-	return cause.Kind == wire.Rejected
+	return isRefusal(cause)
+}
+
+// isRefusal counts a 403 too, with which a gateway's firewall answers text that it dislikes.
+func isRefusal(cause *wire.Error) bool {
+	return cause.Kind == wire.Rejected || cause.Kind == wire.Unauthorized && cause.Status == http.StatusForbidden
 }
 
 // isAboutBytes recognises a limit on a request's body, as a proxy sets one.
@@ -87,7 +92,7 @@ func (j *job) remedies(p *prompt, cause *wire.Error) []remedy {
 		}
 	}
 	// Nothing is given up for a refusal that does not come twice.
-	if len(distinct) > 0 && cause.Kind == wire.Rejected {
+	if len(distinct) > 0 && isRefusal(cause) {
 		distinct = slices.Insert(distinct, 0, remedy{})
 	}
 	return distinct

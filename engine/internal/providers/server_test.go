@@ -122,7 +122,7 @@ type fake struct {
 	opts   Options
 	models []installed
 	turns  []turn               // the last repeats
-	judge  func(sent) (no turn) // may refuse a request, with a status
+	judge  func(sent) (no turn) // may refuse a request, with a status or a raw end
 
 	connections, lookups atomic.Int64
 	mu                   sync.Mutex
@@ -194,7 +194,7 @@ func (f *fake) take(req sent) turn {
 	defer f.mu.Unlock()
 	f.got = append(f.got, req)
 	if f.judge != nil {
-		if refusal := f.judge(req); refusal.status != 0 {
+		if refusal := f.judge(req); refusal.status != 0 || refusal.raw != "" {
 			return refusal
 		}
 	}
