@@ -22,8 +22,19 @@ func shown(t *testing.T, command Command, args string) string {
 	return text
 }
 
+type promptCase struct{ body, args, want string }
+
+func wantPrompts(t *testing.T, cases []promptCase) {
+	t.Helper()
+	for _, c := range cases {
+		if got := shown(t, Command{body: c.body}, c.args); got != c.want {
+			t.Errorf("%q with %q gave %q, not %q", c.body, c.args, got, c.want)
+		}
+	}
+}
+
 func TestArgumentsFindTheirPlaces(t *testing.T) {
-	for _, c := range []struct{ body, args, want string }{
+	wantPrompts(t, []promptCase{
 		{"Rename $1 to $2.", "apple pear", "Rename apple to pear."},
 		{"$2, $1", `"a  b" don't`, "don't, a  b"},
 		{"$1|$2|${3:-none}|${1}0", "a", "a||none|a0"},
@@ -37,15 +48,11 @@ func TestArgumentsFindTheirPlaces(t *testing.T) {
 		{"```sql\nid > $1\n```\n$ARGUMENTS", "a", "```sql\nid > $1\n```\na"},
 		{"See $1\n```\ngh pr view $1\n```", "7", "See 7\n```\ngh pr view 7\n```"},
 		{"Plain", "a b", "Plain\n\na b"},
-	} {
-		if got := shown(t, Command{body: c.body}, c.args); got != c.want {
-			t.Errorf("%q with %q gave %q, not %q", c.body, c.args, got, c.want)
-		}
-	}
+	})
 }
 
 func TestOnlyWhatIsMeantToRunIsAShellLine(t *testing.T) {
-	for _, c := range []struct{ body, args, want string }{
+	wantPrompts(t, []promptCase{
 		{"On !`git branch` (!`date`)", "", "On «git branch» («date»)"},
 		{"Use `select!` or `#REF!`: `x`. Go!`now`", "", "Use `select!` or `#REF!`: `x`. Go!`now`"},
 		{"Write `` !`date` `` or !`open", "", "Write `` !`date` `` or !`open"},
@@ -54,11 +61,7 @@ func TestOnlyWhatIsMeantToRunIsAShellLine(t *testing.T) {
 		{"!`git diff $ARGUMENTS`", "", "«git diff »"},
 		{"!`git log ${1:-HEAD}`", "", "«git log HEAD»"},
 		{"!`wc $1 | awk -F' ' '{print $1}' | grep '$1'`", "f", "«wc 'f' | awk -F' ' '{print $1}' | grep 'f'»"},
-	} {
-		if got := shown(t, Command{body: c.body}, c.args); got != c.want {
-			t.Errorf("%q with %q gave %q, not %q", c.body, c.args, got, c.want)
-		}
-	}
+	})
 }
 
 func TestAShellReadsArgumentsAsText(t *testing.T) {

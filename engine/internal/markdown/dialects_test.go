@@ -3,30 +3,22 @@ package markdown
 import "testing"
 
 func TestArgumentsMayCountFromZero(t *testing.T) {
-	for _, c := range []struct{ body, args, want string }{
+	wantPrompts(t, []promptCase{
 		{"Move $0 from $1 to $2.", "bar React Vue", "Move bar from React to Vue."},
 		{"$ARGUMENTS[1], $ARGUMENTS[0]|$ARGUMENTS[2]", `"a b" c`, "c, a b|"},
 		{"!`git show $ARGUMENTS[0]`", "a;b c", "«git show 'a;b'»\n\nc"},
 		{"$1 costs $0.50", "it", "it costs $0.50"},
 		{"$1\n```sh\ndirname $0\n```", "a", "a\n```sh\ndirname $0\n```"},
 		{"It costs $0: $ARGUMENTS", "a", "It costs $0: a"},
-	} {
-		if got := shown(t, Command{body: c.body}, c.args); got != c.want {
-			t.Errorf("%q with %q gave %q, not %q", c.body, c.args, got, c.want)
-		}
-	}
+	})
 }
 
 func TestABlockThatOpensWithABangRuns(t *testing.T) {
-	for _, c := range []struct{ body, args, want string }{
+	wantPrompts(t, []promptCase{
 		{"Now:\n```!\nawk -V\ngit log '$1'\n```\nGo", "a;b", "Now:\n«awk -V\ngit log 'a;b'»\nGo"},
 		{"````md\n```!\ndate\n```\n````", "", "````md\n```!\ndate\n```\n````"},
 		{"```!\nnever closed", "", "```!\nnever closed"},
-	} {
-		if got := shown(t, Command{body: c.body}, c.args); got != c.want {
-			t.Errorf("%q with %q gave %q, not %q", c.body, c.args, got, c.want)
-		}
-	}
+	})
 }
 
 func TestWordsThatAShellHasSplitStayWhole(t *testing.T) {
