@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -34,12 +35,15 @@ func unwrap(field any) (any, error) {
 
 // wrapFields gives a JSON-RPC message with its fields wrapped, and anything else as it is.
 func wrapFields(message []byte) []byte {
-	if !bytes.Contains(message, []byte("structuredContent")) && !bytes.Contains(message, []byte(`"tools"`)) {
+	has := func(key string) bool { return bytes.Contains(message, []byte(key)) }
+	if !has("structuredContent") && !has(`"tools"`) && !has(`"resources"`) && !has(`"resourceTemplates"`) {
 		return message
 	}
 	return editMember(message, "result", func(result []byte) []byte {
 		result = editMember(result, "structuredContent", wrap)
 		result = editMember(result, "tools", wrapTools)
+		result = editMember(result, "resources", trimResources)
+		result = editMember(result, "resourceTemplates", trimResources)
 		return editMember(result, "nextCursor", asCursor)
 	})
 }
@@ -81,6 +85,22 @@ func headerTwin(tool []byte) []byte {
 
 // isHeaderTwin relies on a wrapped entry's having no name.
 func isHeaderTwin(tool *mcp.Tool) bool { return tool.Name != "" }
+
+// trimResources leaves each entry the texts that Catena uses, so that no other field can fail the page.
+func trimResources(list []byte) []byte {
+	var listed []map[string]any
+	if json.Unmarshal(list, &listed) != nil {
+		return list
+	}
+	for _, entry := range listed {
+		maps.DeleteFunc(entry, func(key string, value any) bool {
+			_, isText := value.(string)
+			return !isText || !slices.Contains([]string{"uri", "uriTemplate", "name", "description", "mimeType"}, key)
+		})
+	}
+	edited, _ := plainjson.Marshal(listed) // they were just decoded
+	return edited
+}
 
 // asCursor mends a cursor that is no text: a number stands for its digits, and anything else for the end.
 func asCursor(value []byte) []byte {
