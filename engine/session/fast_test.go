@@ -2,12 +2,12 @@ package session_test
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/internal/nobody"
 )
 
 // TestMain keeps tests from the providers and the Ollama of whoever runs them.
@@ -16,7 +16,7 @@ func TestMain(m *testing.M) {
 		_ = os.Unsetenv(name)
 	}
 	_ = os.Setenv("OLLAMA_HOST", "http://127.0.0.1:0")
-	_ = os.Setenv("HOME", filepath.Join(os.DevNull, "home")) // which holds nobody's skills
+	nobody.Become()
 	os.Exit(m.Run())
 }
 
