@@ -236,14 +236,3 @@ func (s *standing) addShared(config *Config) {
 	}
 	config.ignored = append(config.ignored, remarks.warnings...)
 }
-
-// strayMCPFile warns of a .mcp.json in dir, if that is not the folder of its project.
-func strayMCPFile(dir, root string) schemas.Diagnostics {
-	if !hasMCPFile(dir) || root != "" && realPath(dir) == realPath(root) {
-		return nil
-	}
-	var stray mcpFile
-	stray.warn(schemas.Pos{File: filepath.Join(dir, mcpFileName)}, "move it there, or add its servers with `catena mcp add`",
-		"this file is not used: only the one in %s is read", cmp.Or(root, "a project's folder"))
-	return stray.warnings
-}

@@ -10,7 +10,7 @@ import (
 
 var (
 	// reference matches ${VAR}, ${VAR:-default}, and VS Code's ${env:VAR} and ${input:NAME}. A doubled $ escapes it.
-	reference = lazyRegexp(`\$?\$\{(?:env:)?([A-Za-z_]\w*|input:[^{}]+)(:-(?:[^{}]|\$\{\w+\})*)?\}`)
+	reference = lazyRegexp(`\$?\$\{(?:env:)?([A-Za-z_]\w*|input:[^{}]+)(:-(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)?\}`)
 	// bareReference matches a value such as "Bearer ${TOKEN}", which holds no secret itself.
 	bareReference = lazyRegexp(`^(?:[A-Za-z]{1,10} )?\$\{(?:env:)?[A-Za-z_]\w*(?::-)?\}$`)
 )

@@ -16,6 +16,7 @@ func TestReferencesAreFilledInFromTheEnvironment(t *testing.T) {
 		"a-${TEAM}-${env:TEAM}":                           "a-orchard-orchard",
 		"${TEAM:-x} ${EMPTY:-y} ${NO_SUCH:-http://h:1/z}": "orchard y http://h:1/z",
 		"<${EMPTY}${NO_SUCH:-}>":                          "<>",
+		`${NO_SUCH:-{"a":{"b":1}}}`:                       `{"a":{"b":1}}`,
 		"${NO_SUCH:-${TEAM}/bin}":                         "orchard/bin",
 		"${TRICKY}":                                       "${TEAM}",
 		"$TEAM $${TEAM} ${1} ${TEAM%d} ${ pa$$":           "$TEAM ${TEAM} ${1} ${TEAM%d} ${ pa$$",

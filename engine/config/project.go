@@ -29,7 +29,7 @@ func (h Folder) loadFor(projectDir string) (*Config, error) {
 		return nil, err
 	}
 	project := h.standing(projectDir)
-	config.ignored = strayMCPFile(projectDir, project.root)
+	config.ignored = strayFiles(projectDir, project.root)
 	if !project.trusted {
 		return config, nil
 	}

@@ -8,6 +8,7 @@ import (
 func TestAThreadOutlivesAPromptThatIsForbiddenOrFailsMidway(t *testing.T) {
 	for name, refusal := range map[string]turn{
 		"forbidden": fails(403, unheardOf),
+		"not found": fails(404, unheardOf),
 		"midway":    {text: []string{"half"}, raw: event(object{"error": object{"message": unheardOf}})},
 	} {
 		t.Run(name, func(t *testing.T) {

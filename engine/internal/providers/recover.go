@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
 	"github.com/catena/catena/engine/llm"
@@ -41,6 +42,8 @@ func (j *job) mayRecover(p *prompt, cause *wire.Error) bool {
 		return false
 	case cause.Kind == wire.Transient: // some servers answer so to a request that they cannot take
 		return (cause.Status == 0 || cause.Status == http.StatusInternalServerError) && cause.Reason == j.persistent
+	case cause.Kind == wire.NotFound: // a router may find no endpoint for an image; a missing model is named
+		return cause.Status == http.StatusNotFound && !strings.Contains(cause.Reason, p.base.Model.Name)
 	case cause.Kind == wire.Overflow: // with Shift, it gets here when shifting has done what it can
 		return p.recovery != nil || p.tooManyBytes(cause) || j.req.Shift && isAboutBytes(cause)
 	}

@@ -212,7 +212,7 @@ func TestALongTurnGivesUpItsOldestStepsOnlyIfItMayShift(t *testing.T) {
 }
 
 func TestWhatNoSmallerRequestCuresFailsSoon(t *testing.T) {
-	for status, most := range map[int]int{401: 1, 402: 1, 404: 1, 503: 3, 400: 4} {
+	for status, most := range map[int]int{401: 1, 402: 1, 404: 3, 503: 3, 400: 4} {
 		f := newFake(t, openaiType, says("ok"))
 		th := thread{fake: f}
 		for range 4 {
