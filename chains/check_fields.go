@@ -32,6 +32,7 @@ func (s *stepDraft) fieldUses() []fieldUse {
 		{"output_template", f.OutputTemplate != ""},
 		{"allow_failure", f.AllowFailure && !countsRounds},
 		{"output_schema", f.OutputSchema != nil},
+		{"max_rounds", f.MaxRounds != 0},
 		{"choices", f.Choices != nil},
 		{"run", f.Run != nil},
 		{"vars", f.Vars != ""},

@@ -113,7 +113,7 @@ func (c *compiler) checkLimits(pointer, name string) {
 
 // runsCalls reports whether a task may run the open calls of a history that it is handed.
 func (t *Task) runsCalls() bool {
-	return t.Handler == ExecuteToolCalls || t.Prompt == nil && (t.Handler == ChatCompletion || t.Handler == Chain || t.Handler == Parallel)
+	return t.Handler == ExecuteToolCalls || t.Prompt == nil && (t.Handler.Chats() || t.Handler == Chain || t.Handler == Parallel)
 }
 
 // findCallRunners marks the groups from which some path leads on to a task that runs calls.

@@ -81,6 +81,8 @@ func (s *stepDraft) gives(input kinds) kinds {
 		return dataKind
 	case givesText, givesInteger:
 		return textKind
+	case givesAnswer:
+		return textKind | historyKind
 	case givesHistory:
 		return historyKind
 	case givesAnything, givesNothing, givesBodyOutput:

@@ -154,6 +154,8 @@ func (s *sketcher) finish(f *draw.Figure, outermost bool) {
 
 func detailOf(task *Task) string {
 	switch {
+	case task.Handler == Agent:
+		return fmt.Sprintf("agent, up to %d rounds", task.Rounds())
 	case task.Handler == Map:
 		return fmt.Sprintf("map, %d at a time", task.Concurrency)
 	case task.Handler == ChatCompletion && task.OutputSchema != nil:

@@ -62,6 +62,7 @@ type taskFile struct {
 	OutputTemplate    string          `json:"output_template"`
 	Expr              string          `json:"expr"`
 	OutputSchema      json.RawMessage `json:"output_schema"`
+	MaxRounds         int             `json:"max_rounds"`
 	Choices           []string        `json:"choices"`
 	Run               *bodyFile       `json:"run"`
 	Vars              string          `json:"vars"`

@@ -11,6 +11,7 @@ type Handler string
 // The handlers. Each has a row in [handlers], and a case in package engine.
 const (
 	ChatCompletion   Handler = "chat_completion"
+	Agent            Handler = "agent"
 	ExecuteToolCalls Handler = "execute_tool_calls"
 	Tools            Handler = "tools"
 	Noop             Handler = "noop"
@@ -68,6 +69,7 @@ const (
 	givesText
 	givesInteger
 	givesHistory
+	givesAnswer // text, or in a conversation the history that ends with it
 	givesExprValue
 	givesBodyOutput
 	givesItemOutputs // a list
@@ -86,6 +88,11 @@ var handlers = []traits{
 		handler: ChatCompletion, takes: takesText, gives: givesHistory, asksModel: true, inAgentLoop: true,
 		tokens: []string{"executed", "tool_call"}, olderTokens: []string{"tool-call", ""},
 		fields: []string{"output_schema", "execute_config/max_tokens", "execute_config/shift",
+			"execute_config/tools", "execute_config/hide_tools", "execute_config/tools_policies"},
+	},
+	{
+		handler: Agent, takes: takesText, gives: givesAnswer, asksModel: true, callsTools: true, inAgentLoop: true, check: (*stepDraft).checkAgent,
+		fields: []string{"max_rounds", "allow_failure", "output_schema", "execute_config/max_tokens", "execute_config/shift",
 			"execute_config/tools", "execute_config/hide_tools", "execute_config/tools_policies"},
 	},
 	{handler: Route, takes: takesText, gives: givesInput, asksModel: true, inAgentLoop: true, check: (*stepDraft).checkRoute},

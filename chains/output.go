@@ -56,7 +56,7 @@ func (t *Task) outputForm() Form {
 	switch t.Handler.traits().gives {
 	case givesInteger, givesItemOutputs, givesLaneOutputs:
 		return JSONForm
-	case givesText, givesHistory:
+	case givesText, givesHistory, givesAnswer:
 		return TextForm
 	case givesBodyOutput:
 		return formOf(t.Body.Tasks)
@@ -87,7 +87,7 @@ func (t *Task) outputSchema() json.RawMessage {
 			lanes.Add(lane.Name, t.laneSchema(lane.Body), true)
 		}
 		return lanes.Encode()
-	case givesAnything, givesNothing, givesInput, givesText, givesHistory, givesExprValue:
+	case givesAnything, givesNothing, givesInput, givesText, givesHistory, givesAnswer, givesExprValue:
 	}
 	return nil
 }

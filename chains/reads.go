@@ -107,7 +107,7 @@ func showsImages(task *Task, onPath map[*Task]bool) bool {
 	if task == nil || onPath[task] || task.Prompt != nil || task.Handler.traits().takes == takesNothing {
 		return false
 	}
-	if task.Handler == ChatCompletion {
+	if task.Handler.Chats() {
 		return task.InputVar == "" || task.InputVar == "input"
 	}
 	onPath[task] = true

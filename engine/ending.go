@@ -64,6 +64,9 @@ func (s *step) endsTurn(res result) bool {
 	if !s.top || !s.features.Conversation || s.show() != chains.ShowAnswer {
 		return false
 	}
+	if s.task.Handler == chains.Agent {
+		res.tokens = nil // its branches test the answer
+	}
 	branch, err := s.choose(&res)
 	return err == nil && (branch == nil || branch.Goto == nil && branch.Compose == nil)
 }

@@ -190,8 +190,9 @@ func (f *frame) run(host Host, tasks []*chains.Task) (any, error) {
 		} else if handled == nil {
 			handled = inTask(task.ID, move.failure)
 		}
-		f.scope.Tasks[task.ID] = move.value
-		f.scope.Previous, f.scope.HasPrevious = move.value, true
+		output := s.variable(move.value)
+		f.scope.Tasks[task.ID] = output
+		f.scope.Previous, f.scope.HasPrevious = output, true
 		if move.next != nil {
 			f.scope.Edges[chains.Edge{From: task.ID, To: move.next.ID}]++
 		}

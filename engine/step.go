@@ -21,6 +21,7 @@ type step struct {
 	offer      offer
 	serversSay map[string]string // their instructions, by toolset
 	repliedAt  Address           // of the latest reply
+	refusal    string            // if set, what every call of a model is told in place of running
 	request    llm.Request       // as far as the task's own fields give it
 }
 
@@ -125,7 +126,7 @@ func (s *step) within(at Address, work func() error) error {
 
 func (s *step) begin() error {
 	needs := s.task.Needs
-	if len(s.task.Grants.Toolsets) > 0 && s.task.Handler == chains.ChatCompletion {
+	if len(s.task.Grants.Toolsets) > 0 && s.task.Handler.Chats() {
 		needs |= chains.NeedTools
 	}
 	if needs == 0 {
@@ -186,7 +187,7 @@ func (s *step) attempts(input any) (result, error) {
 		attempt := *s
 		attempt.at, attempt.retried = s.at.Retry(n), n > 0
 		res, err := attempt.timed(input)
-		if err == nil || n >= s.task.Retries || isHalt(err) || errors.Is(err, llm.ErrNoAccess) {
+		if err == nil || n >= s.task.Retries || isHalt(err) || errors.Is(err, llm.ErrNoAccess) || s.isAtRoundLimit(err) {
 			return res, failedAt(attempt.at, err)
 		}
 		partial, isHistory := res.value.(*History)
@@ -220,6 +221,8 @@ func (s *step) handle(input any) (result, error) {
 	switch s.task.Handler {
 	case chains.ChatCompletion:
 		return s.chat(input)
+	case chains.Agent:
+		return s.agent(input)
 	case chains.ExecuteToolCalls:
 		return s.executeToolCalls(input)
 	case chains.Tools:

@@ -169,6 +169,8 @@ func (b *batch) decide(at Address, call llm.ToolCall, spec tools.Spec) (*gate, e
 		ID: call.ID, Toolset: spec.Toolset, Tool: cmp.Or(spec.Name, call.Function.Name), MaxBytes: b.room, Briefing: b.briefing,
 	}}
 	switch {
+	case b.refusal != "":
+		return refuseCall(b.host, at, inv, b.refusal)
 	case spec.Name == "":
 		return refuseCall(b.host, at, inv, b.unknownTool(call.Function.Name))
 	case !b.mayExecute(spec):

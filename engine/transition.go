@@ -96,6 +96,7 @@ func (s *step) matches(branch *chains.Branch, res *result) (bool, error) {
 
 func (s *step) holds(branch *chains.Branch, output any) (bool, error) {
 	// A condition sees the task's new output under the task's name too.
+	output = s.variable(output)
 	s.scope.Output, s.scope.Tasks[s.task.ID] = output, output
 	value, err := branch.If.Eval(&s.scope)
 	if err != nil {

@@ -176,7 +176,7 @@ func (t *transcript) stepStarted(w *work, record session.Record, e engine.StepSt
 	case w.View != nil, e.Show == chains.ShowNone && !forks:
 		return
 	case e.Show == chains.ShowNone:
-	case e.Handler == chains.ChatCompletion:
+	case e.Handler.Chats():
 		t.noteWork(e.At, "thinking", 0)
 	case e.Handler != chains.ExecuteToolCalls:
 		t.noteWork(e.At, e.Task, 0)
