@@ -2,23 +2,43 @@ package chains
 
 import (
 	"embed"
+	"fmt"
+	"path"
 	"strings"
 	"sync"
 )
 
-//go:embed builtin/*.json
+//go:embed builtin
 var builtinFiles embed.FS
 
-const builtinTestSuffix = ".test.json"
+const (
+	builtinPrefix     = "builtin:"
+	builtinTestSuffix = ".test.json"
+)
 
 // Builtin gives the text of a chain that ships with Catena.
 func Builtin(name string) (Source, bool) {
 	file := "builtin/" + name + ".json"
 	text, err := builtinFiles.ReadFile(file)
-	if err != nil || strings.HasSuffix(file, builtinTestSuffix) {
+	if err != nil || strings.Contains(name, "/") || strings.HasSuffix(file, builtinTestSuffix) {
 		return Source{}, false
 	}
-	return Source{Name: "builtin:" + name, Text: string(text)}, true
+	return Source{Name: builtinPrefix + name, Text: string(text)}, true
+}
+
+// IsBuiltin reports whether a chain or a file ships with Catena.
+func (s Source) IsBuiltin() bool { return strings.HasPrefix(s.Name, builtinPrefix) }
+
+// BuiltinFile gives a file that a built-in chain names.
+func BuiltinFile(name string, from Source) (Source, error) {
+	if !from.IsBuiltin() {
+		return Source{}, fmt.Errorf("the file %q cannot be read, since the chain is compiled with no ReadFile", name)
+	}
+	text, err := builtinFiles.ReadFile(path.Join("builtin", name))
+	if err != nil {
+		return Source{}, fmt.Errorf("no built-in file is called %q", name)
+	}
+	return Source{Name: builtinPrefix + name, Text: string(text)}, nil
 }
 
 // BuiltinTest gives the text of a built-in chain's test file.
@@ -32,8 +52,8 @@ func BuiltinNames() []string {
 	entries, _ := builtinFiles.ReadDir("builtin") // the build fails without the folder
 	var names []string
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), builtinTestSuffix) {
-			names = append(names, strings.TrimSuffix(entry.Name(), ".json"))
+		if name, isJSON := strings.CutSuffix(entry.Name(), ".json"); isJSON && !strings.HasSuffix(entry.Name(), builtinTestSuffix) {
+			names = append(names, name)
 		}
 	}
 	return names

@@ -1,6 +1,7 @@
 package chains
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -37,12 +38,21 @@ func (c *compiler) checkKeywords(pointer, hint string) {
 				c.checkKeywords(member(at, name), hint)
 			}
 		case slices.Contains(schemaKeywords, key), strings.HasPrefix(key, "//"), strings.HasPrefix(key, "x-"):
+		case key == "file" && c.doc.Text(at) != "":
+			if schemaFile(c.doc, pointer) == "" || !isWholeSchema(pointer) {
+				c.warnf(at, `to keep a whole schema in a file, write {"file": "NAME.json"} with no other key`, `"file" is not a keyword of JSON Schema, so it has no effect`)
+			}
 		default:
 			if hint := c.suggest(key, schemaKeywords, hint); hint != "" {
 				c.warnf(at, hint, "%q is not a keyword of JSON Schema, so it has no effect", key)
 			}
 		}
 	}
+}
+
+// isWholeSchema tells a task's or a variable's schema from a part of one.
+func isWholeSchema(pointer string) bool {
+	return strings.HasSuffix(pointer, "/output_schema") || path.Dir(pointer) == "/vars"
 }
 
 // checkVars checks the declarations of the chain's variables.

@@ -21,6 +21,9 @@ type Options struct {
 	// Resolve finds a named body: a chain's name, or a path relative to the
 	// file that names it. If it is nil, only the built-in chains can be named.
 	Resolve func(name string, from Source) (Source, error)
+	// ReadFile gives the text of a file that a chain names, as in {"file": "plan.md"},
+	// by its path from that chain. If it is nil, only the built-in chains can name files.
+	ReadFile func(path string, from Source) (Source, error)
 }
 
 // Compile checks a chain file and builds its graph. It reports all that it
@@ -69,6 +72,7 @@ func (l *linker) compileFile(src Source) (*compiler, schemas.Diagnostics) {
 	if l.validate {
 		found = append(found, doc.Validate(schemas.Chain)...)
 	}
+	found = append(found, l.include(doc, src)...)
 	var file chainFile
 	decodeErr := doc.Decode(&file)
 

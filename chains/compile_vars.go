@@ -36,10 +36,12 @@ func (c *compiler) compileVar(name string, text json.RawMessage) Var {
 	return v
 }
 
+const schemaHint = `a JSON Schema looks like {"type": "object", "properties": {"name": {"type": "string"}}}`
+
 // badSchema reports an error of [CompileSchema], if there is one.
 func (c *compiler) badSchema(pointer string, err error) {
 	if err != nil {
-		c.errorf(pointer, `a JSON Schema looks like {"type": "object", "properties": {"name": {"type": "string"}}}`, "this is not a JSON Schema: %v", err)
+		c.problem(pointer, problem{hint: schemaHint, message: "this is not a JSON Schema: " + err.Error()})
 	}
 }
 

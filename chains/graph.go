@@ -24,7 +24,7 @@ type Graph struct {
 	TokenLimit  int   // 0: the model's window
 	Vars        []Var // in file order
 	Budget      Budget
-	// Links are the named bodies, however deep, as they were found. With
+	// Links are the named bodies and files, however deep, as they were found. With
 	// Source they are all that it takes to compile the chain again. The graphs
 	// of those bodies have none of their own.
 	Links []Link
@@ -50,11 +50,13 @@ type Budget struct {
 // DefaultSteps ends a loop that has no bound of its own.
 const DefaultSteps = 10_000
 
-// A Link says which chain a name stood for in the file that From names.
+// A Link says which chain or file a name stood for in the file that From names.
 type Link struct {
 	From   string `json:"from"`
 	Name   string `json:"name"`
 	Source Source `json:"source"`
+	// IsFile tells a file, such as a prompt, from a named body.
+	IsFile bool `json:"is_file,omitempty"`
 }
 
 // A Body is what a chain, map or parallel task runs: tasks written in place, or a named chain.

@@ -10,11 +10,13 @@ import (
 
 // A linker compiles a chain and the chains that it names, each of them once.
 type linker struct {
-	resolve  func(name string, from Source) (Source, error)
+	resolve  finder
+	readFile finder
 	toolsets []string
 	validate bool
 
 	tasks     int // in all files so far
+	included  int // bytes taken from files so far
 	links     []Link
 	resolved  map[linkKey]Source
 	files     map[string]*compiler // by name; nil if the file has errors
@@ -24,17 +26,26 @@ type linker struct {
 	inBodies schemas.Diagnostics
 }
 
-type linkKey struct{ from, name string }
+// A finder gives the chain or the file that another chain names.
+type finder = func(name string, from Source) (Source, error)
+
+type linkKey struct {
+	from, name string
+	isFile     bool
+}
 
 func newLinker(opts Options, validate bool) *linker {
 	var builtin []string
 	for _, toolset := range schemas.BuiltinToolsets() {
 		builtin = append(builtin, toolset.Name)
 	}
-	l := &linker{resolve: opts.Resolve, toolsets: append(builtin, opts.Toolsets...), validate: validate,
+	l := &linker{resolve: opts.Resolve, readFile: opts.ReadFile, toolsets: append(builtin, opts.Toolsets...), validate: validate,
 		resolved: map[linkKey]Source{}, files: map[string]*compiler{}, lastTasks: map[*Body]*Task{}}
 	if l.resolve == nil {
 		l.resolve = resolveBuiltin
+	}
+	if l.readFile == nil {
+		l.readFile = BuiltinFile
 	}
 	return l
 }
@@ -48,7 +59,7 @@ func resolveBuiltin(name string, _ Source) (Source, error) {
 
 // link finds and compiles a named body. It gives nil once the reason is reported.
 func (s *stepDraft) link(pointer, name string) *compiler {
-	src, err := s.find(name, s.graph.Source)
+	src, err := s.find(linkKey{s.graph.Source.Name, name, false}, s.graph.Source, s.resolve)
 	if err != nil {
 		message, hint, _ := strings.Cut(err.Error(), "\n")
 		if hint = strings.TrimSpace(hint); hint == "" && !strings.Contains(message, "did you mean") {
@@ -76,15 +87,14 @@ func (s *stepDraft) link(pointer, name string) *compiler {
 	return named
 }
 
-func (l *linker) find(name string, from Source) (Source, error) {
-	key := linkKey{from.Name, name}
+func (l *linker) find(key linkKey, from Source, look finder) (Source, error) {
 	if src, ok := l.resolved[key]; ok {
 		return src, nil
 	}
-	src, err := l.resolve(name, from)
+	src, err := look(key.name, from)
 	if err == nil {
 		l.resolved[key] = src
-		l.links = append(l.links, Link{From: from.Name, Name: name, Source: src})
+		l.links = append(l.links, Link{From: from.Name, Name: key.name, Source: src, IsFile: key.isFile})
 	}
 	return src, err
 }

@@ -12,11 +12,12 @@ import (
 )
 
 // A Document is a parsed file that knows where each of its values stands.
-// [Document.Validate] and [Document.Normalize] change it; its other methods
+// Validating, joining and including change it; its other methods
 // may run at the same time as each other.
 type Document struct {
 	*source
-	root *node
+	root     *node
+	includes []*node
 }
 
 // Decode stores the document in v as [json.Unmarshal] does, with numbers as
@@ -61,37 +62,53 @@ func (d *Document) Len(pointer string) int {
 // parent that exists.
 func (d *Document) Pos(pointer string) Pos {
 	n, _ := d.root.find(pointer)
-	return d.pos(n.offset)
+	return d.sourceOf(n).pos(n.offset)
 }
 
 // Errorf returns an error at the value that pointer names.
 func (d *Document) Errorf(pointer, hint, format string, args ...any) Diagnostic {
 	n, _ := d.root.find(pointer)
-	return d.errorf(n.offset, hint, format, args...)
+	return d.sourceOf(n).errorf(n.offset, hint, format, args...)
 }
 
 // Warnf returns a warning at the value that pointer names.
 func (d *Document) Warnf(pointer, hint, format string, args ...any) Diagnostic {
 	n, _ := d.root.find(pointer)
-	return d.diagnostic(Warning, n.offset, hint, fmt.Sprintf(format, args...))
+	return d.sourceOf(n).diagnostic(Warning, n.offset, hint, fmt.Sprintf(format, args...))
 }
 
 // ErrorAt returns an error inside a string, offset bytes into its decoded value.
 func (d *Document) ErrorAt(pointer string, offset int, hint, message string) Diagnostic {
-	return d.diagnostic(Error, d.inString(pointer, offset), hint, message)
+	file, at := d.inside(pointer, offset)
+	return file.diagnostic(Error, at, hint, message)
 }
 
 // WarnAt is [Document.ErrorAt] for a warning.
 func (d *Document) WarnAt(pointer string, offset int, hint, message string) Diagnostic {
-	return d.diagnostic(Warning, d.inString(pointer, offset), hint, message)
+	file, at := d.inside(pointer, offset)
+	return file.diagnostic(Warning, at, hint, message)
+}
+
+// inside finds where an offset in a value is written.
+func (d *Document) inside(pointer string, offset int) (file *source, at int) {
+	n, found := d.root.find(pointer)
+	switch {
+	case found && n.included != nil:
+		return n.included.source, n.included.start + max(0, min(offset, len(n.text)))
+	case !found || n.kind != stringNode || offset < 0:
+		return d.sourceOf(n), n.offset
+	}
+	for i, line := range n.lines {
+		if offset <= len(line.text) || i == len(n.lines)-1 {
+			return d.sourceOf(n), line.inString(offset)
+		}
+		offset -= len(line.text) + len("\n")
+	}
+	return d.sourceOf(n), n.inString(offset)
 }
 
 // inString turns an offset in a decoded string into one in the file.
-func (d *Document) inString(pointer string, offset int) int {
-	n, found := d.root.find(pointer)
-	if !found || n.kind != stringNode || offset < 0 {
-		return n.offset
-	}
+func (n *node) inString(offset int) int {
 	offset = min(offset, len(n.text))
 	if len(n.literal) == len(n.text)+len(`""`) {
 		return n.offset + 1 + offset

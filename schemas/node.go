@@ -22,10 +22,14 @@ const (
 type node struct {
 	kind     nodeKind
 	offset   int
+	end      int
 	literal  []byte // a scalar as JSON
 	text     string // a string, decoded
 	parent   *node
 	children []*node
+
+	lines    []*node    // of a string that was written as an array
+	included *inclusion // of a value that is written in another file
 
 	key       string
 	keyOffset int

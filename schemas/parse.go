@@ -65,6 +65,9 @@ func Parse(name string, data []byte) (*Document, Diagnostics) {
 	}
 	// hujson wants a line break after a comment on the last line.
 	value, err := hujson.Parse(append(text, '\n'))
+	if err != nil && p.isYAML() {
+		return nil, Diagnostics{NotJSON(name)}
+	}
 	if err != nil {
 		return nil, Diagnostics{p.syntaxError(err)}
 	}
@@ -137,7 +140,7 @@ type parser struct {
 }
 
 func (p *parser) build(v *hujson.Value, parent *node) *node {
-	n := &node{offset: v.StartOffset, parent: parent}
+	n := &node{offset: v.StartOffset, end: v.EndOffset, parent: parent}
 	switch value := v.Value.(type) {
 	case *hujson.Object:
 		n.kind = objectNode

@@ -77,7 +77,7 @@ type job struct {
 }
 
 func compile(bundle chains.Bundle) (*chains.Graph, error) {
-	graph, findings := chains.Compile(bundle.Chain, chains.Options{Resolve: bundle.Resolve})
+	graph, findings := chains.Compile(bundle.Chain, bundle.Options())
 	return graph, findings.Err()
 }
 

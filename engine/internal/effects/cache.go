@@ -13,7 +13,9 @@ import (
 
 // compiledFiles spares each turn the compiling of files that have not changed.
 type compiledFiles struct {
-	chains       cache[*chains.Graph]
+	chains chainCache
+	// stored are apart, since a run that was stored with no files may take {"file": …} for a schema itself.
+	stored       chainCache
 	policies     cache[*policies.Policy]
 	descriptions cache[string] // of chains
 }
@@ -45,17 +47,21 @@ func (c *cache[T]) get(name, text string, fresh func(T) bool, compile func() (T,
 	return known.value, known.findings
 }
 
-type resolver = func(name string, from chains.Source) (chains.Source, error)
+type chainCache struct{ cache[*chains.Graph] }
 
-func (f *compiledFiles) chain(source chains.Source, resolve resolver, toolsets ...string) (*chains.Graph, schemas.Diagnostics, error) {
+func (c *chainCache) chain(source chains.Source, opts chains.Options) (*chains.Graph, schemas.Diagnostics, error) {
 	linksHold := func(graph *chains.Graph) bool {
 		return !slices.ContainsFunc(graph.Links, func(link chains.Link) bool {
-			now, err := resolve(link.Name, chains.Source{Name: link.From})
+			find := opts.Resolve
+			if link.IsFile {
+				find = opts.ReadFile
+			}
+			now, err := find(link.Name, chains.Source{Name: link.From})
 			return err != nil || now != link.Source
 		})
 	}
-	graph, findings := f.chains.get(source.Name+"\x00"+strings.Join(toolsets, " "), source.Text, linksHold, func() (*chains.Graph, schemas.Diagnostics) {
-		return chains.Compile(source, chains.Options{Resolve: resolve, Toolsets: toolsets})
+	graph, findings := c.get(source.Name+"\x00"+strings.Join(opts.Toolsets, " "), source.Text, linksHold, func() (*chains.Graph, schemas.Diagnostics) {
+		return chains.Compile(source, opts)
 	})
 	return graph, findings, findings.Err()
 }

@@ -37,7 +37,10 @@ func (s *Setup) load(name string) (*chains.Graph, error) {
 			}
 		}
 	}
-	graph, _, err := r.LoadChain(name, config.ForRun, dir)
+	graph, found, err := r.LoadChain(name, config.ForRun, dir)
+	if err := s.screenFiles(graph, found); err != nil {
+		return nil, err
+	}
 	return graph, err
 }
 
@@ -52,7 +55,7 @@ func (r *Resources) ServiceChain(name, dir string) string {
 }
 
 func isChainPath(name string) bool {
-	return strings.ContainsAny(name, `/\`) || strings.HasPrefix(strings.ToLower(filepath.Ext(name)), ".json")
+	return strings.ContainsAny(name, `/\`) || strings.HasPrefix(strings.ToLower(filepath.Ext(name)), ".json") || schemas.NamedLikeYAML(name)
 }
 
 // configuredToolsets leaves it to whoever needs the settings to report what is wrong with them.
@@ -70,7 +73,7 @@ func (r *Resources) loadChain(files config.Folder, nameOrPath string, purpose co
 		return nil, nil, err
 	}
 	if file.Builtin {
-		if graph, ok := chains.CompileBuiltin(file.Name); ok && len(graph.Links) == 0 {
+		if graph, ok := chains.CompileBuiltin(file.Name); ok && len(chains.NamedChains(graph.Tasks...)) == 0 {
 			return graph, nil, nil
 		}
 	}
@@ -83,16 +86,22 @@ func (r *Resources) CompileChain(source chains.Source, dir string) (*chains.Grap
 }
 
 func (r *Resources) compileChain(source chains.Source, dir string, toolsets []string) (*chains.Graph, schemas.Diagnostics, error) {
-	return r.files.chain(source, func(name string, from chains.Source) (chains.Source, error) {
+	resolve := func(name string, from chains.Source) (chains.Source, error) {
 		if isChainPath(name) && !filepath.IsAbs(name) && !strings.HasPrefix(name, "~") {
 			name = Canonical(filepath.Join(filepath.Dir(from.Name), name))
 		}
 		file, err := r.home.FindChain(name, config.ForRun, dir)
+		if err == nil && schemas.NamedLikeYAML(file.Name) && !config.Resembles(schemas.Chain, file.Data) {
+			notJSON := schemas.NotJSON(file.Name)
+			return chains.Source{}, fmt.Errorf("%s: %s\n%s", file.Name, notJSON.Message, notJSON.Hint)
+		}
 		if err == nil && !config.Resembles(schemas.Chain, file.Data) {
 			return chains.Source{}, fmt.Errorf(`%s is not a chain: it has no "tasks"`, file.Name)
 		}
 		return sourceOf(file), err
-	}, toolsets...)
+	}
+	readFile := func(name string, from chains.Source) (chains.Source, error) { return r.readChainFile(name, from, dir) }
+	return r.files.chains.chain(source, chains.Options{Resolve: resolve, ReadFile: readFile, Toolsets: toolsets})
 }
 
 func sourceOf(file config.File) chains.Source {
@@ -105,19 +114,20 @@ func sourceOf(file config.File) chains.Source {
 // StoredChain compiles a run's own copy of its chain.
 func (r *Resources) StoredChain(stored chains.Bundle) (*chains.Graph, schemas.Diagnostics, error) {
 	if name, ok := strings.CutPrefix(stored.Chain.Name, "builtin:"); ok {
-		if graph, ok := chains.CompileBuiltin(name); ok && graph.Source == stored.Chain && len(graph.Links) == 0 {
+		if graph, ok := chains.CompileBuiltin(name); ok && graph.Source == stored.Chain && slices.Equal(graph.Links, stored.Links) {
 			return graph, nil, nil
 		}
 	}
-	return r.files.chain(stored.Chain, stored.Resolve)
+	return r.files.stored.chain(stored.Chain, stored.Options())
 }
 
 // DescribeChain reads a chain's description. Running the chain reports what is wrong with it.
 func (r *Resources) DescribeChain(file config.File) string {
 	description, _ := r.files.descriptions.get(file.Name, string(file.Data), nil, func() (string, schemas.Diagnostics) {
 		var about struct{ Description string }
-		if json.Unmarshal(file.Data, &about) != nil { // it may have comments, or another encoding
+		if json.Unmarshal(file.Data, &about) != nil { // it may have comments, lines, or another encoding
 			if doc, _ := schemas.Parse(file.Name, file.Data); doc != nil {
+				doc.JoinLines("/description")
 				_ = doc.Decode(&about)
 			}
 		}

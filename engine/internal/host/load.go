@@ -66,7 +66,7 @@ func (p *Past) chain(loaded journal.Loaded) (*chains.Graph, error) {
 	if err != nil {
 		return nil, storageFailed(err)
 	}
-	graph, findings := chains.Compile(bundle.Chain, chains.Options{Resolve: bundle.Resolve})
+	graph, findings := chains.Compile(bundle.Chain, bundle.Options())
 	return graph, storageFailed(findings.Err())
 }
 
