@@ -31,8 +31,9 @@ type inputType struct {
 	name string
 	// prose can be put together from several parts.
 	prose bool
-	// batch gives a list with an item for each line.
-	batch   bool
+	// batch gives a list with an item for each line or row.
+	batch bool
+	// convert is nil for csv, which gives more than a value.
 	convert func(text string) (any, error)
 }
 
@@ -43,6 +44,7 @@ var inputTypes = []inputType{
 	{name: "int", convert: toInt},
 	{name: "lines", batch: true, convert: toLines},
 	{name: "jsonl", batch: true, convert: toJSONLines},
+	{name: csvType, batch: true},
 }
 
 func toHistory(text string) (any, error) {
@@ -83,6 +85,9 @@ type InputFlags struct {
 
 	input string
 	kind  typeFlag
+	// columns and separator are those of a spreadsheet that has been read.
+	columns   []string
+	separator rune
 }
 
 // Register adds --input to a command.
@@ -161,14 +166,22 @@ func (f *InputFlags) Message(words []string, used func() (bool, error)) (m Messa
 
 // Value converts the text as --input-type says.
 func (f *InputFlags) Value(text string) (any, error) {
+	if f.kind.String() == csvType {
+		return f.readSheet(text)
+	}
+	f.warnOfSheetAsLines()
 	if inputTypes[f.kind].batch && !f.ForCluster && hasMoreItems(text, engine.MaxItems) {
-		return nil, Usagef("%s: there are more than 100,000 items, which is the limit for a batch: split it, or run it with catena-cluster", f.source())
+		return nil, f.tooManyItems()
 	}
 	value, err := inputTypes[f.kind].convert(text)
 	if err != nil && inputTypes[f.kind].batch {
 		return nil, Usagef("%s: %w", f.source(), err)
 	}
 	return value, err
+}
+
+func (f *InputFlags) tooManyItems() error {
+	return Usagef("%s: there are more than 100,000 items, which is the limit for a batch: split it, or run it with catena-cluster", f.source())
 }
 
 func (f *InputFlags) source() string {
@@ -226,7 +239,7 @@ func (f *InputFlags) add(m *Message, r io.Reader, name string) error {
 	}
 	text, err := schemas.ReadText(data)
 	if err != nil {
-		return Usagef("%s: %w", name, err)
+		return Usagef("%s: %w", name, f.explainSheet(err, data))
 	}
 	m.addText(text)
 	return nil
