@@ -113,6 +113,18 @@ func (b *Batch) Pack(items []any) ([]byte, error) {
 	return json.Marshal(packed)
 }
 
+// Surroundings gives all that an item's result can depend on beside the item, and whether its index is among that.
+func (b *Batch) Surroundings() (values Value, index bool) {
+	s := b.step
+	read := map[string]any{}
+	for name, value := range s.scope.Tasks {
+		if s.task.Body.MayRead(name) {
+			read[name] = value
+		}
+	}
+	return Value{[]any{read, s.scope.Vars, b.vars, s.instruction}}, s.task.Body.ReadsIndex()
+}
+
 // OpenBatch reads the JSON of a batch, given the graph that its run started from.
 func OpenBatch(root *chains.Graph, data []byte) (*Batch, error) {
 	packed := packedBatch{Features: &Features{}}

@@ -28,6 +28,26 @@ func TestABatchTellsOfItsFailuresAndStopsPastItsAllowance(t *testing.T) {
 	run(1, "more than 19 of 200 items failed", `"max_failures": 19`) // which no page sees by itself
 }
 
+func TestASecondTryDoesOnlyWhatFailedOrWasNotReached(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.startWorker("--auto")
+	c.write("chain.json", `{"tasks": [{"id": "each", "handler": "map", "over": "1..110", "run": [
+		{"id": "ask", "handler": "prompt_to_string", "prompt_template": "item {{.input}}", "transition": {"branches": [{"if": "input == 60", "goto": "check"}, {"operator": "default"}]}},
+		{"id": "check", "handler": "tools", "tools": {"name": "local_shell", "args": {"command": "cat mended"}}, "output_template": "{{.stdout}}"}]}]}`)
+	id := strings.TrimSpace(c.want(0, "", "run", "--chain", "chain.json", "--in-flight", "10", "--detach"))
+	c.want(1, "mended", "resume", id)
+	c.write("mended", "at last")
+	c.want(0, "whole items", "resume", id, "--failed", "--output", "out.jsonl")
+	if got := strings.Split(c.read("out.jsonl"), "\n"); len(got) != 111 || got[58] != `"re: item 59"` || got[59] != `"at last"` || got[109] != `"re: item 110"` {
+		t.Errorf("the results are %q", got)
+	}
+	// Only the requests that were under way as the run stopped can have been lost.
+	if requests := len(c.model.Requests()); requests < 110 || requests > 120 {
+		t.Errorf("%d requests for 110 items", requests)
+	}
+}
+
 func TestABadKeyStopsABatchUntilItIsResumed(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t)

@@ -124,13 +124,22 @@ func withoutCommand(home *session.Home, opts session.Options, words []string) ([
 
 func newResumeCommand(s *server) *cobra.Command {
 	f := following{server: s}
+	var failed bool
 	cmd := &cobra.Command{
 		Use:   "resume ID",
 		Short: "Follow a run again, or print the result of one that has ended",
 		Example: `  catena-cluster resume ID
-  catena-cluster resume ID --output labels.jsonl`,
+  catena-cluster resume ID --failed --output labels.jsonl`,
 		Args: cobra.ExactArgs(1),
 		RunE: s.withRun(func(cmd *cobra.Command, run *temporal.Run) error {
+			if failed {
+				second, err := run.RedoFailed(cmd.Context())
+				if err != nil {
+					return err
+				}
+				cmd.PrintErrf("The second try of %s is the run %s.\n", run.ID, second.ID)
+				return f.follow(cmd.Context(), second)
+			}
 			if err := run.Retry(cmd.Context()); err != nil {
 				return err
 			}
@@ -138,5 +147,6 @@ func newResumeCommand(s *server) *cobra.Command {
 		}),
 	}
 	f.register(cmd)
+	cmd.Flags().BoolVar(&failed, "failed", false, "of a run that has ended, do again what failed or was not reached, as a new run")
 	return cmd
 }

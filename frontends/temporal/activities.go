@@ -111,7 +111,7 @@ func (a activities) call(ctx context.Context, in order[callOrder], out *outcome[
 // watch gives the result of a page.
 func (a activities) watch(ctx context.Context, id string) (result json.RawMessage, _ error) {
 	defer beat(ctx)()
-	err := a.client.GetWorkflow(ctx, id, "").Get(ctx, &result)
+	err := endOfPage(a.client.GetWorkflow(ctx, id, "").Get(ctx, &result), &result)
 	if _, ended := errors.AsType[*temporal.WorkflowExecutionError](err); ended || isNotFound(err) {
 		return nil, temporal.NewNonRetryableApplicationError(err.Error(), "page", nil)
 	}

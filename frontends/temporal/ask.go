@@ -39,6 +39,13 @@ func (l *workflowLane) Ask(at engine.Address, asked engine.Question) (engine.Ans
 		l.show(l.record, engine.Answered{Place: place, Answer: answer})
 		return answer, nil
 	}
+	if asked.Kind == engine.Inquiry && !isAboutAccess(asked) {
+		l.inherit(answerFact, at, asked)
+		if answer, found := recalled[engine.Answer](l.record, key(answerFact, at)); found {
+			l.show(l.record, engine.Answered{Place: place, Answer: answer})
+			return answer, nil
+		}
+	}
 	q := l.questionAt(at)
 	if q == nil {
 		if err := l.admit(nil); err != nil {

@@ -69,13 +69,17 @@ func (l *workflowLane) RunBatch(b *engine.Batch, items []any) ([]any, error) {
 		number, l.Paged = len(l.Paged), append(l.Paged, b.At())
 	}
 	layout := layOut(len(items), b.Concurrency(), l.InFlight)
+	paged := l.pagedMap(b, number, layout.size, items)
 	outputs, secrets := make([]any, len(items)), l.redactor.Secrets()
 	err := l.fork(b.At(), divideUp(len(items), layout.size), layout.window, func(inner *workflowLane, page int) error {
 		first, end := page*layout.size, min((page+1)*layout.size, len(items))
 		result, err := inner.resultOfPage(pageID(l.Run, number, page), func() pageInput {
 			packed, err := b.Pack(items[first:end])
 			must(err)
-			return pageInput{Batch: packed, First: first, Values: engine.Value{Data: items[first:end]}, Lanes: layout.lanes, Secrets: secrets}
+			return pageInput{
+				Batch: packed, First: first, Values: engine.Value{Data: items[first:end]}, Lanes: layout.lanes, Secrets: secrets,
+				Inherited: paged.share(first, end),
+			}
 		})
 		if err != nil {
 			return err

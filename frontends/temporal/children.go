@@ -2,11 +2,13 @@ package temporal
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/catena/catena/engine"
@@ -33,17 +35,25 @@ func (l *workflowLane) resultOfPage(id string, input func() pageInput) (pageResu
 		} else if !ending.IsReady() {
 			return result, engine.ErrSuspended
 		}
-		if err := ending.Get(l.ctx, &result); err != nil {
+		if err := endOfPage(ending.Get(l.ctx, &result), &result); err != nil {
 			result.Failure = &pageFailure{Error: fmt.Sprintf("the workflow %s, which ran some of the items, did not finish: %v", id, err)}
 		}
 		delete(l.Pages, id)
 		delete(l.children, id)
 		l.relay(result.Feed)
 		l.Record.adopt(result.Settings)
-		result.Feed, result.Settings = nil, nil
+		result.Feed, result.Settings, l.Reused = nil, nil, l.Reused.plus(result.Reused)
 		l.learn(l.record, key, encode(result))
 	}
 	return result, l.account(key, result.Took, result.TimedOut)
+}
+
+// endOfPage takes the error of a page's workflow. One that was cancelled still has a result, with the items that it had finished.
+func endOfPage(err error, result any) error {
+	if cancelled, ok := errors.AsType[*temporal.CanceledError](err); ok && cancelled.HasDetails() {
+		return cancelled.Details(result)
+	}
+	return err
 }
 
 func (l *workflowLane) reachPage(id string, input func() pageInput) (workflow.Future, error) {
@@ -97,7 +107,12 @@ func (l *workflowLane) stopPages(batch int) {
 	}
 	l.pending++
 	for _, id := range ids {
-		_ = l.child(id).ending.Get(ctx, nil) // its items are thrown away
+		var result pageResult
+		if endOfPage(l.child(id).ending.Get(ctx, &result), &result) == nil {
+			l.redactor.Add(result.Secrets...)
+			result.Feed, result.Settings = nil, nil
+			l.Record.Facts[key(stoppedPageFact, id)] = encode(result)
+		}
 	}
 	l.pending--
 	clear(l.Pages)

@@ -130,7 +130,7 @@ func (s Submission) encode(id string) (j job, input []byte, err error) {
 
 // Submit starts a run. It needs no worker, and the run does not need this process.
 func (c *Client) Submit(ctx context.Context, s Submission) (*Run, error) {
-	j, input, err := s.encode(strings.ToLower(rand.Text()[:12]))
+	j, input, err := s.encode(newRunID())
 	if err != nil {
 		return nil, err
 	}
@@ -140,14 +140,21 @@ func (c *Client) Submit(ctx context.Context, s Submission) (*Run, error) {
 	}
 	s.Input = redact.Value(redact.New(slices.Concat(j.Secrets, engine.SecretsOf(s.Graph, s.Vars))...), s.Input)
 	run := &Run{ID: j.Run, client: c, about: about{s.Graph.Name(), fmt.Sprintf("%.*s", shown, chains.Text(s.Input)), j.Started}}
-	_, err = c.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: j.Run, TaskQueue: c.queue, WorkflowTaskTimeout: taskTimeout(len(input)),
-		Memo: map[string]any{aboutMemo: run.about},
-	}, runWorkflow, j, input, (*memory)(nil))
-	if err != nil {
-		return nil, c.explain(err)
+	return run, run.submit(ctx, j, input, nil)
+}
+
+func newRunID() string { return strings.ToLower(rand.Text()[:12]) }
+
+func (r *Run) submit(ctx context.Context, j job, input []byte, past *memory) error {
+	carried := len(input)
+	if past != nil {
+		carried += past.size()
 	}
-	return run, nil
+	_, err := r.client.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: r.ID, TaskQueue: r.client.queue, WorkflowTaskTimeout: taskTimeout(carried),
+		Memo: map[string]any{aboutMemo: r.about},
+	}, runWorkflow, j, input, past)
+	return r.client.explain(err)
 }
 
 // query asks a workflow, which takes a worker.

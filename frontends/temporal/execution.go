@@ -39,6 +39,7 @@ type execution struct {
 	draining bool
 	pending  int // activities, and pages that are being started
 	children map[string]child
+	paged    map[engine.Address]*pagedMap
 	// computed is how long the step at computingAt has computed.
 	computingAt engine.Address
 	computed    time.Duration
@@ -60,7 +61,8 @@ func newExecution(ctx workflow.Context, j job, past *memory) (*execution, error)
 	info := workflow.GetInfo(ctx)
 	x := &execution{
 		job: j, memory: past, id: info.WorkflowExecution.ID, queue: info.TaskQueueName, inherited: past.size(),
-		children: map[string]child{}, lookingUp: map[string]bool{}, settings: map[chains.Needs]engine.Setting{}, chains: map[string]*chains.Graph{},
+		children: map[string]child{}, paged: map[engine.Address]*pagedMap{},
+		lookingUp: map[string]bool{}, settings: map[chains.Needs]engine.Setting{}, chains: map[string]*chains.Graph{},
 	}
 	var err error
 	if x.graph, err = compile(j.Bundle); err != nil {

@@ -44,9 +44,16 @@ func (l *workflowLane) Emit(e engine.Event) error {
 		if _, found := l.record.Facts[keyOf(e)]; !found && l.ctx.Err() != nil {
 			return errCancelled
 		}
+	case engine.StepEnded:
+		if e.Outcome == engine.Failed {
+			l.record.failures.steps = append(l.record.failures.steps, e.At)
+		}
 	case engine.LaneEnded:
-		if l.page != nil && e.Outcome == engine.Failed {
-			l.page.noteFailure(e)
+		if e.Outcome == engine.Failed {
+			l.record.failures.laneFailed(e.At)
+			if l.page != nil {
+				l.page.noteFailure(e)
+			}
 		}
 	}
 	if !isUnwinding(e) {

@@ -39,15 +39,17 @@ func (l *workflowLane) Begin(at engine.Address, need chains.Needs) (engine.Setti
 		}
 		setting, l.settings[fromWorker] = found.Value, found.Value
 	}
-	setting.Started = l.Started
+	first := l.firstTry()
+	setting.Started = first.Started
 	if need&chains.NeedClock != 0 {
+		l.inherit(clockFact, at, at)
 		now, found := recalled[time.Time](l.record, key(clockFact, at))
 		if !found {
 			now = workflow.Now(l.ctx)
 			l.record.Facts[key(clockFact, at)] = encode(now)
 		}
 		seed := fnv.New64a()
-		seed.Write([]byte(l.Run + string(at)))
+		seed.Write([]byte(first.Run + string(at)))
 		setting.Now, setting.Seed = now.In(l.Started.Location()), seed.Sum64()
 	}
 	return setting, nil
@@ -70,6 +72,7 @@ func (l *workflowLane) Load(name string) (*chains.Graph, error) {
 }
 
 func (l *workflowLane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
+	l.inherit(replyFact, at, req.Request)
 	o, err := l.generateWithAccess(at, req)
 	if err != nil {
 		return llm.Reply{}, err
@@ -130,6 +133,7 @@ func (o callOrder) call() tools.Call {
 }
 
 func (l *workflowLane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {
+	l.inheritCall(at, call)
 	o, err := perform[worker.Ruling](l, effect{
 		key: key(rulingFact, at), activity: decideActivity, queue: l.queue, what: l.orderOf(call), spent: call.Spent,
 	})
@@ -153,6 +157,11 @@ func (l *workflowLane) Call(at engine.Address, call engine.Invocation) (engine.C
 		what.ApprovedByPerson = q.Answer.Approved
 	}
 	_, replayed := l.record.Facts[key(resultFact, at)]
+	if acts && !replayed && at == at.Step() && l.record.mayRepeat(at) { // at a further attempt the person has agreed
+		l.show(l.record, call.Ended(at, engine.NotRun.Result()))
+		return engine.NotRun.Result(), engine.ErrOutcomeUnknown
+	}
+	l.record.Acted = l.record.Acted || acts
 	o, err := perform[engine.CallResult](l, effect{
 		key: key(resultFact, at), activity: callActivity, queue: toolQueue(l.queue), what: what, acts: acts,
 		starting: func() { l.show(l.record, engine.CallStarted{Place: place}) },
@@ -167,7 +176,7 @@ func (l *workflowLane) Call(at engine.Address, call engine.Invocation) (engine.C
 		result, err = engine.Interrupted.Result(), engine.ErrOutcomeUnknown
 	case o.Lost:
 		result = engine.CallResult{Result: tools.Result{Text: o.Error}, Outcome: engine.Failed}
-	case result.Saw != nil && !replayed:
+	case result.Saw != nil && (!replayed || l.record.Seen[result.Saw.Path] == ""): // or else it is inherited
 		l.record.Seen[result.Saw.Path] = result.Saw.Digest
 	}
 	l.redactor.AddMarks(result.Marks...)

@@ -25,6 +25,9 @@ type memory struct {
 	Paged []engine.Address `json:"paged,omitempty"`
 	// Pages are the ids of those under way.
 	Pages map[string]bool `json:"pages"`
+	// Earlier is what the earlier try has left of its batches, if this is a second one.
+	Earlier earlierTry `json:"earlier,omitzero"`
+	Reused  reuse      `json:"reused,omitzero"`
 
 	// Items are those that a page has started.
 	Items []*item   `json:"items,omitempty"`
@@ -37,6 +40,12 @@ type record struct {
 	Facts map[string]json.RawMessage `json:"facts"`
 	// Seen holds, by path, the digests of the files that calls have read or written.
 	Seen map[string]string `json:"seen"`
+
+	// The rest is for second tries. Requests holds, by a fact's key, the digest of what was asked for.
+	Requests map[string]string `json:"requests,omitempty"`
+	Acted    bool              `json:"acted,omitempty"`
+	Earlier  stock             `json:"earlier,omitzero"`
+	failures failures
 }
 
 func newRecord() *record {
@@ -56,6 +65,9 @@ const (
 	forkFact     = "fork"
 	limitFact    = "limit"
 	pageFact     = "page"
+	// A stopped page was cancelled by its run, and an answer is one that an earlier try got.
+	stoppedPageFact = "stopped_page"
+	answerFact      = "answer"
 )
 
 // key names a fact by its kind and by what it is about: an address, or a name.
@@ -107,7 +119,7 @@ func must(err error) {
 
 // size is about the length of the memory's JSON.
 func (m *memory) size() int {
-	size := m.Record.size()
+	size := m.Record.size() + m.Earlier.Bytes
 	for _, e := range m.Feed {
 		size += len(e.Record)
 	}

@@ -25,6 +25,8 @@ type pageInput struct {
 	Secrets []redact.Secret `json:"secrets,omitempty"`
 	// Within is the time that the chain's limits leave, if it has any.
 	Within *time.Duration `json:"within_ns,omitempty"`
+	// Inherited has an entry for each of the Values in a second try.
+	Inherited []keptItem `json:"inherited,omitempty"`
 }
 
 type pageResult struct {
@@ -38,6 +40,10 @@ type pageResult struct {
 	Settings map[string]json.RawMessage `json:"settings,omitempty"`
 	// Secrets are those that the items came across and their outputs hold.
 	Secrets []redact.Secret `json:"secrets,omitempty"`
+	// Kept and Acted are for a second try. Items are by their positions in the whole list.
+	Kept   []keptItem `json:"kept,omitempty"`
+	Acted  []int      `json:"acted,omitempty"`
+	Reused reuse      `json:"reused,omitzero"`
 }
 
 type pageFailure struct {
@@ -65,6 +71,8 @@ type item struct {
 	Error  string          `json:"error,omitempty"`
 	Spent  engine.Account  `json:"spent,omitzero"`
 	Took   time.Duration   `json:"took_ns,omitempty"`
+	Stock  stock           `json:"stock,omitzero"`
+	Acted  bool            `json:"acted,omitempty"`
 }
 
 // A page is a stretch of a map's items, in a workflow of its own.
@@ -108,7 +116,7 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 	case unfinished:
 		return nil, x.continueAsNew(ctx, pageWorkflow, encoded)
 	case ctx.Err() != nil:
-		return nil, temporal.NewCanceledError()
+		err, result.Failure = errCancelled, &pageFailure{Error: "the workflow " + x.id + ", which ran some of the items, was cancelled"}
 	case err != nil && !result.TimedOut:
 		_, fatal := errors.AsType[*engine.Halt](err)
 		result.Failure = &pageFailure{At: engine.EndOf(engine.Output{}, err).At, Error: err.Error(), Fatal: fatal}
@@ -122,14 +130,18 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 	ended := p.span(math.MaxInt)
 	ended.Ended = workflow.Now(ctx)
 	result.Feed = redact.Value(x.redactor, append(x.Feed, entry{Span: ended}))
-	result.Secrets = x.redactor.Find([]any{result.Outputs, result.Failure})
-	result.Settings = x.Record.settings()
+	p.keep(x, &result)
+	result.Secrets = x.redactor.Find([]any{result.Outputs, result.Failure, result.Kept})
+	result.Settings, result.Reused = x.Record.settings(), x.Reused
+	if ctx.Err() != nil {
+		return nil, temporal.NewCanceledError(result)
+	}
 	return &result, nil
 }
 
 func (p *page) runItem(l *workflowLane, i int, value any) error {
 	if i == len(p.Items) {
-		p.Items = append(p.Items, &item{Record: newRecord()})
+		p.Items = append(p.Items, p.newItem())
 	}
 	it := p.Items[i]
 	if it.Output != nil {
@@ -140,10 +152,15 @@ func (p *page) runItem(l *workflowLane, i int, value any) error {
 	own.record, p.running[at] = it.Record, it
 	output, spent, err := p.batch.Run(&own, p.First+i, value)
 	delete(p.running, at)
-	if it.Spent = spent; err == nil {
-		it.Record, it.Output, it.Took = nil, encode(engine.Value{Data: output}), *l.worked-before
+	if it.Spent = spent; err != nil {
+		return err
 	}
-	return err
+	if it.hasFailures() {
+		it.Stock = l.salvage(it.Record)
+	}
+	it.Acted = it.Record.Acted
+	it.Record, it.Output, it.Took = nil, encode(engine.Value{Data: output}), *l.worked-before
+	return nil
 }
 
 func (p *page) noteFailure(e engine.LaneEnded) {

@@ -33,6 +33,8 @@ type rig struct {
 	home     *session.Home
 	opts     session.Options
 	requests atomic.Int32
+	// mended lets the model answer what starts with "frail".
+	mended atomic.Bool
 	// cramped makes the run continue as new as often as it can.
 	cramped bool
 	// prepare, if set, sees the environment of each workflow before that starts.
@@ -91,7 +93,7 @@ func (r *rig) serveModel(w http.ResponseWriter, req *http.Request) {
 		delta = fmt.Sprintf(`{"tool_calls": [{"id": "c", "function": {"name": "read_file", "arguments": %q}}]}`, fmt.Sprintf(`{"path": %q}`, path))
 	case strings.HasPrefix(last.Content, "call "):
 		delta = fmt.Sprintf(`{"tool_calls": [%s]}`, toolCalls(strings.TrimPrefix(last.Content, "call ")))
-	case last.Content == "fail":
+	case last.Content == "fail", strings.HasPrefix(last.Content, "frail") && !r.mended.Load():
 		http.Error(w, `{"error": {"message": "refused"}}`, http.StatusBadRequest)
 		return
 	case last.Content == "hang":
@@ -130,12 +132,18 @@ func (r *rig) worker() *worker.Worker {
 }
 
 // run takes a chain through all the workflows that it needs.
-func (r *rig) run(s Submission) (ended report) {
+func (r *rig) run(s Submission) report {
 	r.Helper()
 	j, input, err := s.encode("run")
 	r.check(err)
+	return r.runFrom(j, input, nil)
+}
+
+func (r *rig) runFrom(j job, input []byte, past *memory) (ended report) {
+	r.Helper()
+	var err error
 	effects := r.worker()
-	for past := (*memory)(nil); ; r.continued++ {
+	for ; ; r.continued++ {
 		env := newEnvironment()
 		activities{worker: effects}.register(env, env, env)
 		env.SetContinueAsNewSuggested(r.cramped)

@@ -34,6 +34,8 @@ type report struct {
 	Stop     llm.Stop          `json:"stop,omitempty"`
 	Failures engine.Shortfalls `json:"failures,omitempty"`
 	Feed     []entry           `json:"feed"`
+	// Salvage is the JSON of a [salvage], unless all went well.
+	Salvage json.RawMessage `json:"salvage,omitempty"`
 }
 
 // runChain is the workflow of a run. The input is apart from the job and the
@@ -68,6 +70,7 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 	}
 
 	ended := engine.EndOf(output, err)
+	x.tellReuse(ctx)
 	r := &report{
 		Outcome: ended.Outcome, Error: ended.Error, At: ended.At, RanOut: ranOut,
 		Text: output.Text, IsJSON: ended.JSON != nil, Shown: ended.Shown, Stop: output.Stop, Failures: output.Failures, Feed: x.Feed,
@@ -75,6 +78,9 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 	r = redact.Value(x.redactor, r)
 	if r.Text != output.Text {
 		r.Text, r.Redacted = output.Text, x.redactor.JSON(output.Text)
+	}
+	if r.Outcome != engine.Done || len(output.Failures) > 0 {
+		r.Salvage = encode(x.salvageRun(encoded, r.Outcome))
 	}
 	switch r.Outcome {
 	case engine.Done:

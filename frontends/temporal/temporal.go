@@ -74,6 +74,8 @@ type job struct {
 	Timeout  time.Duration `json:"timeout_ns,omitempty"`
 	// Secrets are those of the submitter's environment that the chain, its variables or its input hold.
 	Secrets []redact.Secret `json:"secrets,omitempty"`
+	// First is set in a second try.
+	First firstTry `json:"first,omitzero"`
 }
 
 func compile(bundle chains.Bundle) (*chains.Graph, error) {
