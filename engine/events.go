@@ -103,6 +103,8 @@ type StepEnded struct {
 type Forked struct {
 	Place
 	Lanes int `json:"lanes"`
+	// Names are those of a parallel's lanes, in the order of its file.
+	Names []string `json:"names,omitempty"`
 }
 
 // LaneStarted opens a lane. Label is its name, or the start of its item.

@@ -108,7 +108,11 @@ func (s *step) openLanes(count int) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return vars, s.host.Emit(Forked{Place{s.at}, count})
+	forked := Forked{Place: Place{s.at}, Lanes: count}
+	for _, lane := range s.task.Lanes {
+		forked.Names = append(forked.Names, lane.Name)
+	}
+	return vars, s.host.Emit(forked)
 }
 
 // settleLane runs a lane, and makes an output of its failure if the task collects those.

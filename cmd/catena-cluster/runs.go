@@ -59,13 +59,20 @@ func newRunsListCommand(s *server) *cobra.Command {
 }
 
 func newRunsShowCommand(s *server) *cobra.Command {
-	var asJSON, lanes bool
+	var asJSON, lanes, requests bool
 	cmd := &cobra.Command{
 		Use:   "show ID",
 		Short: "Show a run's steps as a tree or as JSON",
 		Example: `  catena-cluster runs show ID
   catena-cluster runs show ID --json | jq .output`,
 		Args: cobra.ExactArgs(1),
+		PreRunE: func(*cobra.Command, []string) error {
+			if requests {
+				return cli.Usagef("--requests: a cluster does not keep what its workers send to models: " +
+					"run the chain with `catena run`, then `catena runs show --last --requests`")
+			}
+			return nil
+		},
 		RunE: s.withRun(func(cmd *cobra.Command, run *temporal.Run) error {
 			tree, err := run.Trace(cmd.Context())
 			if err != nil {
@@ -80,6 +87,7 @@ func newRunsShowCommand(s *server) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print every step, with its model and tool calls, as JSON")
 	cmd.Flags().BoolVar(&lanes, "lanes", false, "show every lane of the tree")
+	cmd.Flags().BoolVar(&requests, "requests", false, "not on a cluster, which does not keep what models were sent")
 	return cmd
 }
 

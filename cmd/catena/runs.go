@@ -107,9 +107,9 @@ func explainUnknownRun(err error) error {
 }
 
 type runsShowCommand struct {
-	run               runArgument
-	json, html, lanes bool
-	path              string
+	run                         runArgument
+	json, html, lanes, requests bool
+	path                        string
 }
 
 func newRunsShowCommand() *cobra.Command {
@@ -118,6 +118,7 @@ func newRunsShowCommand() *cobra.Command {
 		Use:   "show ID|--last",
 		Short: "Show a run's steps as a tree, as JSON or as a web page",
 		Example: `  catena runs show --last
+  catena runs show --last --requests
   catena runs show ID --json | jq .output
   catena runs show ID --html -o run.html`,
 		Args: c.run.check,
@@ -128,6 +129,7 @@ func newRunsShowCommand() *cobra.Command {
 	flags.BoolVar(&c.json, "json", false, "print every step, with its input and output, as JSON")
 	flags.BoolVar(&c.html, "html", false, "write one self-contained web page")
 	flags.BoolVar(&c.lanes, "lanes", false, "show every lane of the tree")
+	flags.BoolVar(&c.requests, "requests", false, "show what each model was sent: instruction, messages, tools, schema and settings")
 	flags.StringVarP(&c.path, "output", "o", "", "write to this `file` in place of stdout")
 	cmd.MarkFlagsMutuallyExclusive("json", "html")
 	return cmd
@@ -157,7 +159,10 @@ func (c *runsShowCommand) write(w io.Writer, run *trace.Trace) error {
 	case c.html:
 		return report.Write(w, run)
 	case c.json:
+		run.WithRequests = c.requests
 		return cli.StreamJSON(w, run.WriteJSON)
+	case c.requests:
+		return chat.WriteRequests(w, run)
 	}
 	text := chat.Outline(run, c.lanes)
 	if err := run.Err(); err != nil {

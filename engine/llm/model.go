@@ -49,6 +49,9 @@ type Request struct {
 	// the first Earlier messages, which are a conversation's earlier turns, and what Shift would let go.
 	Earlier        int  `json:"earlier,omitempty"`
 	ShiftIfRefused bool `json:"shift_if_refused,omitempty"`
+
+	// Witness, if set, is given each try as it ends, from the goroutine that asks.
+	Witness func(Sent) `json:"-"`
 }
 
 // Think is how hard a model should think: "off", "minimal", "low", "medium",

@@ -14,7 +14,7 @@ import (
 // WriteJSON writes the trace, with every step opened and all values, as one line of JSON.
 // It holds only a few steps at a time. No write ends inside a string or an empty list.
 func (t *Trace) WriteJSON(out io.Writer) error {
-	w := jsonWriter{trace: t, out: out, hider: newHider(t.source.Redactor), cursors: map[int]*cursor{}}
+	w := jsonWriter{trace: t, out: out, hider: newHider(t.source.Redactor), cursors: map[int]*cursor{}, abridger: NewAbridger()}
 	defer func() {
 		for _, c := range w.cursors {
 			c.stop()
@@ -34,11 +34,12 @@ func (t *Trace) WriteJSON(out io.Writer) error {
 }
 
 type jsonWriter struct {
-	trace   *Trace
-	out     io.Writer
-	hider   *hider
-	cursors map[int]*cursor // by depth
-	err     error
+	trace    *Trace
+	out      io.Writer
+	hider    *hider
+	cursors  map[int]*cursor // by depth
+	abridger *Abridger
+	err      error
 }
 
 // A cursor is a replay that is paused at one depth of the run's addresses.
@@ -91,8 +92,21 @@ func (w *jsonWriter) step(closed *Step) {
 	w.field("output", w.hider.hide(ended.output), ended.output != nil)
 	w.field("usage", s.Usage, s.Usage != llm.Usage{})
 	w.field("effects", s.Effects, len(s.Effects) > 0)
+	if w.trace.WithRequests {
+		w.requests(s)
+	}
 	w.field("steps", s.Steps, len(s.Steps) > 0)
 	w.text("}")
+}
+
+func (w *jsonWriter) requests(s *Step) {
+	var requests []any
+	for request := range w.trace.Requests(s) {
+		requests = append(requests, w.abridger.Abridge(request))
+	}
+	w.field("requests", requests, len(requests) > 0)
+	unrecorded := s.Unrecorded()
+	w.field("unrecorded_requests", unrecorded, len(unrecorded) > 0)
 }
 
 // open writes an object but for its closing brace, so that more fields can follow.

@@ -73,8 +73,9 @@ func (t *Trace) Open(step *Step) *Step {
 	b := newBuilder(step.At)
 	b.folds = true
 	t.err = cmp.Or(t.err, t.source.Reader.Read(step.inside, b.take))
+	b.orderLanes()
 	inside := redact.Value(t.source.Redactor, b.root)
-	opened.Effects, opened.inside = inside.Effects, nil
+	opened.Effects, opened.sent, opened.inside = inside.Effects, inside.sent, nil
 	if step.folded {
 		opened.Steps = inside.Steps
 	}

@@ -50,6 +50,9 @@ type Trace struct {
 	Passes []Span  `json:"passes"`
 	Steps  []*Step `json:"steps"`
 
+	// WithRequests makes [Trace.WriteJSON] give each step's requests.
+	WithRequests bool `json:"-"`
+
 	source Source // zero if the run is not in the journal
 	values map[engine.Address]values
 	err    error
@@ -108,6 +111,9 @@ type Step struct {
 	inside journal.Positions
 	// folded marks a lane of a map, whose steps are among those.
 	folded bool
+	// forked is what announced the step's lanes, and sent what it sent to models.
+	forked engine.Forked
+	sent   []journal.Sent
 }
 
 // An Effect is a model request, a tool call or a question. Where a resumed run

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/catena/catena/chains"
@@ -35,7 +36,17 @@ func Of(events iter.Seq2[time.Time, engine.Event]) *Trace {
 	return b.trace()
 }
 
+// orderLanes undoes the order in which lanes happened to start.
+func (b *builder) orderLanes() {
+	for _, step := range b.steps {
+		if step.Handler.Forks() {
+			slices.SortStableFunc(step.Steps, func(x, y *Step) int { return step.forked.CompareLanes(x.At, y.At) })
+		}
+	}
+}
+
 func (b *builder) trace() *Trace {
+	b.orderLanes()
 	return &Trace{Passes: b.passes, Steps: b.root.Steps, Usage: b.root.Usage}
 }
 
@@ -63,6 +74,8 @@ func (b *builder) take(r journal.Stored) {
 	switch e := r.Event.(type) {
 	case engine.StepStarted:
 		b.open(owner, &Step{At: at, Task: e.Task, Handler: e.Handler}, r.Time)
+	case engine.Forked:
+		owner.forked = e
 	case engine.LaneStarted:
 		b.open(owner, &Step{At: at, Label: e.Label, folded: b.folds && owner.Handler == chains.Map}, r.Time)
 	case engine.StepEnded:
@@ -70,7 +83,7 @@ func (b *builder) take(r journal.Stored) {
 		owner.Next = e.Next
 	case engine.LaneEnded:
 		owner.close(r.Time, e.Outcome, e.Error)
-	case engine.Replied, journal.GenerateFailed, engine.CallDecided, engine.CallStarted, engine.CallEnded, engine.Asked, engine.Answered:
+	case journal.Sent, engine.Replied, journal.GenerateFailed, engine.CallDecided, engine.CallStarted, engine.CallEnded, engine.Asked, engine.Answered:
 		if b.skipsEffects {
 			owner.inside.Add(r.Position)
 		} else {
@@ -96,6 +109,9 @@ func (b *builder) takeEffect(event engine.Event, now time.Time) {
 		if !e.Interrupted {
 			*b.effect(e.At) = Effect{At: e.At, Span: Span{now.Add(-e.Took), now}, Reply: &e.Reply}
 		}
+	case journal.Sent:
+		step := b.owner(e.At)
+		step.sent = append(step.sent, e)
 	case journal.GenerateFailed:
 		*b.effect(e.At) = Effect{At: e.At, Span: Span{now.Add(-e.Took), now}, Error: e.Error}
 	case engine.CallDecided:

@@ -15,7 +15,7 @@ import (
 // Write writes the page of a run. Of a large run it shows a part, failures
 // first, and says what it left out.
 func Write(w io.Writer, t *trace.Trace) error {
-	r := runPage{trace: t, clock: t.Passes, tally: survey(t)}
+	r := runPage{trace: t, clock: t.Passes, tally: survey(t), abridger: trace.NewAbridger()}
 	r.selection = choose(t, r.tally.troubled)
 	t.LoadValues(r.shows, func(at engine.Address, value any) any { return shorten(value, r.limitAt(at)) })
 	if err := t.Err(); err != nil {
@@ -34,6 +34,9 @@ type runPage struct {
 	trace *trace.Trace
 	clock clock
 	tally *tally
+
+	abridger  *trace.Abridger
+	sentBytes int // of the requests that are shown so far
 }
 
 func (r *runPage) write() {

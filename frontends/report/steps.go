@@ -59,6 +59,7 @@ func (r *runPage) step(step *trace.Step) {
 	r.value("Input", step.Input, limit)
 	r.value("Output", step.Output, limit)
 	r.printf("</div>")
+	r.requests(step)
 	r.effects(step)
 	if !isFork(step) {
 		r.steps(step.Steps, "step")
@@ -93,10 +94,6 @@ func tokens(usage llm.Usage) string {
 
 // lanes puts those that went wrong first, and folds the others away.
 func (r *runPage) lanes(lanes []*trace.Step) {
-	// Lanes are recorded as they happen to start.
-	lanes = slices.SortedFunc(slices.Values(lanes), func(a, b *trace.Step) int {
-		return engine.CompareLanes(a.At, b.At)
-	})
 	if len(lanes) <= fewLanes {
 		r.steps(lanes, "lane")
 		return

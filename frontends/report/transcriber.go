@@ -29,10 +29,14 @@ type transcriber struct {
 	// These are of the current run. Questions are apart, since one may share its call's address.
 	holders   progress.Fold[*Entry]
 	questions map[engine.Address]*Entry
+	forks     map[engine.Address]engine.Forked
 }
 
 func newTranscriber() *transcriber {
-	return &transcriber{holders: progress.Fold[*Entry]{Keep: progress.KeepViews}, questions: map[engine.Address]*Entry{}}
+	return &transcriber{
+		holders:   progress.Fold[*Entry]{Keep: progress.KeepViews},
+		questions: map[engine.Address]*Entry{}, forks: map[engine.Address]engine.Forked{},
+	}
 }
 
 func (t *transcriber) transcript(info archive.Info) *Transcript {
@@ -71,6 +75,8 @@ func (t *transcriber) add(r session.Record) {
 		t.say(kind, e.Text)
 	case engine.Replied:
 		t.reply(e)
+	case engine.Forked:
+		t.forks[e.At] = e
 	case engine.TasksUpdated:
 		t.listTasks(e)
 	case engine.Asked:
@@ -94,7 +100,7 @@ func (t *transcriber) addSpan(w *progress.Work[*Entry]) {
 	case engine.CallEnded:
 		closeEntry(w.View, e.Outcome, e.Text)
 	case engine.LaneStarted:
-		t.open(w, &Entry{Kind: Lane, Title: e.Label})
+		t.open(w, &Entry{Kind: Lane, Title: e.Label, lane: e.At})
 	case engine.LaneEnded:
 		closeEntry(w.View, e.Outcome, e.Error)
 	case engine.CompactionStarted:
@@ -114,8 +120,21 @@ func (t *transcriber) put(e *Entry) *Entry {
 		}
 	}
 	e.Time = t.record.Time.UTC()
-	holder.Entries = append(holder.Entries, e)
+	holder.Entries = slices.Insert(holder.Entries, t.placeAmong(holder.Entries, e), e)
 	return e
+}
+
+// placeAmong is the end, except for a lane that started after some that it comes before.
+func (t *transcriber) placeAmong(entries []*Entry, e *Entry) int {
+	place, fork := len(entries), e.lane.Parent()
+	for e.Kind == Lane && place > 0 {
+		before := entries[place-1].lane
+		if before.Parent() != fork || t.forks[fork].CompareLanes(before, e.lane) <= 0 {
+			break
+		}
+		place--
+	}
+	return place
 }
 
 func (t *transcriber) say(kind Kind, text string) {

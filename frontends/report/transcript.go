@@ -60,6 +60,7 @@ type Entry struct {
 	// Entries are what happened inside a call or a lane.
 	Entries []*Entry `json:"entries,omitempty"`
 
+	lane   engine.Address // if it is one
 	hidden bool
 }
 

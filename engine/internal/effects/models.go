@@ -90,6 +90,12 @@ type redactedModel struct {
 
 // Generate implements [llm.Model].
 func (m redactedModel) Generate(ctx context.Context, req llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
+	if witness := req.Witness; witness != nil {
+		req.Witness = func(try llm.Sent) {
+			try.Path, try.Error = m.vault.Entering.Text(try.Path), m.vault.Entering.Text(try.Error)
+			witness(try)
+		}
+	}
 	reply, err := m.Model.Generate(ctx, m.vault.Leaving.Request(req), stream)
 	if reply.Message != nil {
 		message := *reply.Message

@@ -93,6 +93,7 @@ func (v *Vault) Learn(event engine.Event) (unnoted []redact.Secret) {
 		for _, secret := range e.Secrets {
 			v.noted[secret.Value] = true
 		}
+	case journal.Sent: // its secrets were hidden before it was sent
 	case engine.CallEnded: // Withhold has hidden its secrets
 		v.Leaving.AddMarks(e.Marks...)
 	default:

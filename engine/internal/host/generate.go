@@ -30,9 +30,16 @@ func (l *localLane) Generate(at engine.Address, req engine.Generation) (llm.Repl
 	}
 
 	s := stream{log: l.Log, place: engine.Place{At: at}, show: req.Show}
+	sent := journal.Sent{Place: s.place}
+	req.Witness = func(try llm.Sent) { sent.Tries = append(sent.Tries, try) }
 	started := time.Now()
 	reply, err := l.Effects.Generate(l.ctx, req.Request, s.take)
 	took := time.Since(started)
+	if len(sent.Tries) > 0 {
+		if err := l.Log.Add(sent); err != nil {
+			return llm.Reply{}, err
+		}
+	}
 	if err == nil {
 		return reply, l.Log.record(req.Replied(at, reply, took), request)
 	}

@@ -139,6 +139,7 @@ var decoders = func() map[string]decoder {
 	register[Loaded](all)
 	register[Withheld](all)
 	register[GenerateFailed](all)
+	register[Sent](all)
 	register[TimedOut](all)
 	register[ForkFailed](all)
 	register[FileChanging](all)

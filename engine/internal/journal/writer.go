@@ -79,6 +79,12 @@ func (w *Writer) Add(r Record) error {
 		}
 	case Began:
 		w.keep(e.Setting)
+	case Sent:
+		folded, err := w.foldSent(e)
+		if err != nil {
+			return err
+		}
+		r.Event = folded
 	case Loaded:
 		w.keep(e.Bundle)
 	case FileChanging:

@@ -100,7 +100,9 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt, req *wire.Reque
 	if p.labels != nil && p.labels.wrapped {
 		sink.rewrite = unwrapLabel
 	}
-	result, err := t.chat(ctx, req, sink)
+	var witness wire.Witness
+	defer func() { j.reportTries(t, &witness, cause) }()
+	result, err := t.chat(ctx, req, sink, &witness)
 	_, answered := errors.AsType[*wire.Error](err)
 	p.began = sink.thought.Len()+sink.answer.Len() > 0
 	brokeOff := p.began && errors.Is(err, wire.ErrCutOff)
@@ -126,6 +128,20 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt, req *wire.Reque
 	}
 	cutOff = result.Stop == llm.StopLength && (calling || empty && len(req.Tools) > 0)
 	return llm.Reply{Message: message, Stop: result.Stop, Model: t.String(), Usage: usage, Refusal: result.Refusal}, cutOff, nil
+}
+
+// reportTries tells the request's witness what one exchange has sent.
+func (j *job) reportTries(t target, witness *wire.Witness, cause *wire.Error) {
+	if j.req.Witness == nil {
+		return
+	}
+	if cause != nil {
+		witness.Failed(cause)
+	}
+	for _, try := range witness.Tries {
+		try.Model = t.String()
+		j.req.Witness(try)
+	}
 }
 
 // nameCalls gives each call its tool's real name, and an id that is not yet used.

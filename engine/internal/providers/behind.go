@@ -53,7 +53,9 @@ func (r *Router) asLoaded(ctx context.Context, t target, m wire.Model) wire.Mode
 const wouldCut = "Ollama would drop the start of this prompt; raise its OLLAMA_CONTEXT_LENGTH, or give the backend the type ollama"
 
 // chat sends a request, unless the server would read only part of it.
-func (t target) chat(ctx context.Context, req *wire.Request, sink wire.Sink) (wire.Result, error) {
+func (t target) chat(ctx context.Context, req *wire.Request, sink wire.Sink, witness *wire.Witness) (wire.Result, error) {
+	at := t.endpoint
+	at.Witness = witness
 	protocol := t.protocolFor(ctx, req)
 	behind := t.ollamaBehind()
 	window := 0
@@ -61,12 +63,12 @@ func (t target) chat(ctx context.Context, req *wire.Request, sink wire.Sink) (wi
 		window = behind.Window(ctx)
 	}
 	if window == 0 { // an Ollama too old to tell its window cannot render a prompt either
-		return protocol.Chat(ctx, t.endpoint, req, sink)
+		return protocol.Chat(ctx, at, req, sink)
 	}
 	if behind.WouldCut(ctx, req) {
 		return wire.Result{}, &wire.Error{Kind: wire.Overflow, Status: http.StatusBadRequest, Reason: wouldCut}
 	}
-	result, err := protocol.Chat(ctx, t.endpoint, req, sink)
+	result, err := protocol.Chat(ctx, at, req, sink)
 	if err != nil {
 		return result, err
 	}

@@ -24,6 +24,8 @@ type Endpoint struct {
 	KeyHeader func(key string) string
 	// Header gives what the user adds to every request. It may be nil.
 	Header func() (http.Header, error)
+	// Witness may be nil.
+	Witness *Witness
 }
 
 // Root is the URL without its "/v1". Users give it either way, and a server's own API lies beside that.
@@ -49,6 +51,12 @@ func (e Endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, &Error{Kind: Unauthorized, Reason: err.Error()}
 		}
 	}
+	resp, err := e.exchange(req)
+	e.Witness.saw(req, err)
+	return resp, err
+}
+
+func (e Endpoint) exchange(req *http.Request) (*http.Response, error) {
 	resp, err := e.Transport.RoundTrip(req)
 	if err != nil || resp.StatusCode < http.StatusBadRequest {
 		return resp, err
