@@ -10,6 +10,7 @@ import (
 // An Expr is a compiled expression. Any number of goroutines may evaluate one at once.
 type Expr struct {
 	text    string
+	field   writtenField
 	program *vm.Program
 	// format1 compiles the program that a step of format 1 is replayed with.
 	format1 func() (*vm.Program, error)
@@ -61,9 +62,14 @@ var evaluators = sync.Pool{New: func() any {
 // Eval gives the expression's value in a scope: a JSON value as [DecodeJSON]
 // gives them, in which the scope's histories and command results may appear.
 func (e *Expr) Eval(s *Scope) (any, error) {
+	value, err := e.eval(s)
+	return value, e.field.blame(err)
+}
+
+func (e *Expr) eval(s *Scope) (any, error) {
 	value, err := e.run(s)
 	if err != nil {
-		return nil, evalError(err)
+		return nil, evalError(e.text, err)
 	}
 	if e.selects {
 		switch value.(type) {

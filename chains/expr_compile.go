@@ -31,7 +31,7 @@ const (
 )
 
 func (s *site) compileExpr(text string, role exprRole) *Expr {
-	compiled := &Expr{text: text}
+	compiled := &Expr{text: text, field: s.field()}
 	s.isExpr, s.keys.open = true, true
 	if len(text) > maxExprBytes {
 		s.report(problem{message: "the expression is longer than the limit of 64 KiB", hint: "split it over several eval tasks"})
@@ -138,7 +138,7 @@ func exprProblem(text string, err error) problem {
 }
 
 // evalError puts an error on one line, without the library's drawing.
-func evalError(err error) error {
+func evalError(text string, err error) error {
 	located, ok := errors.AsType[*file.Error](err)
 	if !ok {
 		return err
@@ -150,7 +150,8 @@ func evalError(err error) error {
 	case cause == nil:
 		cause = errors.New(located.Message)
 	}
-	return fmt.Errorf("%w, at %d:%d of the expression", cause, located.Line, located.Column+1)
+	message := fmt.Sprintf("%v, at %d:%d of the expression", cause, located.Line, located.Column+1)
+	return &offsetError{message, cause, byteOffset(text, located.From)}
 }
 
 func byteOffset(text string, runes int) int {

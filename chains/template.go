@@ -12,6 +12,7 @@ import (
 type Template struct {
 	text   string
 	macros []macro
+	field  writtenField
 
 	name    string                 // of the field, and of the main tree
 	trees   map[string]*parse.Tree // nil when there are only macros
@@ -36,21 +37,26 @@ func (t *Template) String() string {
 
 // Render gives the template's text in a scope. A nil Template gives "".
 func (t *Template) Render(s *Scope) (string, error) {
-	if t == nil || t.trees == nil {
-		return t.expandMacros(s)
+	if t == nil {
+		return "", nil
 	}
-	return t.render(s, t.data(s), true)
+	text, err := t.render(s, t.data(s), true)
+	return text, t.field.blame(err)
 }
 
 // RenderWith is [Template.Render] with data in place of the scope's variables.
 func (t *Template) RenderWith(s *Scope, data any) (string, error) {
-	if t == nil || t.trees == nil {
-		return t.expandMacros(s)
+	if t == nil {
+		return "", nil
 	}
-	return t.render(s, data, false)
+	text, err := t.render(s, data, false)
+	return text, t.field.blame(err)
 }
 
 func (t *Template) render(s *Scope, data any, isScope bool) (string, error) {
+	if t.trees == nil {
+		return t.expandMacros(s)
+	}
 	r := newRenderer(t, s)
 	r.given = data
 	if t.uses.mutates {
@@ -71,7 +77,7 @@ func (t *Template) render(s *Scope, data any, isScope bool) (string, error) {
 }
 
 func (t *Template) expandMacros(s *Scope) (string, error) {
-	if t == nil || len(t.macros) == 0 {
+	if len(t.macros) == 0 {
 		return t.String(), nil
 	}
 	r := newRenderer(t, s)
@@ -81,7 +87,7 @@ func (t *Template) expandMacros(s *Scope) (string, error) {
 	for _, m := range t.macros {
 		value, err := m.expand(s)
 		if err != nil {
-			return "", err
+			return "", &offsetError{err.Error(), err, m.start}
 		}
 		r.out.write(t.text[at:m.start])
 		if alone || s.Format1 {
@@ -98,6 +104,9 @@ func (t *Template) expandMacros(s *Scope) (string, error) {
 // data holds only the variables that the template names, so that rendering
 // costs the same however many tasks have run.
 func (t *Template) data(s *Scope) map[string]any {
+	if t.trees == nil {
+		return nil
+	}
 	data := make(map[string]any, len(t.uses.names))
 	for _, name := range t.uses.names {
 		if value, set := s.templateVariable(name); set {
@@ -134,7 +143,7 @@ func (s *Scope) templateVariable(name string) (any, bool) {
 
 // compileMacros compiles a field that takes macros only.
 func (s *site) compileMacros(text string) *Template {
-	return &Template{text: text, macros: s.findMacros(text)}
+	return &Template{text: text, macros: s.findMacros(text), field: s.field()}
 }
 
 // maxActions also bounds nesting, on which Go's parser would overflow its stack.

@@ -84,27 +84,18 @@ func (r *renderer) variable(name string) (*variable, error) {
 	return nil, fmt.Errorf("the variable %s is not declared: write := in place of =", name)
 }
 
-// A templateError is an error with its place in the field.
-type templateError struct {
-	place string
-	cause error
-}
-
-func (e *templateError) Error() string { return e.place + ": " + e.cause.Error() }
-func (e *templateError) Unwrap() error { return e.cause }
-
 // errorAt gives an error a place, unless it has one.
 func (r *renderer) errorAt(node parse.Node, err error) error {
 	if err == nil {
 		return nil
 	}
-	if _, placed := errors.AsType[*templateError](err); placed {
+	if _, placed := errors.AsType[*offsetError](err); placed {
 		return err
 	}
 	t := r.source
 	before := t.text[:max(0, min(t.actions.offsetOf(node), len(t.text)))]
 	line, column := strings.Count(before, "\n")+1, len(before)-strings.LastIndexByte(before, '\n')
-	return &templateError{fmt.Sprintf("%s:%d:%d", t.name, line, column), err}
+	return &offsetError{fmt.Sprintf("%s:%d:%d: %v", t.name, line, column, err), err, len(before)}
 }
 
 var (

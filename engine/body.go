@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"fmt"
 	"maps"
 	"strings"
 
@@ -52,7 +51,7 @@ func (s *step) bodyVars() (map[string]any, error) {
 	value, err := s.task.BodyVars.Eval(&s.scope)
 	vars, ok := Plain(value).(map[string]any)
 	if err == nil && !ok {
-		err = fmt.Errorf("vars gave %.200q, not an object", chains.Text(value))
+		err = s.task.BodyVars.Errorf("vars gave %.200q, not an object", chains.Text(value))
 	}
 	if err != nil {
 		return nil, err

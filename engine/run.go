@@ -58,7 +58,7 @@ func Run(host Host, graph *chains.Graph, input Input) (Output, error) {
 		err = f.checkEnd(host, value)
 	}
 	if err != nil {
-		return Output{Stop: stopOf(err)}, err
+		return Output{Stop: stopOf(err)}, explained(err)
 	}
 	text := finalText(input.Value, value)
 	return Output{Value: value, Text: text, Shown: f.hasShown(text), Stop: f.stop, Failures: f.shortfalls.withFailures()}, nil

@@ -53,7 +53,7 @@ func (s *step) visit(previous any) (move, error) {
 	ended := StepEnded{Place: place, Task: s.task.ID, Outcome: Done, Branch: s.indexOf(m.branch), Input: s.taken, Output: m.value}
 	if cause := errors.Join(err, m.failure); cause != nil {
 		if ended.Outcome = OutcomeOf(cause); ended.Outcome == Failed {
-			ended.Error = cause.Error()
+			ended.Error = explained(cause).Error()
 		}
 	}
 	if m.next != nil {

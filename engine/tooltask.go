@@ -104,7 +104,7 @@ func (s *step) toolArgs(input any) (map[string]any, error) {
 		value, err := tool.ArgsExpr.Eval(&s.scope)
 		computed, ok := asObject(value)
 		if err == nil && !ok {
-			err = fmt.Errorf("args_expr gave %.200q, not an object", chains.Text(value))
+			err = tool.ArgsExpr.Errorf("args_expr gave %.200q, not an object", chains.Text(value))
 		}
 		return overlay(tool.Args, computed), err
 	}

@@ -104,7 +104,8 @@ func (s *step) holds(branch *chains.Branch, output any) (bool, error) {
 	}
 	holds, ok := value.(bool)
 	if !ok {
-		return false, fmt.Errorf("%s: the condition gave %.200q, not true or false", branch.Pos, chains.Text(value))
+		cause := fmt.Errorf("the condition gave %.200q, not true or false", chains.Text(value))
+		return false, branch.If.Errorf("%s: %w", branch.Pos, cause)
 	}
 	return holds, nil
 }

@@ -48,13 +48,19 @@ type Diagnostic struct {
 func (d Diagnostic) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s: %s: %s", printable(d.Pos.String()), d.Severity, printable(d.Message))
-	if d.Source != "" {
-		fmt.Fprintf(&b, "\n%5d | %s\n      | %*s^", d.Line, printable(d.Source), d.Caret, "")
-	}
+	b.WriteString(d.Excerpt())
 	if d.Hint != "" {
 		b.WriteString("\nhint: " + printable(d.Hint))
 	}
 	return b.String()
+}
+
+// Excerpt gives the source line and a caret, each after a line break, or "" if there is no source.
+func (d Diagnostic) Excerpt() string {
+	if d.Source == "" {
+		return ""
+	}
+	return fmt.Sprintf("\n%5d | %s\n      | %*s^", d.Line, printable(d.Source), d.Caret, "")
 }
 
 // printable swaps character for character, so that a caret stays in line.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -26,4 +27,10 @@ func ReadText(data []byte) (string, error) {
 		return "", errors.New("it is UTF-16 with half of a character in it: save the file as UTF-8")
 	}
 	return string(text), nil
+}
+
+// AsTyped gives a file's text as its author sees it: with \n between the lines, and without the
+// break that an editor puts after the last, which would else become part of a token or a command.
+func AsTyped(text string) string {
+	return strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
 }

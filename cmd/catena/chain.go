@@ -95,7 +95,7 @@ func (c listedChain) row() []string {
 func newChainShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "show NAME",
-		Short:   "Print a chain",
+		Short:   "Print a chain, with its prompts and schemas written in",
 		Example: "  catena chain show review",
 		Args:    cobra.ExactArgs(1),
 		RunE:    cli.WithHome(showChain),
@@ -113,11 +113,19 @@ func showChain(cmd *cobra.Command, args []string, home *session.Home) error {
 		return err
 	}
 	text, err := schemas.DecodeText(file.Data)
-	if err != nil || file.Builtin || len(file.Data) > schemas.MaxFileBytes {
+	if err != nil || len(file.Data) > schemas.MaxFileBytes {
 		return printFile(cmd, file)
 	}
-	graph, _, _ := home.CompileChain(chains.Source{Name: file.Name, Text: string(file.Data)}, dir) // a chain with errors is shown too
-	if hidden := chainRedactor(home, graph).Text(string(text)); hidden != string(text) {
+	source := chains.Source{Name: file.Name, Text: string(file.Data)}
+	if file.Builtin {
+		source, _ = chains.Builtin(file.Name)
+	}
+	graph, _, _ := home.CompileChain(source, dir) // a chain with errors is shown too
+	if graph != nil {
+		text = []byte(graph.Standalone())
+		file.Data = text
+	}
+	if hidden := chainRedactor(home, graph).Text(string(text)); hidden != string(text) && !file.Builtin {
 		cmd.PrintErrln("Its secrets are hidden here. To copy the chain, copy its file.")
 		file.Data = []byte(hidden)
 	}

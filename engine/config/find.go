@@ -71,7 +71,7 @@ func (h Folder) ChainNames(projectDir string) []string {
 	s := search{patterns: chainPatterns(), builtinNames: chains.BuiltinNames}
 	s.places, _ = h.places(projectDir)
 	names := slices.DeleteFunc(s.names(), func(name string) bool {
-		return strings.HasSuffix(name, ".test") || strings.HasPrefix(name, "hitl-policy-")
+		return strings.HasSuffix(name, ".test") || strings.HasSuffix(name, ".schema") || strings.HasPrefix(name, "hitl-policy-")
 	})
 	slices.Sort(names)
 	return slices.Compact(names)

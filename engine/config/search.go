@@ -157,7 +157,7 @@ func (s search) find(nameOrPath string) (File, error) {
 		return s.byName(name)
 	}
 	hasFolder := strings.ContainsAny(nameOrPath, "/"+string(filepath.Separator))
-	if !hasFolder && !hasJSONExtension(nameOrPath) {
+	if !hasFolder && !hasJSONExtension(nameOrPath) && !schemas.NamedLikeYAML(nameOrPath) {
 		return s.byName(nameOrPath)
 	}
 	path := expandTilde(nameOrPath)
@@ -212,10 +212,25 @@ func (s search) byName(name string) (File, error) {
 	hint := schemas.Suggest(name, s.names())
 	if _, err := os.Stat(filepath.Join(s.base, name+".json")); err == nil {
 		hint = fmt.Sprintf("did you mean the file %q?", name+".json")
+	} else if path := s.yamlFor(name, files); path != "" {
+		hint = path + " is YAML, and Catena reads only JSON"
 	} else if hint == "" {
 		hint = "built in: " + strings.Join(s.builtinNames(), ", ")
 	}
 	return File{}, s.notFound(name, s.places, hint)
+}
+
+// yamlFor finds a YAML file that stands where one of a name's files was looked for, or gives "".
+func (s search) yamlFor(name string, files []string) string {
+	for _, path := range append(s.inPlaces(files...), filepath.Join(s.base, name)) {
+		for _, extension := range []string{".yaml", ".yml"} {
+			yaml := strings.TrimSuffix(path, ".json") + extension
+			if _, err := os.Stat(yaml); err == nil {
+				return yaml
+			}
+		}
+	}
+	return ""
 }
 
 // withheld returns the error for a name that only an untrusted project has, or nil.

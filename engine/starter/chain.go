@@ -43,8 +43,12 @@ func chainToCopy(home config.Folder, from string) (chain, test string, err error
 		return starterChain, starterTest, nil
 	}
 	file, err := home.FindChain("builtin:"+strings.TrimPrefix(from, "builtin:"), config.ForRun, "")
+	if err != nil {
+		return "", "", err
+	}
+	graph, _ := chains.CompileBuiltin(file.Name) // it was just found
 	testData, _ := chains.BuiltinTest(file.Name)
-	return string(file.Data), string(testData), err
+	return graph.Standalone(), string(testData), nil
 }
 
 // withString sets the first value of a key, and leaves the file's layout and comments alone.

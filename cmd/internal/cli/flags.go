@@ -33,6 +33,7 @@ func (f *RunFlags) Register(cmd *cobra.Command) {
 func (f *RunFlags) RegisterChain(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Chain, "chain", "", "the chain to run: a `name` or a file")
 	cmd.Flags().Func("var", "set a variable of the chain, as `name=value`; may be repeated", f.setVar)
+	cmd.Flags().Func("var-file", "set a variable to the text of a file, as `name=path`; may be repeated", f.setVarFromFile)
 }
 
 // RegisterPolicy adds only the flags that say which calls run.
