@@ -33,6 +33,7 @@ func (s *stepDraft) fieldUses() []fieldUse {
 		{"allow_failure", f.AllowFailure && !countsRounds},
 		{"output_schema", f.OutputSchema != nil},
 		{"max_rounds", f.MaxRounds != 0},
+		{"schema_expr", f.SchemaExpr != ""},
 		{"choices", f.Choices != nil},
 		{"run", f.Run != nil},
 		{"vars", f.Vars != ""},

@@ -29,7 +29,7 @@ func (s *stepDraft) checkLiterals() {
 	check("tools/args", asTyped, inArgs)
 	check("tools/tool_name", asTyped, inOthers)
 	check("choices", asTyped, inOthers)
-	check("output_schema", asTyped, inOthers)
+	check("output_schema", asTyped, `compute the schema in "schema_expr", as in {enum: vars.labels}`)
 	check("execute_config/model", withMacros, "write a macro, such as {{var:NAME}}")
 	check("execute_config/provider", withMacros, "write a macro, such as {{var:NAME}}")
 	check("execute_config/models", asTyped, inNames)

@@ -153,7 +153,7 @@ func (s *stepDraft) seesSuccessOf(source *stepDraft, at *site) bool {
 func (s *stepDraft) missingField(fields []reference) []problem {
 	first := fields[0]
 	switch {
-	case s.typed():
+	case s.typed() && s.OutputSchema != nil:
 		// A reply with tool calls leaves a history, whose fields have capitals.
 		if s.mayCallTools() && first.name != strings.ToLower(first.name) {
 			return nil
@@ -187,7 +187,7 @@ func (s *stepDraft) missingFromBody(b *Body, fields []reference) []problem {
 		last = onlyLast(b.Tasks)
 		s.lastTasks[b] = last
 	}
-	if last == nil || !last.typed() || last.mayCallTools() || last.composes() {
+	if last == nil || !last.typed() || last.OutputSchema == nil || last.mayCallTools() || last.composes() {
 		return nil
 	}
 	return missingField(last.OutputSchema.compiled, fmt.Sprintf("the output_schema of %q", last.ID), fields)

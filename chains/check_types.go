@@ -47,6 +47,9 @@ func (e *Expr) kinds() kinds {
 }
 
 func (s *Schema) kinds() (k kinds) {
+	if s == nil { // it is computed
+		return textKind | dataKind
+	}
 	for _, name := range s.compiled.Types {
 		if name == "string" || name == "integer" || name == "number" {
 			k |= textKind
@@ -90,7 +93,7 @@ func (s *stepDraft) gives(input kinds) kinds {
 	return anyKind
 }
 
-func (t *Task) typed() bool { return t.OutputSchema != nil && t.Handler.reads("output_schema") }
+func (t *Task) typed() bool { return t.Typed() && t.Handler.reads("output_schema") }
 
 func (t *Task) mayCallTools() bool { return t.Handler == ChatCompletion && len(t.Grants.Toolsets) > 0 }
 

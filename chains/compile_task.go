@@ -22,6 +22,7 @@ func (s *stepDraft) compileFields() {
 	s.Expr = s.expression("/expr", f.Expr, valueExpr)
 	s.Over = s.expression("/over", f.Over, listExpr)
 	s.Choices, s.AllowFailure = f.Choices, f.AllowFailure
+	s.compileSchemaExpr()
 	s.compileFailures()
 	if f.Vars != "" {
 		at := s.site("/vars")

@@ -158,7 +158,7 @@ func detailOf(task *Task) string {
 		return fmt.Sprintf("agent, up to %d rounds", task.Rounds())
 	case task.Handler == Map:
 		return fmt.Sprintf("map, %d at a time", task.Concurrency)
-	case task.Handler == ChatCompletion && task.OutputSchema != nil:
+	case task.Handler == ChatCompletion && task.Typed():
 		return "chat_completion, typed"
 	case task.Handler == Tools && task.Tool.Tool != task.Tool.Toolset:
 		return "tools " + task.Tool.Toolset + "." + task.Tool.Tool

@@ -63,6 +63,7 @@ type taskFile struct {
 	Expr              string          `json:"expr"`
 	OutputSchema      json.RawMessage `json:"output_schema"`
 	MaxRounds         int             `json:"max_rounds"`
+	SchemaExpr        string          `json:"schema_expr"`
 	Choices           []string        `json:"choices"`
 	Run               *bodyFile       `json:"run"`
 	Vars              string          `json:"vars"`

@@ -108,7 +108,9 @@ type Task struct {
 	Expr           *Expr
 	Print          *Template
 
-	OutputSchema *Schema  // of chat_completion and ask
+	OutputSchema *Schema // of chat_completion and ask
+	SchemaExpr   *Expr   // in its place: see [Task.Schema]
+	schemas      *computedSchemas
 	Choices      []string // of ask
 
 	Body        *Body  // of chain and map

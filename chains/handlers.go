@@ -87,12 +87,12 @@ var handlers = []traits{
 	{
 		handler: ChatCompletion, takes: takesText, gives: givesHistory, asksModel: true, inAgentLoop: true,
 		tokens: []string{"executed", "tool_call"}, olderTokens: []string{"tool-call", ""},
-		fields: []string{"output_schema", "execute_config/max_tokens", "execute_config/shift",
+		fields: []string{"output_schema", "schema_expr", "execute_config/max_tokens", "execute_config/shift",
 			"execute_config/tools", "execute_config/hide_tools", "execute_config/tools_policies"},
 	},
 	{
 		handler: Agent, takes: takesText, gives: givesAnswer, asksModel: true, callsTools: true, inAgentLoop: true, check: (*stepDraft).checkAgent,
-		fields: []string{"max_rounds", "allow_failure", "output_schema", "execute_config/max_tokens", "execute_config/shift",
+		fields: []string{"max_rounds", "allow_failure", "output_schema", "schema_expr", "execute_config/max_tokens", "execute_config/shift",
 			"execute_config/tools", "execute_config/hide_tools", "execute_config/tools_policies"},
 	},
 	{handler: Route, takes: takesText, gives: givesInput, asksModel: true, inAgentLoop: true, check: (*stepDraft).checkRoute},
@@ -110,7 +110,7 @@ var handlers = []traits{
 			"execute_config/tools_policies"},
 	},
 	{handler: Eval, takes: takesNothing, gives: givesExprValue, fields: []string{"expr"}, check: (*stepDraft).checkEval},
-	{handler: Ask, takes: takesAnything, gives: givesText, fields: []string{"output_schema", "choices"}, check: (*stepDraft).checkAsk},
+	{handler: Ask, takes: takesAnything, gives: givesText, fields: []string{"output_schema", "schema_expr", "choices"}, check: (*stepDraft).checkAsk},
 	{
 		handler: Chain, takes: takesAnything, gives: givesBodyOutput, runsBodies: true,
 		tokens: []string{"executed"}, fields: []string{"run", "vars"},
@@ -201,6 +201,9 @@ func (s *stepDraft) checkMap() {
 }
 
 func (s *stepDraft) checkAsk() {
+	if s.Choices != nil && s.SchemaExpr != nil {
+		s.errorf(s.pointer+"/choices", "keep one of them", `an ask task takes "choices" or "schema_expr", not both`)
+	}
 	if s.Choices != nil && s.OutputSchema != nil {
 		s.errorf(s.pointer+"/choices", "keep one of them", `an ask task takes "choices" or "output_schema", not both`)
 	}

@@ -48,7 +48,7 @@ func formOf(body []*Task) Form {
 
 func (t *Task) outputForm() Form {
 	switch {
-	case t.composes(), t.OutputSchema != nil:
+	case t.composes(), t.Typed():
 		return UnknownForm // a schema may be that of a string
 	case t.OutputTemplate != nil, t.Handler == Noop && t.Prompt != nil:
 		return TextForm

@@ -15,8 +15,12 @@ import (
 // ask is the "ask" handler: its input is the question.
 func (s *step) ask(input any) (result, error) {
 	q := Question{Kind: Inquiry, Text: chains.Text(input), Choices: s.task.Choices}
-	if s.task.OutputSchema != nil {
-		q.Schema = s.task.OutputSchema.JSON
+	schema, err := s.task.Schema(&s.scope)
+	if err != nil {
+		return result{}, err
+	}
+	if schema != nil {
+		q.Schema = schema.JSON
 	}
 	answer, err := s.host.Ask(s.at, q)
 	if err != nil {

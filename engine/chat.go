@@ -14,6 +14,10 @@ var (
 )
 
 func (s *step) chat(input any) (result, error) {
+	schema, err := s.task.Schema(&s.scope)
+	if err != nil {
+		return result{}, err
+	}
 	history, err := s.historyOf(input)
 	if err != nil {
 		return result{}, err
@@ -28,7 +32,6 @@ func (s *step) chat(input any) (result, error) {
 	if added := s.features.Instructions; added != "" && !s.serving {
 		req.System = strings.TrimSpace(strings.TrimSpace(req.System) + "\n\n" + added)
 	}
-	schema := s.task.OutputSchema
 	if schema != nil {
 		req.System, req.OutputSchema, req.Keep = schemaInstruction(req.System, schema), schema.JSON, false
 	}
@@ -43,7 +46,7 @@ func (s *step) chat(input any) (result, error) {
 		s.limit = nil // the model could have gone on, and is done
 	}
 	if schema != nil && len(reply.Message.CallTools) == 0 {
-		return s.typedOutput(req, reply)
+		return s.typedOutput(req, reply, schema)
 	}
 
 	history = history.with(reply.Message)
@@ -80,7 +83,7 @@ func (s *step) historyOf(input any) (*History, error) {
 	if s.retried { // the first attempt has stored it
 		return &History{Messages: []*llm.Message{{Role: llm.User, Content: text}}}, nil
 	}
-	if s.task.OutputSchema != nil { // its output is no history, so none of its messages are kept
+	if s.task.Typed() { // its output is no history, so none of its messages are kept
 		return &History{Messages: []*llm.Message{{Role: llm.User, Content: text}}}, nil
 	}
 	return s.add(llm.User, &History{}, llm.User, text)

@@ -26,7 +26,7 @@ var (
 // readJSON takes the whole reply, or else the one value among its prose and fences.
 // A second value makes it unclear even if only one of them fits the schema, since
 // that one may be an example beside an answer with a mistake.
-func (s *step) readJSON(text string) (any, error) {
+func (s *step) readJSON(text string, schema *chains.Schema) (any, error) {
 	value, err := decodeAnswer(text)
 	if err != nil && !json.Valid([]byte(text)) {
 		value, err = soleJSON(text)
@@ -34,7 +34,7 @@ func (s *step) readJSON(text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return value, s.task.OutputSchema.CheckIn(&s.scope, value)
+	return value, schema.CheckIn(&s.scope, value)
 }
 
 func soleJSON(text string) (any, error) {

@@ -11,7 +11,7 @@ func (s *step) show() chains.Show {
 	case task.Show != "":
 		return task.Show
 	case s.chatShow == chains.ShowNone,
-		task.Handler.Chats() && task.OutputSchema == nil,
+		task.Handler.Chats() && !task.Typed(),
 		task.Handler == chains.Chain && !s.top:
 		return s.chatShow
 	}

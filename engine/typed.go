@@ -60,7 +60,7 @@ func schemaInstruction(instruction string, schema *chains.Schema) string {
 }
 
 // typedOutput reads a reply as JSON of the task's schema.
-func (s *step) typedOutput(req Generation, reply llm.Reply) (result, error) {
+func (s *step) typedOutput(req Generation, reply llm.Reply, schema *chains.Schema) (result, error) {
 	reasks := maxReasks
 	if len(req.Tools) > 0 {
 		reasks++ // a provider constrains its output only when it is offered no tools
@@ -68,11 +68,11 @@ func (s *step) typedOutput(req Generation, reply llm.Reply) (result, error) {
 	read := func(reply llm.Reply) (res result, err error) {
 		switch {
 		case s.repliedInFormat1():
-			res.value, err = format1JSON(reply, s.task.OutputSchema)
+			res.value, err = format1JSON(reply, schema)
 		case reply.Stop != "":
 			err = errCut
 		default:
-			res.value, err = s.readJSON(reply.Message.Content)
+			res.value, err = s.readJSON(reply.Message.Content, schema)
 		}
 		return result{res.value, executedTokens}, err
 	}
