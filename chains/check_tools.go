@@ -71,7 +71,7 @@ func (c *compiler) checkHidden(pointer, written string) {
 	const message = "no built-in tool is called %q, so this hides nothing"
 	if prefix, suffix, qualified := strings.Cut(written, "."); qualified {
 		name, tool := schemas.CanonicalTool(prefix, suffix)
-		if toolset, builtin := schemas.FindToolset(name); builtin && toolset.Tools[tool] == nil {
+		if toolset, builtin := schemas.FindToolset(name); builtin && toolset.Tools[tool] == nil && written != name+".*" {
 			tools := slices.Sorted(maps.Keys(toolset.Tools))
 			c.warnf(pointer, c.suggest(tool, tools, "the tools of "+prefix+" are "+quoted(tools)), message, written)
 		}

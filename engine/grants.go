@@ -60,6 +60,9 @@ func grantedAs(granted []string, toolset, tool string) (name string) {
 }
 
 func isHidden(hidden []string, toolset, tool string) bool {
+	if slices.Contains(hidden, toolset+".*") && !slices.Contains(hidden, "!"+toolset+"."+tool) {
+		return true
+	}
 	return slices.ContainsFunc(hidden, func(name string) bool {
 		return name == tool || namesTool(name, ".", toolset, tool)
 	})

@@ -139,6 +139,7 @@ func runsLaterMark(name string) string {
 		case folder == ".git", folder == ".catena", folder == ".contenox", folder == ".mcp.json":
 			return folder
 		case folder == ".claude" && next == "commands",
+			(folder == ".claude" || folder == ".agents") && next == "agents",
 			(folder == ".claude" || folder == ".agents") && next == "skills" && strings.HasSuffix(name, "/skill.md"):
 			return folder + "/" + next
 		}

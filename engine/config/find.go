@@ -45,13 +45,13 @@ func (h Folder) FindChain(nameOrPath string, purpose Purpose, projectDir string)
 	}
 	s.places, s.untrusted = h.places(projectDir)
 	if nameOrPath != "" {
-		return s.findGiven(nameOrPath)
+		return h.findChainOrAgent(s, nameOrPath, projectDir)
 	}
 	switch purpose {
 	case ForEditor:
 		for _, variable := range []string{"CATENA_ACP_CHAIN_PATH", "CONTENOX_ACP_CHAIN_PATH"} {
 			if path := os.Getenv(variable); path != "" {
-				file, err := s.findGiven(path)
+				file, err := h.findChainOrAgent(s, path, projectDir)
 				return file, namedBy(err, "it is named by "+variable)
 			}
 		}
@@ -68,6 +68,11 @@ func (h Folder) FindChain(nameOrPath string, purpose Purpose, projectDir string)
 
 // ChainNames lists the chains that [Folder.FindChain] finds by name, in alphabetical order.
 func (h Folder) ChainNames(projectDir string) []string {
+	agents, _ := h.agentFiles(projectDir)
+	return slices.Sorted(slices.Values(append(h.jsonChainNames(projectDir), namesOf(agents)...)))
+}
+
+func (h Folder) jsonChainNames(projectDir string) []string {
 	s := search{patterns: chainPatterns(), builtinNames: chains.BuiltinNames}
 	s.places, _ = h.places(projectDir)
 	names := slices.DeleteFunc(s.names(), func(name string) bool {
@@ -121,7 +126,11 @@ func (h Folder) findSetting(s search, key, projectDir string) (file File, isSet 
 	if s.base = owner; owner == "" {
 		s.base = s.places[0]
 	}
-	file, err = s.findGiven(name)
+	if s.kind == schemas.Chain {
+		file, err = h.findChainOrAgent(s, name, projectDir)
+	} else {
+		file, err = s.findGiven(name)
+	}
 	return file, true, namedBySetting(err, key)
 }
 

@@ -65,7 +65,7 @@ func (h Folder) markdownDirsOf(root string) MarkdownDirs {
 	return dirs
 }
 
-// markdownFilesOf lists a project's commands and skills, relative to its folder. It reads none of them.
+// markdownFilesOf lists a project's commands, skills and agents, relative to its folder. It reads none of them.
 func (h Folder) markdownFilesOf(root string) (files []string) {
 	dirs := h.markdownDirsOf(root)
 	for _, dir := range dirs.Commands {
@@ -73,6 +73,9 @@ func (h Folder) markdownFilesOf(root string) (files []string) {
 	}
 	for _, dir := range dirs.Skills {
 		files = append(files, markdown.Folder{Path: dir, Boundary: dirs.Boundary}.SkillFiles()...)
+	}
+	for _, agent := range h.agentFilesOf(root) {
+		files = append(files, agent.Path)
 	}
 	for i, file := range files {
 		files[i] = filepath.FromSlash(relativeTo(root, file))

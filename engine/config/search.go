@@ -25,6 +25,8 @@ type File struct {
 	Name    string
 	Data    []byte
 	Builtin bool
+	// Warnings are about a Markdown agent, whose Data is the chain that it stands for.
+	Warnings schemas.Diagnostics
 }
 
 // places lists the folders in which files are found by name, in order, and
@@ -106,7 +108,7 @@ func projectRoot(dir string) string {
 			if above != dir && hasSharedSkills(above) && !hasSharedSkills(dir) {
 				return above
 			}
-			if hasAny(above, mcpFileName, sharedCommandDir) && !hasAny(dir, mcpFileName, sharedCommandDir) && !hasSharedSkills(dir) {
+			if shared := append(sharedAgentDirs(), mcpFileName, sharedCommandDir); hasAny(above, shared...) && !hasAny(dir, shared...) && !hasSharedSkills(dir) {
 				return above
 			}
 			return dir
@@ -238,11 +240,15 @@ func (s search) withheld(name string, files ...string) error {
 	s.places = s.untrusted
 	for _, path := range s.inPlaces(files...) {
 		if _, err := os.Lstat(path); err == nil {
-			return fmt.Errorf("%s %q %w: %s is in a project that is not trusted\nRead the project's files and run `catena trust` there, or give this one by its path",
-				s.kind, name, ErrNotFound, path)
+			return s.inUntrustedProject(name, path)
 		}
 	}
 	return nil
+}
+
+func (s search) inUntrustedProject(name, path string) error {
+	return fmt.Errorf("%s %q %w: %s is in a project that is not trusted\nRead the project's files and run `catena trust` there, or give this one by its path",
+		s.kind, name, ErrNotFound, path)
 }
 
 // changed returns the error for a name whose only file is not as it was trusted, or nil.

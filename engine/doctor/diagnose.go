@@ -160,7 +160,10 @@ func (d *diagnosis) extensions() {
 	d.placed("hooks", Doubtful, ofHooks, "Mend the hook, or remove it.")
 	d.placed("skills", Doubtful, ofSkills, "Mend the file, or remove it.")
 	d.placed("commands", Doubtful, ofCommands, "Mend the file, or remove it.")
-	if len(ofHooks)+len(ofSkills)+len(ofCommands) == 0 {
+	_, unused, remarks := d.home.Config().Agents(d.opts.Dir)
+	ofAgents := append(unused, remarks...)
+	d.placed("agents", Doubtful, ofAgents, "Mend the file, or remove it.")
+	if len(ofHooks)+len(ofSkills)+len(ofCommands)+len(ofAgents) == 0 {
 		d.ok("extensions", "no hook, skill or command has a mistake")
 	}
 }

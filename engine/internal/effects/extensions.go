@@ -9,7 +9,7 @@ import (
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 )
 
-// extend reads the skills, and notes what is broken among them, the commands and the hooks.
+// extend reads the skills and the agents, and notes what is broken among them, the commands and the hooks.
 func (s *Setup) extend() {
 	skillFolders, commandFolders := s.MarkdownFolders()
 	skills, problems := markdown.FindSkills(skillFolders)
@@ -20,7 +20,8 @@ func (s *Setup) extend() {
 		s.Commands, problems = markdown.FindCommands(commandFolders)
 		s.Broken = append(s.Broken, problems...)
 	}
-	s.Broken = append(s.Broken, s.Settings.Ignored()...)
+	s.agents, problems, _ = s.files.Agents(s.opts.Dir)
+	s.Broken = slices.Concat(s.Broken, problems, s.Settings.Ignored())
 	for _, hook := range s.Settings.Hooks {
 		if problem := s.ProblemOf(hook); problem != nil {
 			s.Broken = append(s.Broken, *problem)

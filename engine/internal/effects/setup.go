@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/internal/providers"
 	"github.com/catena/catena/engine/internal/toolsets"
+	"github.com/catena/catena/engine/internal/toolsets/agent"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/schemas"
 )
@@ -56,6 +57,7 @@ type Setup struct {
 	catalog     *catalog
 	servers     []*mcpclient.Server
 	skills      markdown.List
+	agents      []config.Agent
 	readable    []string // the skills' places
 	secretNames []string
 	noDisk      bool
@@ -173,6 +175,7 @@ func (s *Setup) setting(ctx context.Context, need chains.Needs, notice func(stri
 	}
 	if need&chains.NeedTools != 0 {
 		setting.Tools, err = s.specs(ctx, notice)
+		setting.Tools = agent.WithRoster(setting.Tools, s.agents)
 		setting.Instructions = s.instructions(setting.Tools)
 	}
 	return setting, err

@@ -1,4 +1,4 @@
-// Package markdown reads the Markdown files that extend an agent: skills and slash commands.
+// Package markdown reads the Markdown files that extend an agent: skills, slash commands and agents.
 package markdown
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"unicode"
@@ -23,10 +24,17 @@ const (
 	maxDescription = 1024
 )
 
-// A page is a Markdown file, with the keys of its front matter that were asked for.
+// A page is a Markdown file, with the keys of its front matter that were asked for, or with all if none was.
 type page struct {
-	fields map[string]string
-	body   string
+	fields  map[string]string
+	entries map[string]entry
+	body    string
+}
+
+// An entry is where a key stands, and its value as it was written.
+type entry struct {
+	line int
+	raw  string
 }
 
 func problemAt(path string, line, col int, hint, format string, args ...any) *schemas.Diagnostic {
@@ -88,8 +96,9 @@ func (f Folder) readPage(path string, keys ...string) (page, *schemas.Diagnostic
 	var front []string
 	for line := range strings.Lines(rest) {
 		if rest = rest[len(line):]; isFence(line) {
-			fields, problem := readFront(path, front, opening+1, keys)
-			return page{fields, strings.TrimSpace(rest)}, problem
+			p, problem := readFront(path, front, opening+1, keys)
+			p.body = strings.TrimSpace(rest)
+			return p, problem
 		}
 		front = append(front, line)
 	}
@@ -99,11 +108,8 @@ func (f Folder) readPage(path string, keys ...string) (page, *schemas.Diagnostic
 func isFence(line string) bool { return strings.TrimRightFunc(line, unicode.IsSpace) == "---" }
 
 // readFront takes each key by itself, so what other agents put there cannot break the file.
-func readFront(path string, lines []string, firstLine int, keys []string) (map[string]string, *schemas.Diagnostic) {
-	wanted, fields := map[string]bool{}, map[string]string{}
-	for _, key := range keys {
-		wanted[key] = true
-	}
+func readFront(path string, lines []string, firstLine int, keys []string) (page, *schemas.Diagnostic) {
+	p := page{fields: map[string]string{}, entries: map[string]entry{}}
 	for i, end := 0, 0; i < len(lines); i = end {
 		end = i + 1
 		if line := strings.TrimSpace(lines[i]); line == "" || line[0] == '#' {
@@ -111,24 +117,25 @@ func readFront(path string, lines []string, firstLine int, keys []string) (map[s
 		}
 		written, value, ok := strings.Cut(lines[i], ":")
 		if !ok {
-			return nil, problemAt(path, firstLine+i, 1, "indent a line that continues the one above", `front matter is made of "key: value" lines`)
+			return page{}, problemAt(path, firstLine+i, 1, "indent a line that continues the one above", `front matter is made of "key: value" lines`)
 		}
 		for end < len(lines) && continues(lines[end], indentOf(lines[i])) {
 			end++
 		}
 		key := strings.ToLower(strings.Trim(written, " \t\"'"))
-		if !wanted[key] {
+		if keys != nil && !slices.Contains(keys, key) {
 			continue
 		}
-		if _, repeated := fields[key]; repeated {
-			return nil, problemAt(path, firstLine+i, 1, "keep one of them", "%q is given twice", key)
+		if _, repeated := p.fields[key]; repeated {
+			return page{}, problemAt(path, firstLine+i, 1, "keep one of them", "%q is given twice", key)
 		}
-		if fields[key], ok = readValue(value + strings.Join(lines[i+1:end], "")); !ok {
+		p.entries[key] = entry{firstLine + i, value + strings.Join(lines[i+1:end], "")}
+		if p.fields[key], ok = readValue(p.entries[key].raw); !ok {
 			col := utf8.RuneCountInString(written) + 2 + indentOf(value)
-			return nil, problemAt(path, firstLine+i, col, "close it, or leave the quotes out", "the quote in %q is not closed", key)
+			return page{}, problemAt(path, firstLine+i, col, "close it, or leave the quotes out", "the quote in %q is not closed", key)
 		}
 	}
-	return fields, nil
+	return p, nil
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }

@@ -16,18 +16,21 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
-const maxAgents = 32
+const (
+	maxAgents          = 32
+	texts              = `{"type":"array","items":{"type":"string"}}`
+	dispatchProperties = `"prompt":{"type":"string"},"prompts":` + texts
+)
 
 // Tools returns update_tasks, dispatch_agent, ask_user_choice and check_job.
 func Tools() []tools.Tool {
-	const texts = `{"type":"array","items":{"type":"string"}}`
 	return []tools.Tool{
 		tool[taskList]{engine.TaskListTool, "Set your whole task list, for work with several steps. The user sees it.",
 			`{"tasks":{"type":"array","items":{"type":"object","properties":{"content":{"type":"string"},` +
 				`"status":{"type":"string","enum":["pending","in_progress","completed"]}},"required":["content","status"]}}},"required":["tasks"]`,
 			describeTasks},
 		tool[engine.DispatchArgs]{engine.DispatchTool, "Give a self-contained job to a sub-agent, which sees only the prompt, and get its report. Use prompts to run several at once.",
-			`{"prompt":{"type":"string"},"prompts":` + texts + `}`, describeDispatch},
+			`{` + dispatchProperties + `}`, describeDispatch},
 		tool[engine.QuestionArgs]{engine.QuestionTool, "Ask the user to choose, when you cannot go on without the answer.",
 			`{"question":{"type":"string"},"choices":` + texts + `},"required":["question","choices"]`, describeQuestion},
 		jobTool{},
