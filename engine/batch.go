@@ -46,7 +46,7 @@ func (b *Batch) Run(host Host, index int, item any) (output any, account Account
 	s.frame, s.host, f.meter = &f, host, &meter{outer: f.meter}
 	output, account, err = s.settleLane(host, s.itemLane(index, item), b.vars, b.tally)
 	account.Spending = f.meter.spending()
-	return output, account, err
+	return output, account, explained(err) // only its text reaches the run
 }
 
 // Count takes in items that have run in another process. The error says that too many have failed.

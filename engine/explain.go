@@ -3,9 +3,11 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/schemas"
 )
 
 // An itemError knows which item of a map an error arose in. Its text is the error's own.
@@ -45,15 +47,33 @@ func explained(err error) error {
 		return err
 	}
 	found := source.Diagnostic()
-	before, isLast := strings.CutSuffix(err.Error(), source.Error())
-	if !isLast {
-		before += "\n"
-	}
-	text := fmt.Sprintf("%s%s: %s%s", before, found.Pos, found.Message, found.Excerpt())
+	text := placed(err, source, found) + found.Excerpt()
 	if in, ok := errors.AsType[*itemError](err); ok {
 		text += fmt.Sprintf("\nitem %d: %s", in.index, startOf(in.item))
 	}
 	return &explainedError{text, err}
+}
+
+// collected gives the text that stands for a failed lane's output. It may reach
+// a model or a spreadsheet, so it is one line and names the file without its folder.
+func (s *step) collected(err error) string {
+	source, hasSource := errors.AsType[*chains.SourceError](err)
+	_, isExplained := errors.AsType[*explainedError](err)
+	if !hasSource || isExplained || !s.features.PlacesErrors {
+		return err.Error()
+	}
+	found := source.Diagnostic()
+	found.File = filepath.Base(found.File)
+	return placed(err, source, found)
+}
+
+// placed gives an error's text with the place in the file instead of that in the field.
+func placed(err error, source *chains.SourceError, found schemas.Diagnostic) string {
+	before, isLast := strings.CutSuffix(err.Error(), source.Error())
+	if !isLast {
+		before += "; "
+	}
+	return fmt.Sprintf("%s%s: %s", before, found.Pos, found.Message)
 }
 
 // startOf gives an item on one line. It cuts between words, since half of a secret would not be hidden.

@@ -22,6 +22,9 @@ type Features struct {
 	Instructions string `json:"instructions,omitempty"`
 	// Budget is the most that the policy lets the run spend. Zero fields set no limit.
 	Budget Spending `json:"budget,omitzero"`
+	// PlacesErrors has a lane's collected error name the file and line of the template or expression
+	// at fault. A run that was stored without it must give the texts that it gave then.
+	PlacesErrors bool `json:"places_errors,omitempty"`
 }
 
 // A Hook runs a command or a chain at some moment. It objects by failing.

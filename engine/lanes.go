@@ -48,7 +48,7 @@ func (s *step) mapItems() (result, error) {
 	var outputs []any
 	switch {
 	case !ok:
-		return result{}, fmt.Errorf("over gave %.80q, not a list: use lines(…) for text, or --input-type lines, jsonl or json for a chain's input", chains.Text(value))
+		return result{}, s.task.Over.Errorf("over gave %.80q, not a list: use lines(…) for text, or --input-type lines, jsonl or json for a chain's input", chains.Text(value))
 	case len(items) > MaxItems && !batches:
 		return result{}, fmt.Errorf("over gave %d items, and the limit for a map is 100,000: split the batch, or run it with catena-cluster", len(items))
 	// Another process could not find a chain that was loaded at need.
@@ -129,7 +129,7 @@ func (s *step) settleLane(host Host, l laneSpec, vars map[string]any, t *tally) 
 		return output, Account{}, cause
 	}
 	account := Account{Failed: 1}
-	return map[string]any{"error": err.Error()}, account, t.add(account, cause)
+	return map[string]any{"error": s.collected(err)}, account, t.add(account, cause)
 }
 
 // stopsMap reports an error that every other item would meet too. It passes by the on_failure and
@@ -161,10 +161,10 @@ func (s *step) runLane(host Host, l laneSpec, vars map[string]any, urls *provena
 	if err == nil {
 		inner, err = f.shortfalls, f.leftCalls()
 	}
-	err = failedAt(at, err)
+	err = failedAt(at, s.inItem(l, err))
 	ended := LaneEnded{Place: Place{at}, Outcome: OutcomeOf(err), Input: l.input, Output: output}
 	if ended.Outcome == Failed {
-		ended.Error = err.Error()
+		ended.Error = explained(err).Error()
 	}
 	if emitErr := host.Emit(ended); emitErr != nil {
 		err = emitErr

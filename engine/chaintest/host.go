@@ -79,7 +79,7 @@ func runCase(graph *chains.Graph, c *testCase, policy *policies.Policy, from sup
 	}
 	root, _ := filepath.Abs(c.Surroundings.projectDir()) // on Windows this adds a drive
 	h.effects = effects.Dry(root, cmp.Or(policy, new(policies.Policy)))
-	input := engine.Input{Value: "", Features: engine.Features{Questions: true}}
+	input := engine.Input{Value: "", Features: engine.Features{Questions: true, PlacesErrors: true}}
 	switch {
 	case c.History != nil:
 		input.Value = &engine.History{Messages: c.History}
