@@ -18,6 +18,8 @@ var exprOptions = sync.OnceValue(func() []expr.Option {
 		unary("lines", lines),
 		chunksFunction,
 		parseDiffFunction,
+		fromCSVFunction,
+		toCSVFunction,
 		unary("shellquote", shellQuote),
 		expr.Function("fromJSON", func(args ...any) (any, error) { return decodeJSON([]byte(Text(args[0])), lossless) }, new(func(any) any)),
 		inKeyOrder("keys", func(key, _ any) any { return key }),

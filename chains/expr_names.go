@@ -11,7 +11,7 @@ import (
 )
 
 var exprWords = sync.OnceValue(func() []string {
-	return slices.Concat(scopeNames(), []string{"output", "text", "lines", "shellquote", "chunks", "parseDiff"}, builtin.Names)
+	return slices.Concat(scopeNames(), []string{"output", "text", "lines", "shellquote", "chunks", "parseDiff", "fromCSV", "toCSV"}, builtin.Names)
 })
 
 // exprNames finds every unknown name, where the library stops at the first.

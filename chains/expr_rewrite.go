@@ -29,7 +29,7 @@ var replacements = sync.OnceValue(func() map[string]operation {
 		"repeat": e.repeat, "replace": e.replace, "join": e.join, "split": splitting("split"), "splitAfter": splitting("splitAfter"),
 		"trim": e.trim, "contains": e.contains, "indexOf": e.indexOf, "lastIndexOf": e.lastIndexOf,
 		"upper": making("upper"), "lower": making("lower"), "toBase64": making("toBase64"), "fromBase64": e.fromBase64,
-		"string": e.toString, "toJSON": e.toJSON, "fromJSON": e.fromJSON,
+		"string": e.toString, "toJSON": e.toJSON, "fromJSON": e.fromJSON, "toCSV": e.toCSV, "fromCSV": e.fromCSV,
 		"text": e.text, "lines": e.lines, "shellquote": e.shellQuote,
 	}
 })

@@ -7,30 +7,39 @@ import (
 	"github.com/expr-lang/expr/parser"
 )
 
-// exprNode gives the part of an expression that computes an origin's value, or nil.
-func (o origin) exprNode() ast.Node {
-	if o.expr() == nil || o.expr().program == nil {
+// tree gives the expression as it is written, or nil if it did not compile.
+func (e *Expr) tree() ast.Node {
+	if e == nil || e.program == nil {
 		return nil
 	}
-	tree, err := parser.Parse(maskLongNumbers(o.expr().text))
+	tree, err := parser.Parse(maskLongNumbers(e.text))
 	if err != nil {
 		return nil
 	}
-	result := tree.Node
+	return tree.Node
+}
+
+// exprNode gives the part of an expression that computes an origin's value, or nil.
+func (o origin) exprNode() ast.Node {
+	tree := o.expr().tree()
+	if tree == nil {
+		return nil
+	}
+	result := tree
 	for declaration, ok := result.(*ast.VariableDeclaratorNode); ok; declaration, ok = result.(*ast.VariableDeclaratorNode) {
 		result = declaration.Expr
 	}
 	object, isObject := result.(*ast.MapNode)
 	if o.field == "" || !isObject {
-		if _, isPath := pathOf(tree.Node); isPath && o.field != "" {
-			return &ast.MemberNode{Node: tree.Node, Property: &ast.StringNode{Value: o.field}}
+		if _, isPath := pathOf(tree); isPath && o.field != "" {
+			return &ast.MemberNode{Node: tree, Property: &ast.StringNode{Value: o.field}}
 		}
-		return tree.Node
+		return tree
 	}
 	for _, member := range object.Pairs {
 		pair := member.(*ast.PairNode)
 		if key, ok := pair.Key.(*ast.StringNode); ok && key.Value == o.field {
-			return withResult(tree.Node, pair.Value)
+			return withResult(tree, pair.Value)
 		}
 	}
 	return nil
