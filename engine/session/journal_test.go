@@ -56,6 +56,7 @@ func count(records []string, eventType, holding string) (n int) {
 	return n
 }
 
+// What models were sent holds a second copy, which later requests share.
 func TestEachMessageIsStoredOnce(t *testing.T) {
 	r := newRig(t, func(q request) reply { return reply{text: "answer to " + strings.ToUpper(q.last())} })
 	r.write("AGENTS.md", strings.Repeat("house rules ", 2000))
@@ -67,7 +68,12 @@ func TestEachMessageIsStoredOnce(t *testing.T) {
 	}
 	r.check(home.Close())
 
-	all := strings.Join(r.stored(), "")
+	isSent := func(line string) bool { return strings.HasPrefix(line, "sent ") }
+	lines := r.stored()
+	if last := strings.Join(lines[len(lines)/2:], ""); strings.Contains(last, "second prompt") {
+		t.Error("late requests store an early message again")
+	}
+	all := strings.Join(slices.DeleteFunc(lines, isSent), "")
 	for _, text := range []string{"second prompt", "answer to SECOND PROMPT"} {
 		if n := strings.Count(all, text); n != 1 {
 			t.Errorf("%q is stored %d times", text, n)
@@ -75,7 +81,7 @@ func TestEachMessageIsStoredOnce(t *testing.T) {
 	}
 	data, err := os.ReadFile(filepath.Join(r.homeDir, "local.db"))
 	r.check(err)
-	if n := bytes.Count(data, []byte("house rules")); n == 0 || n > 2000 {
+	if n := bytes.Count(data, []byte("house rules")); n == 0 || n > 2*2000 {
 		t.Errorf("the project's notes are stored %.1f times", float64(n)/2000)
 	}
 }

@@ -68,4 +68,4 @@ func (s *Step) Unrecorded() (replies []engine.Address) {
 }
 
 // WhyUnrecorded explains [Step.Unrecorded] to a person.
-const WhyUnrecorded = "What was sent is not on record: the reply was reused, or an earlier release made this run."
+const WhyUnrecorded = "This run has no record of the request: its reply was reused from an earlier run, or an earlier release made it."

@@ -24,8 +24,8 @@ import (
 
 const (
 	linkMark = "\x02"
-	// shortestFolded is the size below which a text costs less in place than as a blob.
-	shortestFolded = 768
+	// Below these sizes a body, and a piece of one, cost less in place than as blobs.
+	shortestFolded, shortestLinked = 512, 256
 	// A group has usualGroup pieces on average, and at most largestGroup.
 	usualGroup, largestGroup = 4, 16
 )
@@ -95,7 +95,7 @@ func (f *folder) fold(body string) string {
 		pieces, from = append(pieces, body[from:to]), to
 	}
 	for i, piece := range pieces {
-		if len(piece) >= shortestFolded {
+		if len(piece) >= shortestLinked {
 			pieces[i] = f.link(piece)
 		}
 	}
