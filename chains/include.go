@@ -77,9 +77,7 @@ func (in includer) text(pointer string) {
 		in.unread(pointer, err)
 		return
 	}
-	// An editor ends the last line, which would else become part of a token or a command.
-	text := strings.TrimSuffix(strings.ReplaceAll(file.Text, "\r\n", "\n"), "\n")
-	in.doc.IncludeText(pointer, file.Name, text)
+	in.doc.IncludeText(pointer, file.Name, schemas.AsTyped(file.Text))
 }
 
 func (in includer) schema(pointer string) {
