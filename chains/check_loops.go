@@ -101,6 +101,6 @@ func (t *Task) speaksForModel() bool { return t.AsksModel() || t.Handler == Exec
 
 func (s *stepDraft) spendsBudget() bool {
 	budget, hasBody := s.graph.Budget, s.Body != nil || s.Lanes != nil
-	return budget.Tokens > 0 && (hasBody || s.AsksModel()) ||
+	return (budget.Tokens > 0 || budget.USD > 0) && (hasBody || s.AsksModel()) ||
 		budget.ToolCalls > 0 && (hasBody || s.Handler.CallsTools())
 }

@@ -79,7 +79,7 @@ func (l *linker) compileFile(src Source) (*compiler, schemas.Diagnostics) {
 	c := &compiler{linker: l, findings: &findings{doc: doc}}
 	c.graph = &Graph{ID: file.ID, Description: file.Description, Source: src, TokenLimit: file.TokenLimit}
 	budget := file.Budget
-	c.graph.Budget = Budget{budget.Steps, budget.Tokens, budget.ToolCalls, c.duration("/budget/time", budget.Time)}
+	c.graph.Budget = Budget{budget.Steps, budget.Tokens, budget.ToolCalls, c.duration("/budget/time", budget.Time), budget.USD}
 	c.compileVars(file.Vars)
 	c.graph.Tasks = c.compileBody(nil, "/tasks", file.Tasks)
 	for _, b := range c.bodies {

@@ -19,10 +19,11 @@ type chainFile struct {
 }
 
 type budgetFile struct {
-	Steps     int    `json:"steps"`
-	Tokens    int    `json:"tokens"`
-	ToolCalls int    `json:"tool_calls"`
-	Time      string `json:"time"`
+	Steps     int     `json:"steps"`
+	Tokens    int     `json:"tokens"`
+	ToolCalls int     `json:"tool_calls"`
+	Time      string  `json:"time"`
+	USD       float64 `json:"usd"`
 }
 
 // A bodyFile is the value of "run", in whichever of its forms was written.

@@ -45,6 +45,7 @@ type Budget struct {
 	Tokens    int
 	ToolCalls int
 	Time      time.Duration
+	USD       float64
 }
 
 // DefaultSteps ends a loop that has no bound of its own.

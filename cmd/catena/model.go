@@ -16,11 +16,12 @@ import (
 func newModelCommand() *cobra.Command {
 	return cli.Group(&cobra.Command{
 		Use:   "model",
-		Short: "List and download models, and set their context windows",
+		Short: "List and download models, and set their context windows and prices",
 		Example: `  catena model list
   catena model pull qwen3:8b
-  catena model set-context qwen3:8b --context 64k`,
-	}, newModelListCommand(), newModelPullCommand(), newModelSetContextCommand())
+  catena model set-context qwen3:8b --context 64k
+  catena model set-price acme/large --input 3 --output 15`,
+	}, newModelListCommand(), newModelPullCommand(), newModelSetContextCommand(), newModelSetPriceCommand())
 }
 
 type modelView struct {

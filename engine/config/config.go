@@ -22,7 +22,9 @@ type Config struct {
 	Backends []Backend         `json:"backends,omitempty"`
 	// Contexts holds context windows, by model name or "provider/model".
 	Contexts map[string]int `json:"contexts,omitempty"`
-	Hooks    []Hook         `json:"hooks,omitempty"`
+	// Prices holds the user's prices, by the same names. A project has no say in them.
+	Prices Prices `json:"prices,omitempty"`
+	Hooks  []Hook `json:"hooks,omitempty"`
 	// MCPServers are the user's, and after [Folder.LoadFor] the project's too.
 	MCPServers []MCPServer `json:"mcp_servers,omitempty"`
 
@@ -135,7 +137,7 @@ func (c *Config) decode(doc *schemas.Document) error {
 // decodePlain accepts a file with known keys, in their exact case, and valid values.
 func decodePlain(doc *schemas.Document) (*Config, bool) {
 	var config Config
-	if config.decode(doc) != nil || !hasOnly(doc, "", "settings", "projects", "backends", "contexts", "hooks", "mcp_servers") {
+	if config.decode(doc) != nil || !hasOnly(doc, "", "settings", "projects", "backends", "contexts", "prices", "hooks", "mcp_servers") {
 		return nil, false
 	}
 	for i := range config.Backends {
@@ -145,6 +147,13 @@ func decodePlain(doc *schemas.Document) (*Config, bool) {
 	}
 	for i := range config.MCPServers {
 		if !hasOnly(doc, "/mcp_servers/"+strconv.Itoa(i), "name", "transport", "command", "args", "env", "cwd", "url", "headers", "inject", "timeout", "auth_type", "auth_env") {
+			return nil, false
+		}
+	}
+	for model := range config.Prices {
+		at := pointerTo([]string{"prices", model})
+		keys := doc.Keys(at)
+		if !hasOnly(doc, at, "input", "output", "cache_read", "cache_write") || !slices.Contains(keys, "input") || !slices.Contains(keys, "output") {
 			return nil, false
 		}
 	}
@@ -201,6 +210,9 @@ func (c *Config) problems() []problem {
 		} else if window < 1 || window > maxWindow {
 			check(fmt.Errorf("the context window of %q must be from 1 to %d tokens", model, maxWindow), "contexts", model)
 		}
+	}
+	for model, price := range c.Prices {
+		check(checkPrice(model, price), "prices", model)
 	}
 	return append(found, c.mcpProblems()...)
 }

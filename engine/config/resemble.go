@@ -29,7 +29,7 @@ func keysOf(kind schemas.Kind) []string {
 	case schemas.Policy:
 		return []string{"rules", "default_action", "compute", "trusted_binaries"}
 	}
-	return []string{"settings", "hooks", "mcp_servers", "contexts", "backends"}
+	return []string{"settings", "hooks", "mcp_servers", "contexts", "prices", "backends"}
 }
 
 func mentions(data []byte, keys ...string) bool {

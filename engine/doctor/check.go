@@ -137,7 +137,7 @@ func kindOf(file config.File) (kind schemas.Kind, sure bool) {
 		return schemas.Test, strings.HasSuffix(name, chaintest.Suffix) && mentions("cases")
 	case has("rules", "default_action"), strings.HasPrefix(name, "hitl-policy-"):
 		return schemas.Policy, has("default_action") || strings.HasPrefix(name, "hitl-policy-")
-	case has("settings", "projects", "backends", "contexts"), name == "config.json":
+	case has("settings", "projects", "backends", "contexts", "prices"), name == "config.json":
 		return schemas.Config, false
 	}
 	return schemas.Chain, keys == nil && mentions("tasks") && mentions("handler")

@@ -3,13 +3,13 @@ package llm
 // A StoredError is a model's error as a record gives it back.
 type StoredError struct {
 	Text string
-	// These say that it was an [ErrOverflow] or an [ErrNoAccess].
-	Overflow, NoAccess bool
+	// These say that it was an [ErrOverflow], an [ErrNoAccess] or an [ErrUnpriced].
+	Overflow, NoAccess, Unpriced bool
 }
 
 func (e StoredError) Error() string { return e.Text }
 
 // Is implements what [errors.Is] asks for.
 func (e StoredError) Is(target error) bool {
-	return e.Overflow && target == ErrOverflow || e.NoAccess && target == ErrNoAccess
+	return e.Overflow && target == ErrOverflow || e.NoAccess && target == ErrNoAccess || e.Unpriced && target == ErrUnpriced
 }

@@ -11,6 +11,7 @@ import (
 
 // A Model answers requests. Generate reports progress to stream, from one
 // goroutine at a time, and returns only a finished reply or an error.
+// Beside an error, the reply's Discarded is what the failed attempts have cost.
 type Model interface {
 	Generate(ctx context.Context, req Request, stream func(Delta)) (Reply, error)
 }
@@ -34,6 +35,8 @@ type Request struct {
 	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
 	// NeedsImages fails a request whose user's images the model cannot take. Otherwise it gets a note in their place.
 	NeedsImages bool `json:"needs_images,omitempty"`
+	// NeedsPrice fails, with [ErrUnpriced], a request whose cost would be unknown.
+	NeedsPrice bool `json:"needs_price,omitempty"`
 
 	Temperature *float64 `json:"temperature,omitempty"`
 	MaxTokens   int      `json:"max_tokens,omitempty"`
@@ -76,6 +79,10 @@ type Reply struct {
 	Stop    Stop     `json:"stop,omitempty"`
 	Model   string   `json:"model,omitempty"` // "provider/model"
 	Usage   Usage    `json:"usage,omitzero"`
+	// Discarded is the usage of the attempts before the one that gave Message.
+	Discarded Usage `json:"discarded,omitzero"`
+	// Reused marks a reply that another run has paid for.
+	Reused bool `json:"reused,omitempty"`
 	// Window is the limit in tokens that the request had to fit.
 	Window int `json:"window,omitempty"`
 	// Kept is how many messages the model was sent if earlier ones were shifted out, and else 0.
@@ -94,15 +101,6 @@ const (
 	StopRefusal Stop = "refusal"
 )
 
-// Usage counts a request's tokens, by estimate where the provider does not say.
-type Usage struct {
-	Input  int `json:"input"`
-	Output int `json:"output"`
-	// These are the parts of Input that came from the provider's cache, and went into it.
-	CacheRead  int `json:"cache_read,omitempty"`
-	CacheWrite int `json:"cache_write,omitempty"`
-}
-
 // A Delta is news from a request under way. One field is set.
 type Delta struct {
 	Text    string
@@ -117,9 +115,4 @@ type Delta struct {
 type Retry struct {
 	Reason string
 	Wait   time.Duration
-}
-
-// Plus adds two counts.
-func (u Usage) Plus(other Usage) Usage {
-	return Usage{u.Input + other.Input, u.Output + other.Output, u.CacheRead + other.CacheRead, u.CacheWrite + other.CacheWrite}
 }

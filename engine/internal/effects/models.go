@@ -75,6 +75,7 @@ func (r *Resources) routerOptions(settings *config.Config, opts Options) provide
 		OverrideTasks:     opts.Purpose == config.ForRun,
 		Context:           opts.Context,
 		Fast:              opts.Fast,
+		Prices:            settings.Prices,
 		Contexts:          settings.Contexts,
 		FirstTokenTimeout: settings.Duration(config.FirstTokenTimeout),
 		IdleTimeout:       settings.Duration(config.IdleTimeout),

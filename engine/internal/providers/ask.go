@@ -40,9 +40,14 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	if err := p.fit(j.req.Shift); err != nil {
 		return llm.Reply{}, fmt.Errorf("%w for %s\n%s", err, t, overflowFix(t.model))
 	}
+	if j.req.NeedsPrice {
+		if err := j.router.requirePrice(t, model, p.tokens()); err != nil {
+			return llm.Reply{}, err
+		}
+	}
 	j.constrain(t, p)
 	refusedLabels := false
-	for cutOffs, squeezes, wasted := 0, 0, 0; ; {
+	for cutOffs, squeezes := 0, 0; ; {
 		j.announceTrim(t, p)
 		history, err := j.fitImages(t, p)
 		if err != nil {
@@ -76,7 +81,6 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 			return llm.Reply{}, &failure{t, cause}
 		case cutOff && cutOffs < maxReasks:
 			cutOffs++
-			wasted += reply.Usage.Output
 			p.note = cutOffNote
 			j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + " hit its output limit in the middle of a tool call"}})
 		default:
@@ -84,7 +88,6 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 				t.noLabels.Store(t.model, true)
 			}
 			j.learn(t, p)
-			reply.Usage.Output += wasted
 			reply.Window, reply.Kept = p.window, p.kept()
 			return reply, nil
 		}
@@ -107,25 +110,28 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt, req *wire.Reque
 	p.began = sink.thought.Len()+sink.answer.Len() > 0
 	brokeOff := p.began && errors.Is(err, wire.ErrCutOff)
 	p.declined = answered && ctx.Err() == nil && !brokeOff
+	usage := result.Usage
+	usage.Input = cmp.Or(usage.Input, p.tokens())
 	if err != nil {
+		if p.began { // the provider charges for what it has written, though it never got to say how much
+			usage.Output = cmp.Or(usage.Output, (sink.thought.Len()+sink.answer.Len())/llm.BytesPerToken)
+			j.charge(t, req, usage)
+		}
 		return reply, false, t.asError(cmp.Or(context.Cause(ctx), err))
 	}
 	if t.local && p.cutByServer(result.Usage.Input) {
+		j.charge(t, req, usage)
 		reason := fmt.Sprintf("the server read only %d of about %d tokens; give it a larger window, or for Ollama use the type ollama", result.Usage.Input, p.tokens())
 		return reply, false, &wire.Error{Kind: wire.Overflow, Reason: reason}
 	}
 	message, calling := sink.finish(result)
+	usage.Output = cmp.Or(usage.Output, message.Tokens()+len(message.Thinking)/llm.BytesPerToken)
+	usage = j.charge(t, req, usage)
 	empty := strings.TrimSpace(message.Content) == "" && len(message.CallTools) == 0
 	if empty && result.Stop == "" {
 		return reply, false, &wire.Error{Kind: wire.Transient, Reason: "the reply was empty"}
 	}
 	nameCalls(message.CallTools, req.Tools, p.ids)
-	usage := llm.Usage{
-		Input:  cmp.Or(result.Usage.Input, p.tokens()),
-		Output: cmp.Or(result.Usage.Output, message.Tokens()+len(message.Thinking)/llm.BytesPerToken),
-
-		CacheRead: result.Usage.CacheRead, CacheWrite: result.Usage.CacheWrite,
-	}
 	cutOff = result.Stop == llm.StopLength && (calling || empty && len(req.Tools) > 0)
 	return llm.Reply{Message: message, Stop: result.Stop, Model: t.String(), Usage: usage, Refusal: result.Refusal}, cutOff, nil
 }

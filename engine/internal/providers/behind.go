@@ -20,7 +20,7 @@ func (b *backend) lookBehind(ctx context.Context, m wire.Model) wire.Model {
 	switch {
 	case b.kind.name == "anthropic": // llama.cpp, vLLM and LM Studio give it in their other list
 		listed, _ := openai.Plain.New().Describe(ctx, b.endpoint, m.Name) // a gateway may have none
-		m.Window = listed.Window
+		m.Window, m.SelfHosted = listed.Window, listed.SelfHosted
 	case b.kind.family != openaiType && b.kind.name != "openai-responses":
 		return m
 	}

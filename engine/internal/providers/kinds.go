@@ -26,6 +26,7 @@ type kind struct {
 	defaultURL      func() string
 	implicit        bool     // usable by its name with neither a backend nor a key
 	gateway         bool     // its models have names such as "openai/gpt-4o"
+	statesCost      bool     // each reply says what it cost
 	keyVariables    []string // where its key usually is, the first that is set
 	keyHost         string   // the one host that those keys are for, if that is not the usual address
 	keyHeader       string   // takes the bare key; empty means a bearer token
@@ -53,7 +54,7 @@ var kinds = []kind{
 	{name: "gemini", newProtocol: gemini.New, defaultURL: usualURL("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"),
 		keyVariables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, keyHeader: "X-Goog-Api-Key", fast: gemini.HasFastTier},
 	{name: "openrouter", newProtocol: openai.OpenRouter.New, defaultURL: usualURL("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1"),
-		keyVariables: []string{"OPENROUTER_API_KEY"}, fast: func(string) bool { return true }, gateway: true},
+		keyVariables: []string{"OPENROUTER_API_KEY"}, fast: func(string) bool { return true }, gateway: true, statesCost: true},
 	{name: "deepseek", newProtocol: openai.DeepSeek.New, defaultURL: usualURL("DEEPSEEK_BASE_URL", "https://api.deepseek.com/v1"),
 		keyVariables: []string{"DEEPSEEK_API_KEY"}},
 	{name: "mistral", newProtocol: openai.Mistral.New, defaultURL: usualURL("MISTRAL_BASE_URL", "https://api.mistral.ai/v1"),

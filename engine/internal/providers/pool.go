@@ -89,6 +89,7 @@ type server struct {
 	missing  sync.Map // model name -> when it was last not found or not reached
 
 	catalogWindows sync.Map // model name -> the catalogue's window for it, or 0
+	catalogTariffs sync.Map // by model
 	ollamas        sync.Map // model name -> its *ollama.Behind
 	alwaysThinks   sync.Map // the names of models that were seen to think with thinking off
 

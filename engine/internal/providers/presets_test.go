@@ -147,7 +147,7 @@ func TestEncryptedReasoningGoesBackOnlyToItsModel(t *testing.T) {
 	}
 	got := f.ask(llm.Request{Tools: tools("fs.read"), Temperature: new(0.2), MaxTokens: 5, OutputSchema: json.RawMessage(`{"type":"object"}`)})
 	equal(t, "reply", got.thought+describeCalls(got.Message), "One.\n\nTwo.fs.read{}")
-	equal(t, "usage", got.Usage, llm.Usage{Input: 9, Output: 4, CacheRead: 6})
+	equal(t, "usage", got.Usage, llm.Usage{Input: 9, Output: 4, CacheRead: 6, USD: llm.USD(0.0000445)})
 	holds(t, f.last().body, `"store":false`, `"include":["reasoning.encrypted_content"]`, `"max_output_tokens":16`, `"prompt_cache_key":"`,
 		`"text":{"format":{"type":"json_schema","name":"output","schema":{"type":"object"},"strict":false}}`)
 

@@ -15,12 +15,12 @@ func TestTextThoughtCallsAndUsage(t *testing.T) {
 		equal(t, "pieces", o.pieces, []string{"Let me ", "look."})
 		equal(t, "thought", o.thought, "hmm")
 		equal(t, "calls", o.Message.CallTools, []llm.ToolCall{call("id7", "fs.read", `{"path":"a"}`)})
-		equal(t, "usage", o.Usage, llm.Usage{Input: 11, Output: 7})
+		equal(t, "usage", [2]int{o.Usage.Input, o.Usage.Output}, [2]int{11, 7})
 
 		f.turns = []turn{{text: []string{filler(30)}, noUsage: true}}
 		callTokens := o.Message.Tokens()
 		o = f.ask(llm.Request{Messages: []*llm.Message{user(filler(50)), o.Message, result("id7", filler(5))}})
-		equal(t, "estimated usage", o.Usage, llm.Usage{Input: 50 + callTokens + 5, Output: 30})
+		equal(t, "estimated usage", [2]int{o.Usage.Input, o.Usage.Output}, [2]int{50 + callTokens + 5, 30})
 		holds(t, f.last().body, map[string]string{ollamaType: `"thinking":"hmm"`, openaiType: `"include_usage":true`}[f.kind])
 	})
 }
@@ -53,7 +53,7 @@ func TestACutOffCallIsNeverReturned(t *testing.T) {
 			holds(t, stuck.last().body, "hit the output limit")
 
 			o = newFake(t, f.kind, cut, whole).ask(req)
-			equal(t, "second try", []any{o.Stop, describeCalls(o.Message), o.Usage.Output}, []any{llm.Stop(""), `fs.write{"path":"a"}`, 14})
+			equal(t, "second try", []any{o.Stop, describeCalls(o.Message), o.Paid().Output}, []any{llm.Stop(""), `fs.write{"path":"a"}`, 14})
 		}
 		f.turns = []turn{{text: []string{"A long ans"}, finish: "length"}}
 		o := f.ask(req)

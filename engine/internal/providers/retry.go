@@ -33,6 +33,8 @@ type job struct {
 	persistent string
 	// window is the one that the model was last asked with.
 	window int
+	// latest is the usage of the last exchange that was paid for, and discarded that of all before it.
+	latest, discarded llm.Usage
 }
 
 func (j *job) notice(text string) {

@@ -29,6 +29,8 @@ type Options struct {
 	// Context is every model's window; Contexts has it by "model" or "provider/model".
 	Context  int
 	Contexts map[string]int
+	// Prices are the user's, by the same names.
+	Prices map[string]llm.Price
 	// Fast asks for the faster tier of each model that has one.
 	Fast bool
 	// These limit a server's silence before and after its first token. Zero is the default.
@@ -65,9 +67,19 @@ func (r *Router) Generate(ctx context.Context, req llm.Request, stream func(llm.
 	}
 	job := &job{router: r, req: &req, stream: stream}
 	job.notice(picked)
+	reply, err := job.runAny(ctx, candidates)
+	if err != nil {
+		job.discard()
+		reply = llm.Reply{}
+	}
+	reply.Discarded = job.discarded
+	return reply, err
+}
+
+func (j *job) runAny(ctx context.Context, candidates []target) (llm.Reply, error) {
 	var failures []error
 	for i, candidate := range missingLast(candidates) {
-		reply, err := job.run(ctx, candidate, i == len(candidates)-1)
+		reply, err := j.run(ctx, candidate, i == len(candidates)-1)
 		if err == nil || !isMissing(err) {
 			return reply, err
 		}
@@ -104,7 +116,9 @@ func (r *Router) Warm(ctx context.Context, schemas ...json.RawMessage) {
 				_, _ = candidates[0].tools.schemas.Adapt(schema, toolschema.Arguments)
 			}
 		}()
-		_, _ = r.describe(ctx, candidates[0])
+		if model, err := r.describe(ctx, candidates[0]); err == nil {
+			r.tariff(candidates[0], model, false)
+		}
 	}
 }
 

@@ -27,10 +27,7 @@ func (j *job) exchangeWithRoom(ctx context.Context, t target, p *prompt, req *wi
 	t.alwaysThinks.Store(t.model, true)
 	j.notice(fmt.Sprintf("%s thinks even with thinking off, so small output limits get room for that.", t))
 	j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + " used up its output limit on thought"}})
-	wasted := reply.Usage.Output
-	reply, cutOff, cause = j.exchange(ctx, t, p, &roomy)
-	reply.Usage.Output += wasted
-	return reply, cutOff, cause
+	return j.exchange(ctx, t, p, &roomy)
 }
 
 // cutByThought reports whether thought took a share of a reply that hit its limit.

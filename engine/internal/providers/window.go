@@ -24,11 +24,20 @@ func (r *Router) window(b *backend, m wire.Model) int {
 
 // setWindow is the window that the user gave a model, or 0.
 func (r *Router) setWindow(b *backend, model string) int {
-	set := r.opts.Context
+	set, _ := setFor(r.opts.Contexts, b, model)
+	return cmp.Or(r.opts.Context, set)
+}
+
+// setFor finds what the user has set for a model, under any of its names.
+func setFor[T any](settings map[string]T, b *backend, model string) (value T, found bool) {
 	for _, name := range []string{model, strings.TrimSuffix(model, ":latest"), model + ":latest"} {
-		set = cmp.Or(set, r.opts.Contexts[b.name+"/"+name], r.opts.Contexts[b.kind.name+"/"+name], r.opts.Contexts[name])
+		for _, key := range []string{b.name + "/" + name, b.kind.name + "/" + name, name} {
+			if value, found = settings[key]; found {
+				return value, true
+			}
+		}
 	}
-	return set
+	return value, false
 }
 
 // describe is what a model's server says of it, completed from the catalogue.

@@ -5,7 +5,6 @@ package catalog
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -81,10 +80,7 @@ func (e entry) inputWindow() int {
 // servedAt lists the models of the providers whose API is at a host.
 func servedAt(host string) []entry {
 	var list []entry
-	for _, p := range providers() {
-		if address, err := url.Parse(p.APIEndpoint); err != nil || host == "" || address.Hostname() != host {
-			continue
-		}
+	for _, p := range sellersAt(host) {
 		for _, m := range p.Models {
 			list = append(list, entry{Model: m, name: parseName(m.ID)})
 		}

@@ -89,7 +89,9 @@ func (p *protocol) Models(ctx context.Context, at wire.Endpoint) ([]wire.Model, 
 	for _, m := range list.Data {
 		m.ContextLength = cmp.Or(loaded[m.ID], m.ContextLength)
 		if m.ID != "" && m.chats(dialect) {
-			models = append(models, m.model(dialect))
+			model := m.model(dialect)
+			model.SelfHosted = slices.Contains([]string{studioOwner, "llamacpp", "vllm", "sglang"}, m.Owner)
+			models = append(models, model)
 		}
 	}
 	return models, nil

@@ -24,13 +24,6 @@ type chunk struct {
 	Error any `json:"error"`
 }
 
-type usage struct {
-	Prompt     int         `json:"prompt_tokens"`
-	Completion int         `json:"completion_tokens"`
-	Details    cacheCounts `json:"prompt_tokens_details"`
-	CacheHit   int         `json:"prompt_cache_hit_tokens"` // DeepSeek's
-}
-
 // content is text, or from Mistral a list of text and thinking.
 type content struct{ text, thought string }
 
@@ -142,8 +135,7 @@ func (r *replyReader) take(data []byte) error {
 	}
 	used := cmp.Or(c.Usage, c.Groq.Usage)
 	if used != nil {
-		used.Details.Read = cmp.Or(used.Details.Read, used.CacheHit)
-		r.result.Usage = used.Details.usage(used.Prompt, used.Completion)
+		r.result.Usage = used.read()
 	}
 	first := &c.Choices[0]
 	d := &first.Delta

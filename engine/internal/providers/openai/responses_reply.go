@@ -28,6 +28,7 @@ type responseEvent struct {
 			Input   int         `json:"input_tokens"`
 			Output  int         `json:"output_tokens"`
 			Details cacheCounts `json:"input_tokens_details"`
+			statedCost
 		} `json:"usage"`
 	} `json:"response"`
 	Error any `json:"error"` // from a gateway
@@ -188,6 +189,7 @@ func (r *responseReader) finish(event *responseEvent) wire.Result {
 	r.showCommentary()
 	usage := event.Response.Usage
 	r.result.Usage = usage.Details.usage(usage.Input, usage.Output)
+	r.result.Usage.USD = usage.cost()
 	switch {
 	case event.Response.Incomplete.Reason == "content_filter", r.result.Stop == llm.StopRefusal:
 		r.result.Stop = llm.StopRefusal

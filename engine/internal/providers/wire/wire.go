@@ -31,6 +31,7 @@ type Model struct {
 	AlwaysThinks            bool     // its thinking is known not to turn off
 	ThinkLevels             []string // the named levels it takes, if known
 	Cloud                   bool     // the server passes requests on to a paid service
+	SelfHosted              bool     // the server says that it runs the model itself
 	Fast                    bool     // it has a faster tier; the router sets this from the backend's type
 }
 
