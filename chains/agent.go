@@ -1,5 +1,7 @@
 package chains
 
+import "cmp"
+
 // DefaultRounds is how many rounds of tool calls an agent task gets if it does not say.
 const DefaultRounds = 50
 
@@ -7,7 +9,7 @@ const DefaultRounds = 50
 func (h Handler) Chats() bool { return h == ChatCompletion || h == Agent }
 
 // Rounds is how many rounds of tool calls an agent task may make.
-func (t *Task) Rounds() int { return DefaultRounds }
+func (t *Task) Rounds() int { return cmp.Or(t.maxRounds, DefaultRounds) }
 
 func (s *stepDraft) checkAgent() {
 	if s.Grants.Toolsets == nil {

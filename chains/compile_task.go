@@ -23,6 +23,7 @@ func (s *stepDraft) compileFields() {
 	s.Over = s.expression("/over", f.Over, listExpr)
 	s.Choices, s.AllowFailure = f.Choices, f.AllowFailure
 	s.compileSchemaExpr()
+	s.maxRounds = f.MaxRounds
 	s.compileFailures()
 	if f.Vars != "" {
 		at := s.site("/vars")
@@ -31,7 +32,7 @@ func (s *stepDraft) compileFields() {
 	}
 
 	s.Model = s.modelConfig(&f.Config)
-	s.Grants = Grants{Toolsets: f.Config.Tools, Hidden: f.Config.HideTools, Limits: toolLimits(f.Config.ToolsPolicies)}
+	s.Grants = Grants{Toolsets: f.Config.Tools, Hidden: f.Config.HideTools, Confirmed: f.Config.ConfirmTools, Limits: toolLimits(f.Config.ToolsPolicies)}
 	convertNumbers(f.Tools.Args, narrow)
 	s.Tool = ToolCall{
 		Toolset:  f.Tools.Name,

@@ -112,6 +112,7 @@ type Task struct {
 	OutputSchema *Schema // of chat_completion and ask
 	SchemaExpr   *Expr   // in its place: see [Task.Schema]
 	schemas      *computedSchemas
+	maxRounds    int      // of agent, as written
 	Choices      []string // of ask
 
 	Body        *Body  // of chain and map
@@ -159,9 +160,10 @@ type RetryPolicy struct {
 
 // Grants is the part of execute_config about tools, with names as written.
 type Grants struct {
-	Toolsets []string                     // names, "*" and "!name"; nil when the key is absent
-	Hidden   []string                     // "toolset.tool", or a bare tool name
-	Limits   map[string]map[string]string // tools_policies
+	Toolsets  []string                     // names, "*" and "!name"; nil when the key is absent
+	Hidden    []string                     // "toolset.tool", or a bare tool name
+	Confirmed []string                     // toolsets, written like Toolsets, whose calls need approval unless they only read
+	Limits    map[string]map[string]string // tools_policies
 }
 
 // A ToolCall is a task's "tools" object.

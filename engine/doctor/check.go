@@ -59,6 +59,9 @@ func (c Checker) checkArgument(arg string) []CheckedFile {
 func (c Checker) checkFolder(folder string) (results []CheckedFile) {
 	paths, err := config.FilesIn(folder)
 	for _, path := range paths {
+		if config.IsAgentFile(path) && isAmongAgents(path) {
+			results = append(results, c.checkArgument(path)...)
+		}
 		if extension := filepath.Ext(path); extension != ".json" && extension != ".jsonc" {
 			continue
 		}
@@ -75,6 +78,15 @@ func (c Checker) checkFolder(folder string) (results []CheckedFile) {
 		results = append(results, c.check(folder, config.File{}, schemas.Chain, err))
 	}
 	return results
+}
+
+// isAmongAgents reports whether a Markdown file is agents/NAME.md or agents/NAME/agent.md.
+func isAmongAgents(path string) bool {
+	folder, name := filepath.Dir(path), filepath.Base(path)
+	if name == "agent.md" {
+		folder = filepath.Dir(folder)
+	}
+	return filepath.Base(folder) == "agents" && !strings.EqualFold(name, "README.md")
 }
 
 // check reports on the file that was found for a name, or on why none was.
@@ -114,6 +126,7 @@ func (c Checker) findings(file config.File, kind schemas.Kind) (found schemas.Di
 			source, _ = chains.Builtin(file.Name)
 		}
 		_, found, _ = c.Home.CompileChain(source, c.Dir) // the error is among the findings
+		found = slices.Concat(file.Warnings, found)
 	}
 	return found, err
 }

@@ -81,7 +81,7 @@ func TestAFolderOfAgentsIsARouter(t *testing.T) {
 	if !slices.Equal(leads, []string{"code>triage.code", "docs>triage.docs", ">triage.docs"}) {
 		t.Errorf("the router leads %v", leads)
 	}
-	if code := graph.Tasks[1]; code.MaxRounds != 7 || code.Model.Think.String() != "xhigh" || code.Model.Model != nil {
+	if code := graph.Tasks[1]; code.Rounds() != 7 || code.Model.Think.String() != "xhigh" || code.Model.Model != nil {
 		t.Errorf("the branch is %+v", code)
 	}
 }
