@@ -159,6 +159,8 @@ func (s *stepDraft) missingField(fields []reference) []problem {
 			return nil
 		}
 		return missingField(s.OutputSchema.compiled, fmt.Sprintf("the output_schema of %q", s.ID), fields)
+	case s.givesFullResponse():
+		return missingFromResponse(fields)
 	case s.Lanes != nil && s.file.Run.lanes[first.name] == nil:
 		var lanes []string
 		for _, lane := range s.Lanes[:min(len(s.Lanes), maxListedFields)] {

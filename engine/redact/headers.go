@@ -91,21 +91,34 @@ func mayEndHeaderName(text string) bool {
 
 // addCookies takes the values in "a=1; b=2".
 func (s *scan) addCookies(text string, start int, header string) {
+	isSet := strings.EqualFold(header, "set-cookie")
 	for {
 		pair := s.valueAt(text, start)
 		name, value, isPair := strings.Cut(pair, "=")
-		if !isPair {
+		if !isPair && !isSet {
 			return
 		}
 		isAttribute := slices.Contains([]string{"domain", "path", "expires", "max-age", "samesite"}, strings.ToLower(name))
 		if !isAttribute && isLiteral(value) {
 			s.guess(header, start+len(name)+1, value)
 		}
-		if start += len(pair); !strings.HasPrefix(text[start:], ";") {
+		start += len(pair)
+		if isSet {
+			start = s.endOfAttribute(text, start)
+		}
+		if !strings.HasPrefix(text[start:], ";") && (!isSet || !strings.HasPrefix(text[start:], ",")) {
 			return
 		}
 		start = skip(text, start+1, " ")
 	}
+}
+
+// endOfAttribute passes over the rest of a date such as "21 Oct 2026 07:28:00 GMT". Several
+// Set-Cookie headers are joined by commas, so a further cookie may follow it.
+func (s *scan) endOfAttribute(text string, start int) int {
+	end := skip(text, start, " :"+digits+"JanFebMarAprMayJunJulAugSepOctNovDecGMT")
+	s.examined = max(s.examined, end)
+	return end
 }
 
 func (s *scan) guess(header string, start int, value string) {

@@ -83,16 +83,18 @@ type InputFlags struct {
 	// ForCluster takes a larger input, with any number of items.
 	ForCluster bool
 
-	input string
-	kind  typeFlag
+	input  string
+	images []string
+	kind   typeFlag
 	// columns and separator are those of a spreadsheet that has been read.
 	columns   []string
 	separator rune
 }
 
-// Register adds --input to a command.
+// Register adds --input and --image to a command.
 func (f *InputFlags) Register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.input, "input", "", "the input: `text`, or @FILE for a file's text")
+	cmd.Flags().StringArrayVar(&f.images, "image", nil, "show the model the image in this `file`; may be repeated")
 }
 
 // RegisterType adds --input-type to a command.
@@ -101,7 +103,9 @@ func (f *InputFlags) RegisterType(cmd *cobra.Command) {
 }
 
 // Given reports whether the command line holds any input.
-func (f *InputFlags) Given(words []string) bool { return len(words) > 0 || f.input != "" }
+func (f *InputFlags) Given(words []string) bool {
+	return len(words) > 0 || f.input != "" || len(f.images) > 0
+}
 
 // A Message is what the words, --input and piped stdin hold.
 type Message struct {
@@ -154,6 +158,11 @@ func (f *InputFlags) Message(words []string, used func() (bool, error)) (m Messa
 	}
 	if isFile {
 		if err := f.addFile(&m, path); err != nil {
+			return m, err
+		}
+	}
+	for _, path := range f.images {
+		if err := f.addImageFile(&m, path); err != nil {
 			return m, err
 		}
 	}

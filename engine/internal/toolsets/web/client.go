@@ -101,6 +101,8 @@ func (r *request) send(ctx context.Context) (*response, error) {
 
 func (r *request) checkRedirect(next *http.Request, via []*http.Request) error {
 	switch {
+	case r.noRedirects && r.full:
+		return http.ErrUseLastResponse
 	case r.noRedirects:
 		return refusef("it redirects to %s, and _disallow_redirects is set", next.URL.Redacted())
 	case len(via) > maxRedirects:

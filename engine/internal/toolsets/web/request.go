@@ -21,6 +21,7 @@ type request struct {
 	header   http.Header
 	body     string
 	fromTask bool
+	full     bool // the result is the whole response, whatever its status
 
 	guard                        guard
 	reach                        func(url string) (follow, private bool)
@@ -44,6 +45,7 @@ func parseRequest(method string, env *tools.Env, call tools.Call) (*request, err
 		noRedirects:   limits.Any("_disallow_redirects", false),
 	}
 	address := strings.TrimSpace(args.NonEmpty("url"))
+	r.full = r.fromTask && args.Bool("full")
 	r.readHeaders(args)
 	query := readQuery(args)
 	if !readOnly(method) {

@@ -25,7 +25,7 @@ const (
 
 func (r *request) result(got *response) (tools.Result, error) {
 	text, exact, err := got.text()
-	if got.code < 200 || got.code > 299 {
+	if got.failed() && !r.full {
 		problem := got.status
 		if after := got.header.Get("Retry-After"); after != "" {
 			problem += " (Retry-After: " + after + ")"
@@ -35,7 +35,7 @@ func (r *request) result(got *response) (tools.Result, error) {
 		}
 		return tools.Result{}, fmt.Errorf("%s %s: HTTP %s", r.method, r.url.Redacted(), problem)
 	}
-	if r.method == http.MethodHead {
+	if r.method == http.MethodHead && !r.full {
 		text, err = got.summary()
 	}
 	switch {
@@ -47,15 +47,36 @@ func (r *request) result(got *response) (tools.Result, error) {
 				r.url.Redacted(), got.status, min(r.responseBytes, r.room))
 		}
 		return tools.Result{Text: toolkit.Head(text, r.room-len(cutNotice)) + cutNotice}, nil
-	case r.fromTask && !exact:
+	case r.fromTask && !exact && !got.failed(): // an error page is no data, and must not hide its status
 		return tools.Result{}, fmt.Errorf("%s answered %s, but the body has bytes that are not text in its declared charset, or in UTF-8 if it declares none; "+
 			"fetch it with a command, and convert it with iconv", r.url.Redacted(), got.status)
+	case r.full:
+		return got.whole(text)
 	case json.Valid([]byte(text)):
 		return tools.Result{Text: strings.TrimSpace(text), Format: tools.JSON}, nil
 	case text == "" && !r.fromTask:
 		text = "HTTP " + got.status + ", with no body."
 	}
 	return tools.Result{Text: text}, nil
+}
+
+func (got *response) failed() bool { return got.code < 200 || got.code > 299 }
+
+// whole gives header names in lower case, the one spelling that a chain can foresee.
+func (got *response) whole(text string) (tools.Result, error) {
+	headers := make(map[string]string, len(got.header))
+	for name, values := range got.header {
+		headers[strings.ToLower(name)] = strings.Join(values, ", ")
+	}
+	var body any = text
+	if json.Valid([]byte(text)) {
+		body = json.RawMessage(text)
+	}
+	return toolkit.JSON(struct {
+		Status  int               `json:"status"`
+		Headers map[string]string `json:"headers"`
+		Body    any               `json:"body"`
+	}{got.code, headers, body})
 }
 
 // text returns the body as UTF-8, and a page as Markdown. It is exact if no byte was guessed at or replaced.
