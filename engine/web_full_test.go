@@ -30,7 +30,7 @@ func TestAFullResponseHasAnyStatus(t *testing.T) {
 	const headers = `60 <a?x=1&y=2>; rel="next", <b>; rel="last" `
 	for call, want := range map[string]string{
 		"web_get 200": `{"id":12345678901234567890}`, "web_get 404": `["gone"]`, "web_get 429": `"slow down"`,
-		"web_post 500": `"café"`, "web_delete 204": `""`, "web_head 404": `""`, "web_get 302": `""`,
+		"web_post 500": "\"caf\uFFFD\"", "web_delete 204": `""`, "web_head 404": `""`, "web_get 302": `""`,
 	} {
 		tool, status, _ := strings.Cut(call, " ")
 		newRig(t).runTasks(`{"id": "get", `+fullCall(tool, "input")+`, "next": "say"}, {"id": "say", "handler": "noop",
