@@ -54,19 +54,23 @@ func TestDrawShowsBranchesFailuresAndBodies(t *testing.T) {
 			{"operator": "equals", "when": "x", "goto": "both"}, {"if": "output == 2", "goto": "both"}, {"operator": "default", "goto": "end"}]}},
 		{"id": "both", "handler": "parallel", "run": {"left": [{"id": "l", "handler": "noop"}]}},
 		{"id": "oops", "handler": "raise_error"}]}`
-	const want = `flowchart TD
+	const want = `---
+title: "c"
+---
+flowchart TD
   n1["a<br>eval"]
   n2["both<br>parallel"]
   subgraph b2["left"]
     n3["l<br>noop"]
   end
   n2 === n3
-  n4["oops<br>raise_error"]
+  n4>"oops<br>raise_error"]:::errorTask
   n5(["end"])
   n1 -->|"= x<br>if output == 2"| n2
   n1 -->|"otherwise"| n5
   n1 -.->|"on failure"| n4
   n2 --> n5
+  classDef errorTask fill:#fff1f0,stroke:#cf222e,color:#1f2328
 `
 	if got := drawn(t, chain, "mermaid", chains.Options{}); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
@@ -86,7 +90,7 @@ func TestDrawShowsBranchesFailuresAndBodies(t *testing.T) {
 
 func TestDrawKeepsLabelsAsText(t *testing.T) {
 	spelt := strings.NewReplacer("\x00", `\x00`, "\x1b", `\x1b`, "\n", `\n`, "\u202e", `\u202e`, "\uffff", `\uffff`)
-	mermaidLabel, dotLabel := regexp.MustCompile(`n1\["([^"]*)<br>parallel"\]\n`), regexp.MustCompile(`n1 \[label="((?:[^"\\]|\\.)*)\\nparallel"\];\n`)
+	mermaidLabel, dotLabel := regexp.MustCompile(`n1\["([^"]*)<br>parallel<br>([^"]*)"\]\n`), regexp.MustCompile(`n1 \[label="((?:[^"\\]|\\.)*)\\nparallel\\n(?:[^"\\]|\\.)*"\];\n`)
 	mermaidEntity, mermaidSyntax := regexp.MustCompile(`#(\d+;)`), regexp.MustCompile("[\"<>&%`*$:#|\\\\]|direction ")
 	for _, name := range []string{
 		`a"] --> b["`, `it's \N \`, "</text></svg></script><script>", "]]>", "-->", "<!--", "x\nend", "%%{init: {}}%%", "`**b**`",
@@ -101,7 +105,7 @@ func TestDrawKeepsLabelsAsText(t *testing.T) {
 			t.Errorf("%q is not among the SVG's texts %q", want, texts)
 		}
 		label := mermaidLabel.FindStringSubmatch(drawn(t, chain, "mermaid", chains.Options{}))
-		if label == nil || mermaidSyntax.MatchString(mermaidEntity.ReplaceAllString(label[1], "")) ||
+		if label == nil || mermaidSyntax.MatchString(mermaidEntity.ReplaceAllString(label[1]+label[2], "")) ||
 			html.UnescapeString(mermaidEntity.ReplaceAllString(label[1], "&#$1")) != want {
 			t.Errorf("%q in Mermaid is %q", want, label)
 		}

@@ -12,6 +12,7 @@ const (
 	endWidth, endHeight   = 64, 24
 	nodeGap, nodePadding  = 24, 12
 	labelHeight, trackGap = 15, 12
+	iconWidth             = 20 // with the gap after it
 	captionHeight         = 24
 	entryPort             = 12 // below a node's top
 )
@@ -50,9 +51,9 @@ func layOut(f *Figure) *column {
 		}
 		leaving[arrow.From] = append(leaving[arrow.From], &c.routes[i])
 	}
+	c.measureNodes()
 	right, left, gap := 0, 0, 0
-	for i, node := range f.Nodes {
-		place := measureNode(node)
+	for i, place := range c.places {
 		place.y, gap = c.height+gap, nodeGap
 		port := entryPort + 6
 		for _, route := range leaving[i] {
@@ -76,12 +77,32 @@ func layOut(f *Figure) *column {
 	return c
 }
 
+// measureNodes gives all tasks without bodies one width, so that their edges and labels line up.
+func (c *column) measureNodes() {
+	common := 0
+	for i, node := range c.Nodes {
+		c.places[i] = measureNode(node)
+		if len(node.Bodies) == 0 {
+			common = max(common, c.places[i].width)
+		}
+	}
+	for i, node := range c.Nodes {
+		if !node.IsEnd {
+			c.places[i].width = max(c.places[i].width, common)
+		}
+	}
+}
+
 func measureNode(node *Node) nodePlace {
 	if node.IsEnd {
 		return nodePlace{width: endWidth, height: endHeight}
 	}
 	title := textWidth(node.Title)*13/11 + textWidth(node.badge()) + nodePadding
-	place := nodePlace{width: max(nodeWidth, max(title, textWidth(node.Detail))+2*nodePadding), height: nodeHeight}
+	if node.Kind != Plain {
+		title += iconWidth
+	}
+	text := max(title, textWidth(node.Detail), textWidth(node.summary()...))
+	place := nodePlace{width: max(nodeWidth, text+2*nodePadding), height: node.headHeight()}
 	for _, body := range node.Bodies {
 		inner := layOut(body)
 		place.inner = append(place.inner, inner)
@@ -90,6 +111,9 @@ func measureNode(node *Node) nodePlace {
 	}
 	return place
 }
+
+// headHeight is that of a node without its bodies.
+func (n *Node) headHeight() int { return nodeHeight + len(n.summary())*labelHeight }
 
 func (c *column) boxHeight() int { return captionHeight + c.height + nodePadding }
 

@@ -7,15 +7,18 @@ import (
 	"strings"
 )
 
-// SVG draws a figure. If it is traced, what no run came to is faint.
+// SVG draws a figure. If it is traced, what no run came to is faint, and the title is left to the run's page.
 func SVG(f *Figure, traced bool) string {
 	const margin = 12
 	c := layOut(f)
 	p := svgPainter{traced: traced}
+	var head svgPainter
+	headWidth, headHeight := head.heading(f, !traced)
 	p.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="chain" role="img" width="%[1]d" height="%[2]d" viewBox="0 0 %[1]d %[2]d" `+
-		`font-family="ui-monospace,Menlo,Consolas,DejaVu Sans Mono,monospace" font-size="11">`, c.width+2*margin, c.height+2*margin)
+		`font-family="ui-monospace,Menlo,Consolas,DejaVu Sans Mono,monospace" font-size="11">`, max(c.width, headWidth)+2*margin, headHeight+c.height+2*margin)
 	p.printf(`<title>%s</title><rect class="paper" width="100%%" height="100%%" fill="#fff"/>`, html.EscapeString(c.Caption))
-	p.column(c, margin, margin)
+	p.printf(`<g transform="translate(%[1]d %[1]d)">%s</g>`, margin, head.String())
+	p.column(c, margin, margin+headHeight)
 	p.printf("</svg>")
 	return p.String()
 }
@@ -31,6 +34,35 @@ func (p *svgPainter) printf(format string, args ...any) { fmt.Fprintf(p, format+
 
 func (p *svgPainter) text(x, y int, attributes, text string) {
 	p.printf(`<text x="%d" y="%d" %s>%s</text>`, x, y, attributes, html.EscapeString(text))
+}
+
+// heading draws the title and the key to the icons, and gives the room that they take.
+func (p *svgPainter) heading(f *Figure, titled bool) (width, height int) {
+	const titleSize, gap = 18, 16
+	if titled {
+		p.text(0, titleSize, fmt.Sprintf(`class="name" font-size="%d" font-weight="bold" fill="%s"`, titleSize, inkColour), f.Caption)
+		height = titleSize + 6
+		for _, line := range f.summary() {
+			height += labelHeight
+			p.text(0, height, `fill="`+mutedColour+`"`, line)
+		}
+		width, height = max(textWidth(f.Caption)*titleSize/11, textWidth(f.summary()...)), height+gap
+	}
+	x := 0
+	for _, l := range f.looksUsed() {
+		p.icon(l, x, height)
+		p.text(x+iconWidth, height+11, `fill="`+mutedColour+`"`, l.name)
+		x += iconWidth + textWidth(l.name) + gap
+	}
+	if x > 0 {
+		height += labelHeight + gap
+	}
+	return max(width, x), height
+}
+
+func (p *svgPainter) icon(l look, x, y int) {
+	p.printf(`<path class="icon %s-icon" transform="translate(%d %d)" d="%s" fill="none" stroke="%s" stroke-width="1.6" stroke-linecap="round" stroke-linejoin="round"/>`,
+		l.name, x, y, l.icon, l.stroke)
 }
 
 // open starts a group, which is faint if a run never came there.
@@ -62,7 +94,8 @@ func (p *svgPainter) column(c *column, x, y int) {
 }
 
 func (p *svgPainter) node(n *Node, at nodePlace) {
-	class, radius := "node", 6
+	l := looks[n.Kind]
+	class, radius := "node", l.radius
 	if n.Failed > 0 {
 		class += " failed"
 	}
@@ -73,18 +106,26 @@ func (p *svgPainter) node(n *Node, at nodePlace) {
 	if n.Description != "" {
 		p.printf("<title>%s</title>", html.EscapeString(visibleLine(n.Description, 300)))
 	}
-	p.printf(`<rect y="%d" width="%d" height="%d" rx="%d" fill="#f6f8fa" stroke="%s"/>`, at.y, at.width, at.height, radius, lineColour)
+	p.printf(`<rect y="%d" width="%d" height="%d" rx="%d" fill="%s" stroke="%s"/>`, at.y, at.width, at.height, radius, l.fill, l.stroke)
 	if n.IsEnd {
 		p.text(endWidth/2, at.y+16, `text-anchor="middle" fill="`+mutedColour+`"`, n.Title)
 	} else {
-		p.text(nodePadding, at.y+19, `class="name" font-size="13" font-weight="bold" fill="`+inkColour+`"`, n.Title)
+		x := nodePadding
+		if l.icon != "" {
+			p.icon(l, x, at.y+8)
+			x += iconWidth
+		}
+		p.text(x, at.y+19, `class="name" font-size="13" font-weight="bold" fill="`+inkColour+`"`, n.Title)
 		p.text(nodePadding, at.y+35, `fill="`+mutedColour+`"`, n.Detail)
+		for i, line := range n.summary() {
+			p.text(nodePadding, at.y+35+(i+1)*labelHeight, `class="name" fill="`+inkColour+`"`, line)
+		}
 		if badge := n.badge(); badge != "" {
 			p.text(at.width-nodePadding, at.y+19, `class="count" text-anchor="end" fill="`+inkColour+`"`, badge)
 		}
 	}
 	p.printf("</g>")
-	y := at.y + nodeHeight
+	y := at.y + n.headHeight()
 	for _, inner := range at.inner {
 		p.open("box", n.Visits)
 		p.printf(`<rect x="%d" y="%d" width="%d" height="%d" rx="4" fill="#fff" stroke="#d1d9e0" stroke-width="1"/>`, nodePadding/2, y, at.width-nodePadding, inner.boxHeight())

@@ -2,13 +2,15 @@ package draw
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 )
 
 // A notation is a graph language, as format strings. Ids come first, then labels.
 type notation struct {
-	task, end, openBox, closeBox   string
+	task                           func(id, label string, l look) string
+	end, openBox, closeBox         string
 	plain, labelled, failure, into string
 	lineBreak                      string
 	escape                         func(string) string
@@ -17,13 +19,31 @@ type notation struct {
 // Mermaid draws a figure as a flowchart.
 func Mermaid(f *Figure) string {
 	var b strings.Builder
-	b.WriteString("flowchart TD\n")
+	fmt.Fprintf(&b, "---\ntitle: %s\n---\nflowchart TD\n", strconv.Quote(f.Caption))
 	notation{
-		task: `%s["%s"]`, end: `%s(["%s"])`, openBox: `subgraph %s["%s"]`, closeBox: "end",
+		task: mermaidTask, end: `%s(["%s"])`, openBox: `subgraph %s["%s"]`, closeBox: "end",
 		plain: "%s --> %s", labelled: `%[1]s -->|"%[3]s"| %[2]s`, failure: `%[1]s -.->|"%[3]s"| %[2]s`, into: "%s === %s",
 		lineBreak: "<br>", escape: escapeMermaid,
 	}.write(&b, f, "  ")
+	for _, l := range f.looksUsed() {
+		fmt.Fprintf(&b, "  classDef %sTask fill:%s,stroke:%s,color:%s\n", l.name, l.fill, l.stroke, inkColour)
+	}
 	return b.String()
+}
+
+func mermaidTask(id, label string, l look) string {
+	task := id + fmt.Sprintf(l.mermaid, label)
+	if l.name == "" {
+		return task
+	}
+	return task + ":::" + l.name + "Task"
+}
+
+func dotTask(id, label string, l look) string {
+	if l.dot == "" {
+		return fmt.Sprintf(`%s [label="%s"];`, id, label)
+	}
+	return fmt.Sprintf(`%s [label="%s", %s, fillcolor="%s", color="%s"];`, id, label, l.dot, l.fill, l.stroke)
 }
 
 // DOT draws a figure for Graphviz.
@@ -36,7 +56,7 @@ func DOT(f *Figure) string {
   edge [fontname=Helvetica, fontsize=10];
 `, escape(f.Caption))
 	notation{
-		task: `%s [label="%s"];`, end: `%s [label="%s", shape=oval];`, openBox: `subgraph cluster_%s { label="%s";`, closeBox: "}",
+		task: dotTask, end: `%s [label="%s", shape=oval];`, openBox: `subgraph cluster_%s { label="%s";`, closeBox: "}",
 		plain: "%s -> %s;", labelled: `%s -> %s [label="%s"];`, into: "%s -> %s [style=bold, arrowhead=none];",
 		failure:   `%s -> %s [label="%s", style=dashed, color=firebrick, fontcolor=firebrick];`,
 		lineBreak: `\n`, escape: escape,
@@ -52,7 +72,8 @@ func (n notation) write(b *strings.Builder, f *Figure, indent string) {
 			line(n.end, node.ID, node.Title)
 			continue
 		}
-		line(n.task, node.ID, n.label(node.Title, node.Detail))
+		lines := append([]string{node.Title, node.Detail}, node.summary()...)
+		line("%s", n.task(node.ID, n.label(lines...), looks[node.Kind]))
 		for _, body := range node.Bodies {
 			line(n.openBox, body.ID, n.label(body.Caption))
 			n.write(b, body, indent+"  ")
