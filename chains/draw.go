@@ -56,7 +56,9 @@ const maxUnfolded = 500
 type sketcher struct{ nodes, figures int }
 
 func sketch(g *Graph, trail Trail) *draw.Figure {
-	return new(sketcher).figure(g.ID, g.Tasks, trail, true)
+	f := new(sketcher).figure(g.Name(), g.Tasks, trail, true)
+	f.Description = g.Description
+	return f
 }
 
 func (s *sketcher) figure(caption string, tasks []*Task, trail Trail, outermost bool) *draw.Figure {
@@ -81,10 +83,10 @@ func (s *sketcher) nodeID() string {
 
 func (s *sketcher) node(task *Task, visits Visits) *draw.Node {
 	n := &draw.Node{ID: s.nodeID(), Title: draw.Label(task.ID), Detail: draw.Label(detailOf(task)), Description: task.Description,
-		Visits: visits.Count, Failed: visits.Failed}
+		Kind: kindOf(task.Handler), Visits: visits.Count, Failed: visits.Failed}
 	switch {
 	case task.Handler == Map && task.Body != nil:
-		s.unfold(n, task.Body, "each of "+task.Over.String(), visits.Bodies[""])
+		s.unfold(n, task.Body, mapCaption(task), visits.Bodies[""])
 	case task.Body != nil:
 		s.unfold(n, task.Body, "", visits.Bodies[""])
 	}
@@ -125,7 +127,7 @@ func connect(f *draw.Figure, task *Task, visits Visits, index map[*Task]int) {
 			byTarget[branch.Goto], f.Arrows = arrow, append(f.Arrows, arrow)
 		}
 		if branch.Operator != Default || len(branches) > 1 {
-			arrow.Conditions = append(arrow.Conditions, draw.Label(conditionOf(task, branch)))
+			arrow.Conditions = append(arrow.Conditions, branchLabel(task, branch))
 		}
 	}
 	if task.OnFailure != nil {
@@ -173,7 +175,7 @@ func conditionOf(task *Task, b Branch) string {
 	case Default:
 		return "otherwise"
 	case If:
-		return "if " + strings.Join(strings.Fields(b.If.String()), " ")
+		return "if " + onOneLine(b.If)
 	case EdgeTaken:
 		if b.Edge.From == task.ID {
 			return fmt.Sprintf("after %d× to %s", b.Times, b.Edge.To)

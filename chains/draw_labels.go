@@ -26,12 +26,10 @@ func kindOf(handler Handler) draw.Kind {
 	return draw.Plain
 }
 
-// branchLabel prefers words to code: the branch's description, or for an
-// expression that does not read at a glance, that of the task it leads to.
+// branchLabel prefers words to code: for an
+// expression that does not read at a glance, the description of the task it leads to.
 func branchLabel(task *Task, b Branch) string {
 	switch {
-	case b.Description != "":
-		return draw.Summary(b.Description)
 	case b.Operator == If && !readsAtAGlance(b.If) && b.Goto != nil && b.Goto.Description != "":
 		return draw.Summary(b.Goto.Description)
 	}

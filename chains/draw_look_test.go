@@ -23,7 +23,7 @@ func TestEachKindOfTaskHasItsOwnShapeWithoutColour(t *testing.T) {
 	}{
 		"mermaid": {`(?m)^  n\d+([^\w" ]+)"[^"]*"([^\w:\n]+)`, 6},
 		"dot":     {`", (shape=\w+(?:, peripheries=2)?), style=filled()`, 5},
-		"svg":     {`class="icon [^>]* d="([^"]+)"()`, 5},
+		"svg":     {`class="icon"[^>]* d="([^"]+)"()`, 5},
 	} {
 		shapes := map[string]bool{}
 		for _, found := range regexp.MustCompile(c.shape).FindAllStringSubmatch(drawn(t, chain, format, chains.Options{}), -1) {

@@ -61,8 +61,8 @@ func (p *svgPainter) heading(f *Figure, titled bool) (width, height int) {
 }
 
 func (p *svgPainter) icon(l look, x, y int) {
-	p.printf(`<path class="icon %s-icon" transform="translate(%d %d)" d="%s" fill="none" stroke="%s" stroke-width="1.6" stroke-linecap="round" stroke-linejoin="round"/>`,
-		l.name, x, y, l.icon, l.stroke)
+	p.printf(`<path class="icon" transform="translate(%d %d)" d="%s" fill="none" stroke="%s" stroke-width="1.6" stroke-linecap="round" stroke-linejoin="round"/>`,
+		x, y, l.icon, l.stroke)
 }
 
 // open starts a group, which is faint if a run never came there.
