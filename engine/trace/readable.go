@@ -17,10 +17,11 @@ type Passage struct {
 	Text string
 }
 
-// Passages gives the request for reading: its short settings together, its other fields,
-// and its messages by number. Texts lose their JSON quoting, and images give way to their size.
+// Passages gives the request for reading: its short settings together, its instruction, its messages
+// by number, and last its tools and schema. Texts lose their JSON quoting, and images give way to their size.
 func (a Abridged) Passages() (passages []Passage) {
 	var settings []string
+	var long []Passage
 	for _, field := range a.Fields {
 		value := gjson.ParseBytes(field.Value)
 		switch {
@@ -31,7 +32,7 @@ func (a Abridged) Passages() (passages []Passage) {
 		case len(field.Value) < shortestRepeat:
 			settings = append(settings, field.Name+": "+value.Raw)
 		default:
-			passages = append(passages, Passage{field.Name, itemLines(value)})
+			long = append(long, Passage{field.Name, itemLines(value)})
 		}
 	}
 	passages = append([]Passage{{"settings", strings.Join(settings, "\n")}}, passages...)
@@ -40,7 +41,7 @@ func (a Abridged) Passages() (passages []Passage) {
 		passages = append(passages, part.passage(number))
 		number += part.To - part.From + 1
 	}
-	return passages
+	return append(passages, long...)
 }
 
 func isInstruction(field string) bool {
