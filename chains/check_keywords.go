@@ -38,6 +38,7 @@ func (c *compiler) checkKeywords(pointer, hint string) {
 				c.checkKeywords(member(at, name), hint)
 			}
 		case slices.Contains(schemaKeywords, key), strings.HasPrefix(key, "//"), strings.HasPrefix(key, "x-"):
+		case (key == "secret" || key == "env") && path.Dir(pointer) == "/vars":
 		case key == "file" && c.doc.Text(at) != "":
 			if schemaFile(c.doc, pointer) == "" || !isWholeSchema(pointer) {
 				c.warnf(at, `to keep a whole schema in a file, write {"file": "NAME.json"} with no other key`, `"file" is not a keyword of JSON Schema, so it has no effect`)

@@ -33,6 +33,7 @@ func (c *compiler) compileVar(name string, text json.RawMessage) Var {
 			c.errorf(pointer+"/default", "change the default or the schema", "the default of %q breaks its own schema: %v", name, err)
 		}
 	}
+	c.compileSecret(&v, pointer, fields)
 	return v
 }
 

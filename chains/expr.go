@@ -17,6 +17,8 @@ type Expr struct {
 	// selects is set when the expression only picks a value out of the scope.
 	selects bool
 	uses    scopeUse
+	// secrets are the secret variables that it puts in a call, or those of a named body that it sets.
+	secrets []string
 }
 
 // String gives the expression as written.

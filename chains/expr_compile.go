@@ -32,7 +32,7 @@ const (
 
 func (s *site) compileExpr(text string, role exprRole) *Expr {
 	compiled := &Expr{text: text, field: s.field()}
-	s.isExpr, s.keys.open = true, true
+	s.expr, s.isExpr, s.keys.open = compiled, true, true
 	if len(text) > maxExprBytes {
 		s.report(problem{message: "the expression is longer than the limit of 64 KiB", hint: "split it over several eval tasks"})
 		return compiled

@@ -44,6 +44,7 @@ func (b *body) checkFlow() {
 		s := &b.steps[i]
 		s.checkBranches()
 		s.checkFields()
+		s.checkSecrets()
 		if s.isReached() {
 			s.checkInput()
 			s.checkSet()

@@ -10,6 +10,9 @@ type site struct {
 	// instruction is set for a system_instruction, where {{now}} is the date.
 	instruction bool
 	isExpr      bool
+	// One of these is what the string was compiled to.
+	expr     *Expr
+	template *Template
 
 	needs      Needs
 	readsNotes bool
@@ -17,6 +20,7 @@ type site struct {
 	reads      []*access // names read from the top of the scope
 	tasks      []*access // names read from "tasks"
 	vars       []*access // names read from "vars"
+	macroVars  []string  // the chain's variables that its macros read
 	// itemReads are the reads inside predicates, as in map(tasks.a, .b), of the items of what "tasks" holds.
 	itemReads []*access
 	edges     []reference

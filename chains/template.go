@@ -21,6 +21,8 @@ type Template struct {
 	tasks   *taskNames
 	salt    uint64 // so that two templates of one step draw different numbers
 
+	secrets []string // the secret variables that it puts in a call
+
 	isCommand bool // the text is a command line, in which each value stays one word
 	// Of a command line: the nodes that give all of it, and the paths that may have been through shellquote.
 	lines       map[parse.Node]lineKind
@@ -143,7 +145,8 @@ func (s *Scope) templateVariable(name string) (any, bool) {
 
 // compileMacros compiles a field that takes macros only.
 func (s *site) compileMacros(text string) *Template {
-	return &Template{text: text, macros: s.findMacros(text), field: s.field()}
+	s.template = &Template{text: text, macros: s.findMacros(text), field: s.field()}
+	return s.template
 }
 
 // maxActions also bounds nesting, on which Go's parser would overflow its stack.

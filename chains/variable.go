@@ -83,6 +83,7 @@ func (s *site) chainVariable(written string) (name string, found bool) {
 // variable gives the reader of a run variable, or nil if there is no such variable.
 func (s *site) variable(written string) func(*Scope) string {
 	if name, own := s.chainVariable(written); own {
+		s.macroVars = append(s.macroVars, name)
 		return func(scope *Scope) string { return Text(scope.Vars[name]) }
 	}
 	name := variableName(written)

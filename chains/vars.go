@@ -22,6 +22,9 @@ type Var struct {
 	// Default counts only if the variable is not Required.
 	Default  any
 	Required bool
+	// A Secret variable holds a mark, and only a tool call gets its value. Env, if set, is the environment variable that has it.
+	Secret bool
+	Env    string
 }
 
 // Var finds a declared variable.
@@ -71,6 +74,9 @@ func (v Var) Read(text string) (any, error) {
 func (g *Graph) ReadVars(typed map[string]string) (map[string]any, error) {
 	given := make(map[string]any, len(typed))
 	for name, text := range typed {
+		if g.IsSecret(name) {
+			continue
+		}
 		given[name] = text
 		if v, ok := g.Var(name); ok {
 			var err error
@@ -83,7 +89,7 @@ func (g *Graph) ReadVars(typed map[string]string) (map[string]any, error) {
 }
 
 // BindVars checks the given variables and adds the defaults of the others. The
-// error names every variable that is missing, unknown or invalid.
+// error names every variable that is missing, unknown or invalid. A secret one gets its mark, and its value is dropped.
 func (g *Graph) BindVars(given map[string]any) (map[string]any, error) {
 	bound := make(map[string]any, len(g.Vars))
 	var problems, names []string
@@ -91,6 +97,8 @@ func (g *Graph) BindVars(given map[string]any) (map[string]any, error) {
 		names = append(names, v.Name)
 		value, isGiven := given[v.Name]
 		switch {
+		case v.Secret:
+			value = v.mark(value)
 		case isGiven && v.Schema == nil:
 		case isGiven:
 			if err := v.Schema.Check(value); err != nil {

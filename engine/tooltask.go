@@ -15,7 +15,7 @@ var toolTaskTokens = []string{"tools_executed", "ok"}
 
 // callTool is the "tools" handler: one call, with no model involved.
 func (s *step) callTool(input any) (result, error) {
-	args, err := s.toolArgs(input)
+	args, err := s.toolArgs(&s.scope, input)
 	if err != nil {
 		return result{}, err
 	}
@@ -24,6 +24,9 @@ func (s *step) callTool(input any) (result, error) {
 	}}
 	if call.Args, err = plainjson.Marshal(Plain(args)); err != nil {
 		return result{}, fmt.Errorf("the arguments are not JSON: %w", err)
+	}
+	if call.Secrets, err = s.secretsOfCall(input); err != nil {
+		return result{}, err
 	}
 	fromModel := s.argsFromModel()
 	call.Given = !fromModel || s.urls.givesCall(call.Toolset, call.Args, s.task.Tool.Args)
@@ -98,10 +101,10 @@ func (s *step) toolOutput(input any, call tools.Call, res tools.Result) (any, er
 }
 
 // toolArgs combines the task's args with its input, which can only add to them.
-func (s *step) toolArgs(input any) (map[string]any, error) {
+func (s *step) toolArgs(scope *chains.Scope, input any) (map[string]any, error) {
 	tool := &s.task.Tool
 	if tool.ArgsExpr != nil {
-		value, err := tool.ArgsExpr.Eval(&s.scope)
+		value, err := tool.ArgsExpr.Eval(scope)
 		computed, ok := asObject(value)
 		if err == nil && !ok {
 			err = tool.ArgsExpr.Errorf("args_expr gave %.200q, not an object", chains.Text(value))

@@ -101,6 +101,11 @@ func (c *runCommand) submission(cmd *cobra.Command, words []string, home *sessio
 	for _, warning := range warnings {
 		cmd.PrintErrln(chat.Printable(fmt.Sprintf("%s: warning: %s", warning.Pos, warning.Message)))
 	}
+	for _, v := range graph.Vars {
+		if _, given := opts.Vars[v.Name]; given && v.Secret {
+			return s, temporal.SecretGivenError(v)
+		}
+	}
 	if s.Vars, err = cli.ReadVars(s.Graph, opts.Vars); err != nil {
 		return s, err
 	}

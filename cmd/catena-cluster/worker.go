@@ -20,8 +20,9 @@ import (
 
 type workerCommand struct {
 	*server
-	flags  cli.RunFlags
-	limits temporal.Limits
+	flags   cli.RunFlags
+	limits  temporal.Limits
+	secrets []string
 }
 
 func newWorkerCommand(s *server) *cobra.Command {
@@ -43,6 +44,7 @@ Ctrl-C or SIGTERM gives the calls under way 30 seconds to finish.`,
 	c.flags.RegisterModel(cmd)
 	cmd.Flags().IntVar(&c.limits.Concurrency, "concurrency", 8, "make this `number` of model calls at once, and as many tool calls")
 	cmd.Flags().Float64Var(&c.limits.ModelRate, "model-rate", 0, "the most model calls a `second` on the whole queue; give every worker the same")
+	cmd.Flags().StringSliceVar(&c.secrets, "secret", nil, "let runs use the environment variable of this `name` as a secret variable; may be repeated")
 	return cmd
 }
 
@@ -64,7 +66,7 @@ func (c *workerCommand) run(cmd *cobra.Command, _ []string, home *session.Home) 
 		return err
 	}
 	effects, warnings, err := worker.New(home.Config(), worker.Options{
-		Dir: opts.Dir, Policy: opts.Policy, Auto: opts.Auto, Keys: []string{key},
+		Dir: opts.Dir, Policy: opts.Policy, Auto: opts.Auto, Keys: []string{key}, Secrets: c.secrets,
 		Model: worker.ModelChoice{Provider: opts.Provider, Model: opts.Model, Context: opts.Context},
 	})
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 type resumeCommand struct {
 	run         runArgument
 	from, chain string
+	secrets     cli.RunFlags
 	console     chat.Options
 }
 
@@ -26,6 +27,7 @@ func newResumeCommand() *cobra.Command {
 		Short: "Continue a killed, failed or waiting run",
 		Long: `Continue a run with the chain, input and flags that it started with. No finished
 model call or tool call is repeated. Output and exit codes are those of "catena run".
+A secret variable is read afresh: from its "env", or from --var or --var-file.
 
 With --from, make a new run that keeps all that came before a top-level task,
 and does that task and the rest again.`,
@@ -40,6 +42,7 @@ and does that task and the rest again.`,
 		RunE: cli.WithHome(c.resume),
 	}
 	c.run.register(cmd)
+	c.secrets.RegisterVars(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.from, "from", "", "make a new run that starts again at this top-level `task`")
 	flags.StringVar(&c.chain, "chain", "", "with --from, the edited chain to go on with: a `name` or a file")
@@ -70,7 +73,7 @@ func (c *resumeCommand) resume(cmd *cobra.Command, args []string, home *session.
 }
 
 func (c *resumeCommand) drive(ctx context.Context, home *session.Home, id string) (err error) {
-	opts := session.Options{Chain: c.chain}
+	opts := session.Options{Vars: c.secrets.Vars, Chain: c.chain}
 	if opts.Dir, err = os.Getwd(); err != nil {
 		return err
 	}

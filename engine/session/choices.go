@@ -66,7 +66,7 @@ func (s *Session) withChoices(opts Options, since moment) Options {
 }
 
 // varsFor gives a chain's variables. The flags' are meant for the chain that
-// the session started with; for another, as with choices, only those that fit count.
+// the session started with; for another, as with choices, only those that fit count, and no secret.
 func (s *Session) varsFor(graph *chains.Graph, opts Options) map[string]string {
 	if graph == nil {
 		return nil
@@ -81,7 +81,7 @@ func (s *Session) varsFor(graph *chains.Graph, opts Options) map[string]string {
 		return err == nil
 	}
 	for name, text := range s.opts.Vars {
-		if opts.Chain == s.opts.Chain || fits(name, text) {
+		if opts.Chain == s.opts.Chain || fits(name, text) && !graph.IsSecret(name) && !s.isOwnSecret(name) {
 			vars[name] = text
 		}
 	}

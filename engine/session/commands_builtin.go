@@ -169,6 +169,10 @@ func setOption(_ context.Context, s *Session, args string) (string, error) {
 		}
 		return b.String(), nil
 	}
+	if s.setsSecret("/set " + args) {
+		name, _, _ := strings.Cut(strings.Fields(args)[0], "=")
+		return "", refuseTypedSecret(name)
+	}
 	id, value, _ := strings.Cut(args, " ")
 	value = strings.TrimSpace(value)
 	if err := s.Select(id, value); err != nil {

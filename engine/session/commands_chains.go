@@ -41,6 +41,9 @@ func runChainCommand(ctx context.Context, s *Session, c slash.Line) (Result, err
 	if err != nil {
 		return notStarted(err)
 	}
+	if name, found := typedSecret(graph, c.Args); found {
+		return notStarted(refuseTypedSecret(name))
+	}
 	vars, words := slash.LeadingVars(graph, c.Args)
 	return s.startCommand(ctx, opts, vars, c, engine.RunStarted{Prompt: c.Prompt(words), Arguments: true})
 }

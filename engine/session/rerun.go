@@ -53,7 +53,7 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 	}
 	started := engine.RunStarted{Chain: name, Input: &engine.Value{Data: input}}
 
-	s, err := h.NewSession(Options{Dir: next.Options.Dir, Purpose: config.ForRun, Show: opts.Show, Ask: opts.Ask})
+	s, err := h.NewSession(Options{Dir: next.Options.Dir, Purpose: config.ForRun, Show: opts.Show, Ask: opts.Ask, Vars: opts.Vars})
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 var ErrFinished = errors.New("it has finished, so there is nothing to resume")
 
 // OpenRun opens the session of a run, for [Session.Resume]. Of the options,
-// only those that connect a frontend count: the run keeps its own.
+// only those that connect a frontend count, and Vars for its secret variables: the run keeps its own.
 func (h *Home) OpenRun(ctx context.Context, id string, opts Options) (*Session, error) {
 	store, err := h.store()
 	if err != nil {
@@ -26,7 +26,7 @@ func (h *Home) OpenRun(ctx context.Context, id string, opts Options) (*Session, 
 	if err != nil {
 		return nil, err
 	}
-	s, err := h.OpenSession(ctx, run.SessionID, Options{Show: opts.Show, Ask: opts.Ask})
+	s, err := h.OpenSession(ctx, run.SessionID, Options{Show: opts.Show, Ask: opts.Ask, Vars: opts.Vars})
 	if err == nil {
 		s.resumes = id
 	}
@@ -96,7 +96,12 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	}
 	resumed := engine.RunResumed{Retry: run.ended.At}
 	run.past.Resume(resumed)
+	keyring, err := s.resumedKeyring(setup, run.launch.Options)
+	if err != nil {
+		return notStarted(err)
+	}
 	vault := setup.Vault(vars, s.earlier())
+	vault.Keep(keyring)
 	vault.ChainHasSecrets = run.past.Withholds()
 	// The writer stores a batch that it does not find, so it must get the input before the secrets are back in it.
 	if err := s.writer.UseInput(run.past.Started().Input); err != nil {

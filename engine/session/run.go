@@ -123,6 +123,11 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	}
 	opts.Vars = s.varsFor(setup.Graph, opts)
 	maps.Copy(opts.Vars, vars)
+	keyring, err := opts.keyring(setup)
+	if err != nil {
+		return notStarted(err)
+	}
+	opts = opts.withoutSecrets(setup.Graph)
 	bound, err := opts.readVars(setup.Graph)
 	if err != nil {
 		return notStarted(err)
@@ -133,6 +138,7 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	run := journal.Run{ID: journal.NewID(), Chain: setup.Graph.Name(), Started: time.Now().UnixMicro()}
 	started.Chain, started.Prompt = run.Chain, attach.Read(started.Prompt)
 	vault := setup.Vault(bound, s.earlier())
+	vault.Keep(keyring)
 	started = vault.Enter(started)
 	title := s.touch(run.Started, redact.Value(vault.Leaving, engine.RunStarted{Chain: started.Chain, Typed: started.Typed, Prompt: started.Prompt}))
 	if err := s.addNotes(&started, opts); err != nil {

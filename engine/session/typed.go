@@ -12,5 +12,8 @@ func (s *Session) TypedBefore() ([]string, error) { return s.home.typed().Latest
 
 // KeepTyped adds to what [Session.TypedBefore] gives, until this session is deleted.
 func (s *Session) KeepTyped(text string) error {
+	if s.setsSecret(text) {
+		return nil
+	}
 	return s.home.typed().Add(s.id, redact.Only(s.home.Secrets()...).Text(text))
 }

@@ -59,6 +59,8 @@ type Call struct {
 	// Given marks a web call whose URL, query and headers no model has composed:
 	// the person, the chain file or an earlier result gave them whole.
 	Given bool `json:"-"`
+	// Secrets are the keys of the secret variables whose marks a task has put in Args. The tool gets their values.
+	Secrets []string `json:"-"`
 	// Seen lists, oldest first, the file versions in the history of the model that made the call.
 	// It is set only for a file tool that writes.
 	Seen []FileVersion `json:"-"`

@@ -34,6 +34,8 @@ type Options struct {
 	Auto bool
 	// Keys are hidden in tools' results, as those of models are.
 	Keys []string
+	// Secrets are the environment variables that runs may use as secret variables.
+	Secrets []string
 }
 
 // A ModelChoice is a provider, a model and its window in tokens. Empty fields are left to the worker.
@@ -82,10 +84,16 @@ func (w *Worker) setUp(place effects.Options, opts Options) (err error) {
 	for _, key := range opts.Keys {
 		secrets = append(secrets, redact.Credential("api_key", key)...)
 	}
+	keyring, err := w.setup.KeyringOf(opts.Secrets)
+	if err != nil {
+		return err
+	}
+	vault := effects.NewVault(secrets, nil, effects.Earlier{})
+	vault.Keep(keyring)
 	stopping, stop := context.WithCancel(context.Background())
 	w.stop = stop
 	w.effects = w.setup.Effects(effects.Wiring{
-		Vault: effects.NewVault(secrets, nil, effects.Earlier{}), Mode: func() effects.Mode { return effects.Mode{Auto: opts.Auto} },
+		Vault: vault, Mode: func() effects.Mode { return effects.Mode{Auto: opts.Auto} },
 		Hooks: w.setup.Hooks(), Foreign: true, Stopping: stopping.Done(),
 	})
 	if err := w.effects.ReadRules(); err != nil {

@@ -56,10 +56,25 @@ func loadTools(home *session.Home, opts Options) (tools []*tool, _ error) {
 		t.describe(uniqueName(graph.ID, names))
 		tools = append(tools, t)
 	}
+	if err := checkSharedSecrets(tools); err != nil {
+		return nil, err
+	}
 	if len(unused) > 0 {
 		return nil, fmt.Errorf("%w: none of the chains declares %q", chains.ErrVars, slices.Sorted(maps.Keys(unused))[0])
 	}
 	return tools, nil
+}
+
+// checkSharedSecrets refuses a variable that one chain would keep secret and another store.
+func checkSharedSecrets(tools []*tool) error {
+	for _, t := range tools {
+		for _, name := range slices.Sorted(maps.Keys(t.opts.Vars)) {
+			if !t.graph.IsSecret(name) && slices.ContainsFunc(tools, func(other *tool) bool { return other.graph.IsSecret(name) }) {
+				return fmt.Errorf("%w: %q is secret in one chain, and not in %s: declare it secret in both, or rename it", chains.ErrVars, name, t.graph.Source.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // fixVars keeps those of the server's variables that this chain declares.
@@ -68,7 +83,7 @@ func (t *tool) fixVars() error {
 	t.opts.Vars = map[string]string{}
 	for _, v := range t.graph.Vars {
 		if text, ok := given[v.Name]; ok {
-			if _, err := v.Schema.Read(text); err != nil {
+			if _, err := v.Schema.Read(text); err != nil && !v.Secret { // a run checks that one, and does not quote it
 				return fmt.Errorf("%w for %s: %q cannot be %.100s: %w", chains.ErrVars, t.graph.Source.Name, v.Name, text, err)
 			}
 			t.opts.Vars[v.Name] = text
@@ -79,7 +94,7 @@ func (t *tool) fixVars() error {
 
 func (t *tool) isFixed(name string) bool {
 	_, fixed := t.opts.Vars[name]
-	return fixed
+	return fixed || t.graph.IsSecret(name) // a caller is mostly a model
 }
 
 func uniqueName(id string, taken map[string]bool) string {

@@ -106,6 +106,11 @@ type Submission struct {
 	Timeout time.Duration
 }
 
+// SecretGivenError refuses a value for a secret variable, which would be in the workflow's history.
+func SecretGivenError(v chains.Var) error {
+	return fmt.Errorf("%w: %q is secret, so on a cluster the workers supply it: set %s there, and start each with --secret %[3]s", chains.ErrVars, v.Name, v.SecretKey())
+}
+
 // about is what a listing knows of a run.
 type about struct {
 	Chain   string    `json:"chain"`
@@ -114,6 +119,11 @@ type about struct {
 }
 
 func (s Submission) encode(id string) (j job, input []byte, err error) {
+	for _, v := range s.Graph.Vars {
+		if v.Secret && s.Vars[v.Name] != nil && s.Vars[v.Name] != any(redact.Mark(v.SecretKey())) {
+			return j, nil, SecretGivenError(v)
+		}
+	}
 	if items, isList := s.Input.([]any); isList {
 		if err := checkItems(items); err != nil {
 			return j, nil, err

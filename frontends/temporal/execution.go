@@ -69,6 +69,9 @@ func newExecution(ctx workflow.Context, j job, past *memory) (*execution, error)
 		leaveToNewerWorker(fmt.Errorf("this worker cannot compile the chain that its submitter could: %w", err))
 	}
 	x.redactor = redact.New(slices.Concat(j.Secrets, engine.SecretsOf(x.graph, nil))...)
+	for _, secret := range x.graph.Secrets() {
+		x.redactor.AddMarks(redact.Mark(secret.SecretKey()))
+	}
 	return x, errors.Join(
 		workflow.SetQueryHandler(ctx, statusQuery, x.status),
 		workflow.SetQueryHandler(ctx, questionsQuery, x.openQuestions),

@@ -32,6 +32,11 @@ func (f *RunFlags) Register(cmd *cobra.Command) {
 // RegisterChain adds only the flags that say what to run.
 func (f *RunFlags) RegisterChain(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Chain, "chain", "", "the chain to run: a `name` or a file")
+	f.RegisterVars(cmd)
+}
+
+// RegisterVars adds only the flags that set variables.
+func (f *RunFlags) RegisterVars(cmd *cobra.Command) {
 	cmd.Flags().Func("var", "set a variable of the chain, as `name=value`; may be repeated", f.setVar)
 	cmd.Flags().Func("var-file", "set a variable to the text of a file, as `name=path`; may be repeated", f.setVarFromFile)
 }

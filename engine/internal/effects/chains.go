@@ -41,6 +41,9 @@ func (s *Setup) load(name string) (*chains.Graph, error) {
 	if err := s.screenFiles(graph, found); err != nil {
 		return nil, err
 	}
+	if err == nil && len(graph.Secrets()) > 0 {
+		return nil, fmt.Errorf("the chain %s has secret variables, which no sub-agent or hook is given: run it as a body", graph.Source.Name)
+	}
 	return graph, err
 }
 

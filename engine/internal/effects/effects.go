@@ -170,7 +170,7 @@ func (e *Effects) toolbox() (*toolbox, error) {
 	box := &toolbox{
 		catalog: s.catalog, Servers: s.servers, Readable: s.readable, CheckHook: s.hookChecker(w.Hooks),
 		Policy: policy, Context: place, Mode: e.mode(), Unapproved: e.remote.Unapproved,
-		Redactor: w.Vault.Entering, Marks: w.Vault.marksWith(e.remote.Marks), TrueToTasks: !w.Foreign,
+		Redactor: w.Vault.Entering, Marks: w.Vault.marksWith(e.remote.Marks), TrueToTasks: !w.Foreign, Keyring: w.Vault.keyring,
 		Env: tools.Env{
 			Root: s.opts.Dir, Dir: s.opts.workDir(), NoDisk: s.noDisk, SecretNames: s.secretNames, ForeignChain: w.Foreign,
 			Workspace: w.Workspace, LastSeen: w.LastSeen, Changing: w.Changing, Jobs: w.Jobs, Stopping: w.Stopping, Ask: e.ask,

@@ -47,13 +47,17 @@ func (t *toolbox) preview(ctx context.Context, env *tools.Env, tool tools.Tool, 
 // secret. A mark in a call is never turned into its secret, since any page or file
 // could then ask for one. change is the call's preview, if it has one.
 func (t *toolbox) refuseMarks(call tools.Call, change *tools.Change) error {
+	args, err := withoutSecretMarks(call)
+	if err != nil {
+		return err
+	}
 	var mark string
 	switch toolset := schemas.CanonicalToolset(call.Toolset); {
 	case t.Redactor == nil, call.Configured, toolset == schemas.EchoToolset, toolset == schemas.PrintToolset:
 	case change != nil:
 		mark = t.markAddedBy(change)
 	default:
-		mark = t.markAmong(call.Args)
+		mark = t.markAmong(args)
 	}
 	switch {
 	case mark == "":

@@ -38,6 +38,8 @@ type toolbox struct {
 	TrueToTasks bool
 	// Marks knows the marks that the run can have made. With none, any mark is refused.
 	Marks *redact.Redactor
+	// Keyring has the values of the secret variables.
+	Keyring *Keyring
 	// Readable lists the places beyond the root that only tools that read may reach.
 	Readable []string
 	// CheckHook, unless it is nil, says why a hook's command may not run in a folder after all.
@@ -60,6 +62,9 @@ func (t *toolbox) mayRead(path string) bool { return t.Policy.MayReveal(t.Env.Ro
 // server alone. A composed URL that runs unasked does so for its host's sake,
 // and an open redirect there must not hand its data to another.
 func (t *toolbox) reach(call policies.Call, approved tools.Action) func(string) (follow, private bool) {
+	if _, hasSecret := redact.FindMark(approved.URL); hasSecret {
+		approved.URL, _ = call.Args["url"].(string)
+	}
 	forItsHost := call.Composed && t.Policy.Decide(call).Action == policies.Allow
 	return func(address string) (follow, private bool) {
 		next := call
@@ -99,7 +104,8 @@ func (t *toolbox) Verdict(ctx context.Context, card string, call tools.Call) eng
 		}
 		return decision
 	})
-	if verdict.Decision.Action == policies.Approve {
+	// A saved rule would hold the secret, or let any chain send it; and the judge would not know what is sent.
+	if verdict.Decision.Action == policies.Approve && len(call.Secrets) == 0 {
 		verdict.Always, verdict.Judgeable = always, judgeable
 	}
 	if verdict.Invalid != "" || verdict.Decision.Action == policies.Deny {
@@ -171,6 +177,9 @@ func (t *toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 	if err != nil {
 		return invalid(err)
 	}
+	if tool, err = t.keyed(tool, call); err != nil {
+		return invalid(err)
+	}
 	spec := tool.Spec()
 	if spec.ReadOnly && len(t.Readable) > 0 {
 		env.Outside = slices.Concat(env.Outside, t.Readable)
@@ -184,7 +193,13 @@ func (t *toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 	}
 	verdict.Action = action
 
-	judged, err := t.forPolicy(verdict.Call)
+	located := verdict.Call
+	if keyed, ok := tool.(keyedTool); ok {
+		if located, err = keyed.located(located); err != nil {
+			return invalid(err)
+		}
+	}
+	judged, err := t.forPolicy(located)
 	if err != nil {
 		return invalid(err)
 	}
@@ -193,6 +208,7 @@ func (t *toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 	if verdict.Decision.Action = policies.Allow; !call.Configured {
 		verdict.Decision = t.underMode(judged, decide(judged))
 	}
+	t.vetSecrets(&verdict)
 	return verdict, tool
 }
 

@@ -26,6 +26,7 @@ type Vault struct {
 	// ChainHasSecrets says that the chain has been given a secret of the process.
 	ChainHasSecrets bool
 
+	keyring *Keyring
 	noted   map[string]bool // by value
 	pending []redact.Secret
 	streams map[engine.Address]*deltaStream
