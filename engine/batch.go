@@ -34,6 +34,12 @@ type Spending struct {
 	Calls  int64 `json:"calls,omitempty"`
 }
 
+type outlay struct {
+	Spending
+	// NanoUSD is in billionths of a dollar.
+	NanoUSD int64 `json:"nano_usd,omitempty"`
+}
+
 // At is the map's address.
 func (b *Batch) At() Address { return b.step.at }
 
@@ -45,16 +51,13 @@ func (b *Batch) Run(host Host, index int, item any) (output any, account Account
 	s, f := *b.step, *b.step.frame
 	s.frame, s.host, f.meter = &f, host, &meter{outer: f.meter}
 	output, account, err = s.settleLane(host, s.itemLane(index, item), b.vars, b.tally)
-	account.Spending = f.meter.spending()
+	account.Spending = f.meter.spending().Spending
 	return output, account, explained(err) // only its text reaches the run
 }
 
 // Count takes in items that have run in another process. The error says that too many have failed.
 func (b *Batch) Count(account Account) error {
-	for m := b.step.meter; m != nil; m = m.outer {
-		m.tokens.Add(account.Tokens)
-		m.calls.Add(account.Calls)
-	}
+	b.step.meter.add(outlay{Spending: account.Spending})
 	return b.tally.add(account, nil)
 }
 
@@ -78,9 +81,10 @@ type packedBatch struct {
 }
 
 type packedMeter struct {
-	Budget   Spending `json:"budget"`
-	Used     Spending `json:"used"`
-	OfPolicy bool     `json:"of_policy,omitempty"`
+	Budget   outlay `json:"budget"`
+	Used     outlay `json:"used"`
+	OfPolicy bool   `json:"of_policy,omitempty"`
+	Chain    string `json:"chain,omitempty"`
 }
 
 // Pack gives the JSON from which another process can run some of the items. It leaves
@@ -108,7 +112,7 @@ func (b *Batch) Pack(items []any) ([]byte, error) {
 	slices.Sort(packed.URLs)
 	packed.URLs = slices.Compact(packed.URLs)
 	for m := s.meter; m != nil; m = m.outer {
-		packed.Meters = append(packed.Meters, packedMeter{Spending{int64(m.budget.Tokens), int64(m.budget.ToolCalls)}, m.spending(), m.ofPolicy})
+		packed.Meters = append(packed.Meters, packedMeter{m.limit, m.spending(), m.ofPolicy, m.chain})
 	}
 	return json.Marshal(packed)
 }
@@ -141,11 +145,11 @@ func OpenBatch(root *chains.Graph, data []byte) (*Batch, error) {
 	for name, value := range packed.Tasks {
 		f.scope.Tasks[name] = value.Data
 	}
+	f.root = root
 	link := &f.meter
 	for _, m := range packed.Meters {
-		*link = &meter{budget: chains.Budget{Tokens: int(m.Budget.Tokens), ToolCalls: int(m.Budget.Calls)}, ofPolicy: m.OfPolicy}
-		(*link).tokens.Store(m.Used.Tokens)
-		(*link).calls.Store(m.Used.Calls)
+		*link = &meter{limit: m.Budget, chain: m.Chain, ofPolicy: m.OfPolicy}
+		(*link).add(m.Used) // it has no outer one yet
 		link = &(*link).outer
 	}
 	vars, _ := packed.BodyVars.Data.(map[string]any)

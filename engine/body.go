@@ -15,7 +15,7 @@ func (s *step) enter(at Address, body *chains.Body, input any, vars map[string]a
 	if body.Chain != nil {
 		f = newFrame(body.Chain, at, input)
 		f.lineage = s.lineage
-		f.meter = newMeter(s.meter, body.Chain.Budget)
+		f.meter = s.meterFor(body.Chain)
 		f.scope.Vars, err = body.Chain.BindVars(vars)
 	} else {
 		f = newFrame(s.graph, at, input)

@@ -3,73 +3,149 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"sync/atomic"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
 )
+
+// A SpentBudget says which limit of a chain's budget has stopped a run.
+type SpentBudget struct {
+	// Name is the limit's key in "budget".
+	Name string `json:"name"`
+	// Chain is empty for the run's own budget, and else names the chain inside it that has the limit.
+	Chain string `json:"chain,omitempty"`
+}
+
+// Raise lays the limits that are given for a further try over [Features.Limit] and [Features.Raised].
+// If it was a chain inside the run whose budget ran out, the limit of that kind is that chain's.
+func (b SpentBudget) Raise(limit chains.Budget, raised map[string]chains.Budget, given chains.Budget) (chains.Budget, map[string]chains.Budget) {
+	if b.Chain == "" {
+		return limit.With(given), raised
+	}
+	inner, rest := given.Split(b.Name)
+	all := map[string]chains.Budget{}
+	maps.Copy(all, raised)
+	all[b.Chain] = all[b.Chain].With(inner)
+	return limit.With(rest), all
+}
+
+// A BudgetError is the error of a run whose budget is spent. It is an [ErrStuck].
+type BudgetError struct {
+	SpentBudget
+	Detail string
+}
+
+func (e BudgetError) Error() string {
+	whose := "the budget"
+	if e.Chain != "" {
+		whose += fmt.Sprintf(" of the chain %q", e.Chain)
+	}
+	return fmt.Sprintf("%v: %s for %s ran out (%s); to go further, raise budget.%[3]s in the chain, or give --budget", ErrStuck, whose, e.Name, e.Detail)
+}
+
+func (BudgetError) Unwrap() error { return ErrStuck }
+
+// budgetOf gives a chain's budget as the person has changed it, and the chain's name unless it is the run's own.
+func (l *lineage) budgetOf(graph *chains.Graph) (budget chains.Budget, inner string) {
+	switch {
+	case l.features == nil:
+		return graph.Budget, ""
+	case graph == l.root:
+		return graph.Budget.With(l.features.Limit), ""
+	}
+	return graph.Budget.With(l.features.Raised[graph.Name()]), graph.Name()
+}
+
+// meterFor gives the meter of one run of a chain.
+func (l *lineage) meterFor(graph *chains.Graph) *meter {
+	budget, inner := l.budgetOf(graph)
+	limit := outlay{Spending: Spending{int64(budget.Tokens), int64(budget.ToolCalls)}, NanoUSD: llm.USD(budget.USD).Nano}
+	if limit == (outlay{}) {
+		return l.meter
+	}
+	return &meter{limit: limit, chain: inner, outer: l.meter}
+}
 
 // A meter counts what a chain has spent, with all its bodies. The lanes of a
 // run share it. A nil meter sets no limit.
 type meter struct {
-	budget        chains.Budget
-	outer         *meter
-	tokens, calls atomic.Int64
+	limit                  outlay
+	chain                  string // as in a [SpentBudget]
+	outer                  *meter
+	tokens, calls, nanoUSD atomic.Int64
 	// ofPolicy marks the limits of a policy's compute section.
 	ofPolicy bool
 }
 
 func policyMeter(budget Spending) *meter {
-	if budget == (Spending{}) {
+	limit := outlay{Spending: budget}
+	if limit == (outlay{}) {
 		return nil
 	}
-	return &meter{budget: chains.Budget{Tokens: int(budget.Tokens), ToolCalls: int(budget.Calls)}, ofPolicy: true}
+	return &meter{limit: limit, ofPolicy: true}
 }
 
 func (m *meter) ranOut(at Address, name, policyKey, detail string) error {
 	if !m.ofPolicy {
-		return overBudget(at, name, detail)
+		return fatal(at, BudgetError{SpentBudget{name, m.chain}, detail})
 	}
 	return fatal(at, fmt.Errorf("%w: the policy's budget for %s ran out (%s); to go further, raise compute.%s in the policy", ErrStuck, name, detail, policyKey))
 }
 
-func newMeter(outer *meter, budget chains.Budget) *meter {
-	if budget.Tokens == 0 && budget.ToolCalls == 0 {
-		return outer
-	}
-	return &meter{budget: budget, outer: outer}
+func (m *meter) spending() outlay {
+	return outlay{Spending: Spending{m.tokens.Load(), m.calls.Load()}, NanoUSD: m.nanoUSD.Load()}
 }
 
-func (m *meter) spending() Spending { return Spending{m.tokens.Load(), m.calls.Load()} }
-
-func (m *meter) addTokens(n int) {
+// add counts against this meter and all those around it.
+func (m *meter) add(spent outlay) {
 	for ; m != nil; m = m.outer {
-		m.tokens.Add(int64(n))
+		m.tokens.Add(spent.Tokens)
+		m.calls.Add(spent.Calls)
+		m.nanoUSD.Add(spent.NanoUSD)
 	}
 }
 
-// tokensSpent is the error for a further model request, or nil if there may be one.
-func (m *meter) tokensSpent(at Address) error {
+// needsPrice reports whether any budget here is in dollars.
+func (m *meter) needsPrice() bool {
+	return m != nil && (m.limit.NanoUSD > 0 || m.outer.needsPrice())
+}
+
+// refuseRequest is the error for a further model request, or nil if there may be one.
+func (m *meter) refuseRequest(at Address) error {
 	for ; m != nil; m = m.outer {
-		if used := m.tokens.Load(); m.budget.Tokens > 0 && used >= int64(m.budget.Tokens) {
-			return m.ranOut(at, "tokens", "maxTokens", fmt.Sprintf("%d of %d used", used, m.budget.Tokens))
+		if name, detail := m.limit.reachedBy(m.spending()); name != "" {
+			return m.ranOut(at, name, "maxTokens", detail)
 		}
 	}
 	return nil
 }
 
+// reachedBy names a limit on replies that leaves no room for another, if there is one.
+func (s outlay) reachedBy(used outlay) (name, detail string) {
+	switch {
+	case s.Tokens > 0 && used.Tokens >= s.Tokens:
+		return "tokens", fmt.Sprintf("%d of %d used", used.Tokens, s.Tokens)
+	case s.NanoUSD > 0 && used.NanoUSD >= s.NanoUSD:
+		return "usd", fmt.Sprintf("%v of %v spent", llm.Cost{Nano: used.NanoUSD, Known: true}, llm.Cost{Nano: s.NanoUSD, Known: true})
+	}
+	return "", ""
+}
+
+func spendingOf(usage llm.Usage) outlay {
+	return outlay{Spending: Spending{Tokens: int64(usage.Tokens())}, NanoUSD: usage.USD.Nano}
+}
+
 // takeCall counts a tool call, and is the error for one too many.
 func (m *meter) takeCall(at Address) (err error) {
 	for ; m != nil; m = m.outer {
-		if used := m.calls.Add(1); m.budget.ToolCalls > 0 && used > int64(m.budget.ToolCalls) {
-			err = m.ranOut(at, "tool_calls", "maxToolCalls", fmt.Sprintf("all %d made", m.budget.ToolCalls))
+		if used := m.calls.Add(1); m.limit.Calls > 0 && used > m.limit.Calls {
+			err = m.ranOut(at, "tool_calls", "maxToolCalls", fmt.Sprintf("all %d made", m.limit.Calls))
 		}
 	}
 	return err
-}
-
-func overBudget(at Address, name, detail string) error {
-	return fatal(at, fmt.Errorf("%w: the budget for %s ran out (%s); to go further, raise budget.%[2]s in the chain", ErrStuck, name, detail))
 }
 
 // runChain runs the frame's own chain under its settings and its time budget.
@@ -80,7 +156,8 @@ func (f *frame) runChain(host Host) (value any, err error) {
 	if err := f.requireSettings(host); err != nil {
 		return nil, err
 	}
-	limit := f.graph.Budget.Time
+	budget, inner := f.budgetOf(f.graph)
+	limit := budget.Time
 	if limit == 0 {
 		return f.run(host, f.graph.Tasks)
 	}
@@ -90,7 +167,7 @@ func (f *frame) runChain(host Host) (value any, err error) {
 		return err
 	})
 	if failure, ok := errors.AsType[*Failure](err); ok && failure.At == at {
-		err = overBudget(at, "time", limit.String())
+		err = fatal(at, BudgetError{SpentBudget{"time", inner}, limit.String()})
 	}
 	return value, err
 }

@@ -47,6 +47,8 @@ type RunStarted struct {
 type RunResumed struct {
 	Place
 	Retry Address `json:"retry,omitempty"`
+	// Paid is what the earlier passes have paid for.
+	Paid llm.Usage `json:"paid,omitzero"`
 }
 
 // RunEnded closes a pass over a run, unless the process died. At is where a failed run failed.
@@ -54,6 +56,8 @@ type RunEnded struct {
 	Place
 	Outcome Outcome `json:"outcome"`
 	Error   string  `json:"error,omitempty"`
+	// Budget is the one that has run out, if that is why the run failed.
+	Budget SpentBudget `json:"budget,omitzero"`
 	// The output is in JSON if it is neither a text nor a history, else in Text.
 	// A turn's answer that is already in a [Replied] is not repeated here.
 	Text string          `json:"text,omitempty"`

@@ -22,6 +22,9 @@ type Features struct {
 	Instructions string `json:"instructions,omitempty"`
 	// Budget is the most that the policy lets the run spend. Zero fields set no limit.
 	Budget Spending `json:"budget,omitzero"`
+	// Limit replaces limits in the budget of the run's chain, and Raised in those of the chains inside it, by name.
+	Limit  chains.Budget            `json:"limit,omitzero"`
+	Raised map[string]chains.Budget `json:"raised,omitempty"`
 	// PlacesErrors has a lane's collected error name the file and line of the template or expression
 	// at fault. A run that was stored without it must give the texts that it gave then.
 	PlacesErrors bool `json:"places_errors,omitempty"`
@@ -65,6 +68,7 @@ const (
 // A lineage is what a frame passes on to every frame inside it.
 type lineage struct {
 	features *Features
+	root     *chains.Graph // the run's own chain
 	meter    *meter
 	agents   int // how many sub-agents deep
 	// serving marks a hook, the judge or a compaction, which set off none of these.
@@ -81,7 +85,7 @@ type lineage struct {
 func (f *frame) serve(host Host, at Address, graph *chains.Graph, input any) (value any, err error) {
 	inner := newFrame(graph, at, input)
 	inner.lineage, inner.chatShow = f.lineage, chains.ShowNone
-	inner.serving, inner.meter = true, newMeter(f.meter, graph.Budget)
+	inner.serving, inner.meter = true, f.meterFor(graph)
 	inner.urls, inner.inputFromModel = f.urls.inner(), true
 	inner.urls.giveChain(graph)
 	if inner.scope.Vars, err = graph.BindVars(nil); err != nil {

@@ -22,6 +22,7 @@ import (
 type Host interface {
 	// Begin gives a step what it needs from outside the run.
 	Begin(at Address, need chains.Needs) (Setting, error)
+	// Generate gives, beside a model's error, a reply whose Discarded is what the request has cost.
 	Generate(at Address, req Generation) (llm.Reply, error)
 	// Decide puts the call's arguments in normal form and applies the policy.
 	Decide(at Address, call Invocation) (Verdict, error)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -58,17 +59,29 @@ func candidates(first string, rest []string) []string {
 
 func (s *step) generate(at Address, req Generation) (llm.Reply, error) {
 	req.Earlier = max(slices.Index(req.Messages, s.turnPrompt), 0)
-	req.Spent, req.StopsMap = s.meter.tokensSpent(at), s.stopsMapWithoutAccess()
+	req.Spent, req.StopsMap = s.meter.refuseRequest(at), s.stopsMapWithoutAccess()
+	req.NeedsPrice = s.meter.needsPrice()
 	reply, err := s.host.Generate(at, req)
+	s.meter.add(spendingOf(reply.Paid()))
+	if errors.Is(err, llm.ErrUnpriced) {
+		return reply, fatal(at, err)
+	}
 	if err != nil {
 		return reply, failedAt(at, err)
 	}
 	s.stop, s.repliedAt = reply.Stop, at
 	// A label or a number has no room for anything that the model has read.
 	s.urls.modelSpoke = s.urls.modelSpoke || s.task.Handler != chains.Route && s.task.Handler != chains.PromptToInt
-	s.meter.addTokens(reply.Usage.Input + reply.Usage.Output)
 	if req.Show == chains.ShowAnswer && strings.TrimSpace(reply.Message.Content) != "" {
 		s.shown = reply.Message.Content
 	}
 	return reply, nil
+}
+
+// ModelChoice gives the candidates that a task names, as far as a scope tells before the task runs.
+func ModelChoice(task *chains.Task, scope *chains.Scope) (providers, models []string, known bool) {
+	provider, providerErr := task.Model.Provider.Render(scope)
+	model, modelErr := task.Model.Model.Render(scope)
+	providers, models = candidates(strings.TrimSpace(provider), task.Model.Providers), candidates(strings.TrimSpace(model), task.Model.Models)
+	return providers, models, providerErr == nil && modelErr == nil
 }

@@ -42,8 +42,9 @@ func Run(host Host, graph *chains.Graph, input Input) (Output, error) {
 		return Output{}, &Failure{Err: err}
 	}
 	f := newFrame(graph, "", input.Value)
-	f.top, f.chatShow, f.meter, f.scope.Vars = true, chains.ShowAnswer, newMeter(policyMeter(input.Features.Budget), graph.Budget), vars
-	f.features = &input.Features
+	f.top, f.chatShow, f.meter, f.scope.Vars = true, chains.ShowAnswer, policyMeter(input.Features.Budget), vars
+	f.features, f.root = &input.Features, graph
+	f.meter = f.meterFor(graph)
 	f.urls.giveChain(graph)
 	f.urls.give(vars)
 	f.urls.giveInput(input.Value)
@@ -71,6 +72,9 @@ func EndOf(output Output, err error) RunEnded {
 		ended.Error = err.Error()
 		if failure, ok := errors.AsType[*Failure](err); ok {
 			ended.At = failure.At
+		}
+		if spent, ok := errors.AsType[BudgetError](err); ok {
+			ended.Budget = spent.SpentBudget
 		}
 	}
 	if err != nil {
@@ -168,18 +172,20 @@ func newFrame(graph *chains.Graph, at Address, input any) *frame {
 
 func (f *frame) run(host Host, tasks []*chains.Task) (any, error) {
 	f.readInFormat1(host, tasks[0])
+	budget, inner := f.budgetOf(f.graph)
 	var (
 		visits   = map[*chains.Task]int{}
 		value    = f.scope.Input
 		handled  error // the failure that led to this task
 		s        step
-		maxSteps = cmp.Or(f.graph.Budget.Steps, chains.DefaultSteps)
+		maxSteps = cmp.Or(budget.Steps, chains.DefaultSteps)
 	)
 	for task, steps := tasks[0], 0; task != nil; steps++ {
 		visits[task]++
 		s = step{frame: f, host: host, task: task, at: f.at.step(task.ID, visits[task])}
 		if steps == maxSteps {
-			return nil, overBudget(s.at, "steps", fmt.Sprintf("%d steps taken, and task %q is next", maxSteps, task.ID))
+			detail := fmt.Sprintf("%d steps taken, and task %q is next", maxSteps, task.ID)
+			return nil, fatal(s.at, BudgetError{SpentBudget{"steps", inner}, detail})
 		}
 		move, err := s.visit(value)
 		if err != nil {

@@ -93,6 +93,7 @@ func (a *Archive) Runs(q RunQuery) ([]trace.RunInfo, error) {
 // RunInfoOf describes a stored run. superseded says that its session has gone on, or is open to nobody else.
 func RunInfoOf(store *journal.Journal, run journal.Run, dir string, superseded bool) trace.RunInfo {
 	info := trace.RunInfo{ID: run.ID, Session: run.SessionID, Dir: dir, Chain: run.Chain, Status: run.Outcome, Started: time.UnixMicro(run.Started)}
+	info.Tokens, info.USD = run.Usage().Tokens(), run.Usage().Cost()
 	switch {
 	case run.Outcome != "":
 		info.Ended = time.UnixMicro(run.Ended)

@@ -158,7 +158,7 @@ func trimmings(graph *chains.Graph) []func(*testCase) {
 		func(c *testCase) { c.Surroundings.Settings = nil },
 		func(c *testCase) { c.Surroundings.ProjectDir = "" },
 	}
-	if graph.Budget.Tokens == 0 {
+	if graph.Budget.Tokens == 0 && graph.Budget.USD == 0 {
 		list = append(list, eachEntry(func(e *entry) { e.Tokens = llm.Usage{} }))
 	}
 	return list

@@ -171,7 +171,7 @@ func (r *recorder) newlySent(task *chains.Task, req *llm.Request) sent {
 func (r *recorder) replyEntry(reply *llm.Reply) *entry {
 	e := &entry{Stop: reply.Stop, Model: reply.Model, Thinking: reply.Message.Thinking}
 	if r.withTokens {
-		e.Tokens = reply.Usage
+		e.Tokens = reply.Paid()
 	}
 	if reply.Message.Content != "" || len(reply.Message.CallTools) == 0 {
 		e.Reply = structured(reply.Message.Content)

@@ -33,6 +33,9 @@ type RunInfo struct {
 	Status  engine.Outcome `json:"status"`
 	Started time.Time      `json:"started"`
 	Ended   time.Time      `json:"ended,omitzero"`
+	// Tokens and USD are what the run has paid for, over all its passes.
+	Tokens int      `json:"tokens"`
+	USD    llm.Cost `json:"usd"`
 }
 
 // A Trace is all that is known of a run. Its values are those of a chain:

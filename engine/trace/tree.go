@@ -54,10 +54,8 @@ func (b *builder) take(r journal.Stored) {
 	switch e := r.Event.(type) {
 	case engine.RunStarted, engine.RunResumed:
 		b.passes = append(b.passes, Span{Started: r.Time})
-	case engine.Replied:
-		if !e.Interrupted {
-			b.spend(e.At, e.Usage)
-		}
+	case engine.Replied, engine.Charged:
+		b.spend(e.Address(), engine.PaidIn(e))
 	}
 	if n := len(b.passes); n > 0 {
 		b.passes[n-1].Ended = r.Time

@@ -26,6 +26,7 @@ type State struct {
 	seen    map[string]string
 	turn    turn
 	runs    int
+	paid    llm.Usage       // by all the runs, which /clear does not undo
 	secrets []redact.Secret // they outlast /clear, as the transcript does
 	marks   []string        // that results were given, whatever is secret today
 }
@@ -59,6 +60,7 @@ func Reads(eventType string) bool {
 func (s *State) Apply(r journal.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.paid = s.paid.Plus(engine.PaidIn(r.Event))
 	if ended, ok := r.Event.(engine.CallEnded); ok {
 		s.marks = append(s.marks, ended.Marks...)
 	}
@@ -254,4 +256,11 @@ func (s *State) history(more ...*llm.Message) *engine.History {
 		Messages:    append(slices.Clip(s.answered()), more...),
 		InputTokens: s.usage.Input, OutputTokens: s.usage.Output, Window: s.window,
 	}
+}
+
+// Paid is what all the session's runs have paid for.
+func (s *State) Paid() llm.Usage {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.paid
 }

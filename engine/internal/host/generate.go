@@ -20,9 +20,9 @@ func (l *localLane) Generate(at engine.Address, req engine.Generation) (llm.Repl
 		return replied.Reply, l.Past.check(replied, recorded, request)
 	}
 	if failed, recorded, ok := recalled[journal.GenerateFailed](l.Past, at); ok {
-		return llm.Reply{}, cmp.Or(l.Past.check(failed, recorded, request), generateError(failed))
+		return llm.Reply{Discarded: failed.Usage}, cmp.Or(l.Past.check(failed, recorded, request), generateError(failed))
 	}
-	if err := cmp.Or(l.stopped(), req.Spent); err != nil {
+	if err := l.admit(at, req); err != nil {
 		return llm.Reply{}, err
 	}
 	if err := l.Log.Flush(); err != nil {
@@ -33,7 +33,10 @@ func (l *localLane) Generate(at engine.Address, req engine.Generation) (llm.Repl
 	sent := journal.Sent{Place: s.place}
 	req.Witness = func(try llm.Sent) { sent.Tries = append(sent.Tries, try) }
 	started := time.Now()
-	reply, err := l.Effects.Generate(l.ctx, req.Request, s.take)
+	reply, err := l.payFor(at, req.Request, s.take)
+	if errors.Is(err, llm.ErrUnpriced) { // not recorded, since a price may be set before the next pass
+		return llm.Reply{}, &engine.Halt{Err: &engine.Failure{At: at, Err: err}}
+	}
 	took := time.Since(started)
 	if len(sent.Tries) > 0 {
 		if err := l.Log.Add(sent); err != nil {
@@ -50,12 +53,12 @@ func (l *localLane) Generate(at engine.Address, req engine.Generation) (llm.Repl
 	if stopped := l.stopped(); stopped != nil {
 		return llm.Reply{}, stopped
 	}
-	failed := journal.GenerateFailed{Place: s.place, Error: err.Error(), Took: took}
+	failed := journal.GenerateFailed{Place: s.place, Error: err.Error(), Took: took, Usage: reply.Discarded}
 	failed.Overflow, failed.NoAccess = errors.Is(err, llm.ErrOverflow), errors.Is(err, llm.ErrNoAccess)
 	if err := l.Log.record(failed, request); err != nil {
 		return llm.Reply{}, err
 	}
-	return llm.Reply{}, generateError(failed)
+	return llm.Reply{Discarded: failed.Usage}, generateError(failed)
 }
 
 // generateError gives a model's error, which is the same live and replayed.

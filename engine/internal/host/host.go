@@ -22,11 +22,14 @@ type Run struct {
 	Past    *Past // nil on the first pass
 	Started time.Time
 	Effects *effects.Effects
+	// Purses each pay for every request, and refuse one when they are spent.
+	Purses []*engine.Purse
 	// Ask is nil when there is nobody to ask.
 	Ask func(ctx context.Context, card string, q engine.Question) (engine.Answer, error)
 
 	ctx      context.Context
 	asking   chan struct{} // held while a question is open
+	requests underWay
 	mu       sync.Mutex
 	settings map[chains.Needs]storedSetting
 	chains   map[string]loadedChain

@@ -15,7 +15,7 @@ import (
 )
 
 // FormatVersion is the layout of the database that this binary writes.
-const FormatVersion = 2
+const FormatVersion = 3
 
 // ErrNotFound marks an id that the journal does not have.
 var ErrNotFound = errors.New("not found")
@@ -27,6 +27,8 @@ var migrations = [FormatVersion]func(*gorm.DB) error{
 	},
 	// Format 2 has records that a binary of format 1 would misread, and an index of runs by session.
 	func(tx *gorm.DB) error { return tx.AutoMigrate(&Run{}) },
+	// Format 3 has each run's tokens and cost in its row.
+	addTotals,
 }
 
 // A Journal is an open local.db. Many processes may have it open at once.

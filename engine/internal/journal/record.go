@@ -11,6 +11,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/plainjson"
+	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
 )
 
@@ -58,10 +59,12 @@ type Began struct {
 type GenerateFailed struct {
 	engine.Place
 	bookkeeping
-	Error    string        `json:"error"`
-	Overflow bool          `json:"overflow,omitempty"`
-	NoAccess bool          `json:"no_access,omitempty"`
-	Took     time.Duration `json:"took_ns,omitempty"`
+	Error    string `json:"error"`
+	Overflow bool   `json:"overflow,omitempty"`
+	NoAccess bool   `json:"no_access,omitempty"`
+	// Usage is for a replay to count. The run's total has it from an [engine.Charged].
+	Usage llm.Usage     `json:"usage,omitzero"`
+	Took  time.Duration `json:"took_ns,omitempty"`
 }
 
 // Withheld follows an event that was stored without its secrets, and has the same address and time.
@@ -116,6 +119,7 @@ var decoders = func() map[string]decoder {
 	register[engine.LaneStarted](all)
 	register[engine.LaneEnded](all)
 	register[engine.Replied](all)
+	register[engine.Charged](all)
 	register[engine.Retrying](all)
 	register[engine.MessageAdded](all)
 	register[engine.Printed](all)

@@ -21,6 +21,7 @@ type Run struct {
 	Outcome engine.Outcome
 	Started int64 `gorm:"index"`
 	Ended   int64
+	Totals  `gorm:"embedded"`
 }
 
 // Run finds a run by its id.

@@ -100,6 +100,7 @@ func (w *Writer) Add(r Record) error {
 	if w.lines.Len() >= pageBytes { // an entry is read whole
 		w.endEntry()
 	}
+	w.count(r)
 	w.run = r.Run
 	whole := w.lines.Len()
 	err := appendRecord(&w.lines, r, w.batch)
