@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/redact"
+	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/internal/sheet"
 )
@@ -69,4 +70,15 @@ func hasExtension(path string, extensions ...string) bool {
 // tell says something about a file on stderr.
 func tell(file, note string) {
 	fmt.Fprintln(os.Stderr, chat.Printable(redact.New(redact.Environment()...).Text(file+": "+note)))
+}
+
+// Origin says where the input that has been read is from.
+func (f *InputFlags) Origin() (origin session.InputOrigin) {
+	if path, isFile := strings.CutPrefix(f.input, "@"); isFile {
+		origin.File, _ = filepath.Abs(path) // it has been opened, so there is a current folder
+	}
+	if origin.Columns = f.columns; f.separator != 0 {
+		origin.Separator = string(f.separator)
+	}
+	return origin
 }
