@@ -20,7 +20,7 @@ func BenchmarkGrowth(b *testing.B) {
 	}{
 		{"turns", 500, turns}, {"sessions listed", 1000, sessionsListed}, {"map items", 10_000, mapItems},
 		{"map items resumed", 10_000, mapResumed}, {"map items drawn", 10_000, mapDrawn}, {"map items as JSON", 10_000, mapAsJSON},
-		{"rounds of a loop", 600, loopRounds}, {"batch lines of 560 B", 10_000, batchLines},
+		{"rounds of a loop", 600, loopRounds}, {"batch lines of 560 B", 10_000, batchLines}, {"CSV rows in and out", 10_000, sheetRows},
 		{"tasks checked", 1000, tasksChecked},
 		{"MB printed for a task", 100, printedForATask}, {"MB printed for a model", 100, printedForAModel},
 	} {

@@ -25,6 +25,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 		{"tabs and CR", "id\ttext\r007\ta b\r2\tc\r", clean, ""},
 		{"bars", "id|text\n007|a b\n2|c\n", clean, ""},
 		{"declared", "sep=;\nid;text\n007;a b\n2;c\n", clean, ""},
+		{"fenced", "```csv\nid,text\n007,a b\n2,c\n```\n", clean, ""},
 		{"spaces", "id , text \n007, \"a b\"\n 2 ,c \n", clean, ""},
 		{"all quoted", "\"id\";\"text\"\n\"007\";\"a b\"\n\"2\";\"c\"\n", clean, ""},
 		{"empty rows", "\n,\nid,text\n\n007,a b\n,\n  \n2,c\n,\n", clean, ""},

@@ -23,14 +23,25 @@ type source struct {
 }
 
 func newSource(text string) *source {
-	// Files that were joined with cat each keep their byte order mark.
 	text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
-	s := &source{text: strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\n\ufeff", "\n")}
+	// Files that were joined with cat each keep their byte order mark.
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\n\ufeff", "\n")
+	s := &source{text: withoutFence(text)}
 	first, _, _ := strings.Cut(s.text, "\n")
 	if rest, ok := strings.CutPrefix(strings.ToLower(strings.Trim(first, `" `)), "sep="); ok && rest != "" && strings.Trim(rest, separators) == "" {
 		s.declared, s.text = rune(rest[0]), s.text[len(first):]
 	}
 	return s
+}
+
+// withoutFence empties the lines of a Markdown fence around the whole text, as a model writes one.
+func withoutFence(text string) string {
+	first, _, _ := strings.Cut(text, "\n")
+	inside, closed := strings.CutSuffix(strings.TrimRight(text[len(first):], " \n"), "\n```")
+	if closed && strings.HasPrefix(first, "```") {
+		return inside
+	}
+	return text
 }
 
 // A row is a record that has a value in some cell.
