@@ -33,7 +33,7 @@ func TestASheetComesBackWithTheResultsBesideItsRows(t *testing.T) {
 	wantEqual(t, "stdout", got.Stdout, "")
 	wantIn(t, got.Stderr, `in.csv: skipped line 1, "Open tickets;"`, `the result's is "result_text"`, "1 of 3 items failed")
 	written := s.read("out.csv")
-	wantIn(t, written, "nr;text;less;result_text;x;error\n007;crash;-7;CRASH;1;\n2;'=1+1;;;;\"", "\n3;\"two\nlines\";-3;\"TWO\nLINES\";0;\n")
+	wantIn(t, written, "nr;text;result_text;less;x;error\n007;crash;CRASH;-7;1;\n2;'=1+1;;;;\"", "\n3;\"two\nlines\";\"TWO\nLINES\";-3;0;\n")
 
 	wantEqual(t, "the exit code of resume", s.run("", "resume", "--last", "--output", "again.csv").Code, 4)
 	wantEqual(t, "the sheet from the record", s.read("again.csv"), written)
