@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,6 +73,7 @@ func newApprovalsShowCommand() *cobra.Command {
 type respondCommand struct {
 	answer  cli.AnswerFlags
 	console chat.Options
+	output  cli.OutputFile
 }
 
 func newRespondCommand() *cobra.Command {
@@ -88,6 +90,7 @@ first answer counts: a later one exits with 1.`,
 		RunE: cli.WithHome(c.run),
 	}
 	c.answer.Register(cmd)
+	c.output.Register(cmd, &c.console)
 	cli.RegisterConsole(cmd, &c.console)
 	cmd.Flags().BoolVar(&c.console.JSON, "json", false, "print events as JSON lines, in place of the result")
 	return cmd
@@ -98,7 +101,7 @@ func (c *respondCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 	open, err := home.Approval(args[0])
 	switch {
 	case err == nil:
-		question, err = &open.Question, home.CheckResumable(open.Run)
+		question, err = &open.Question, cmp.Or(home.CheckResumable(open.Run), spareInputOf(open.Run, &c.output, home))
 	case errors.Is(err, session.ErrNotFound):
 		err = nil // answering says why it is not open
 	}
@@ -142,5 +145,5 @@ func (c *respondCommand) resume(ctx context.Context, home *session.Home, run str
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	return console.Resume(ctx, s)
+	return sink{home: home, console: console, output: &c.output}.resume(ctx, s, run)
 }

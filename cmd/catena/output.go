@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine"
@@ -11,34 +10,35 @@ import (
 	"github.com/catena/catena/frontends/chat"
 )
 
-type runFunc = func(context.Context) (session.Result, error)
+// A sink is where a command shows a run and writes its --output.
+type sink struct {
+	home    *session.Home
+	console *chat.Console
+	output  *cli.OutputFile
+	// given is the work of a run that this command starts, which spares reading its record if it finishes.
+	given *session.Work
+}
 
-// driveAndWrite shows a run to its end, and then writes --output.
-func driveAndWrite(ctx context.Context, console *chat.Console, output *cli.OutputFile, run runFunc) error {
+func (k sink) drive(ctx context.Context, run func(context.Context) (session.Result, error)) error {
 	var result session.Result
-	ending := console.Drive(ctx, func(ctx context.Context) (_ session.Result, err error) {
+	ending := k.console.Drive(ctx, func(ctx context.Context) (_ session.Result, err error) {
 		result, err = run(ctx)
 		return result, err
 	})
-	return output.Finish(result, ending, "catena")
+	return k.output.Finish(result, ending, func() (*session.Work, error) {
+		if k.given != nil && result.Outcome == engine.Done {
+			return k.given, nil
+		}
+		return k.home.StoredWork(result.Run)
+	})
 }
 
-// resumeAndWrite goes on with a run. With --output, one that has finished writes its result again.
-func resumeAndWrite(ctx context.Context, console *chat.Console, output *cli.OutputFile, home *session.Home, s *session.Session, id string) error {
-	if !output.Given() {
-		return console.Resume(ctx, s)
-	}
-	return driveAndWrite(ctx, console, output, func(ctx context.Context) (session.Result, error) {
+// resume goes on with a run. With --output, one that has finished writes its result again.
+func (k sink) resume(ctx context.Context, s *session.Session, id string) error {
+	return k.drive(ctx, func(ctx context.Context) (session.Result, error) {
 		result, err := s.Resume(ctx)
-		if errors.Is(err, session.ErrFinished) {
-			return home.StoredResult(id)
-		}
-		if result.Outcome == engine.Done {
-			return result, err
-		}
-		if readErr := home.AddEarlierItems(result); readErr != nil {
-			result.Work = nil
-			err = errors.Join(err, fmt.Errorf("--output was not written: %w", readErr))
+		if errors.Is(err, session.ErrFinished) && k.output.Given() {
+			return k.home.StoredResult(id)
 		}
 		return result, err
 	})

@@ -16,6 +16,7 @@ import (
 type runCommand struct {
 	flags   cli.RunFlags
 	input   cli.InputFlags
+	output  cli.OutputFile
 	console chat.Options
 }
 
@@ -37,7 +38,7 @@ approval or an answer, 4 done but some items failed, 130 interrupted.
   catena run "/fix the login test"
   git diff | catena run -m ollama/qwen3:8b "Write a commit message"
   catena run --chain triage.json --input @issue.json --input-type json
-  catena run --chain classify --input @tickets.txt --input-type lines
+  catena run --chain classify --input @tickets.csv --input-type csv --output labels.csv
   catena run --auto --timeout 10m --json "Fix the failing test"`,
 		RunE: func(cmd *cobra.Command, words []string) error { return c.run(cmd.Context(), words) },
 	}
@@ -45,6 +46,7 @@ approval or an answer, 4 done but some items failed, 130 interrupted.
 	c.flags.RegisterTimeout(cmd)
 	c.input.Register(cmd)
 	c.input.RegisterType(cmd)
+	c.output.Register(cmd, &c.console)
 	cli.RegisterConsole(cmd, &c.console)
 	cmd.Flags().BoolVar(&c.console.JSON, "json", false, "print events as JSON lines, in place of the result")
 	return cmd
@@ -74,6 +76,10 @@ func (c *runCommand) run(ctx context.Context, words []string) (err error) {
 	if err != nil {
 		return err
 	}
+	opts.Origin = c.input.Origin()
+	if err := c.output.Spare(opts.Origin, graph); err != nil {
+		return err
+	}
 
 	console := chat.New(c.console, &opts)
 	s, err := home.NewSession(opts)
@@ -83,10 +89,11 @@ func (c *runCommand) run(ctx context.Context, words []string) (err error) {
 	defer func() { err = errors.Join(err, s.Close()) }()
 	ctx, stop := cli.UntilTerminated(ctx)
 	defer stop()
+	to := sink{home, console, &c.output, &session.Work{Graph: graph, Input: input, Origin: opts.Origin}}
 	if command.Typed == "" {
-		return console.Run(ctx, s, input)
+		return to.drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Run(ctx, input) })
 	}
-	err = console.Drive(ctx, func(ctx context.Context) (session.Result, error) { return s.RunCommand(ctx, command, input) })
+	err = to.drive(ctx, func(ctx context.Context) (session.Result, error) { return s.RunCommand(ctx, command, input) })
 	if errors.Is(err, session.ErrBadCommand) {
 		return cli.Usagef("%w", err)
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	Folders []string `json:"folders,omitempty"`
 	// Timeout limits each run, the time spent waiting for a person aside.
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
+	// Origin is kept with a run, and changes nothing in it.
+	Origin InputOrigin `json:"origin,omitzero"`
 
 	// Show gets every event, in order and one at a time. The run waits for it.
 	Show func(Record) `json:"-"`

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"time"
 
@@ -51,6 +52,8 @@ type Options struct {
 	Cluster bool
 	// HomeFlags ends each command that is printed for the user to run, so that it finds the same home.
 	HomeFlags string
+	// OutputFlag says that the result goes to a file, and not to stdout. It is added to each command that continues the run.
+	OutputFlag string
 	// Home is the folder that holds the history of prompts, and the plans.
 	Home string
 	// NewSession starts the conversation that /new goes on in.
@@ -59,6 +62,9 @@ type Options struct {
 
 // command gives a line for the user to run.
 func (o Options) command(words string) string {
+	if strings.HasPrefix(words, "resume ") || strings.HasPrefix(words, "approvals respond ") {
+		words += o.OutputFlag
+	}
 	if o.Cluster {
 		return "catena-cluster " + words + o.HomeFlags
 	}

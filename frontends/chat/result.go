@@ -80,7 +80,7 @@ func (v *view) finish(result session.Result, interrupted bool) {
 		v.note(dim, "Details: "+v.opts.command("runs show "+result.Run))
 	}
 	switch {
-	case sameText(text, v.printed):
+	case sameText(text, v.printed), v.opts.OutputFlag != "":
 	case isJSON && v.out.terminal:
 		v.result(PrintableJSON(indented(text)))
 	default:

@@ -77,7 +77,7 @@ func (c *Console) withWayOn(err error, run string) error {
 	case run == "" || c.opts.Mode != Script || c.opts.Cluster:
 		return err
 	case errors.Is(err, engine.ErrStuck): // it would stop at the same place
-		return fmt.Errorf("%w\nTo go on with an edited chain: catena resume %s --from TASK --chain FILE%s", err, run, c.opts.HomeFlags)
+		return fmt.Errorf("%w\nTo go on with an edited chain: catena resume %s --from TASK --chain FILE%s", err, run, c.opts.OutputFlag+c.opts.HomeFlags)
 	}
-	return fmt.Errorf("%w\nTo go on from there: catena resume %s%s", err, run, c.opts.HomeFlags)
+	return fmt.Errorf("%w\nTo go on from there: catena resume %s%s", err, run, c.opts.OutputFlag+c.opts.HomeFlags)
 }

@@ -67,15 +67,21 @@ func (f *OutputFile) Spare(origin session.InputOrigin, graph *chains.Graph) erro
 
 // Finish writes a run's result or, if it stopped early, its items as far as they came.
 // It takes the error that the run ended with, and gives the one that the program is to end with.
-func (f *OutputFile) Finish(result session.Result, ending error, program string) error {
-	if !f.Given() || result.Work == nil {
+func (f *OutputFile) Finish(result session.Result, ending error, readWork func() (*session.Work, error)) error {
+	if !f.Given() || result.Run == "" {
 		return ending
 	}
-	var err error
-	if result.Outcome == engine.Done {
-		err = f.writeResult(engine.Plain(result.Output), result.Work)
-	} else {
-		err = f.writeProgress(result.Work)
+	program := "catena"
+	if f.ForCluster {
+		program = "catena-cluster"
+	}
+	work, err := readWork()
+	switch {
+	case err != nil:
+	case result.Outcome == engine.Done:
+		err = f.writeResult(engine.Plain(result.Output), work)
+	default:
+		err = f.writeProgress(work)
 	}
 	switch {
 	case err == nil:
