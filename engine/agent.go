@@ -99,7 +99,7 @@ func (s *step) stopAgent(input any, last *step, history *History) (result, error
 	toolless := *s.task
 	toolless.Grants = chains.Grants{}
 	closing := s.round(s.task.Rounds()+2, &toolless)
-	closing.refusal = wrapUp
+	closing.offer, closing.refusal = offer{}, wrapUp
 	res, err := closing.reply(history)
 	if err != nil {
 		return result{value: partOf(res.value, history)}, err
