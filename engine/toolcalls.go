@@ -181,6 +181,7 @@ func (b *batch) decide(at Address, call llm.ToolCall, spec tools.Spec) (*gate, e
 	if !spec.ReadOnly && schemas.CanonicalToolset(spec.Toolset) == schemas.FilesToolset {
 		inv.Seen = slices.Clip(b.seen)
 	}
+	inv.Confirm = b.task.Handler == chains.Agent && grantedAs(b.task.Grants.Confirmed, schemas.CanonicalToolset(spec.Toolset), spec.Name) != ""
 	inv.Given = b.urls.givesCall(spec.Toolset, inv.Args, b.task.Tool.Args)
 	return b.openGate(b.host, at, inv)
 }

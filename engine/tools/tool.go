@@ -61,6 +61,8 @@ type Call struct {
 	Given bool `json:"-"`
 	// Secrets are the keys of the secret variables whose marks a task has put in Args. The tool gets their values.
 	Secrets []string `json:"-"`
+	// Confirm has a call that may change something approved, even if the policy allows it.
+	Confirm bool `json:"-"`
 	// Seen lists, oldest first, the file versions in the history of the model that made the call.
 	// It is set only for a file tool that writes.
 	Seen []FileVersion `json:"-"`

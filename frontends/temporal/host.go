@@ -97,6 +97,7 @@ type callOrder struct {
 	MaxBytes   int            `json:"max_bytes,omitempty"`
 	Configured bool           `json:"configured,omitempty"`
 	Given      bool           `json:"given,omitempty"`
+	Confirm    bool           `json:"confirm,omitempty"`
 	Secrets    []string       `json:"secrets,omitempty"` // their keys
 
 	Action           tools.Action      `json:"action,omitzero"`
@@ -112,7 +113,7 @@ type callOrder struct {
 func (l *workflowLane) orderOf(call engine.Invocation) callOrder {
 	o := callOrder{
 		ID: call.ID, Toolset: call.Toolset, Tool: call.Tool, Args: string(call.Args),
-		Limits: call.Limits, MaxBytes: call.MaxBytes, Configured: call.Configured, Given: call.Given, Secrets: call.Secrets, Briefing: call.Briefing, Action: call.Action,
+		Limits: call.Limits, MaxBytes: call.MaxBytes, Configured: call.Configured, Given: call.Given, Confirm: call.Confirm, Secrets: call.Secrets, Briefing: call.Briefing, Action: call.Action,
 	}
 	if change := o.Action.Change; change != nil && change.Basis != "" {
 		o.Action.Change = &tools.Change{Basis: change.Basis} // the text was for the person
@@ -129,7 +130,7 @@ func (l *workflowLane) orderOf(call engine.Invocation) callOrder {
 func (o callOrder) call() tools.Call {
 	return tools.Call{
 		ID: o.ID, Toolset: o.Toolset, Tool: o.Tool, Args: []byte(o.Args), Limits: o.Limits, MaxBytes: o.MaxBytes,
-		Configured: o.Configured, Given: o.Given, Secrets: o.Secrets, Seen: o.Known, Briefing: o.Briefing,
+		Configured: o.Configured, Given: o.Given, Confirm: o.Confirm, Secrets: o.Secrets, Seen: o.Known, Briefing: o.Briefing,
 	}
 }
 

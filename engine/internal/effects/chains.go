@@ -80,7 +80,8 @@ func (r *Resources) loadChain(files config.Folder, nameOrPath string, purpose co
 			return graph, nil, nil
 		}
 	}
-	return r.compileChain(sourceOf(file), dir, toolsets())
+	graph, found, err := r.compileChain(sourceOf(file), dir, toolsets())
+	return graph, slices.Concat(file.Warnings, found), err
 }
 
 // CompileChain is [Resources.LoadChain] for a chain that has been read.
@@ -104,7 +105,23 @@ func (r *Resources) compileChain(source chains.Source, dir string, toolsets []st
 		return sourceOf(file), err
 	}
 	readFile := func(name string, from chains.Source) (chains.Source, error) { return r.readChainFile(name, from, dir) }
-	return r.files.chains.chain(source, chains.Options{Resolve: resolve, ReadFile: readFile, Toolsets: toolsets})
+	graph, found, err := r.files.chains.chain(source, chains.Options{Resolve: resolve, ReadFile: readFile, Toolsets: toolsets})
+	if config.IsAgentFile(source.Name) {
+		found = withoutAgentLines(found, source.Name)
+		err = found.Err()
+	}
+	return graph, found, err
+}
+
+// withoutAgentLines has findings name only the file of a Markdown agent: their lines are those of the chain that it stands for.
+func withoutAgentLines(found schemas.Diagnostics, agent string) schemas.Diagnostics {
+	found = slices.Clone(found)
+	for i, finding := range found {
+		if finding.File == agent {
+			found[i].Pos, found[i].Source = schemas.Pos{File: finding.File}, ""
+		}
+	}
+	return found
 }
 
 func sourceOf(file config.File) chains.Source {

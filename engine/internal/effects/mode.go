@@ -2,6 +2,7 @@ package effects
 
 import (
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
 )
@@ -37,6 +38,14 @@ func (t *toolbox) underMode(call policies.Call, decision policies.Decision) poli
 		return decision.Unattended()
 	}
 	return decision
+}
+
+// confirmed asks about an allowed call that may change something, if its task says so.
+func confirmed(call tools.Call, judged policies.Call, decision policies.Decision) policies.Decision {
+	if !call.Confirm || judged.ReadOnly || decision.Action != policies.Allow {
+		return decision
+	}
+	return policies.Decision{Action: policies.Approve, Rule: schemas.Pos{File: "confirm_tools"}, Reason: "This agent asks before such a call."}
 }
 
 func (t *toolbox) onlyReads(call policies.Call) bool {

@@ -206,7 +206,7 @@ func (t *toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 	judged.ReadOnly, judged.Path, judged.Command, judged.Private = spec.ReadOnly, action.Path, action.Command, action.Private
 	judged.Composed = spec.Toolset == schemas.WebToolset && spec.ReadOnly && !call.Given
 	if verdict.Decision.Action = policies.Allow; !call.Configured {
-		verdict.Decision = t.underMode(judged, decide(judged))
+		verdict.Decision = t.underMode(judged, confirmed(call, judged, decide(judged)))
 	}
 	t.vetSecrets(&verdict)
 	return verdict, tool
