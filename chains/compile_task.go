@@ -22,7 +22,9 @@ func (s *stepDraft) compileFields() {
 	s.Expr = s.expression("/expr", f.Expr, valueExpr)
 	s.Over = s.expression("/over", f.Over, listExpr)
 	s.Choices, s.AllowFailure = f.Choices, f.AllowFailure
+	s.ExitCode = f.ExitCode
 	s.compileSchemaExpr()
+	s.compileDelay()
 	s.maxRounds = f.MaxRounds
 	s.compileFailures()
 	if f.Vars != "" {

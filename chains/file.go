@@ -65,6 +65,9 @@ type taskFile struct {
 	OutputSchema      json.RawMessage `json:"output_schema"`
 	MaxRounds         int             `json:"max_rounds"`
 	SchemaExpr        string          `json:"schema_expr"`
+	Duration          string          `json:"duration"`
+	Until             string          `json:"until"`
+	ExitCode          int             `json:"exit_code"`
 	Choices           []string        `json:"choices"`
 	Run               *bodyFile       `json:"run"`
 	Vars              string          `json:"vars"`

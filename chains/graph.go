@@ -115,6 +115,9 @@ type Task struct {
 	maxRounds    int      // of agent, as written
 	Choices      []string // of ask
 
+	Delay    Delay // of a wait with no Expr
+	ExitCode int   // of raise_error; 0 leaves it to the program
+
 	Body        *Body  // of chain and map
 	Lanes       []Lane // of parallel, in file order
 	BodyVars    *Expr

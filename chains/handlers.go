@@ -24,6 +24,7 @@ const (
 	Chain            Handler = "chain"
 	Parallel         Handler = "parallel"
 	Map              Handler = "map"
+	Wait             Handler = "wait"
 )
 
 // traits are all that the checker, the drawings and the frontends know of a handler.
@@ -123,8 +124,12 @@ var handlers = []traits{
 		handler: Parallel, takes: takesAnything, gives: givesLaneOutputs, runsBodies: true, forks: true,
 		tokens: []string{"executed"}, fields: []string{"run", "vars", "on_error", "max_failures"},
 	},
+	{
+		handler: Wait, takes: takesAnything, gives: givesInput, check: (*stepDraft).checkWait,
+		tokens: []string{"executed"}, fields: []string{"duration", "until", "expr"},
+	},
 	{handler: Noop, takes: takesAnything, gives: givesInput, inAgentLoop: true, tokens: []string{"noop"}, olderTokens: []string{"no_op"}},
-	{handler: RaiseError, takes: takesText, gives: givesNothing, inAgentLoop: true},
+	{handler: RaiseError, takes: takesText, gives: givesNothing, inAgentLoop: true, fields: []string{"exit_code"}, check: (*stepDraft).checkExitCode},
 }
 
 // traits gives zero ones for a name that is no handler's.

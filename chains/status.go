@@ -80,7 +80,7 @@ func (trace statusTrace) reader(t *Task, name string, handed bool) (use StatusUs
 	case t.Handler == Map:
 		takes = t.sight("/over", name) == seesWhole
 	}
-	if takes && (t.Handler == Eval || t.Handler == Noop) {
+	if takes && (t.Handler == Eval || t.Handler == Noop || t.Handler == Wait) {
 		return trace.output(t)
 	}
 	for _, body := range t.Bodies() {

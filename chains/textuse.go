@@ -82,7 +82,7 @@ func (trace textTrace) reader(t *Task, name string, handed bool) (use TextUse) {
 	for _, body := range t.Bodies() {
 		body.eachReader(name, takes, func(t *Task, name string, handed bool) { use = use.or(trace.reader(t, name, handed)) })
 	}
-	if use.Returned || takes && (t.Handler == Noop || t.Handler == Eval || t.Handler == Tools) {
+	if use.Returned || takes && (t.Handler == Noop || t.Handler == Wait || t.Handler == Eval || t.Handler == Tools) {
 		return trace.output(t).or(TextUse{Computed: use.Computed})
 	}
 	return use

@@ -120,7 +120,7 @@ func (t *tally) tooMany(cause error) error {
 	if cause == nil {
 		return errors.New(text)
 	}
-	return fmt.Errorf("%s; the last was %w", text, cause)
+	return WithExitCode(fmt.Errorf("%s; the last was %w", text, cause), 0) // which lane was last is chance
 }
 
 func (t *tally) learn(urls *provenance) {

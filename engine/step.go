@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -246,12 +245,10 @@ func (s *step) handle(input any) (result, error) {
 		return s.bounded(s.mapItems())
 	case chains.Noop:
 		return result{input, noopTokens}, nil
+	case chains.Wait:
+		return s.wait(input)
 	case chains.RaiseError:
-		text, err := inputText(input)
-		if err == nil {
-			err = raisedError(cmp.Or(strings.TrimSpace(text), "raise_error was given no text"))
-		}
-		return result{}, err
+		return result{}, s.raise(input)
 	}
 	return result{}, fmt.Errorf("unknown handler %q", s.task.Handler)
 }

@@ -47,16 +47,17 @@ type pageResult struct {
 }
 
 type pageFailure struct {
-	At    engine.Address `json:"at,omitempty"`
-	Error string         `json:"error"`
-	Fatal bool           `json:"fatal,omitempty"`
+	At       engine.Address `json:"at,omitempty"`
+	Error    string         `json:"error"`
+	ExitCode int            `json:"exit_code,omitempty"`
+	Fatal    bool           `json:"fatal,omitempty"`
 }
 
 func (f *pageFailure) err() error {
 	if f == nil {
 		return nil
 	}
-	failure := &engine.Failure{At: f.At, Err: errors.New(f.Error)}
+	failure := &engine.Failure{At: f.At, Err: engine.WithExitCode(errors.New(f.Error), f.ExitCode)}
 	if f.Fatal {
 		return &engine.Halt{Err: failure}
 	}
@@ -119,7 +120,7 @@ func runPage(ctx workflow.Context, j job, encoded []byte, past *memory) (*pageRe
 		err, result.Failure = errCancelled, &pageFailure{Error: "the workflow " + x.id + ", which ran some of the items, was cancelled"}
 	case err != nil && !result.TimedOut:
 		_, fatal := errors.AsType[*engine.Halt](err)
-		result.Failure = &pageFailure{At: engine.EndOf(engine.Output{}, err).At, Error: err.Error(), Fatal: fatal}
+		result.Failure = &pageFailure{At: engine.EndOf(engine.Output{}, err).At, Error: err.Error(), ExitCode: engine.ExitCodeOf(err), Fatal: fatal}
 	}
 	for _, item := range p.Items {
 		result.Spent = result.Spent.Plus(item.Spent)

@@ -88,6 +88,8 @@ func exitCode(err error) int {
 	_, midRun := errors.AsType[*engine.Failure](err) // as when a body is given bad variables
 	refused := !midRun && (errors.Is(err, chains.ErrVars) || errors.Is(err, engine.ErrBadAnswer))
 	switch {
+	case engine.ExitCodeOf(err) != 0:
+		return engine.ExitCodeOf(err)
 	case usage, badRequest, invalid, refused, errors.Is(err, config.ErrNotFound):
 		return ExitUsage
 	case errors.Is(err, engine.ErrSuspended):
