@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/engine/internal/slash"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/internal/undo"
+	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -24,6 +25,7 @@ func (s *Session) builtinCommands() []Command {
 		{Name: "clear", Description: "Empty the model's history", Run: clearHistory},
 		{Name: "reset", Description: "The same as /clear", Run: clearHistory},
 		{Name: "context", Description: "Show how full the model's window is", Run: describeContext},
+		{Name: "cost", Description: "Show the session's tokens and what they cost", Run: describeCost},
 		{Name: "btw", Description: "Ask a side question, with no tools, that leaves the history alone", Hint: "question", turn: byTheWay},
 		{Name: "cd", Description: "Show or change the folder that relative paths start from", Hint: "[folder]", Run: changeDir},
 		{Name: "undo", Description: "Restore the files that the last turn's file tools changed", Run: undoTurn},
@@ -84,6 +86,8 @@ func clearHistory(_ context.Context, s *Session, _ string) (string, error) {
 // Window is 0 until a model has answered.
 type Usage struct {
 	Used, Window int
+	// Cost is that of all the session's runs.
+	Cost llm.Cost
 }
 
 // Usage gives the conversation's size. While a run is going on, the error is [ErrBusy].
@@ -100,7 +104,7 @@ func (s *Session) Usage() (usage Usage, err error) {
 
 func (s *Session) usage() Usage {
 	history := s.state.History()
-	return Usage{history.Tokens(), history.Window}
+	return Usage{history.Tokens(), history.Window, s.state.Paid().Cost()}
 }
 
 func describeContext(_ context.Context, s *Session, _ string) (string, error) {

@@ -47,7 +47,7 @@ func (h *Home) recall(id string, visit func(journal.Stored)) (storedRun, error) 
 		}
 		switch e := r.Event.(type) {
 		case engine.RunEnded:
-			run.ended = engine.RunEnded{Place: e.Place, Outcome: e.Outcome, Error: e.Error}
+			run.ended = engine.RunEnded{Place: e.Place, Outcome: e.Outcome, Error: e.Error, Budget: e.Budget}
 		case engine.PromptFilled:
 			run.filled = &e
 		case engine.RunResumed:

@@ -155,6 +155,10 @@ func (t *thread) announceTitle() {
 // announceUsage keeps the last window for a history that has been emptied.
 func (t *thread) announceUsage(usage session.Usage) {
 	if t.told.window = cmp.Or(usage.Window, t.told.window); t.told.window > 0 {
-		t.transcript.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Used: int64(usage.Used), Size: int64(t.told.window)}})
+		update := &sdk.SessionUsageUpdate{Used: int64(usage.Used), Size: int64(t.told.window)}
+		if usage.Cost.Known {
+			update.Cost = &sdk.Cost{Amount: usage.Cost.Dollars(), Currency: "USD"}
+		}
+		t.transcript.send(sdk.SessionUpdate{UsageUpdate: update})
 	}
 }

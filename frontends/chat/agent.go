@@ -123,7 +123,7 @@ func (v *view) showUsage(usage session.Usage) {
 			s = yellow
 		}
 	}
-	v.note(s, joined(Brief(time.Since(v.since)), text))
+	v.note(s, joined(Brief(time.Since(v.since)), text, cost(v.paid.Cost())))
 }
 
 func thousands(n int) string {

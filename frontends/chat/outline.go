@@ -99,7 +99,7 @@ func tokens(usage llm.Usage) string {
 	if usage == (llm.Usage{}) {
 		return ""
 	}
-	return fmt.Sprintf("%d tokens", usage.Input+usage.Output)
+	return joined(fmt.Sprintf("%d tokens", usage.Tokens()), cost(usage.Cost()))
 }
 
 func markOf(outcome engine.Outcome) string {

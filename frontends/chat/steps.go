@@ -64,7 +64,12 @@ func (v *view) listStep(e engine.StepEnded, forked *progress.Lanes, took time.Du
 func (v *view) drawStatus(frame int, elapsed time.Duration) {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	line := fmt.Sprintf("%c %s ", spinner[frame%len(spinner)], elapsed.Truncate(time.Second))
-	width := v.log.width() - 1
+	width, paid := v.log.width()-1, paidStatus(v.paid)
+	const leastForWork = 40
+	if width-len([]rune(paid)) < leastForWork {
+		paid = ""
+	}
+	width -= len([]rune(paid))
 	var below []string
 	calls, current := v.shownCalls(), v.work.At(v.current)
 	if v.compacting {
@@ -80,5 +85,5 @@ func (v *view) drawStatus(frame int, elapsed time.Duration) {
 	} else {
 		line += v.current.String()
 	}
-	v.log.setStatus(append([]string{glimpse(line, width)}, below...))
+	v.log.setStatus(append([]string{glimpse(line, width) + paid}, below...))
 }

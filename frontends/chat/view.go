@@ -7,6 +7,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/internal/progress"
 )
@@ -21,6 +22,7 @@ type view struct {
 	progress bool
 
 	since time.Time
+	paid  llm.Usage // over all the run's passes
 	work  progress.Fold[callState]
 	// current is the innermost open step outside the lanes.
 	current engine.Address
@@ -69,6 +71,7 @@ func (v *view) show(record session.Record) {
 	if v.opts.JSON {
 		v.showJSON(record)
 	}
+	v.paid = v.paid.Plus(engine.PaidIn(record.Event))
 	v.work.Take(record.Event, record.Time, func(w *work) { v.showEvent(record, w) })
 }
 
@@ -122,6 +125,8 @@ func (v *view) showEvent(record session.Record, w *work) {
 		if v.progress {
 			v.noteAt(e.At, dim, "  "+excerpt(e.Text, resultLines*v.log.width()))
 		}
+	case engine.RunResumed:
+		v.paid = e.Paid
 	case engine.RunEnded:
 		v.ended = e
 	}

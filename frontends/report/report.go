@@ -105,6 +105,7 @@ func (r *runPage) totals() {
 	r.total("Tool calls", number(r.tally.calls), some(r.tally.denied, "denied"))
 	r.total("Tokens in", number(usage.Input), "")
 	r.total("Tokens out", number(usage.Output), "")
+	r.total("Cost", usage.Cost().String(), "")
 	r.printf("</dl>")
 }
 

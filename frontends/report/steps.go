@@ -89,7 +89,11 @@ func tokens(usage llm.Usage) string {
 	if usage == (llm.Usage{}) {
 		return ""
 	}
-	return number(usage.Input) + " in, " + number(usage.Output) + " out"
+	counts := number(usage.Input) + " in, " + number(usage.Output) + " out, "
+	if !usage.USD.Known {
+		return counts + "cost unknown"
+	}
+	return counts + usage.USD.String()
 }
 
 // lanes puts those that went wrong first, and folds the others away.

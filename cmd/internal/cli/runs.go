@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/catena/catena/engine/trace"
@@ -8,7 +9,9 @@ import (
 )
 
 // RunColumns head a listing of [RunRow].
-func RunColumns() []string { return []string{"ID", "STARTED", "TOOK", "STATUS", "CHAIN"} }
+func RunColumns() []string {
+	return []string{"ID", "STARTED", "TOOK", "STATUS", "TOKENS", "USD", "CHAIN"}
+}
 
 // RunRow gives a run's line in a listing.
 func RunRow(run trace.RunInfo) []string {
@@ -16,7 +19,7 @@ func RunRow(run trace.RunInfo) []string {
 	if !run.Ended.IsZero() {
 		took = chat.Brief(run.Ended.Sub(run.Started))
 	}
-	return []string{run.ID, LocalTime(run.Started), took, string(run.Status), run.Chain}
+	return []string{run.ID, LocalTime(run.Started), took, string(run.Status), strconv.Itoa(run.Tokens), run.USD.String(), run.Chain}
 }
 
 // LocalTime gives a time for a listing, and nothing for the zero time.
