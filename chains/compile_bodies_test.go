@@ -50,7 +50,7 @@ func TestWorkflowFieldsReachTheGraph(t *testing.T) {
 	}
 	for i, pair := range [][2]any{
 		{vars, []string{"z 3 false Zed", "a-b <nil> true ", "none <nil> false "}},
-		{graph.Budget, Budget{5, 6, 7, time.Minute}},
+		{graph.Budget, Budget{5, 6, 7, time.Minute, 0}},
 		{links, []string{"main>sub", "sub>leaf"}},
 		{[]any{each.Concurrency, each.Collect, each.Needs, each.BodyVars.String(), each.Body.Name}, []any{4, true, NeedClock, "{n: 1}", "sub"}},
 		{[]any{both.Lanes[0].Name, both.Lanes[1].Name, both.Lanes[0].Body.Chain == each.Body.Chain}, []any{"z", "a/b", true}},
