@@ -120,7 +120,7 @@ func (w *Worker) Close() {
 
 // Features gives what a run has around its chain.
 func (w *Worker) Features() engine.Features {
-	return engine.Features{FirstTurn: true, Compaction: true, Hooks: w.setup.Hooks(), Budget: w.setup.Budget()}
+	return engine.Features{FirstTurn: true, Compaction: true, PlacesErrors: true, Hooks: w.setup.Hooks(), Budget: w.setup.Budget()}
 }
 
 func (w *Worker) choosing(choice ModelChoice) *effects.Effects {
