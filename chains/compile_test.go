@@ -56,7 +56,7 @@ func TestFieldsReachTheGraph(t *testing.T) {
 		{[]any{ask.Model.Models, ask.Model.Providers, *ask.Model.Temperature, ask.Model.Shift}, []any{[]string{"b"}, []string{"ollama"}, 0.0, true}},
 		{ask.Model.MaxTokens.String() + ask.Model.Think.String(), "64false"},
 		{ask.Model.Retry, RetryPolicy{3, 2 * time.Second, time.Minute, 0.5, 5 * time.Second, "c", 2}},
-		{ask.Grants, Grants{[]string{"*", "!native-git"}, []string{"local_fs.sed"}, map[string]map[string]string{"local_fs": {"_max_list_depth": "2", "_allowed_dir": "."}}}},
+		{ask.Grants, Grants{Toolsets: []string{"*", "!native-git"}, Hidden: []string{"local_fs.sed"}, Limits: map[string]map[string]string{"local_fs": {"_max_list_depth": "2", "_allowed_dir": "."}}}},
 		{call.Grants, Grants{}},
 		{call.Tool, ToolCall{"local_shell", "local_shell", map[string]any{"n": 1, "x-key": "", "list": []any{1.5, nil}}, nil}},
 		{operators, []Operator{GreaterThan, Equals, EdgeTaken, If, Default}},
