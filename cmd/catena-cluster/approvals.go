@@ -117,5 +117,8 @@ func (c *respondCommand) run(cmd *cobra.Command, args []string, cluster *tempora
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), run.ID)
 		return err
 	}
+	if err := c.spareInputOf(cmd.Context(), run); err != nil {
+		return cli.Usagef("the answer is recorded, but %w", err)
+	}
 	return c.follow(cmd.Context(), run)
 }

@@ -18,14 +18,15 @@ import (
 type following struct {
 	*server
 	console chat.Options
-	output  outputFile
+	output  cli.OutputFile
 	detach  bool
 }
 
 func (f *following) register(cmd *cobra.Command) {
 	cli.RegisterConsole(cmd, &f.console)
 	cmd.Flags().BoolVar(&f.console.JSON, "json", false, "print events as JSON lines, in place of the result")
-	cmd.Flags().VarP(&f.output, "output", "o", "write the result to this `file` as JSON lines: of a list, a line for each item")
+	f.output.ForCluster = true
+	f.output.Register(cmd, &f.console)
 }
 
 func (f *following) registerDetach(cmd *cobra.Command) {
@@ -37,11 +38,10 @@ func (f *following) follow(ctx context.Context, run *temporal.Run) error {
 	var frontend session.Options
 	f.console.Cluster, f.console.HomeFlags = true, f.given()
 	console := chat.New(f.console, &frontend)
-	var ended engine.RunEnded
-	if show := frontend.Show; f.output != "" {
+	if show := frontend.Show; f.output.Given() {
 		frontend.Show = func(record session.Record) {
 			if e, ok := record.Event.(engine.RunEnded); ok {
-				ended, e.Text, e.JSON = e, "", nil
+				e.Text, e.JSON = "", nil
 				record.Event = e
 			}
 			show(record)
@@ -49,30 +49,37 @@ func (f *following) follow(ctx context.Context, run *temporal.Run) error {
 	}
 	ctx, stop := cli.UntilTerminated(ctx)
 	defer stop()
-	err := console.Drive(ctx, func(ctx context.Context) (session.Result, error) {
-		result, err := run.Follow(ctx, frontend)
-		if f.output != "" {
-			if ended.JSON != nil { // the event is redacted, and the file is to hold the result itself
-				ended.JSON = []byte(result.Text)
-			} else {
-				ended.Text = result.Text
-			}
-			result.Text = ""
-		}
+	var result session.Result
+	err := console.Drive(ctx, func(ctx context.Context) (_ session.Result, err error) {
+		result, err = run.Follow(ctx, frontend)
 		return result, err
 	})
 	again := "catena-cluster resume " + run.ID + f.given()
 	switch {
 	case errors.Is(err, chat.ErrInterrupted):
 		return fmt.Errorf("%w, but the run goes on\nTo follow it: %s\nTo stop it: catena-cluster runs cancel %s%s", err, again, run.ID, f.given())
-	case errors.Is(err, temporal.ErrCancelled):
+	case f.output.Given() && result.Outcome == engine.Waiting:
+		return fmt.Errorf("%w\n%s is written once the run has ended", err, &f.output)
+	case f.output.Given():
+		work, output, fetchErr := run.Work(ctx)
+		result.Output = output
+		err = f.output.Finish(result, err, func() (*session.Work, error) { return work, fetchErr })
+	}
+	if errors.Is(err, temporal.ErrCancelled) {
 		cli.Report("catena-cluster", err)
 		return cli.Reported(cli.ExitInterrupted)
-	case err != nil && !errors.Is(err, chat.ErrIncomplete) || f.output == "":
-		return err
-	}
-	if err := f.output.write(ended); err != nil {
-		return fmt.Errorf("%w\nThe cluster keeps the result: %s --output FILE", err, again)
 	}
 	return err
+}
+
+// spareInputOf refuses an --output that is the input of a run that has started.
+func (f *following) spareInputOf(ctx context.Context, run *temporal.Run) error {
+	if !f.output.Given() {
+		return nil
+	}
+	origin, err := run.InputOrigin(ctx)
+	if err != nil {
+		return err
+	}
+	return f.output.Spare(origin, nil)
 }

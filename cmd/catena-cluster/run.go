@@ -109,8 +109,11 @@ func (c *runCommand) submission(cmd *cobra.Command, words []string, home *sessio
 	if s.Vars, err = cli.ReadVars(s.Graph, opts.Vars); err != nil {
 		return s, err
 	}
-	s.Input, err = c.input.Read(words, s.Graph, opts.Chain != "")
-	return s, err
+	if s.Input, err = c.input.Read(words, s.Graph, opts.Chain != ""); err != nil {
+		return s, err
+	}
+	s.Origin = c.input.Origin()
+	return s, c.output.Spare(s.Origin, s.Graph)
 }
 
 // withoutCommand gives the words that are the input. It refuses those that "catena run" would take for a slash command.
@@ -137,6 +140,9 @@ func newResumeCommand(s *server) *cobra.Command {
   catena-cluster resume ID --failed --output labels.jsonl`,
 		Args: cobra.ExactArgs(1),
 		RunE: s.withRun(func(cmd *cobra.Command, run *temporal.Run) error {
+			if err := f.spareInputOf(cmd.Context(), run); err != nil {
+				return err
+			}
 			if failed {
 				second, err := run.RedoFailed(cmd.Context())
 				if err != nil {

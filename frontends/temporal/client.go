@@ -20,6 +20,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/redact"
+	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/worker"
 )
 
@@ -104,6 +105,8 @@ type Submission struct {
 	InFlight int
 	// Timeout limits the run by the wall clock.
 	Timeout time.Duration
+	// Origin is kept with the run, and changes nothing in it.
+	Origin session.InputOrigin
 }
 
 // SecretGivenError refuses a value for a secret variable, which would be in the workflow's history.
@@ -131,7 +134,7 @@ func (s Submission) encode(id string) (j job, input []byte, err error) {
 	}
 	j = job{
 		Version: formatVersion, Run: id, Bundle: s.Graph.Bundle(), Model: s.Model, Started: time.Now(),
-		InFlight: min(max(cmp.Or(s.InFlight, DefaultInFlight), 1), MaxInFlight), Timeout: s.Timeout,
+		InFlight: min(max(cmp.Or(s.InFlight, DefaultInFlight), 1), MaxInFlight), Timeout: s.Timeout, Origin: s.Origin,
 		Secrets: redact.Only(redact.Environment()...).Find([]any{s.Input, s.Vars, s.Graph.Bundle()}),
 	}
 	input, err = json.Marshal(runInput{engine.Value{Data: s.Input}, engine.Value{Data: s.Vars}})

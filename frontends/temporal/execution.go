@@ -40,6 +40,7 @@ type execution struct {
 	pending  int // activities, and pages that are being started
 	children map[string]child
 	paged    map[engine.Address]*pagedMap
+	progress engine.MapProgress
 	// computed is how long the step at computingAt has computed.
 	computingAt engine.Address
 	computed    time.Duration

@@ -36,6 +36,7 @@ type span struct {
 }
 
 func (l *workflowLane) Emit(e engine.Event) error {
+	l.progress.Observe(e)
 	switch e := e.(type) {
 	case engine.SecretsFound:
 		l.redactor.Add(e.Secrets...)

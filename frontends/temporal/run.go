@@ -34,6 +34,8 @@ type report struct {
 	Stop     llm.Stop          `json:"stop,omitempty"`
 	Failures engine.Shortfalls `json:"failures,omitempty"`
 	Feed     []entry           `json:"feed"`
+	// Progress is set if the run has stopped early.
+	Progress *keptProgress `json:"progress,omitempty"`
 	// Salvage is the JSON of a [salvage], unless all went well.
 	Salvage json.RawMessage `json:"salvage,omitempty"`
 }
@@ -81,6 +83,9 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 	}
 	if r.Outcome != engine.Done || len(output.Failures) > 0 {
 		r.Salvage = encode(x.salvageRun(encoded, r.Outcome))
+	}
+	if r.Outcome != engine.Done {
+		r.Progress = x.keepProgress()
 	}
 	switch r.Outcome {
 	case engine.Done:

@@ -15,6 +15,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/redact"
+	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/worker"
 )
 
@@ -73,7 +74,8 @@ type job struct {
 	InFlight int           `json:"in_flight"`
 	Timeout  time.Duration `json:"timeout_ns,omitempty"`
 	// Secrets are those of the submitter's environment that the chain, its variables or its input hold.
-	Secrets []redact.Secret `json:"secrets,omitempty"`
+	Secrets []redact.Secret     `json:"secrets,omitempty"`
+	Origin  session.InputOrigin `json:"origin,omitzero"`
 	// First is set in a second try.
 	First firstTry `json:"first,omitzero"`
 }
