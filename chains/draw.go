@@ -155,6 +155,13 @@ func (s *sketcher) finish(f *draw.Figure, outermost bool) {
 }
 
 func detailOf(task *Task) string {
+	if secrets := task.callSecrets(); len(secrets) > 0 {
+		return workOf(task) + ", with secret " + strings.Join(slices.Compact(slices.Sorted(slices.Values(secrets))), ", ")
+	}
+	return workOf(task)
+}
+
+func workOf(task *Task) string {
 	switch {
 	case task.Handler == Agent:
 		return fmt.Sprintf("agent, up to %d rounds", task.Rounds())

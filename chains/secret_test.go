@@ -57,6 +57,17 @@ func TestTheCheckerKeepsASecretVariableToCalls(t *testing.T) {
 	}
 }
 
+func TestAPictureSaysWhichCallHasASecret(t *testing.T) {
+	text := `{"vars": {"pin": {"secret": true}}, "tasks": [{"id": "t", "handler": "tools", "tools": {"name": "local_shell"}, "prompt_template": "login {{.vars.pin}}"}]}`
+	graph, found := chains.Compile(chains.Source{Name: "c.json", Text: text}, chains.Options{})
+	if len(found) > 0 {
+		t.Fatal(found)
+	}
+	if picture, _ := chains.Draw(graph, "dot"); !strings.Contains(picture, "with secret pin") {
+		t.Error(picture)
+	}
+}
+
 func TestASecretVariableHoldsItsMark(t *testing.T) {
 	text := `{"vars": {"a": {"secret": true, "env": "API"}, "b": {"secret": true}}, "tasks": [{"id": "t", "handler": "noop"}]}`
 	graph, found := chains.Compile(chains.Source{Name: "c.json", Text: text}, chains.Options{})

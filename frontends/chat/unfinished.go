@@ -62,7 +62,7 @@ var ErrIncomplete = errors.New("the result is incomplete")
 type markedError string
 
 func (e markedError) Error() string {
-	return "the output has " + string(e) + " in place of a secret, so it is not the real data. To pass a secret on, let one command read and write it, or give it with --var"
+	return "the output has " + string(e) + " in place of a secret, so it is not the real data. To pass a secret on, let one command read and write it, or give a secret variable straight to the call that needs it"
 }
 func (markedError) Unwrap() error { return ErrIncomplete }
 
