@@ -46,6 +46,9 @@ func (g *gate) allowed() bool {
 // pass makes the call if it may be made, and asks about one that a crash left in doubt.
 func (g *gate) pass(host Host) (CallResult, error) {
 	question := Question{Kind: Approval}
+	if g.verdict.Repeats != "" {
+		question = Question{Kind: UnknownOutcome, Text: g.verdict.Repeats + " Allow it to run, or reject it to go on without its result."}
+	}
 	for first, n := g.at, 1; ; n++ {
 		res, err := g.try(host, question)
 		if !errors.Is(err, ErrOutcomeUnknown) {
@@ -79,6 +82,8 @@ func (g *gate) try(host Host, question Question) (CallResult, error) {
 		switch {
 		case err != nil:
 			return CallResult{}, g.abandon(host, err)
+		case !answer.Approved && g.verdict.Repeats != "":
+			return g.end(host, Done, "The call may repeat one of an earlier run. The user chose not to run it.")
 		case !answer.Approved && question.Kind == UnknownOutcome:
 			return g.end(host, Done, "The call was interrupted and may have acted. The user chose not to run it again.")
 		case !answer.Approved:

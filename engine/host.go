@@ -95,6 +95,10 @@ type Verdict struct {
 	Always []policies.Rule `json:"always,omitempty"`
 	// Judgeable lets the judge chain approve the call in the person's place.
 	Judgeable bool `json:"judgeable,omitempty"`
+	// Reused says that the call will not run, and gets the result that it had in an earlier run.
+	Reused bool `json:"reused,omitempty"`
+	// Repeats says why the call may repeat a change of an earlier run. Only a person can let it run.
+	Repeats string `json:"repeats,omitempty"`
 }
 
 // A CallResult is how a call ended.

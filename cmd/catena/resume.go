@@ -17,7 +17,9 @@ type resumeCommand struct {
 	run         runArgument
 	from, chain string
 	secrets     cli.RunFlags
+	failed      bool
 	console     chat.Options
+	output      cli.OutputFile
 }
 
 func newResumeCommand() *cobra.Command {
@@ -29,13 +31,19 @@ func newResumeCommand() *cobra.Command {
 model call or tool call is repeated. Output and exit codes are those of "catena run".
 A secret variable is read afresh: from its "env", or from --var or --var-file.
 
-With --from, make a new run that keeps all that came before a top-level task,
-and does that task and the rest again.`,
+The flags below make a new run, and leave the old one as it is.
+
+With --failed, do only the failed items, and then what follows from them.
+With --chain, run an edited chain on the same input. It reuses every reply whose
+request is unchanged, and asks before it repeats a call that changed something.
+With --from, keep all that came before a top-level task, and do the rest again.`,
 		Example: `  catena resume --last
+  catena resume ID --failed
+  catena resume ID --chain edited.json
   catena resume ID --from summary --chain edited.json`,
 		Args: cobra.MatchAll(c.run.check, func(*cobra.Command, []string) error {
-			if c.chain != "" && c.from == "" {
-				return errors.New("--chain needs --from TASK, the first task to do again")
+			if c.failed && c.from != "" {
+				return errors.New("--failed does only the failed items, and --from does all of a task again: give one of them")
 			}
 			return nil
 		}),
@@ -45,7 +53,9 @@ and does that task and the rest again.`,
 	c.secrets.RegisterVars(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.from, "from", "", "make a new run that starts again at this top-level `task`")
-	flags.StringVar(&c.chain, "chain", "", "with --from, the edited chain to go on with: a `name` or a file")
+	flags.StringVar(&c.chain, "chain", "", "make a new run with this edited chain: a `name` or a file")
+	flags.BoolVar(&c.failed, "failed", false, "make a new run that does only the failed items")
+	c.output.Register(cmd, &c.console)
 	cli.RegisterConsole(cmd, &c.console)
 	flags.BoolVar(&c.console.JSON, "json", false, "print events as JSON lines, in place of the result")
 	return cmd
@@ -56,6 +66,9 @@ func (c *resumeCommand) resume(cmd *cobra.Command, args []string, home *session.
 	if err != nil {
 		return err
 	}
+	if err := spareInputOf(id, &c.output, home); err != nil {
+		return err
+	}
 	switch err = c.drive(cmd.Context(), home, id); {
 	case errors.Is(err, session.ErrFinished):
 		name := "run " + id
@@ -63,7 +76,10 @@ func (c *resumeCommand) resume(cmd *cobra.Command, args []string, home *session.
 			name = "this folder's newest run, " + id + ","
 		}
 		return fmt.Errorf("%s has finished, so there is nothing to resume\n"+
-			"`catena runs list` shows the others, and --from TASK does a part of this one again", name)
+			"`catena runs list` shows the others; --failed, --chain EDITED and --from TASK do a part of this one again", name)
+	case errors.Is(err, session.ErrNoneFailed):
+		return fmt.Errorf("run %s has no failed items, so there is nothing for --failed to do\n"+
+			"Without it, `resume` goes on with a run that has stopped, and takes --chain EDITED", id)
 	case errors.Is(err, session.ErrEditedEarlier):
 		return cli.Usagef("%w", err)
 	case errors.Is(err, session.ErrLocked):
@@ -81,14 +97,19 @@ func (c *resumeCommand) drive(ctx context.Context, home *session.Home, id string
 	ctx, stop := cli.UntilTerminated(ctx)
 	defer stop()
 	var s *session.Session
-	if c.from == "" {
-		s, err = home.OpenRun(ctx, id, opts)
-	} else {
+	switch {
+	case c.from != "":
 		s, err = home.Rerun(id, c.from, opts)
+	case c.failed:
+		s, err = home.RerunFailed(id, opts)
+	case c.chain != "":
+		s, err = home.RerunEdited(id, opts)
+	default:
+		s, err = home.OpenRun(ctx, id, opts)
 	}
 	if err != nil {
 		return explainUnknownRun(err)
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	return console.Resume(ctx, s)
+	return sink{home: home, console: console, output: &c.output}.resume(ctx, s, id)
 }

@@ -83,7 +83,7 @@ func TestResumeFromATaskPaysOnlyForTheRest(t *testing.T) {
 	s.expectRequests(3)
 
 	s.run("", "resume", id, "--from", "polsh").expect(t, 2, "draft, polish")
-	s.run("", "resume", id, "--chain", "edited.json").expect(t, 2, "--from")
+	s.run("", "resume", id, "--from", "polish", "--failed").expect(t, 2, "--from")
 	s.run("", "resume", "nope").expect(t, 2, "catena runs list")
 	s.run("", "resume").expect(t, 2, "--last")
 	if runs := s.ids("runs", "list"); len(runs) != 2 || runs[1] != id {

@@ -17,6 +17,8 @@ type launch struct {
 	// Clock is the start of the run that this one was made from, which its macros keep.
 	Clock int64 `json:"clock,omitempty"`
 	Zone  *zone `json:"zone,omitempty"`
+	// Lineage is set for a run that reuses the work of others.
+	Lineage *lineage `json:"lineage,omitempty"`
 }
 
 func readLaunch(store *journal.Journal, digest string) (stored launch, _ error) {

@@ -26,6 +26,9 @@ type pass struct {
 	features engine.Features
 	past     *host.Past
 	vault    *effects.Vault
+	// reuse is set for a resumption, and lineage if the run draws on others.
+	reuse   *host.Reuse
+	lineage *lineage
 
 	// asked counts the questions that the pass left open.
 	asked      int
@@ -47,7 +50,9 @@ func (s *Session) drive(ctx context.Context, p pass, opening engine.Event) (Resu
 	case listErr != nil:
 		return Result{Run: result.Run, Outcome: engine.Failed}, listErr
 	case len(waiting) < p.asked:
-		return s.resume(ctx, result.Run)
+		further, err := s.resume(ctx, result.Run)
+		further.Reuse = result.Reuse.then(further.Reuse)
+		return further, err
 	}
 	result.Waiting = waiting
 	return result, err
@@ -87,6 +92,7 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 	return Result{
 		Run: p.run.ID, Outcome: ended.Outcome, Output: output.Value, Text: output.Text,
 		Stop: output.Stop, Failures: redact.Value(p.vault.Leaving, output.Failures), planChoice: p.planChoice, redactor: p.vault.Leaving,
+		Reuse: p.reused(),
 	}, p.vault.Leaving.Error(err)
 }
 
@@ -163,10 +169,14 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 		}
 		return err
 	}
+	main := run.Host(ctx)
+	if p.reuse != nil {
+		main = p.reuse.Around(main)
+	}
 	if p.opts.Timeout > 0 {
-		err = run.Host(ctx).Within("", p.opts.Timeout, whole)
+		err = main.Within("", p.opts.Timeout, whole)
 	} else {
-		err = whole(run.Host(ctx))
+		err = whole(main)
 	}
 	return output, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/llm"
 )
 
 // ErrEditedEarlier is wrapped by the error for an edit to a task whose records a rerun would reuse.
@@ -30,34 +31,53 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 		return nil, fmt.Errorf("task %q %w among the top-level tasks that run %s reached: %s",
 			fromTask, ErrNotFound, runID, strings.Join(cut.visited, ", "))
 	}
-	input, err := old.input()
+	next, err := h.relaunch(old, opts)
 	if err != nil {
 		return nil, err
 	}
-	next, name := old.launch, old.row.Chain
-	next.Features.Conversation = false
-	next.Clock = old.clock().UnixMicro()
-	if opts.Chain != "" {
-		var graph *chains.Graph
-		if graph, _, err = h.LoadChain(opts.Chain, config.ForRun, opts.Dir); err != nil {
-			return nil, err
-		}
-		if _, err := next.Options.readVars(graph); err != nil {
-			return nil, err
-		}
-		if edited := editedAmong(cut.visited[:len(cut.visited)-1], old.launch.Bundle, graph, old.past.HasFormat1()); len(edited) > 0 {
-			return nil, fmt.Errorf("%w: it has edits in %s, whose results come from the old run when it starts at %s: use --from %s, or undo those edits",
+	if next.edited != nil {
+		if edited := editedAmong(cut.visited[:len(cut.visited)-1], old.launch.Bundle, next.edited, old.past.HasFormat1()); len(edited) > 0 {
+			return nil, fmt.Errorf("%w: it has edits in %s, whose results come from the old run when it starts at %s: use --from %s, leave out --from, or undo those edits",
 				ErrEditedEarlier, strings.Join(edited, ", "), fromTask, edited[0])
 		}
-		next.Chain, next.Links, name = graph.Source, graph.Links, graph.Name()
 	}
-	started := engine.RunStarted{Chain: name, Input: &engine.Value{Data: input}}
+	return h.adoptRun(next, old, cut.records, opts)
+}
 
-	s, err := h.NewSession(Options{Dir: next.Options.Dir, Purpose: config.ForRun, Show: opts.Show, Ask: opts.Ask, Vars: opts.Vars})
+// A successor is a run that is about to be made from another.
+type successor struct {
+	launch  launch
+	started engine.RunStarted
+	edited  *chains.Graph // nil if it keeps the chain
+}
+
+// relaunch gives a run with the input, the flags and the clock of another, and the chain that the options name, if any.
+func (h *Home) relaunch(old storedRun, opts Options) (next successor, err error) {
+	input, err := old.input()
+	if err != nil {
+		return next, err
+	}
+	next.launch, next.started = old.launch, engine.RunStarted{Chain: old.row.Chain, Input: &engine.Value{Data: input}}
+	next.launch.Features.Conversation = false
+	next.launch.Clock, next.launch.Lineage = old.clock().UnixMicro(), nil
+	if opts.Chain == "" {
+		return next, nil
+	}
+	if next.edited, _, err = h.LoadChain(opts.Chain, config.ForRun, opts.Dir); err != nil {
+		return next, err
+	}
+	next.launch.Bundle, next.started.Chain = next.edited.Bundle(), next.edited.Name()
+	_, err = next.launch.Options.readVars(next.edited)
+	return next, err
+}
+
+// adoptRun stores a successor in a session of its own, with some of the old run's records.
+func (h *Home) adoptRun(next successor, old storedRun, records journal.Positions, opts Options) (*Session, error) {
+	s, err := h.NewSession(Options{Dir: next.launch.Options.Dir, Purpose: config.ForRun, Show: opts.Show, Ask: opts.Ask, Vars: opts.Vars})
 	if err != nil {
 		return nil, err
 	}
-	if err := s.adopt(next, started, old.reader, cut.records); err != nil {
+	if err := s.adopt(next.launch, next.started, old.reader, records); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -97,8 +117,16 @@ func (s *Session) adopt(p launch, started engine.RunStarted, from *journal.Reade
 	s.writer.CreateRun(run, started.Chain)
 	readErr := from.Read(records, func(r journal.Stored) {
 		switch e := r.Event.(type) {
+		case engine.Charged: // the old run has paid it
+			return
 		case engine.RunStarted:
 			r.Event = started
+		case journal.GenerateFailed:
+			e.Usage = llm.Usage{}
+			r.Event = e
+		case engine.Replied:
+			e.Reused = true
+			r.Event = e
 		case engine.Asked:
 			e.ID = "" // it has its answer, and must not be opened again
 			r.Event = e

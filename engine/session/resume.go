@@ -7,6 +7,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/archive"
+	"github.com/catena/catena/engine/internal/host"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/trace"
@@ -113,8 +114,12 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	if err := run.past.Err(); err != nil {
 		return notStarted(err)
 	}
+	stock, err := s.home.stockFor(run, setup, redact.Only(vault.Leaving.Secrets()...))
+	if err != nil {
+		return notStarted(err)
+	}
 	return s.drive(ctx, pass{
 		setup: setup, opts: run.launch.Options, vars: vars, run: run.row, clock: run.clock(), started: run.past.Started(), features: run.launch.Features,
-		past: run.past, vault: vault,
+		past: run.past, vault: vault, reuse: &host.Reuse{Stock: stock}, lineage: run.launch.Lineage,
 	}, resumed)
 }

@@ -33,6 +33,8 @@ type Result struct {
 	Waiting []Approval
 	// Usage is the conversation's size afterwards.
 	Usage Usage
+	// Reuse is set if the run was resumed.
+	Reuse *Reuse
 
 	planChoice string
 	redactor   *redact.Redactor
@@ -174,7 +176,7 @@ func (s *Session) features(setup *effects.Setup, started engine.RunStarted) engi
 	fresh := s.state.Runs() == 0 || started.Prompt != nil && len(s.state.History().Messages) == 0
 	return engine.Features{
 		Conversation: started.Prompt != nil, FirstTurn: fresh,
-		Questions: s.opts.Questions, Compaction: true, Hooks: setup.Hooks(), Budget: setup.Budget(),
+		Questions: s.opts.Questions, Compaction: true, PlacesErrors: true, Hooks: setup.Hooks(), Budget: setup.Budget(),
 	}
 }
 

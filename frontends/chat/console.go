@@ -138,6 +138,9 @@ func (c *Console) Drive(ctx context.Context, run func(context.Context) (session.
 	result, err := run(ctx)
 	stopStatus()
 	c.view.finish(result, ctx.Err() != nil)
+	if c.opts.Mode == Script {
+		c.view.showReuse(result)
+	}
 
 	switch {
 	case err == nil:

@@ -7,7 +7,7 @@ import (
 )
 
 func (l *localLane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {
-	request := fingerprint(call.Name(), string(call.Args))
+	request := callFingerprint(call)
 	decided, recorded, found := recalled[engine.CallDecided](l.Past, at)
 	if found {
 		if err := l.Past.check(decided, recorded, request); err != nil {
@@ -23,6 +23,10 @@ func (l *localLane) Decide(at engine.Address, call engine.Invocation) (engine.Ve
 		return engine.Verdict{}, err
 	}
 	return verdict, l.Log.record(call.Decided(at, verdict), request)
+}
+
+func callFingerprint(call engine.Invocation) uint32 {
+	return fingerprint(call.Name(), string(call.Args))
 }
 
 func (l *localLane) Call(at engine.Address, call engine.Invocation) (engine.CallResult, error) {

@@ -15,7 +15,7 @@ import (
 )
 
 func (l *localLane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
-	request := fingerprint(req.System, string(req.OutputSchema), strconv.Itoa(len(req.Messages)), req.Messages[len(req.Messages)-1].Content)
+	request := requestFingerprint(req)
 	if replied, recorded, ok := recalled[engine.Replied](l.Past, at); ok && !replied.Interrupted {
 		return replied.Reply, l.Past.check(replied, recorded, request)
 	}
@@ -64,6 +64,10 @@ func (l *localLane) Generate(at engine.Address, req engine.Generation) (llm.Repl
 // generateError gives a model's error, which is the same live and replayed.
 func generateError(failed journal.GenerateFailed) error {
 	return llm.StoredError{Text: failed.Error, Overflow: failed.Overflow, NoAccess: failed.NoAccess}
+}
+
+func requestFingerprint(req engine.Generation) uint32 {
+	return fingerprint(req.System, string(req.OutputSchema), strconv.Itoa(len(req.Messages)), req.Messages[len(req.Messages)-1].Content)
 }
 
 // fingerprint only has to notice a run that has left its record's track.
