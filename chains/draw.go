@@ -165,6 +165,10 @@ func workOf(task *Task) string {
 	switch {
 	case task.Handler == Agent:
 		return fmt.Sprintf("agent, up to %d rounds", task.Rounds())
+	case task.Handler == Wait && task.Expr == nil:
+		return "wait " + task.Delay.String()
+	case task.Handler == RaiseError && task.ExitCode != 0:
+		return fmt.Sprintf("raise_error, exit %d", task.ExitCode)
 	case task.Handler == Map:
 		return fmt.Sprintf("map, %d at a time", task.Concurrency)
 	case task.Handler == ChatCompletion && task.Typed():

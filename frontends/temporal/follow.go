@@ -81,7 +81,7 @@ func (r report) err() error {
 	if r.RanOut > 0 {
 		return &engine.Failure{Err: engine.TimeoutError{Limit: r.RanOut}}
 	}
-	return &engine.Failure{At: r.At, Err: errors.New(r.Error)}
+	return &engine.Failure{At: r.At, Err: engine.WithExitCode(errors.New(r.Error), r.ExitCode)}
 }
 
 // awaitReport outlasts a server that is restarted.

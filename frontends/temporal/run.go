@@ -23,6 +23,8 @@ type report struct {
 	Outcome engine.Outcome `json:"outcome"`
 	Error   string         `json:"error,omitempty"`
 	At      engine.Address `json:"at,omitempty"`
+	// ExitCode is that of the raise_error task that ended the run.
+	ExitCode int `json:"exit_code,omitempty"`
 	// RanOut is the run's own time limit, if that is what failed it.
 	RanOut time.Duration `json:"ran_out_ns,omitempty"`
 	// Text is the output. It is a string even if it IsJSON, so that it arrives byte for byte.
@@ -74,7 +76,7 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 	ended := engine.EndOf(output, err)
 	x.tellReuse(ctx)
 	r := &report{
-		Outcome: ended.Outcome, Error: ended.Error, At: ended.At, RanOut: ranOut,
+		Outcome: ended.Outcome, Error: ended.Error, At: ended.At, RanOut: ranOut, ExitCode: engine.ExitCodeOf(err),
 		Text: output.Text, IsJSON: ended.JSON != nil, Shown: ended.Shown, Stop: output.Stop, Failures: output.Failures, Feed: x.Feed,
 	}
 	r = redact.Value(x.redactor, r)
