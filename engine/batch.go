@@ -32,12 +32,12 @@ type Batch struct {
 type Spending struct {
 	Tokens int64 `json:"tokens,omitempty"`
 	Calls  int64 `json:"calls,omitempty"`
-}
-
-type outlay struct {
-	Spending
 	// NanoUSD is in billionths of a dollar.
 	NanoUSD int64 `json:"nano_usd,omitempty"`
+}
+
+func (s Spending) plus(other Spending) Spending {
+	return Spending{s.Tokens + other.Tokens, s.Calls + other.Calls, s.NanoUSD + other.NanoUSD}
 }
 
 // At is the map's address.
@@ -51,13 +51,13 @@ func (b *Batch) Run(host Host, index int, item any) (output any, account Account
 	s, f := *b.step, *b.step.frame
 	s.frame, s.host, f.meter = &f, host, &meter{outer: f.meter}
 	output, account, err = s.settleLane(host, s.itemLane(index, item), b.vars, b.tally)
-	account.Spending = f.meter.spending().Spending
+	account.Spending = f.meter.spending()
 	return output, account, explained(err) // only its text reaches the run
 }
 
 // Count takes in items that have run in another process. The error says that too many have failed.
 func (b *Batch) Count(account Account) error {
-	b.step.meter.add(outlay{Spending: account.Spending})
+	b.step.meter.add(account.Spending)
 	return b.tally.add(account, nil)
 }
 
@@ -81,10 +81,10 @@ type packedBatch struct {
 }
 
 type packedMeter struct {
-	Budget   outlay `json:"budget"`
-	Used     outlay `json:"used"`
-	OfPolicy bool   `json:"of_policy,omitempty"`
-	Chain    string `json:"chain,omitempty"`
+	Budget   Spending `json:"budget"`
+	Used     Spending `json:"used"`
+	OfPolicy bool     `json:"of_policy,omitempty"`
+	Chain    string   `json:"chain,omitempty"`
 }
 
 // Pack gives the JSON from which another process can run some of the items. It leaves

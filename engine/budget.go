@@ -62,8 +62,8 @@ func (l *lineage) budgetOf(graph *chains.Graph) (budget chains.Budget, inner str
 // meterFor gives the meter of one run of a chain.
 func (l *lineage) meterFor(graph *chains.Graph) *meter {
 	budget, inner := l.budgetOf(graph)
-	limit := outlay{Spending: Spending{int64(budget.Tokens), int64(budget.ToolCalls)}, NanoUSD: llm.USD(budget.USD).Nano}
-	if limit == (outlay{}) {
+	limit := Spending{Tokens: int64(budget.Tokens), Calls: int64(budget.ToolCalls), NanoUSD: llm.USD(budget.USD).Nano}
+	if limit == (Spending{}) {
 		return l.meter
 	}
 	return &meter{limit: limit, chain: inner, outer: l.meter}
@@ -72,7 +72,7 @@ func (l *lineage) meterFor(graph *chains.Graph) *meter {
 // A meter counts what a chain has spent, with all its bodies. The lanes of a
 // run share it. A nil meter sets no limit.
 type meter struct {
-	limit                  outlay
+	limit                  Spending
 	chain                  string // as in a [SpentBudget]
 	outer                  *meter
 	tokens, calls, nanoUSD atomic.Int64
@@ -80,9 +80,8 @@ type meter struct {
 	ofPolicy bool
 }
 
-func policyMeter(budget Spending) *meter {
-	limit := outlay{Spending: budget}
-	if limit == (outlay{}) {
+func policyMeter(limit Spending) *meter {
+	if limit == (Spending{}) {
 		return nil
 	}
 	return &meter{limit: limit, ofPolicy: true}
@@ -95,12 +94,12 @@ func (m *meter) ranOut(at Address, name, policyKey, detail string) error {
 	return fatal(at, fmt.Errorf("%w: the policy's budget for %s ran out (%s); to go further, raise compute.%s in the policy", ErrStuck, name, detail, policyKey))
 }
 
-func (m *meter) spending() outlay {
-	return outlay{Spending: Spending{m.tokens.Load(), m.calls.Load()}, NanoUSD: m.nanoUSD.Load()}
+func (m *meter) spending() Spending {
+	return Spending{Tokens: m.tokens.Load(), Calls: m.calls.Load(), NanoUSD: m.nanoUSD.Load()}
 }
 
 // add counts against this meter and all those around it.
-func (m *meter) add(spent outlay) {
+func (m *meter) add(spent Spending) {
 	for ; m != nil; m = m.outer {
 		m.tokens.Add(spent.Tokens)
 		m.calls.Add(spent.Calls)
@@ -124,7 +123,7 @@ func (m *meter) refuseRequest(at Address) error {
 }
 
 // reachedBy names a limit on replies that leaves no room for another, if there is one.
-func (s outlay) reachedBy(used outlay) (name, detail string) {
+func (s Spending) reachedBy(used Spending) (name, detail string) {
 	switch {
 	case s.Tokens > 0 && used.Tokens >= s.Tokens:
 		return "tokens", fmt.Sprintf("%d of %d used", used.Tokens, s.Tokens)
@@ -134,8 +133,8 @@ func (s outlay) reachedBy(used outlay) (name, detail string) {
 	return "", ""
 }
 
-func spendingOf(usage llm.Usage) outlay {
-	return outlay{Spending: Spending{Tokens: int64(usage.Tokens())}, NanoUSD: usage.USD.Nano}
+func spendingOf(usage llm.Usage) Spending {
+	return Spending{Tokens: int64(usage.Tokens()), NanoUSD: usage.USD.Nano}
 }
 
 // takeCall counts a tool call, and is the error for one too many.

@@ -35,7 +35,7 @@ func (p *Purse) Spent() llm.Usage {
 
 // Refuse is the error for a further request at an address, or nil if there may be one.
 func (p *Purse) Refuse(at Address) error {
-	limit := outlay{Spending: Spending{Tokens: int64(p.Tokens)}, NanoUSD: llm.USD(p.USD).Nano}
+	limit := Spending{Tokens: int64(p.Tokens), NanoUSD: llm.USD(p.USD).Nano}
 	if name, detail := limit.reachedBy(spendingOf(p.Spent())); name != "" {
 		return fatal(at, BudgetError{SpentBudget{Name: name}, detail})
 	}

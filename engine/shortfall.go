@@ -78,7 +78,7 @@ type Account struct {
 
 // Plus adds two accounts.
 func (a Account) Plus(other Account) Account {
-	return Account{Spending{a.Tokens + other.Tokens, a.Calls + other.Calls}, a.Failed + other.Failed, a.Inner.plus(other.Inner)}
+	return Account{a.plus(other.Spending), a.Failed + other.Failed, a.Inner.plus(other.Inner)}
 }
 
 // A tally gathers what the lanes of one step leave behind, as they end.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
@@ -18,6 +19,7 @@ type resumeCommand struct {
 	from, chain string
 	secrets     cli.RunFlags
 	failed      bool
+	budget      chains.Budget
 	console     chat.Options
 	output      cli.OutputFile
 }
@@ -38,6 +40,7 @@ With --chain, run an edited chain on the same input. It reuses every reply whose
 request is unchanged, and asks before it repeats a call that changed something.
 With --from, keep all that came before a top-level task, and do the rest again.`,
 		Example: `  catena resume --last
+  catena resume ID --budget usd=5
   catena resume ID --failed
   catena resume ID --chain edited.json
   catena resume ID --from summary --chain edited.json`,
@@ -56,6 +59,7 @@ With --from, keep all that came before a top-level task, and do the rest again.`
 	flags.StringVar(&c.chain, "chain", "", "make a new run with this edited chain: a `name` or a file")
 	flags.BoolVar(&c.failed, "failed", false, "make a new run that does only the failed items")
 	c.output.Register(cmd, &c.console)
+	cli.RegisterBudget(cmd, &c.budget)
 	cli.RegisterConsole(cmd, &c.console)
 	flags.BoolVar(&c.console.JSON, "json", false, "print events as JSON lines, in place of the result")
 	return cmd
@@ -89,7 +93,7 @@ func (c *resumeCommand) resume(cmd *cobra.Command, args []string, home *session.
 }
 
 func (c *resumeCommand) drive(ctx context.Context, home *session.Home, id string) (err error) {
-	opts := session.Options{Vars: c.secrets.Vars, Chain: c.chain}
+	opts := session.Options{Vars: c.secrets.Vars, Chain: c.chain, Budget: c.budget}
 	if opts.Dir, err = os.Getwd(); err != nil {
 		return err
 	}

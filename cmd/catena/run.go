@@ -44,6 +44,7 @@ approval or an answer, 4 done but some items failed, 130 interrupted.
 	}
 	c.flags.Register(cmd)
 	c.flags.RegisterTimeout(cmd)
+	cli.RegisterBudget(cmd, &c.flags.Budget)
 	c.input.Register(cmd)
 	c.input.RegisterType(cmd)
 	c.output.Register(cmd, &c.console)

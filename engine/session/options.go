@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/tools"
@@ -43,6 +44,10 @@ type Options struct {
 	Folders []string `json:"folders,omitempty"`
 	// Timeout limits each run, the time spent waiting for a person aside.
 	Timeout time.Duration `json:"timeout_ns,omitempty"`
+	// Budget replaces the limits that it sets in the chain's budget, for each run. Given to a run that is resumed, it lasts.
+	Budget chains.Budget `json:"-"`
+	// Purse is a budget that the session's runs share with all others that are given it.
+	Purse *engine.Purse `json:"-"`
 	// Origin is kept with a run, and changes nothing in it.
 	Origin InputOrigin `json:"origin,omitzero"`
 

@@ -26,6 +26,7 @@ type pass struct {
 	features engine.Features
 	past     *host.Past
 	vault    *effects.Vault
+	purses   []*engine.Purse // the first is the run's own
 	// reuse is set for a resumption, and lineage if the run draws on others.
 	reuse   *host.Reuse
 	lineage *lineage
@@ -69,7 +70,7 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 			delete(open, e.At)
 		}
 	})
-	log.Watch = s.watch(p)
+	log.Watch, p.purses = s.watch(p), s.pursesOf(p)
 	var output engine.Output
 	err := host.Guard(func() (err error) {
 		if err := errors.Join(log.Add(opening), log.Add(journal.Format{Version: journal.FormatVersion}), s.warn(log, p)); err != nil {
@@ -90,7 +91,7 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 	}
 	p.asked = len(open)
 	return Result{
-		Run: p.run.ID, Outcome: ended.Outcome, Output: output.Value, Text: output.Text,
+		Run: p.run.ID, Outcome: ended.Outcome, Paid: p.purses[0].Spent(), Output: output.Value, Text: output.Text,
 		Stop: output.Stop, Failures: redact.Value(p.vault.Leaving, output.Failures), planChoice: p.planChoice, redactor: p.vault.Leaving,
 		Reuse: p.reused(),
 	}, p.vault.Leaving.Error(err)
@@ -115,6 +116,9 @@ func (s *Session) warn(log *host.Log, p *pass) (err error) {
 		err = log.Add(engine.Noticed{Text: changes})
 	}
 	s.toldChanges = p.setup.Changes
+	if notice := p.budgetNotice(); notice != "" && err == nil {
+		err = log.Add(engine.Noticed{Text: notice})
+	}
 	if p.past != nil {
 		return err
 	}
@@ -148,7 +152,7 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	if err != nil {
 		return output, err
 	}
-	run := &host.Run{Journal: store, Log: log, Past: p.past, Started: p.clock, Effects: s.effectsOf(p, log), Ask: s.opts.Ask}
+	run := &host.Run{Journal: store, Log: log, Past: p.past, Started: p.clock, Effects: s.effectsOf(p, log), Ask: s.opts.Ask, Purses: p.purses}
 	input := engine.Input{Value: s.state.Input(), Vars: p.vars, Features: p.features}
 	if p.started.Input != nil {
 		input.Value = p.started.Input.Data

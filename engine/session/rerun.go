@@ -73,7 +73,7 @@ func (h *Home) relaunch(old storedRun, opts Options) (next successor, err error)
 
 // adoptRun stores a successor in a session of its own, with some of the old run's records.
 func (h *Home) adoptRun(next successor, old storedRun, records journal.Positions, opts Options) (*Session, error) {
-	s, err := h.NewSession(Options{Dir: next.launch.Options.Dir, Purpose: config.ForRun, Show: opts.Show, Ask: opts.Ask, Vars: opts.Vars})
+	s, err := h.NewSession(Options{Dir: next.launch.Options.Dir, Purpose: config.ForRun, Show: opts.Show, Ask: opts.Ask, Vars: opts.Vars, Budget: opts.Budget, Purse: opts.Purse})
 	if err != nil {
 		return nil, err
 	}

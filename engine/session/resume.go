@@ -17,7 +17,7 @@ import (
 var ErrFinished = errors.New("it has finished, so there is nothing to resume")
 
 // OpenRun opens the session of a run, for [Session.Resume]. Of the options,
-// only those that connect a frontend count, and Vars for its secret variables: the run keeps its own.
+// only Budget, Purse and those that connect a frontend count, and Vars for its secret variables: the run keeps its own.
 func (h *Home) OpenRun(ctx context.Context, id string, opts Options) (*Session, error) {
 	store, err := h.store()
 	if err != nil {
@@ -27,7 +27,7 @@ func (h *Home) OpenRun(ctx context.Context, id string, opts Options) (*Session, 
 	if err != nil {
 		return nil, err
 	}
-	s, err := h.OpenSession(ctx, run.SessionID, Options{Show: opts.Show, Ask: opts.Ask, Vars: opts.Vars})
+	s, err := h.OpenSession(ctx, run.SessionID, Options{Show: opts.Show, Ask: opts.Ask, Vars: opts.Vars, Budget: opts.Budget, Purse: opts.Purse})
 	if err == nil {
 		s.resumes = id
 	}
@@ -95,7 +95,7 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	if err != nil {
 		return notStarted(err)
 	}
-	resumed := engine.RunResumed{Retry: run.ended.At}
+	resumed := engine.RunResumed{Paid: run.row.Usage(), Retry: run.ended.At}
 	run.past.Resume(resumed)
 	keyring, err := s.resumedKeyring(setup, run.launch.Options)
 	if err != nil {
@@ -116,6 +116,9 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	}
 	stock, err := s.home.stockFor(run, setup, redact.Only(vault.Leaving.Secrets()...))
 	if err != nil {
+		return notStarted(err)
+	}
+	if err := s.rebudget(ctx, &run, setup, vars); err != nil {
 		return notStarted(err)
 	}
 	return s.drive(ctx, pass{

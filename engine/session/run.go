@@ -31,6 +31,8 @@ type Result struct {
 	Failures engine.Shortfalls
 	// Waiting holds the open questions of a run that waits.
 	Waiting []Approval
+	// Paid is the run's tokens and cost, over all its passes.
+	Paid llm.Usage
 	// Usage is the conversation's size afterwards.
 	Usage Usage
 	// Reuse is set if the run was resumed.
@@ -134,6 +136,9 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	if err != nil {
 		return notStarted(err)
 	}
+	if err := s.checkPrices(ctx, setup, s.opts.Budget, bound); err != nil {
+		return notStarted(err)
+	}
 	if err := s.ready(); err != nil {
 		return notStarted(err)
 	}
@@ -147,7 +152,7 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 		return notStarted(err)
 	}
 	stored := launch{Bundle: setup.Graph.Bundle(), Options: opts, Features: s.features(setup, started), Zone: zoneOf(time.UnixMicro(run.Started))}
-	stored.Features.Instructions = s.instructions(opts.Folders)
+	stored.Features.Instructions, stored.Features.Limit = s.instructions(opts.Folders), s.opts.Budget
 	if run.Launch, err = s.writer.Blob(stored); err != nil {
 		return notStarted(err)
 	}

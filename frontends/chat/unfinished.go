@@ -73,9 +73,12 @@ func (incompleteError) Unwrap() error   { return ErrIncomplete }
 
 // withWayOn adds the command that continues a run. A conversation goes on with its next turn instead.
 func (c *Console) withWayOn(err error, run string) error {
+	spent, overBudget := errors.AsType[engine.BudgetError](err)
 	switch {
 	case run == "" || c.opts.Mode != Script || c.opts.Cluster:
 		return err
+	case overBudget:
+		return fmt.Errorf("%w\nTo go on with a higher limit: catena resume %s --budget %s=LIMIT%s", err, run, spent.Name, c.opts.HomeFlags)
 	case errors.Is(err, engine.ErrStuck): // it would stop at the same place
 		return fmt.Errorf("%w\nTo go on with an edited chain: catena resume %s --from TASK --chain FILE%s", err, run, c.opts.OutputFlag+c.opts.HomeFlags)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
 )
@@ -20,6 +21,7 @@ type RunFlags struct {
 	Vars            map[string]string
 	Auto            bool
 	Timeout         time.Duration
+	Budget          chains.Budget
 }
 
 // Register adds the flags to a command.
@@ -81,7 +83,7 @@ func (f *RunFlags) Options(purpose config.Purpose) (session.Options, error) {
 	if err != nil {
 		return session.Options{}, err
 	}
-	opts := session.Options{Dir: dir, Purpose: purpose, Chain: f.Chain, Vars: f.Vars, Policy: f.Policy, Provider: f.Provider, Model: f.Model, Auto: f.Auto, Timeout: f.Timeout}
+	opts := session.Options{Dir: dir, Purpose: purpose, Chain: f.Chain, Vars: f.Vars, Policy: f.Policy, Provider: f.Provider, Model: f.Model, Auto: f.Auto, Timeout: f.Timeout, Budget: f.Budget}
 	if f.Context != "" {
 		if opts.Context, err = config.ParseWindow(f.Context); err != nil {
 			return session.Options{}, Usagef("--context: %w", err)
