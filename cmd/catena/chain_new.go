@@ -15,9 +15,9 @@ func newChainNewCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "new NAME",
 		Short: "Write a chain and its test, to edit and then run by name",
-		Long: `Write a chain and its test: a small starter, or a copy of a built-in chain. They
-go in the project's .catena/chains if the project is trusted, and else in your
-home's chains folder. No file is ever overwritten.`,
+		Long: `Write a chain and its test: a small starter, or a copy of a built-in chain with
+its prompt files. They go in the project's .catena/chains if the project is
+trusted, and else in your home's chains folder. No file is ever overwritten.`,
 		Example: `  catena chain new summary
   catena chain new my-review --from review`,
 		Args: cobra.ExactArgs(1),

@@ -59,14 +59,13 @@ func TestEveryBuiltinIsSoundAndPassesItsTests(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newEmptySandbox(t)
-			source, _ := chains.Builtin(name)
-			cases, ok := chains.BuiltinTest(name)
-			if !ok {
+			if _, ok := chains.BuiltinTest(name); !ok {
 				t.Fatal("it has no test file")
 			}
-			s.wantNoWarning(s.write("copy.json", source.Text))
+			s.mustRun("chain", "new", "copy", "--from", name)
+			s.wantNoWarning("copy")
 			// A passing report names a place in the chain only for a branch that no case took.
-			if report := s.mustRun("test", s.write("copy.test.json", string(cases))); strings.Contains(report, "copy.json:") {
+			if report := s.mustRun("test", "copy"); strings.Contains(report, "copy.json:") {
 				t.Errorf("the cases leave out branches:\n%s", report)
 			}
 		})

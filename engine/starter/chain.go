@@ -2,15 +2,17 @@ package starter
 
 import (
 	"errors"
+	"path"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/config"
 )
 
-// WriteChain writes a chain, and after it its test if it has one: a small starter, or
+// WriteChain writes a chain, then its test and the files that it names: a small starter, or
 // a copy of the built-in chain from. With a built-in chain's name it takes that one's place.
 func WriteChain(home config.Folder, dir, name, from string) (_ []File, replacesBuiltin bool, _ error) {
 	if !regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`).MatchString(name) {
@@ -23,32 +25,62 @@ func WriteChain(home config.Folder, dir, name, from string) (_ []File, replacesB
 	if existing.Builtin && from == "" {
 		from = name
 	}
-	chain, test, err := chainToCopy(home, from)
+	original, err := chainToCopy(home, from)
 	if err != nil {
 		return nil, false, err
 	}
-	path := filepath.Join(home.ChainDir(dir), name)
-	files := []File{{path + ".json", withString(chain, "id", name)}}
-	if test != "" {
-		files = append(files, File{path + ".test.json", strings.Replace(test, `"`+from+`.json"`, `"`+name+`.json"`, 1)})
-	}
+	files := original.copyAs(name, home.ChainDir(dir))
 	if err := errors.Join(home.Create(), createAll(files)); err != nil {
 		return nil, false, err
 	}
 	return files, existing.Builtin, nil
 }
 
-func chainToCopy(home config.Folder, from string) (chain, test string, err error) {
+// An original is a chain to copy, with all that belongs to it.
+type original struct {
+	name, chain, test string
+	files             []chains.Link
+}
+
+func chainToCopy(home config.Folder, from string) (original, error) {
 	if from == "" {
-		return starterChain, starterTest, nil
+		return original{chain: starterChain, test: starterTest}, nil
 	}
 	file, err := home.FindChain("builtin:"+strings.TrimPrefix(from, "builtin:"), config.ForRun, "")
 	if err != nil {
-		return "", "", err
+		return original{}, err
 	}
 	graph, _ := chains.CompileBuiltin(file.Name) // it was just found
 	testData, _ := chains.BuiltinTest(file.Name)
-	return graph.Standalone(), string(testData), nil
+	found := original{name: file.Name, chain: graph.Source.Text, test: string(testData)}
+	for _, link := range graph.Links {
+		if link.IsFile && link.From == graph.Source.Name {
+			found.files = append(found.files, link)
+		}
+	}
+	return found, nil
+}
+
+// copyAs names each file after the copy, as in prompts/mine-plan.md, so that no two copies share one.
+func (o original) copyAs(name, dir string) []File {
+	chain := withString(o.chain, "id", name)
+	var named []File
+	for _, link := range o.files {
+		folder, base := path.Split(link.Name)
+		rest := strings.TrimPrefix(base, o.name+"-")
+		renamed := folder + name + "-" + rest
+		if extension := path.Ext(base); base == o.name+extension {
+			renamed = folder + name + extension
+		}
+		chain = strings.ReplaceAll(chain, strconv.Quote(link.Name), strconv.Quote(renamed))
+		named = append(named, File{filepath.Join(dir, renamed), link.Source.Text})
+	}
+	files := []File{{filepath.Join(dir, name+".json"), chain}}
+	if o.test != "" {
+		test := strings.Replace(o.test, `"`+o.name+`.json"`, `"`+name+`.json"`, 1)
+		files = append(files, File{filepath.Join(dir, name+".test.json"), test})
+	}
+	return append(files, named...)
 }
 
 // withString sets the first value of a key, and leaves the file's layout and comments alone.
