@@ -39,11 +39,11 @@ type BudgetError struct {
 }
 
 func (e BudgetError) Error() string {
-	whose := "the budget"
+	chain := "the chain"
 	if e.Chain != "" {
-		whose += fmt.Sprintf(" of the chain %q", e.Chain)
+		chain += fmt.Sprintf(" %q", e.Chain)
 	}
-	return fmt.Sprintf("%v: %s for %s ran out (%s); to go further, raise budget.%[3]s in the chain, or give --budget", ErrStuck, whose, e.Name, e.Detail)
+	return fmt.Sprintf("%v: the budget for %s ran out (%s); to go further, raise budget.%[2]s in %[4]s, or give --budget", ErrStuck, e.Name, e.Detail, chain)
 }
 
 func (BudgetError) Unwrap() error { return ErrStuck }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/session"
@@ -40,6 +41,7 @@ The run does not need this command: after Ctrl-C it goes on.`,
 	c.flags.RegisterChain(cmd)
 	c.flags.RegisterModel(cmd)
 	c.flags.RegisterTimeout(cmd)
+	cli.RegisterBudget(cmd, &c.flags.Budget)
 	c.input.Register(cmd)
 	c.input.RegisterType(cmd)
 	c.register(cmd)
@@ -92,6 +94,7 @@ func (c *runCommand) submission(cmd *cobra.Command, words []string, home *sessio
 	}
 	s = temporal.Submission{
 		Model: worker.ModelChoice{Provider: opts.Provider, Model: opts.Model, Context: opts.Context}, InFlight: c.inFlight, Timeout: opts.Timeout,
+		Budget: opts.Budget,
 	}
 	graph, warnings, err := home.LoadChain(opts.Chain, opts.Purpose, opts.Dir)
 	if err != nil {
@@ -133,6 +136,7 @@ func withoutCommand(home *session.Home, opts session.Options, words []string) ([
 func newResumeCommand(s *server) *cobra.Command {
 	f := following{server: s}
 	var failed bool
+	var budget chains.Budget
 	cmd := &cobra.Command{
 		Use:   "resume ID",
 		Short: "Follow a run again, or print the result of one that has ended",
@@ -143,8 +147,8 @@ func newResumeCommand(s *server) *cobra.Command {
 			if err := f.spareInputOf(cmd.Context(), run); err != nil {
 				return err
 			}
-			if failed {
-				second, err := run.RedoFailed(cmd.Context())
+			if failed || budget != (chains.Budget{}) { // a run that has spent its budget has ended
+				second, err := run.RedoFailed(cmd.Context(), budget)
 				if err != nil {
 					return err
 				}
@@ -158,6 +162,7 @@ func newResumeCommand(s *server) *cobra.Command {
 		}),
 	}
 	f.register(cmd)
+	cli.RegisterBudget(cmd, &budget)
 	cmd.Flags().BoolVar(&failed, "failed", false, "of a run that has ended, do again what failed or was not reached, as a new run")
 	return cmd
 }

@@ -137,7 +137,7 @@ func TestResumeRaisesTheBudgetOfTheInnerChainThatRanOut(t *testing.T) {
 	s := newAnsweringSandbox(t)
 	s.write("inner.json", `{"id": "inner", "budget": {"tokens": 50}, "tasks": [`+askTen+`]}`)
 	got := s.runTasks(`{"id": "sub", "handler": "chain", "run": "./inner.json"}`, "--budget", "tokens=1000")
-	wantIn(t, got.Stderr, `the budget of the chain "inner" for tokens ran out (50 of 50 used)`)
+	wantIn(t, got.Stderr, `(50 of 50 used); to go further, raise budget.tokens in the chain "inner"`)
 	s.mustRun("resume", "--last", "--budget", "tokens=250")
 	s.wantPaid(250, "null")
 }

@@ -103,6 +103,8 @@ type Submission struct {
 	Model worker.ModelChoice
 	// InFlight is how many items of a large map are under way at once. 0 is [DefaultInFlight].
 	InFlight int
+	// Budget replaces the limits that it sets in the chain's budget.
+	Budget chains.Budget
 	// Timeout limits the run by the wall clock.
 	Timeout time.Duration
 	// Origin is kept with the run, and changes nothing in it.
@@ -134,7 +136,8 @@ func (s Submission) encode(id string) (j job, input []byte, err error) {
 	}
 	j = job{
 		Version: formatVersion, Run: id, Bundle: s.Graph.Bundle(), Model: s.Model, Started: time.Now(),
-		InFlight: min(max(cmp.Or(s.InFlight, DefaultInFlight), 1), MaxInFlight), Timeout: s.Timeout, Origin: s.Origin,
+		InFlight: min(max(cmp.Or(s.InFlight, DefaultInFlight), 1), MaxInFlight), Timeout: s.Timeout,
+		Limits: limits{Limit: s.Budget}, TellsPaid: true, Origin: s.Origin,
 		Secrets: redact.Only(redact.Environment()...).Find([]any{s.Input, s.Vars, s.Graph.Bundle()}),
 	}
 	input, err = json.Marshal(runInput{engine.Value{Data: s.Input}, engine.Value{Data: s.Vars}})

@@ -38,6 +38,7 @@ type outcome[T any] struct {
 	Error    string        `json:"error,omitempty"`
 	Overflow bool          `json:"overflow,omitempty"`
 	NoAccess bool          `json:"no_access,omitempty"`
+	Unpriced bool          `json:"unpriced,omitempty"`
 	Notices  []string      `json:"notices,omitempty"`
 	Took     time.Duration `json:"took_ns,omitempty"`
 	TimedOut bool          `json:"timed_out,omitempty"`
@@ -49,7 +50,7 @@ func (o outcome[T]) err() error {
 	if o.Error == "" {
 		return nil
 	}
-	return llm.StoredError{Text: o.Error, Overflow: o.Overflow, NoAccess: o.NoAccess}
+	return llm.StoredError{Text: o.Error, Overflow: o.Overflow, NoAccess: o.NoAccess, Unpriced: o.Unpriced}
 }
 
 // An effect is an activity that a lane may need to run.

@@ -108,9 +108,12 @@ func (l *workflowLane) passOn(event engine.Event) engine.Event {
 	case engine.Printed, engine.Noticed:
 		return e
 	case engine.Replied:
-		if l.Usage = l.Usage.Plus(e.Usage); e.Show == chains.ShowAnswer {
+		if e.Show == chains.ShowAnswer {
 			return e
 		}
+		l.Usage = l.Usage.Plus(e.Paid())
+	case engine.Charged:
+		l.Usage = l.Usage.Plus(e.Usage)
 	case engine.CallEnded:
 		if e.Outcome == engine.Denied {
 			return engine.Noticed{Place: e.Place, Text: fmt.Sprintf("%s: %.200s: %s", e.At, l.ruling(e.At).Action.Title, e.Text)}

@@ -58,6 +58,7 @@ func (r *Run) Follow(ctx context.Context, frontend session.Options) (session.Res
 	}
 	f.emit(ended.event())
 	result.Outcome, result.Text, result.Stop, result.Failures = ended.Outcome, ended.Text, ended.Stop, ended.Failures
+	result.Paid = ended.Paid
 	return result, ended.err()
 }
 

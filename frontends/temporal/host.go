@@ -72,12 +72,17 @@ func (l *workflowLane) Load(name string) (*chains.Graph, error) {
 }
 
 func (l *workflowLane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
-	l.inherit(replyFact, at, req.Request)
+	anyBudget := req.Request
+	anyBudget.NeedsPrice = false
+	l.inherit(replyFact, at, anyBudget)
 	o, err := l.generateWithAccess(at, req)
+	place := engine.Place{At: at}
+	if paid := o.Value.Paid(); o.Value.Message == nil && paid != (llm.Usage{}) {
+		l.show(l.record, engine.Charged{Place: place, Usage: paid})
+	}
 	if err != nil {
 		return llm.Reply{}, err
 	}
-	place := engine.Place{At: at}
 	for _, text := range o.Notices {
 		l.show(l.record, engine.Noticed{Place: place, Text: text})
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
 )
 
@@ -68,6 +69,9 @@ func (r *reader) readSpan(s *span) {
 	}
 	if r.spans[key] = s; ended.IsZero() {
 		ended = time.Now()
+	}
+	if paid := s.paidSince(before); paid != (llm.Usage{}) {
+		r.show(session.Record{Run: r.ID, Time: ended, Event: engine.Charged{Place: engine.Place{At: s.At}, Usage: paid}})
 	}
 	for i := s.First; i < s.First+s.Count; i++ {
 		if !s.hasEnded(i) || before.hasEnded(i) {

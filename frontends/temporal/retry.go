@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 )
 
@@ -94,13 +95,15 @@ func (r report) secondTry(of, id string) (j job, input []byte, past *memory, _ e
 	}
 	j, past = s.Job, &memory{Record: newRecord(), Pages: map[string]bool{}}
 	j.Version, j.Run, j.Started = formatVersion, id, time.Now().In(j.Started.Location())
+	j.TellsPaid = true
 	past.Record.Earlier = s.Effects
 	past.Earlier = earlierTry{Run: of, Batches: s.Batches, Bytes: len(r.Salvage) - len(s.Input)}
 	return j, s.Input, past, nil
 }
 
 // RedoFailed starts a new run that does again only what this one failed at or did not reach.
-func (r *Run) RedoFailed(ctx context.Context) (*Run, error) {
+// The limits that budget sets replace those that this one had.
+func (r *Run) RedoFailed(ctx context.Context, budget chains.Budget) (*Run, error) {
 	info, err := r.describe(ctx)
 	if err != nil {
 		return nil, err
@@ -116,6 +119,7 @@ func (r *Run) RedoFailed(ctx context.Context) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	j.Limits.Limit, j.Limits.Raised = ended.Budget.Raise(j.Limits.Limit, j.Limits.Raised, budget)
 	second := &Run{ID: j.Run, client: r.client, about: about{r.about.Chain, r.about.Input, j.Started}}
 	return second, second.submit(ctx, j, input, past)
 }

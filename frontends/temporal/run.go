@@ -38,6 +38,9 @@ type report struct {
 	Feed     []entry           `json:"feed"`
 	// Progress is set if the run has stopped early.
 	Progress *keptProgress `json:"progress,omitempty"`
+	Paid     llm.Usage     `json:"paid,omitzero"`
+	// Budget is the one that ran out, if one did.
+	Budget engine.SpentBudget `json:"budget,omitzero"`
 	// Salvage is the JSON of a [salvage], unless all went well.
 	Salvage json.RawMessage `json:"salvage,omitempty"`
 }
@@ -60,7 +63,7 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 	unfinished, err := x.drive(limited, func(l *workflowLane) error {
 		features, err := lookUp[engine.Features](l, key(featuresFact, ""), featuresActivity, nil)
 		if err == nil {
-			output, err = engine.Run(l, x.graph, engine.Input{Value: input.Value.Data, Vars: vars, Features: features.Value})
+			output, err = engine.Run(l, x.graph, engine.Input{Value: input.Value.Data, Vars: vars, Features: x.Limits.over(features.Value)})
 		}
 		return err
 	})
@@ -76,7 +79,7 @@ func runChain(ctx workflow.Context, j job, encoded []byte, past *memory) (*repor
 	ended := engine.EndOf(output, err)
 	x.tellReuse(ctx)
 	r := &report{
-		Outcome: ended.Outcome, Error: ended.Error, At: ended.At, RanOut: ranOut, ExitCode: engine.ExitCodeOf(err),
+		Outcome: ended.Outcome, Error: ended.Error, At: ended.At, RanOut: ranOut, Budget: ended.Budget, Paid: x.tellPaid(ctx), ExitCode: engine.ExitCodeOf(err),
 		Text: output.Text, IsJSON: ended.JSON != nil, Shown: ended.Shown, Stop: output.Stop, Failures: output.Failures, Feed: x.Feed,
 	}
 	r = redact.Value(x.redactor, r)

@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/engine/trace"
 )
@@ -99,6 +100,9 @@ func infoOf(workflow *workflowpb.WorkflowExecutionInfo) trace.RunInfo {
 	info := trace.RunInfo{ID: workflow.GetExecution().GetWorkflowId(), Chain: about.Chain, Started: about.Started, Status: engine.Failed}
 	if workflow.GetCloseTime() != nil {
 		info.Ended = workflow.GetCloseTime().AsTime().Local()
+	}
+	if paid := memo[*llm.Usage](workflow, paidMemo); paid != nil {
+		info.Tokens, info.USD = paid.Tokens(), paid.Cost()
 	}
 	switch workflow.GetStatus() {
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING:

@@ -79,6 +79,7 @@ func (l *workflowLane) inherit(kind string, at engine.Address, request ...any) {
 	if kept, found := l.record.Earlier.take(digest, at, kind == replyFact); found {
 		l.record.Facts[key] = kept.Fact
 		if kind == replyFact {
+			l.record.Facts[key] = asReused(kept.Fact)
 			l.Reused.Replies++
 		}
 	}

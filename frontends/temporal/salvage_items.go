@@ -44,7 +44,7 @@ func (x *execution) pagedMap(b *engine.Batch, number, pageSize int, items []any)
 	x.paged[m.at] = m
 	if earlier, found := x.Earlier.Batches[m.at]; found {
 		m.inherit(earlier)
-		_ = b.Count(engine.Account{Spending: earlier.Spent}) // only failures can be too many
+		_ = b.Count(engine.Account{Spending: engine.Spending{Calls: earlier.Spent.Calls}}) // only failures can be too many
 	}
 	return m
 }

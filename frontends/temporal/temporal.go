@@ -76,6 +76,9 @@ type job struct {
 	// Secrets are those of the submitter's environment that the chain, its variables or its input hold.
 	Secrets []redact.Secret     `json:"secrets,omitempty"`
 	Origin  session.InputOrigin `json:"origin,omitzero"`
+	Limits  limits              `json:"limits,omitzero"`
+	// TellsPaid is false in a run whose history may end with no [paidMemo].
+	TellsPaid bool `json:"tells_paid,omitempty"`
 	// First is set in a second try.
 	First firstTry `json:"first,omitzero"`
 }

@@ -43,9 +43,7 @@ func (r *Run) Trace(ctx context.Context) (*trace.Trace, error) {
 		}
 	})
 	tree.RunInfo, tree.Input, tree.Error = info, r.about.Input, ended.Error
-	for _, span := range reader.spans {
-		tree.Usage = tree.Usage.Plus(span.Usage)
-	}
+	tree.Tokens, tree.USD = tree.Usage.Tokens(), tree.Usage.Cost()
 	if ended.IsJSON {
 		tree.Output, err = chains.DecodeStoredJSON([]byte(ended.redactedText()))
 	} else if ended.Outcome == engine.Done {
