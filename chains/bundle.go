@@ -9,13 +9,17 @@ import (
 type Bundle struct {
 	Chain Source `json:"chain"`
 	Links []Link `json:"links,omitempty"`
+	// HasSecrets says that a variable in it is secret. In the first release's runs, "secret" had no effect.
+	HasSecrets bool `json:"has_secrets,omitempty"`
 }
 
 // Bundle returns what the graph was compiled from.
-func (g *Graph) Bundle() Bundle { return Bundle{g.Source, g.Links} }
+func (g *Graph) Bundle() Bundle { return Bundle{g.Source, g.Links, g.hasSecrets} }
 
 // Options has [Compile] find each named body and file in the bundle.
-func (b Bundle) Options() Options { return Options{Resolve: b.Resolve, ReadFile: b.readFile} }
+func (b Bundle) Options() Options {
+	return Options{Resolve: b.Resolve, ReadFile: b.readFile, ignoresSecrets: !b.HasSecrets}
+}
 
 var errNotStored = errors.New("is not among those stored with the run")
 

@@ -24,6 +24,8 @@ type Options struct {
 	// ReadFile gives the text of a file that a chain names, as in {"file": "plan.md"},
 	// by its path from that chain. If it is nil, only the built-in chains can name files.
 	ReadFile func(path string, from Source) (Source, error)
+
+	ignoresSecrets bool // see [Bundle.HasSecrets]
 }
 
 // Compile checks a chain file and builds its graph. It reports all that it
@@ -40,7 +42,7 @@ func compile(src Source, opts Options, validate bool) (*Graph, schemas.Diagnosti
 	if found = append(found, l.inBodies...); found.Err() != nil {
 		return nil, found
 	}
-	c.graph.Links = l.links
+	c.graph.Links, c.graph.hasSecrets = l.links, l.hasSecrets
 	bodies := c.bodies
 	for _, name := range slices.Sorted(maps.Keys(l.files)) {
 		if named := l.files[name]; named != nil {

@@ -71,7 +71,7 @@ func (s *stepDraft) target(field, id string) *stepDraft {
 
 func (s *stepDraft) branch(field string, f *branchFile) exit {
 	pointer := s.pointer + field
-	b := Branch{Pos: s.doc.Pos(pointer), Operator: f.Operator, When: Text(f.When)}
+	b := Branch{Description: f.Description, Pos: s.doc.Pos(pointer), Operator: f.Operator, When: Text(f.When)}
 	var condition *site
 	switch {
 	case f.If != "":

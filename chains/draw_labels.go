@@ -18,7 +18,7 @@ func kindOf(handler Handler) draw.Kind {
 		return draw.Tool
 	case handler == Ask:
 		return draw.Question
-	case handler == "wait":
+	case handler == Wait:
 		return draw.Wait
 	case handler.alwaysFails():
 		return draw.Failure
@@ -26,10 +26,12 @@ func kindOf(handler Handler) draw.Kind {
 	return draw.Plain
 }
 
-// branchLabel prefers words to code: for an
-// expression that does not read at a glance, the description of the task it leads to.
+// branchLabel prefers words to code: the branch's description, or for an
+// expression that does not read at a glance, that of the task it leads to.
 func branchLabel(task *Task, b Branch) string {
 	switch {
+	case b.Description != "":
+		return draw.Summary(b.Description)
 	case b.Operator == If && !readsAtAGlance(b.If) && b.Goto != nil && b.Goto.Description != "":
 		return draw.Summary(b.Goto.Description)
 	}

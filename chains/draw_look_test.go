@@ -40,10 +40,11 @@ func TestAPictureHasATitleAndWordsInPlaceOfPatterns(t *testing.T) {
 		{"id": "look", "handler": "eval", "expr": "text(input)", "transition": {"branches": [
 			{"if": "output matches '(?i)v[i1]agra'", "goto": "spam"},
 			{"if": "len(output) > 9", "goto": "spam"},
+			{"operator": "contains", "when": "$$$", "description": "It promises money", "goto": "spam"},
 			{"operator": "default", "goto": "end"}]}},
 		{"id": "spam", "description": "Drop it, e.g. as spam. Not shown.", "handler": "noop"}]}`
 	texts := textsOfSVG(t, drawn(t, chain, "svg", chains.Options{}))
-	for _, want := range []string{"drawn.json", "Sorts mail", "Drop it, e.g. as spam", "if len(output) > 9"} {
+	for _, want := range []string{"drawn.json", "Sorts mail", "Drop it, e.g. as spam", "if len(output) > 9", "It promises money"} {
 		if !slices.Contains(texts, want) {
 			t.Errorf("%q is not among %q", want, texts)
 		}

@@ -68,6 +68,7 @@ func (e *Expr) compile() error {
 	if err != nil {
 		return err
 	}
+	ast.Walk(&tree.Node, letRenamer{})
 	if _, err := checker.Check(tree, config); err != nil {
 		// Format 1 knew less of some types, and the chain of a stored run must compile.
 		if _, stillWrong := e.format1(); stillWrong != nil {

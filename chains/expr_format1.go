@@ -18,6 +18,7 @@ func compileFormat1(text string) (*vm.Program, error) {
 		unary(asNumber, approximate),
 		unary(asNumbers, approximateAll),
 		expr.Function(isEqual, func(args ...any) (any, error) { return exactlyEqual(args[0], args[1]), nil }, new(func(a, b any) bool)),
+		expr.Patch(letRenamer{}),
 		expr.Patch(numberPatch{}),
 	)...)
 }

@@ -123,12 +123,13 @@ type transitionFile struct {
 }
 
 type branchFile struct {
-	Operator Operator     `json:"operator"`
-	When     any          `json:"when"`
-	If       string       `json:"if"`
-	Edge     string       `json:"edge"`
-	Goto     string       `json:"goto"`
-	Compose  *composeFile `json:"compose"`
+	Description string       `json:"description"`
+	Operator    Operator     `json:"operator"`
+	When        any          `json:"when"`
+	If          string       `json:"if"`
+	Edge        string       `json:"edge"`
+	Goto        string       `json:"goto"`
+	Compose     *composeFile `json:"compose"`
 }
 
 type composeFile struct {

@@ -33,6 +33,8 @@ type Graph struct {
 	// RequiredSettings are the optional run variables, such as alt_model, that
 	// some macro reads with no fallback. A run without them does not start.
 	RequiredSettings []string
+
+	hasSecrets bool // like Links, it covers the named bodies
 }
 
 // Name is what a run of the chain is listed as: its id, or else its file.
@@ -200,14 +202,15 @@ type Edge struct{ From, To string }
 
 // A Branch is one way on from a task.
 type Branch struct {
-	Pos      schemas.Pos
-	Operator Operator
-	When     string
-	If       *Expr // with [If]
-	Edge     Edge  // with [EdgeTaken]
-	Times    int   // with [EdgeTaken]
-	Goto     *Task // nil ends the chain
-	Compose  *Compose
+	Description string
+	Pos         schemas.Pos
+	Operator    Operator
+	When        string
+	If          *Expr // with [If]
+	Edge        Edge  // with [EdgeTaken]
+	Times       int   // with [EdgeTaken]
+	Goto        *Task // nil ends the chain
+	Compose     *Compose
 }
 
 // A Strategy names a way to compose two values.

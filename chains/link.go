@@ -15,6 +15,8 @@ type linker struct {
 	toolsets []string
 	validate bool
 
+	ignoresSecrets, hasSecrets bool
+
 	tasks     int // in all files so far
 	included  int // bytes taken from files so far
 	links     []Link
@@ -39,7 +41,7 @@ func newLinker(opts Options, validate bool) *linker {
 	for _, toolset := range schemas.BuiltinToolsets() {
 		builtin = append(builtin, toolset.Name)
 	}
-	l := &linker{resolve: opts.Resolve, readFile: opts.ReadFile, toolsets: append(builtin, opts.Toolsets...), validate: validate,
+	l := &linker{resolve: opts.Resolve, readFile: opts.ReadFile, toolsets: append(builtin, opts.Toolsets...), validate: validate, ignoresSecrets: opts.ignoresSecrets,
 		resolved: map[linkKey]Source{}, files: map[string]*compiler{}, lastTasks: map[*Body]*Task{}}
 	if l.resolve == nil {
 		l.resolve = resolveBuiltin

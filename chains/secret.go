@@ -110,6 +110,9 @@ func (t *Task) SecretsInCall(s *Scope) (keys []string, without *Scope) {
 
 // compileSecret reads the keys "secret" and "env" of a variable.
 func (c *compiler) compileSecret(v *Var, pointer string, fields map[string]any) {
+	if c.ignoresSecrets {
+		return
+	}
 	v.Secret, _ = fields["secret"].(bool)
 	env, _ := fields["env"].(string)
 	if !v.Secret {
@@ -119,6 +122,7 @@ func (c *compiler) compileSecret(v *Var, pointer string, fields map[string]any) 
 		return
 	}
 	v.Env, v.Required = env, env == ""
+	c.hasSecrets = true
 	if !secretKey().MatchString(v.SecretKey()) {
 		c.errorf(pointer, `use letters, digits and _, as in "env": "API_TOKEN"`, "%q cannot name a secret", v.SecretKey())
 	}

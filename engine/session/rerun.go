@@ -67,6 +67,7 @@ func (h *Home) relaunch(old storedRun, opts Options) (next successor, err error)
 		return next, err
 	}
 	next.launch.Bundle, next.started.Chain = next.edited.Bundle(), next.edited.Name()
+	next.launch.Options = next.launch.Options.withoutSecrets(next.edited)
 	_, err = next.launch.Options.readVars(next.edited)
 	return next, err
 }

@@ -15,9 +15,11 @@ import (
 type compiledFiles struct {
 	chains chainCache
 	// stored are apart, since a run that was stored with no files may take {"file": …} for a schema itself.
-	stored       chainCache
-	policies     cache[*policies.Policy]
-	descriptions cache[string] // of chains
+	stored chainCache
+	// storedWithSecrets are apart from those, in which the same text may have no secret variable.
+	storedWithSecrets chainCache
+	policies          cache[*policies.Policy]
+	descriptions      cache[string] // of chains
 }
 
 type cache[T any] struct {

@@ -138,6 +138,9 @@ func (r *Resources) StoredChain(stored chains.Bundle) (*chains.Graph, schemas.Di
 			return graph, nil, nil
 		}
 	}
+	if stored.HasSecrets {
+		return r.files.storedWithSecrets.chain(stored.Chain, stored.Options())
+	}
 	return r.files.stored.chain(stored.Chain, stored.Options())
 }
 
