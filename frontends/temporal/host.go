@@ -141,16 +141,25 @@ func (o callOrder) call() tools.Call {
 
 func (l *workflowLane) Decide(at engine.Address, call engine.Invocation) (engine.Verdict, error) {
 	l.inheritCall(at, call)
+	isNew := l.record.Facts[key(rulingFact, at)] == nil
 	o, err := perform[worker.Ruling](l, effect{
 		key: key(rulingFact, at), activity: decideActivity, queue: l.queue, what: l.orderOf(call), spent: call.Spent,
 	})
 	if err == nil {
 		err = o.err()
 	}
-	if err == nil {
-		l.show(l.record, call.Decided(at, o.Value.Verdict))
+	if err != nil {
+		return o.Value.Verdict, err
 	}
-	return o.Value.Verdict, err
+	// The stock shrinks as the run goes on, so what it said of the call goes on record.
+	if isNew && !o.Value.Repeatable && l.record.mayRepeat(at) {
+		l.record.Facts[key(repeatFact, at)] = emitted
+	}
+	if l.record.Facts[key(repeatFact, at)] != nil {
+		o.Value.Repeats, o.Value.Always = "This call may repeat a change that the earlier try made.", nil
+	}
+	l.show(l.record, call.Decided(at, o.Value.Verdict))
+	return o.Value.Verdict, nil
 }
 
 func (l *workflowLane) ruling(at engine.Address) worker.Ruling {
@@ -164,10 +173,7 @@ func (l *workflowLane) Call(at engine.Address, call engine.Invocation) (engine.C
 		what.ApprovedByPerson = q.Answer.Approved
 	}
 	_, replayed := l.record.Facts[key(resultFact, at)]
-	if acts && !replayed && at == at.Step() && l.record.mayRepeat(at) { // at a further attempt the person has agreed
-		l.show(l.record, call.Ended(at, engine.NotRun.Result()))
-		return engine.NotRun.Result(), engine.ErrOutcomeUnknown
-	}
+	l.record.Diverged = l.record.Diverged || l.record.Facts[key(repeatFact, at)] != nil
 	l.record.Acted = l.record.Acted || acts
 	o, err := perform[engine.CallResult](l, effect{
 		key: key(resultFact, at), activity: callActivity, queue: toolQueue(l.queue), what: what, acts: acts,

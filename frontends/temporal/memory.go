@@ -45,6 +45,8 @@ type record struct {
 	Requests map[string]string `json:"requests,omitempty"`
 	Acted    bool              `json:"acted,omitempty"`
 	Earlier  stock             `json:"earlier,omitzero"`
+	// Diverged says that a change was made again in another way, so later calls may no longer give what they gave.
+	Diverged bool `json:"diverged,omitempty"`
 	failures failures
 }
 
@@ -65,8 +67,9 @@ const (
 	forkFact     = "fork"
 	limitFact    = "limit"
 	pageFact     = "page"
-	// A stopped page was cancelled by its run, and an answer is one that an earlier try got.
+	// A stopped page was cancelled by its run. A repeat is a call that an earlier try may have made, and an answer one that it got.
 	stoppedPageFact = "stopped_page"
+	repeatFact      = "repeat"
 	answerFact      = "answer"
 )
 

@@ -88,13 +88,13 @@ func (l *workflowLane) inherit(kind string, at engine.Address, request ...any) {
 // inheritCall is [workflowLane.inherit] for a call. Nobody is asked about one that will not run.
 func (l *workflowLane) inheritCall(at engine.Address, call engine.Invocation) {
 	digest := l.record.noteRequest(key(resultFact, at), call.Name(), string(call.Args))
-	if l.record.Facts[key(rulingFact, at)] != nil {
+	if l.record.Facts[key(rulingFact, at)] != nil || l.record.Diverged {
 		return
 	}
 	if kept, found := l.record.Earlier.take(digest, at, false); found {
 		var ruling outcome[worker.Ruling]
 		must(json.Unmarshal(kept.Ruling, &ruling))
-		ruling.Value.Decision.Action = policies.Allow
+		ruling.Value.Decision.Action, ruling.Value.Reused = policies.Allow, true
 		l.record.Facts[key(rulingFact, at)], l.record.Facts[key(resultFact, at)] = encode(ruling), kept.Fact
 		l.Reused.Calls++
 	}
