@@ -183,6 +183,7 @@ func (l reusingLane) Call(at engine.Address, call engine.Invocation) (engine.Cal
 		if !found { // the run that it was to come from has been deleted since the verdict
 			return result, cmp.Or(l.Stock.Err(), l.Emit(call.Ended(at, engine.Interrupted.Result())), engine.ErrOutcomeUnknown)
 		}
+		l.noteChange(at, call, result)
 		return result, l.takeOverCall(at, call, result)
 	}
 	if !onRecord && l.mayTake(at) && l.Effects.IsReadOnly(call.Call) {
@@ -201,8 +202,15 @@ func (l reusingLane) Call(at engine.Address, call engine.Invocation) (engine.Cal
 	}
 	if l.Stock != nil {
 		l.Stock.noteResult(at, result)
+		l.noteChange(at, call, result)
 	}
 	return result, nil
+}
+
+func (l reusingLane) noteChange(at engine.Address, call engine.Invocation, result engine.CallResult) {
+	if !call.Configured && !l.Effects.OnlyReads(call.Call) {
+		l.Stock.noteChange(at, result)
+	}
 }
 
 // readAsItWas gives what an earlier run read of a file that only its own later write has changed since.

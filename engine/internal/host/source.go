@@ -24,11 +24,12 @@ type Source struct {
 	past      *Past
 	runFailed bool
 
-	decided   map[engine.Address]string // the tools of the calls that may change something, until they start
+	decided   map[engine.Address]*change // the calls that may change something, until they start
 	changes   map[engine.Address]*change
 	written   map[string]lastWrite // by path
 	replies   []stockedReply
 	questions map[engine.Address]digest
+	waits     map[engine.Address]bool
 	// explained marks the failed lanes whose failure has a cause other than the replies of their finished steps.
 	explained map[engine.Address]bool
 }
@@ -44,8 +45,9 @@ type lastWrite struct {
 // NewSource returns a Source that is yet to see its run's records.
 func NewSource(onlyReads func(tools.Call) bool) *Source {
 	return &Source{
-		onlyReads: onlyReads, decided: map[engine.Address]string{}, changes: map[engine.Address]*change{},
+		onlyReads: onlyReads, decided: map[engine.Address]*change{}, changes: map[engine.Address]*change{},
 		written: map[string]lastWrite{}, questions: map[engine.Address]digest{}, explained: map[engine.Address]bool{},
+		waits: map[engine.Address]bool{},
 	}
 }
 
@@ -54,15 +56,20 @@ func (s *Source) Take(r journal.Stored) {
 	switch e := r.Event.(type) {
 	case engine.CallDecided:
 		if !s.onlyReads(e.Call) {
-			s.decided[e.At] = toolOf(e.Call)
+			s.decided[e.At] = &change{source: s, at: e.At, tool: toolOf(e.Call), repeated: e.Repeats != ""}
 		}
 	case engine.CallStarted:
-		if tool, changes := s.decided[e.At]; changes {
-			s.changes[e.At.Step()] = &change{source: s, at: e.At, tool: tool}
+		if c := s.decided[e.At]; c != nil {
+			s.changes[e.At.Step()] = c
 			delete(s.decided, e.At)
 		}
 	case engine.CallEnded:
-		if e.Saw != nil && s.changes[e.At.Step()] != nil {
+		c := s.changes[e.At.Step()]
+		if c == nil {
+			return
+		}
+		c.failed = hasFailed(e.CallResult)
+		if e.Saw != nil {
 			s.written[e.Saw.Path] = lastWrite{e.Saw.Digest, r.Position}
 		}
 	case engine.RunEnded:
@@ -122,11 +129,17 @@ func (s *Source) isToBlame(reply engine.Address) bool {
 	return false
 }
 
+func (s *Source) isInRetriedItem(at engine.Address) bool {
+	return s.RetryFailed && s.past.laneFailed(laneAround(at))
+}
+
 // An indexer is a replayer that notes what each effect was asked.
 type indexer struct {
 	engine.Host
 	source *Source
 }
+
+var _ engine.WaitHost = indexer{}
 
 func (x indexer) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
 	s := x.source
@@ -163,6 +176,11 @@ func (x indexer) Ask(at engine.Address, q engine.Question) (engine.Answer, error
 		x.source.questions[at] = digestOfQuestion(q)
 	}
 	return x.Host.Ask(at, q)
+}
+
+func (x indexer) Wait(at engine.Address, _ engine.Pause) error {
+	x.source.waits[at.Step()] = true
+	return x.Stopped(at)
 }
 
 func (x indexer) Within(at engine.Address, limit time.Duration, step func(engine.Host) error) error {

@@ -22,6 +22,7 @@ type Stock struct {
 	mu      sync.Mutex
 	replies replyShelf
 	changes changeShelf
+	order   changeOrder
 	// differs marks the places in which the new run has got a fresh reply or another result, and the run itself as "".
 	differs map[engine.Address]bool
 	// reordered marks the maps in which an item stands where another stood.
@@ -30,7 +31,7 @@ type Stock struct {
 
 // NewStock takes sources that have been replayed, newest first.
 func NewStock(sources []*Source) *Stock {
-	s := &Stock{sources: sources, differs: map[engine.Address]bool{}, reordered: map[engine.Address]bool{}}
+	s := &Stock{sources: sources, order: changeOrder{}, differs: map[engine.Address]bool{}, reordered: map[engine.Address]bool{}}
 	s.replies.fill(sources)
 	s.changes.fill(sources)
 	return s
@@ -46,14 +47,21 @@ func (s *Stock) Err() error {
 	return nil
 }
 
-// clock gives the time and the seed that the step at an address had.
+// clock gives the time and the seed that the step at an address had. A wait that gets its old time
+// is over at once, so one that may be pacing fresh work gets none.
 func (s *Stock) clock(at engine.Address) (journal.Began, bool) {
 	for _, source := range s.sources {
 		if began, _, _ := recalled[journal.Began](source.past, at); !began.Now.IsZero() {
-			return began, true
+			return began, !source.waits[at] || !source.isInRetriedItem(at) && !s.followsDifference(at)
 		}
 	}
 	return journal.Began{}, false
+}
+
+func (s *Stock) followsDifference(at engine.Address) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.differs[laneAround(at)] || s.order.newestBefore(at) == thisRun
 }
 
 func (s *Stock) noteLane(lane engine.LaneStarted) {
@@ -69,7 +77,7 @@ func (s *Stock) noteLane(lane engine.LaneStarted) {
 // noteResult takes the result of a call that the stock did not give.
 func (s *Stock) noteResult(at engine.Address, result engine.CallResult) {
 	for _, source := range s.sources {
-		if len(source.questions) == 0 {
+		if len(source.questions) == 0 && len(source.waits) == 0 {
 			continue
 		}
 		if was, _, found := recalled[engine.CallEnded](source.past, at); !found || was.Text != result.Text {

@@ -16,8 +16,16 @@ type change struct {
 	tool   string
 	call   digest // zero if the arguments are unknown
 	ofHook bool
+	// made is the run that made it, which is older than the source if that took it over.
+	made generation
+	// repeated says that a person let it run as a possible repeat, and failed that it did not succeed.
+	repeated, failed bool
 	// matched says that the new run has come to the same call at the same address, and reused that it took its result.
 	matched, reused bool
+}
+
+func (c *change) isCopyOf(older *change) bool {
+	return c.call == older.call && c.failed == older.failed && !c.repeated
 }
 
 func toolOf(call tools.Call) string {
@@ -39,12 +47,18 @@ type changeShelf struct {
 
 func (s *changeShelf) fill(sources []*Source) {
 	s.at, s.byCall, s.byTool = map[engine.Address]*change{}, map[digest]int{}, map[string]int{}
-	for _, source := range sources {
+	for i, source := range sources {
 		for at, c := range source.changes {
-			if s.at[at] == nil {
+			c.made = generation(len(sources) - i)
+			newer := s.at[at]
+			_, known := s.byCall[c.call]
+			switch {
+			case newer == nil:
 				s.at[at] = c
 				s.count(c, 1)
-			} else if _, known := s.byCall[c.call]; !known && !c.ofHook && c.call != s.at[at].call {
+			case newer.isCopyOf(c):
+				newer.made, newer.repeated = c.made, c.repeated
+			case !known && !c.ofHook && c.call != newer.call:
 				s.count(c, 1) // it was made all the same
 			}
 		}
@@ -99,6 +113,8 @@ func (s *Stock) judge(at engine.Address, call tools.Call) (reused *engine.Verdic
 		return nil, "An earlier run was interrupted in this call, which may already have acted."
 	case c.failedForRetry():
 		return nil, ""
+	case !call.Configured && s.order.newestBefore(at) > c.made:
+		return nil, "An earlier run made this very call, but a change before it has since been made differently."
 	}
 	decided, _, _ := recalled[engine.CallDecided](c.source.past, c.at)
 	c.reused = true

@@ -1,0 +1,69 @@
+package host
+
+import (
+	"math"
+
+	"github.com/catena/catena/engine"
+)
+
+// A generation orders the runs of a line, from 1 for the oldest.
+type generation int
+
+const thisRun generation = math.MaxInt
+
+// A changeOrder knows the newest change that the new run has made or taken over before each address.
+//
+// A call's result holds for the world as the changes before it had left it. If one of those is from a
+// newer run than the result, as when a file was written anew before a test, the result may be stale.
+// Lanes run side by side, so a change comes before what follows in its own lane and in those
+// around it, and never before anything in a lane beside it. It is keyed by the place around the steps.
+type changeOrder map[engine.Address]newestChanges
+
+// newestChanges are those inside the latest step of a place that made any, and those of the steps before it.
+type newestChanges struct {
+	step           engine.Address
+	before, inside generation
+}
+
+// from gives the changes as a step sees them that is the latest or follows it.
+func (n newestChanges) from(step engine.Address) newestChanges {
+	if step == n.step {
+		return n
+	}
+	return newestChanges{step: step, before: max(n.before, n.inside)}
+}
+
+func (o changeOrder) note(call engine.Address, made generation) {
+	for at := range call.Outward() {
+		if !isLane(at) {
+			newest := o[at.Parent()].from(at)
+			newest.inside = max(newest.inside, made)
+			o[at.Parent()] = newest
+		}
+	}
+}
+
+func (o changeOrder) newestBefore(call engine.Address) (newest generation) {
+	for at := range call.Outward() {
+		if !isLane(at) {
+			newest = max(newest, o[at.Parent()].from(at).before)
+		}
+	}
+	return newest
+}
+
+// noteChange takes the result of a call that may have changed something, whether it ran or was reused.
+func (s *Stock) noteChange(call engine.Address, result engine.CallResult) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	made := thisRun
+	if c := s.changes.at[call.Step()]; c != nil && (c.reused || c.matched && c.endedAs(result)) {
+		made = c.made
+	}
+	s.order.note(call.Step(), made)
+}
+
+func (c *change) endedAs(result engine.CallResult) bool {
+	ended, _, _ := recalled[engine.CallEnded](c.source.past, c.at)
+	return ended.Outcome == result.Outcome && ended.Text == result.Text
+}
