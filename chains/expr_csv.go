@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr"
 
@@ -28,6 +29,9 @@ func (e *evaluation) fromCSV(args []any) any {
 		panic(fmt.Errorf("fromCSV: %w", err))
 	}
 	e.reserveItems(len(table.Rows) * (1 + len(table.Columns)))
+	if len(table.Notes) > 0 && e.tell != nil {
+		raise(e.tell("fromCSV: " + strings.Join(table.Notes, "; ")))
+	}
 	return table.Objects()
 }
 

@@ -30,6 +30,8 @@ type evaluation struct {
 	// built is the size of what has been made and may still be in use.
 	built int
 	loops int
+	// tell is [Scope.Tell].
+	tell func(note string) error
 }
 
 // An operation stands in for an operator or a function of the library.

@@ -41,6 +41,8 @@ type Scope struct {
 	// Stopped, if set, ends a long evaluation with its error. It is called for about each
 	// millisecond of work, which is counted and not timed, so that a replay calls it as often.
 	Stopped func() error
+	// Tell, if set, shows the person what a function has skipped or renamed in its input.
+	Tell func(note string) error
 }
 
 // Surroundings is what a step sees of the world outside its run.

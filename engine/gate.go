@@ -17,6 +17,7 @@ type gate struct {
 	call    Invocation
 	verdict Verdict
 	shown   bool   // to a person, who approved the change as it then was
+	skipped bool   // by a person, as a possible repeat of an earlier run's
 	frame   *frame // nil for a hook's own command; only read, since gates run side by side
 }
 
@@ -83,6 +84,7 @@ func (g *gate) try(host Host, question Question) (CallResult, error) {
 		case err != nil:
 			return CallResult{}, g.abandon(host, err)
 		case !answer.Approved && g.verdict.Repeats != "":
+			g.skipped = true
 			return g.end(host, Done, "The call may repeat one of an earlier run. The user chose not to run it.")
 		case !answer.Approved && question.Kind == UnknownOutcome:
 			return g.end(host, Done, "The call was interrupted and may have acted. The user chose not to run it again.")

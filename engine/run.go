@@ -153,6 +153,7 @@ type frame struct {
 	repeats          repeatGuard
 	epoch            int // of the conversation, in the top frame
 	compactionFailed bool
+	skippedCall      string // the latest task whose call a person rejected as a repeat
 
 	// callerReadsStatus tells whether the task that runs this body looks at the exit status in its output.
 	callerReadsStatus func() bool
@@ -189,7 +190,7 @@ func (f *frame) run(host Host, tasks []*chains.Task) (any, error) {
 		}
 		move, err := s.visit(value)
 		if err != nil {
-			return nil, after(handled, inTask(task.ID, err))
+			return nil, f.afterSkippedCall(after(handled, inTask(task.ID, err)))
 		}
 		if move.failure == nil {
 			handled = nil

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/catena/catena/chains"
@@ -16,6 +17,7 @@ type step struct {
 	task       *chains.Task
 	at         Address
 	retried    bool
+	notes      int // that its expressions have given
 	taken      any // the input, once it is chosen
 	offer      offer
 	serversSay map[string]string // their instructions, by toolset
@@ -46,6 +48,7 @@ func (s *step) visit(previous any) (move, error) {
 		return move{}, err
 	}
 	s.scope.Format1, s.scope.Stopped = s.host.Format1(StepStarted{Place: place}), s.stopped
+	s.scope.Tell = s.tell
 	m, err := s.perform(previous)
 	err = failedAt(s.at, err)
 
@@ -104,6 +107,11 @@ func (s *step) perform(previous any) (move, error) {
 }
 
 func (s *step) stopped() error { return s.host.Stopped(s.at) }
+
+func (s *step) tell(note string) error {
+	s.notes++
+	return s.host.Emit(Noticed{Place{s.at.Part("note" + strconv.Itoa(s.notes))}, fmt.Sprintf("Task %q: %s", s.task.ID, note)})
+}
 
 // computing holds the templates and conditions around a task's attempts to its timeout too.
 func (s *step) computing(part string, work func() error) error {

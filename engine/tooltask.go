@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/catena/catena/chains"
@@ -50,6 +51,9 @@ func (s *step) callTool(input any) (result, error) {
 	if res.Outcome != Done {
 		return result{}, &Failure{g.at, fmt.Errorf("%s: %s", call.Name(), res.Text)}
 	}
+	if g.skipped {
+		s.skippedCall = s.task.ID
+	}
 	if err := s.checkMarks(res.Marks); err != nil {
 		return result{}, &Failure{g.at, fmt.Errorf("%s: %w", call.Name(), err)}
 	}
@@ -77,6 +81,14 @@ func (s *step) callTool(input any) (result, error) {
 		return result{}, err
 	}
 	return result{value: text}, nil
+}
+
+// afterSkippedCall gives the likely cause of an error in a template or an expression: it reads a result that is not there.
+func (f *frame) afterSkippedCall(err error) error {
+	if _, inSource := errors.AsType[*chains.SourceError](err); !inSource || f.skippedCall == "" || isHalt(err) {
+		return err
+	}
+	return fmt.Errorf("task %q has no result, since its call was rejected as a repeat (make a new run to be asked again), and then %w", f.skippedCall, err)
 }
 
 // readsStatus reports whether the chain deals with a command's failure in the task's output.
