@@ -22,9 +22,11 @@ func (l *localLane) Generate(at engine.Address, req engine.Generation) (llm.Repl
 	if failed, recorded, ok := recalled[journal.GenerateFailed](l.Past, at); ok {
 		return llm.Reply{Discarded: failed.Usage}, cmp.Or(l.Past.check(failed, recorded, request), generateError(failed))
 	}
-	if err := l.admit(at, req); err != nil {
+	end, err := l.admit(at, req)
+	if err != nil {
 		return llm.Reply{}, err
 	}
+	defer end()
 	if err := l.Log.Flush(); err != nil {
 		return llm.Reply{}, err
 	}

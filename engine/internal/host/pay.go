@@ -10,20 +10,25 @@ import (
 
 // admit says why a request may not be sent. A spent budget ends the run, which would cancel the
 // requests of other lanes after they were paid for, so the refusal waits until those have ended.
-func (l *localLane) admit(at engine.Address, req engine.Generation) error {
+// A request is under way from before its check until end is called, so none can slip in behind a refusal.
+func (l *localLane) admit(at engine.Address, req engine.Generation) (end func(), _ error) {
+	end = l.requests.begin()
 	spent := req.Spent
 	for _, purse := range l.Purses {
 		spent = cmp.Or(spent, purse.Refuse(at))
 	}
+	if spent == nil && l.stopped() == nil {
+		return end, nil
+	}
+	end()
 	if spent != nil {
 		l.requests.wait()
 	}
-	return cmp.Or(l.stopped(), spent)
+	return nil, cmp.Or(l.stopped(), spent)
 }
 
 // payFor sends a request and counts its cost. That of a reply is recorded with the reply, and any other here.
 func (l *localLane) payFor(at engine.Address, req llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
-	defer l.requests.begin()()
 	for _, purse := range l.Purses {
 		req.NeedsPrice = req.NeedsPrice || purse.USD > 0
 	}
@@ -38,7 +43,7 @@ func (l *localLane) payFor(at engine.Address, req llm.Request, stream func(llm.D
 	return reply, err
 }
 
-// underWay tracks the requests that have been sent and have not ended.
+// underWay tracks the requests that have been admitted and have not ended.
 type underWay struct{ running sync.RWMutex }
 
 func (u *underWay) begin() (end func()) {
