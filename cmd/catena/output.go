@@ -26,7 +26,7 @@ func (k sink) drive(ctx context.Context, run func(context.Context) (session.Resu
 		return result, err
 	})
 	return k.output.Finish(result, ending, func() (*session.Work, error) {
-		if k.given != nil && result.Outcome == engine.Done {
+		if k.given != nil && result.Outcome == engine.Done && !k.given.MayReorderRows() {
 			return k.given, nil
 		}
 		return k.home.StoredWork(result.Run)

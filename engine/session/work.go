@@ -20,8 +20,14 @@ type Work struct {
 	Graph  *chains.Graph
 	Input  any
 	Origin InputOrigin
-	// Progress is nil for a run that is done.
+	// Progress is nil for a run that is done, unless it [Work.MayReorderRows] and ran here.
 	Progress *engine.MapProgress
+}
+
+// MayReorderRows reports whether the input is a spreadsheet whose rows the chain may filter or sort.
+// Only the record then tells which row an item of the result is from.
+func (w *Work) MayReorderRows() bool {
+	return len(w.Origin.Columns) > 0 && !w.Graph.ResultFollowsInput()
 }
 
 // InputOrigin gives where a stored run's input is from.
@@ -41,7 +47,7 @@ func (h *Home) StoredWork(runID string) (*Work, error) {
 		return nil, err
 	}
 	work := &Work{Graph: t.Graph, Input: t.RawInput(), Origin: origin}
-	if t.Status != engine.Done {
+	if t.Status != engine.Done || work.MayReorderRows() {
 		work.Progress = t.Progress()
 	}
 	return work, t.Err()

@@ -148,7 +148,7 @@ func (c *Console) Drive(ctx context.Context, run func(context.Context) (session.
 			c.view.showUsage(result.Usage)
 		}
 		if c.out.err == nil && result.Failures != nil && c.opts.Mode != Prompts {
-			return incompleteError(result.Failures)
+			return c.withWayOn(incompleteError(result.Failures), result.Run)
 		}
 		if c.out.err == nil && result.Stop == llm.StopRefusal && c.opts.Mode != Script {
 			return errRefused

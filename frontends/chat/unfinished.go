@@ -77,8 +77,10 @@ func (c *Console) withWayOn(err error, run string) error {
 	switch {
 	case run == "" || c.opts.Mode != Script || c.opts.Cluster:
 		return err
+	case errors.Is(err, ErrIncomplete):
+		return fmt.Errorf("%w\nTo try only those again: catena resume %s --failed%s", err, run, c.opts.OutputFlag+c.opts.HomeFlags)
 	case overBudget:
-		return fmt.Errorf("%w\nTo go on with a higher limit: catena resume %s --budget %s=LIMIT%s", err, run, spent.Name, c.opts.HomeFlags)
+		return fmt.Errorf("%w\nTo go on with a higher limit: catena resume %s --budget %s=LIMIT%s", err, run, spent.Name, c.opts.OutputFlag+c.opts.HomeFlags)
 	case errors.Is(err, engine.ErrStuck): // it would stop at the same place
 		return fmt.Errorf("%w\nTo go on with an edited chain: catena resume %s --from TASK --chain FILE%s", err, run, c.opts.OutputFlag+c.opts.HomeFlags)
 	}

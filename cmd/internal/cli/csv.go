@@ -21,6 +21,9 @@ import (
 const csvType = "csv"
 
 func (f *InputFlags) readSheet(text string) (any, error) {
+	if f.source() == "--input" && !strings.ContainsAny(text, "\r\n") {
+		return nil, Usagef("--input is one line of text, so it has no rows. To read a file, write --input @FILE")
+	}
 	limits := sheet.Limits{Rows: engine.MaxItems, Cells: chains.MaxValueItems}
 	if f.ForCluster {
 		limits.Rows = math.MaxInt

@@ -15,6 +15,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
+	"github.com/catena/catena/internal/sheet"
 )
 
 // An OutputFile is the value of --output.
@@ -103,13 +104,19 @@ func (f *OutputFile) writeResult(value any, work *session.Work) error {
 	if !hasExtension(f.path, ".csv") {
 		return f.writeJSON(items)
 	}
+	if text, isText := value.(string); isText && isFromToCSV(text) {
+		return f.writeSheet(text)
+	}
 	inputs, isBatch := work.Input.([]any)
-	paired := isList && isBatch && len(items) == len(inputs) && work.Graph.ResultFollowsInput()
+	rows := inputs
+	if !isList || len(items) != len(inputs) || !work.Graph.ResultFollowsInput() {
+		rows = rowsBehind(items, work)
+	}
 	records := make([]record, len(items))
 	for i, item := range items {
 		records[i].result = item
-		if paired {
-			records[i].input = inputs[i]
+		if rows != nil {
+			records[i].input = rows[i]
 		}
 	}
 	if err := f.writeCSV(records, work.Origin); err != nil {
@@ -179,7 +186,16 @@ func (f *OutputFile) writeCSV(records []record, origin session.InputOrigin) erro
 	for _, note := range table.Notes {
 		tell(f.path, note)
 	}
-	text := table.CSV()
+	return f.writeSheet(table.CSV())
+}
+
+// isFromToCSV reports whether a text is a table just as toCSV writes one, and so holds no formula.
+func isFromToCSV(text string) bool {
+	table, err := sheet.Read(text, sheet.Limits{Rows: chains.MaxValueItems, Cells: chains.MaxValueItems})
+	return err == nil && len(table.Rows) > 0 && table.CSV() == text
+}
+
+func (f *OutputFile) writeSheet(text string) error {
 	// Without the mark Excel reads UTF-8 as a legacy encoding, and a file that starts with ID as another format.
 	mark := ""
 	if strings.HasPrefix(text, "ID") || strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {

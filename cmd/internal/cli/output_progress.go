@@ -45,3 +45,28 @@ func tookInOrder(items []engine.ItemEnd, inputs []any) bool {
 		return item.Outcome == "" || item.Input != nil && reflect.DeepEqual(item.Input, input)
 	})
 }
+
+// rowsBehind gives the spreadsheet's row for each item of a result, if the items are those
+// of the run's latest map and that map went over rows, as it does after a filter. Otherwise it gives nil.
+func rowsBehind(results []any, work *session.Work) (rows []any) {
+	if work.Progress == nil || len(work.Progress.Items) != len(results) {
+		return nil
+	}
+	for i, item := range work.Progress.Items {
+		row := engine.Plain(item.Input)
+		if !isRow(row, work.Origin.Columns) || !endedAs(item, results[i]) {
+			return nil
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// endedAs lets any error stand for a failed item's, which the record words with more of its source.
+func endedAs(item engine.ItemEnd, result any) bool {
+	if item.Outcome == engine.Failed {
+		object, _ := result.(map[string]any)
+		return len(object) == 1 && object[errorField] != nil
+	}
+	return reflect.DeepEqual(engine.Plain(item.Output), result)
+}
