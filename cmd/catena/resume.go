@@ -32,6 +32,7 @@ func newResumeCommand() *cobra.Command {
 		Long: `Continue a run with the chain, input and flags that it started with. No finished
 model call or tool call is repeated. Output and exit codes are those of "catena run".
 A secret variable is read afresh: from its "env", or from --var or --var-file.
+Other variables can be changed only with --chain, and without --from.
 
 The flags below make a new run, and leave the old one as it is.
 
@@ -115,5 +116,8 @@ func (c *resumeCommand) drive(ctx context.Context, home *session.Home, id string
 		return explainUnknownRun(err)
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
+	if c.chain == "" && home.ChainEditedSince(id) {
+		fmt.Fprintln(os.Stderr, "warning: the chain has been edited, but the run keeps it as it was. To use the edits, add --chain and the chain's name or file")
+	}
 	return sink{home: home, console: console, output: &c.output}.resume(ctx, s, id)
 }

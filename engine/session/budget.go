@@ -8,6 +8,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/effects"
+	"github.com/catena/catena/engine/llm"
 )
 
 // checkPrices refuses a run whose budget in dollars could not be kept.
@@ -16,15 +17,32 @@ func (s *Session) checkPrices(ctx context.Context, setup *effects.Setup, limit c
 	return setup.CheckPrices(ctx, capped, vars)
 }
 
-// pursesOf gives the run's own purse, which starts with all that earlier passes have paid, and then any that it shares.
+// pursesOf gives the run's own purse, which starts with all that has been paid for its work, and then any that it shares.
 func (s *Session) pursesOf(p *pass) []*engine.Purse {
 	budget := p.setup.Graph.Budget.With(p.features.Limit)
 	own := &engine.Purse{USD: budget.USD, Tokens: budget.Tokens}
-	own.Pay(p.run.Usage())
+	own.Pay(p.paid())
 	if s.opts.Purse == nil {
 		return []*engine.Purse{own}
 	}
 	return []*engine.Purse{own, s.opts.Purse}
+}
+
+// paid is what the run's earlier passes and the other runs of its line have paid.
+func (p *pass) paid() llm.Usage { return p.run.Usage().Plus(p.paidByLine) }
+
+// paidByLine sums what the other runs of a run's line have paid. Its budget counts that, or each second try would renew it.
+func (h *Home) paidByLine(run storedRun) (paid llm.Usage, _ error) {
+	if run.launch.Lineage == nil {
+		return paid, nil
+	}
+	line, err := h.lineOf(run.launch.Lineage.First, run.launch.Options.Dir)
+	for _, other := range line {
+		if other.ID != run.row.ID {
+			paid = paid.Plus(other.Usage())
+		}
+	}
+	return paid, err
 }
 
 // rebudget gives a run that is resumed the limits in the session's options, and stores them for its later passes.
@@ -53,7 +71,7 @@ func (s *Session) rebudget(ctx context.Context, run *storedRun, setup *effects.S
 
 // budgetNotice is for a resumed run whose budget in dollars cannot count all that came before, and else "".
 func (p *pass) budgetNotice() string {
-	if p.setup.Graph.Budget.With(p.features.Limit).USD == 0 || p.run.Usage().Cost().Known {
+	if p.setup.Graph.Budget.With(p.features.Limit).USD == 0 || p.paid().Cost().Known {
 		return ""
 	}
 	return "The cost of some earlier replies is unknown, so the budget counts only the others."

@@ -28,8 +28,9 @@ type pass struct {
 	vault    *effects.Vault
 	purses   []*engine.Purse // the first is the run's own
 	// reuse is set for a resumption, and lineage if the run draws on others.
-	reuse   *host.Reuse
-	lineage *lineage
+	reuse      *host.Reuse
+	lineage    *lineage
+	paidByLine llm.Usage
 
 	// asked counts the questions that the pass left open.
 	asked      int

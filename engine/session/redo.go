@@ -27,6 +27,7 @@ type lineage struct {
 // RerunEdited makes a new run of the options' Chain on the input of another, and returns its session
 // for [Session.Resume]. It takes over each reply whose request is unchanged, and each call that changed
 // something if its address and arguments are the same. It asks before it repeats any other.
+// The options' Vars replace the old run's of the same names.
 func (h *Home) RerunEdited(runID string, opts Options) (*Session, error) {
 	old, err := h.recall(runID, nil)
 	if err != nil {
@@ -87,6 +88,9 @@ func (h *Home) redo(old storedRun, failed bool, keep func(engine.Event) bool, op
 		return nil, err
 	}
 	next, err := h.relaunch(old, opts)
+	if err == nil && opts.Chain == "" {
+		err = h.checkVarsOf(next, opts.Vars)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,9 @@ func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := h.checkVarsOf(next, opts.Vars); err != nil {
+		return nil, err
+	}
 	if next.edited != nil {
 		if edited := editedAmong(cut.visited[:len(cut.visited)-1], old.launch.Bundle, next.edited, old.past.HasFormat1()); len(edited) > 0 {
 			return nil, fmt.Errorf("%w: it has edits in %s, whose results come from the old run when it starts at %s: use --from %s, leave out --from, or undo those edits",
@@ -67,7 +70,7 @@ func (h *Home) relaunch(old storedRun, opts Options) (next successor, err error)
 		return next, err
 	}
 	next.launch.Bundle, next.started.Chain = next.edited.Bundle(), next.edited.Name()
-	next.launch.Options = next.launch.Options.withoutSecrets(next.edited)
+	next.launch.Options = next.launch.Options.withVars(opts.Vars).withoutSecrets(next.edited)
 	_, err = next.launch.Options.readVars(next.edited)
 	return next, err
 }

@@ -118,11 +118,15 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	if err != nil {
 		return notStarted(err)
 	}
+	paidByLine, err := s.home.paidByLine(run)
+	if err != nil {
+		return notStarted(err)
+	}
 	if err := s.rebudget(ctx, &run, setup, vars); err != nil {
 		return notStarted(err)
 	}
 	return s.drive(ctx, pass{
 		setup: setup, opts: run.launch.Options, vars: vars, run: run.row, clock: run.clock(), started: run.past.Started(), features: run.launch.Features,
-		past: run.past, vault: vault, reuse: &host.Reuse{Stock: stock}, lineage: run.launch.Lineage,
+		past: run.past, vault: vault, reuse: &host.Reuse{Stock: stock}, lineage: run.launch.Lineage, paidByLine: paidByLine,
 	}, resumed)
 }

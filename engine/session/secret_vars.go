@@ -36,9 +36,9 @@ func (o Options) keyring(setup *effects.Setup) (*effects.Keyring, error) {
 
 // resumedKeyring reads a stored run's secrets afresh. They are the only variables that it can be given.
 func (s *Session) resumedKeyring(setup *effects.Setup, stored Options) (*effects.Keyring, error) {
-	for _, name := range slices.Sorted(maps.Keys(s.opts.Vars)) {
-		if s.resumes != "" && !setup.Graph.IsSecret(name) {
-			return nil, fmt.Errorf("%w: %q is no secret variable of %s, and a run keeps the others as it started", chains.ErrVars, name, setup.Graph.Source.Name)
+	if s.resumes != "" {
+		if err := refusePlainVars(setup.Graph, s.opts.Vars); err != nil {
+			return nil, err
 		}
 	}
 	given := s.opts
@@ -46,6 +46,26 @@ func (s *Session) resumedKeyring(setup *effects.Setup, stored Options) (*effects
 		given.Vars = s.varsFor(setup.Graph, stored)
 	}
 	return given.keyring(setup)
+}
+
+// refusePlainVars refuses new values for a run that keeps records, which were made with the old ones.
+func refusePlainVars(graph *chains.Graph, vars map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(vars)) {
+		if !graph.IsSecret(name) {
+			return fmt.Errorf("%w: %q is no secret variable of %s, and a run keeps the others as it started. To change one, resume with --chain and without --from",
+				chains.ErrVars, name, graph.Source.Name)
+		}
+	}
+	return nil
+}
+
+// checkVarsOf is [refusePlainVars] for a successor.
+func (h *Home) checkVarsOf(next successor, vars map[string]string) error {
+	graph, _, err := h.resources.StoredChain(next.launch.Bundle)
+	if err != nil {
+		return err
+	}
+	return refusePlainVars(graph, vars)
 }
 
 // isOwnSecret reports whether a variable is a secret of the chain that the session started with.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/redact"
@@ -31,4 +32,13 @@ func (o Options) readVars(graph *chains.Graph) (map[string]any, error) {
 		return nil, redact.New(redact.InVariables(given)...).Error(err)
 	}
 	return vars, nil
+}
+
+// withVars gives the options with some variables set anew. [Options.readVars] prefers these to any in JSONVars.
+func (o Options) withVars(vars map[string]string) Options {
+	merged := map[string]string{}
+	maps.Copy(merged, o.Vars)
+	maps.Copy(merged, vars)
+	o.Vars = merged
+	return o
 }
