@@ -72,6 +72,7 @@ func newApprovalsShowCommand() *cobra.Command {
 
 type respondCommand struct {
 	answer  cli.AnswerFlags
+	secrets cli.RunFlags
 	console chat.Options
 	output  cli.OutputFile
 }
@@ -83,13 +84,15 @@ func newRespondCommand() *cobra.Command {
 		Short: "Answer a question and continue its run",
 		Long: `Answer a question, and continue its run here, with the output and exit codes of
 "catena run". If another process has the run open, that one goes on. Only the
-first answer counts: a later one exits with 1.`,
+first answer counts: a later one exits with 1. A secret variable is read afresh:
+from its "env", or from --var or --var-file.`,
 		Example: `  catena approvals respond ID --approve
   catena approvals respond ID --deny --reason "Use the staging database"
   catena approvals respond ID --answer yes`,
 		RunE: cli.WithHome(c.run),
 	}
 	c.answer.Register(cmd)
+	c.secrets.RegisterVars(cmd)
 	c.output.Register(cmd, &c.console)
 	cli.RegisterConsole(cmd, &c.console)
 	cmd.Flags().BoolVar(&c.console.JSON, "json", false, "print events as JSON lines, in place of the result")
@@ -101,7 +104,7 @@ func (c *respondCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 	open, err := home.Approval(args[0])
 	switch {
 	case err == nil:
-		question, err = &open.Question, cmp.Or(home.CheckResumable(open.Run), spareInputOf(open.Run, &c.output, home))
+		question, err = &open.Question, cmp.Or(home.CheckResumable(open.Run), home.CheckSecrets(open.Run, c.secrets.Vars), spareInputOf(open.Run, &c.output, home))
 	case errors.Is(err, session.ErrNotFound):
 		err = nil // answering says why it is not open
 	}
@@ -136,7 +139,7 @@ func (c *respondCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 }
 
 func (c *respondCommand) resume(ctx context.Context, home *session.Home, run string) (err error) {
-	var opts session.Options
+	opts := session.Options{Vars: c.secrets.Vars}
 	console := chat.New(c.console, &opts)
 	ctx, stop := cli.UntilTerminated(ctx)
 	defer stop()

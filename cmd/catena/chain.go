@@ -51,8 +51,8 @@ func newChainListCommand() *cobra.Command {
 			}
 			cli.NoteSkipped(cmd, home.Config(), dir, "")
 			var list []listedChain
-			for _, name := range home.Config().ChainNames(dir) {
-				list = append(list, describeChain(home, name, dir))
+			for _, named := range home.Config().Chains(dir) {
+				list = append(list, describeChain(home, named, dir))
 			}
 			return listing.Print(cmd, list)
 		}),
@@ -61,14 +61,14 @@ func newChainListCommand() *cobra.Command {
 	return cmd
 }
 
-func describeChain(home *session.Home, name, dir string) listedChain {
-	listed := listedChain{Name: name}
-	if file, err := home.Config().FindChain(name, config.ForRun, dir); err == nil && file.Builtin {
+func describeChain(home *session.Home, named config.NamedChain, dir string) listedChain {
+	listed := listedChain{Name: named.Name}
+	if named.Err == nil && named.File.Builtin {
 		listed.Builtin = true
 	} else {
-		listed.Path = file.Name
+		listed.Path = named.File.Name
 	}
-	if graph, _, err := home.LoadChain(name, config.ForRun, dir); err != nil {
+	if graph, err := home.LoadNamed(named, dir); err != nil {
 		listed.Error = err.Error()
 	} else {
 		listed.Description = graph.Description

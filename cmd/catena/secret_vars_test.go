@@ -158,6 +158,36 @@ func TestResumeReadsASecretAfresh(t *testing.T) {
 	}
 }
 
+func TestAnAnswerCountsOnlyWithTheRunsSecrets(t *testing.T) {
+	u := newKeyedUser(t)
+	chain := u.chain("c.json", `{"id": "a", "handler": "tools", "tools": {"name": "local_shell"}, "prompt_template": "printf %s {{.vars.pass}} > got"}`)
+	u.want(3, "approvals respond", "", "run", "--chain", chain, "--var", "pass=Zq81-first")
+	_, rest, _ := strings.Cut(u.printed.String(), "approvals respond ")
+	respond := []string{"approvals", "respond", strings.Fields(rest)[0], "--approve"}
+	u.want(2, "The answer is not recorded", "", respond...)
+	u.want(2, `"other" is no secret variable`, "", append(respond, "--var", "pass=Zq82-second", "--var", "other=1")...)
+	u.want(0, "", "", append(respond, "--var", "pass=Zq82-second")...)
+	if got := u.read("got"); got != "Zq82-second" {
+		t.Errorf("the command got %q", got)
+	}
+	u.wantNoTraceOf("Zq82-second")
+}
+
+func TestEachWayToRunAgainReadsASecretAfresh(t *testing.T) {
+	u := newKeyedUser(t)
+	chain := u.chain("c.json", `{"id": "each", "handler": "map", "over": "[1]", "on_error": "collect", "run": [`+
+		postTask("web", "count", `{url: 'API', headers: {'X-Pass': vars.pass}}`)+`, {"id": "count", "handler": "eval", "expr": "tasks.web.items"}]}`)
+	u.run("", "run", "--auto", "--chain", chain, "--var", "pass=Zq81-expired")
+	u.want(0, "", "", "resume", "--last", "--failed", "--var", "pass=Zq82-rotated")
+	u.want(0, "", "", "resume", "--last", "--from", "each", "--chain", chain, "--var", "pass=Zq83-rotated")
+	if got := u.received(); len(got) != 3 || got[1].Header != "Zq82-rotated" || got[2].Header != "Zq83-rotated" {
+		t.Errorf("the API got %q", got)
+	}
+	for _, value := range []string{"Zq81-expired", "Zq82-rotated", "Zq83-rotated"} {
+		u.wantNoTraceOf(value)
+	}
+}
+
 func TestAMarkInTextIsNeverFilled(t *testing.T) {
 	u := newKeyedUser(t)
 	u.Env = append(u.Env, "PHRASE=zq9_Lm4Tx81Vbn")

@@ -72,6 +72,28 @@ func (h Folder) ChainNames(projectDir string) []string {
 	return slices.Sorted(slices.Values(append(h.jsonChainNames(projectDir), namesOf(agents)...)))
 }
 
+// A NamedChain is what [Folder.FindChain] gives for a name.
+type NamedChain struct {
+	Name string
+	File File
+	Err  error
+}
+
+// Chains finds each of [Folder.ChainNames], with one walk of the agents' folders.
+func (h Folder) Chains(projectDir string) (named []NamedChain) {
+	for _, name := range h.jsonChainNames(projectDir) {
+		file, err := h.FindChain(name, ForRun, projectDir)
+		named = append(named, NamedChain{name, file, err})
+	}
+	agents, _ := h.agentFiles(projectDir)
+	for _, agent := range agents {
+		file, err := chainOfAgent(agent)
+		named = append(named, NamedChain{agent.Name, file, err})
+	}
+	slices.SortFunc(named, func(a, b NamedChain) int { return strings.Compare(a.Name, b.Name) })
+	return named
+}
+
 func (h Folder) jsonChainNames(projectDir string) []string {
 	s := search{patterns: chainPatterns(), builtinNames: chains.BuiltinNames}
 	s.places, _ = h.places(projectDir)

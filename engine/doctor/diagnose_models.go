@@ -33,9 +33,9 @@ func (d *diagnosis) chains() (graphs []*chains.Graph) {
 			d.placed("chains", Doubtful, warnings, fix)
 		}
 	}
-	for _, name := range d.home.Config().ChainNames(opts.Dir) {
-		if _, _, err := d.home.LoadChain(name, config.ForRun, opts.Dir); err != nil && !slices.Contains(reported, err.Error()) {
-			d.add(Finding{"chains", Doubtful, fmt.Sprintf("the chain %q has errors", name), "`catena check " + name + "` shows them."})
+	for _, named := range d.home.Config().Chains(opts.Dir) {
+		if _, err := d.home.LoadNamed(named, opts.Dir); err != nil && !slices.Contains(reported, err.Error()) {
+			d.add(Finding{"chains", Doubtful, fmt.Sprintf("the chain %q has errors", named.Name), "`catena check " + named.Name + "` shows them."})
 		}
 	}
 	return graphs

@@ -15,17 +15,22 @@ const asideChain = "btw"
 
 // chainNames lists the chains that can drive a turn.
 func chainNames(files config.Folder, dir string) []string {
-	return slices.DeleteFunc(files.ChainNames(dir), func(name string) bool {
-		return slices.Contains([]string{asideChain, engine.CompactChain, engine.JudgeChain, effects.ContenoxCompactChain}, name)
-	})
+	return slices.DeleteFunc(files.ChainNames(dir), drivesNoTurn)
+}
+
+func drivesNoTurn(name string) bool {
+	return slices.Contains([]string{asideChain, engine.CompactChain, engine.JudgeChain, effects.ContenoxCompactChain}, name)
 }
 
 func (s *Session) chainCommands() (commands []Command) {
 	files := s.home.config.At(s.opts.Dir)
-	for _, name := range chainNames(files, s.opts.Dir) {
-		description := ""
-		if file, err := files.FindChain(name, config.ForRun, s.opts.Dir); err == nil {
-			description = s.home.resources.DescribeChain(file)
+	for _, chain := range files.Chains(s.opts.Dir) {
+		name, description := chain.Name, ""
+		if drivesNoTurn(name) {
+			continue
+		}
+		if chain.Err == nil {
+			description = s.home.resources.DescribeChain(chain.File)
 		}
 		commands = append(commands, Command{
 			Name: name, Description: cmp.Or(description, "Run the chain "+name), Hint: "[name=value ...] [input]", turn: runChainCommand,

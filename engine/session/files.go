@@ -14,6 +14,11 @@ func (h *Home) LoadChain(nameOrPath string, purpose config.Purpose, dir string) 
 	return h.resources.LoadChain(nameOrPath, purpose, dir)
 }
 
+// LoadNamed is [Home.LoadChain] for one of [config.Folder.Chains].
+func (h *Home) LoadNamed(named config.NamedChain, dir string) (*chains.Graph, error) {
+	return h.resources.LoadNamed(named, dir)
+}
+
 // CompileChain is [Home.LoadChain] for a chain that has been read.
 func (h *Home) CompileChain(source chains.Source, dir string) (*chains.Graph, schemas.Diagnostics, error) {
 	return h.resources.CompileChain(source, dir)

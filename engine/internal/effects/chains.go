@@ -75,6 +75,19 @@ func (r *Resources) loadChain(files config.Folder, nameOrPath string, purpose co
 	if err != nil {
 		return nil, nil, err
 	}
+	return r.loadFile(file, dir, toolsets)
+}
+
+// LoadNamed is [Resources.LoadChain] for a chain that has been looked for.
+func (r *Resources) LoadNamed(named config.NamedChain, dir string) (*chains.Graph, error) {
+	if named.Err != nil {
+		return nil, named.Err
+	}
+	graph, _, err := r.loadFile(named.File, dir, func() []string { return r.configuredToolsets(dir) })
+	return graph, err
+}
+
+func (r *Resources) loadFile(file config.File, dir string, toolsets func() []string) (*chains.Graph, schemas.Diagnostics, error) {
 	if file.Builtin {
 		if graph, ok := chains.CompileBuiltin(file.Name); ok && len(chains.NamedChains(graph.Tasks...)) == 0 {
 			return graph, nil, nil

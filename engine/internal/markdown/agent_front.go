@@ -43,6 +43,7 @@ func newFrontMatter(path string, p page, r *report) *frontMatter {
 			f.refuse(plain, "keep one of them", "%q is given twice", key)
 		}
 		f.checkKey(plain)
+		f.checkNoKeyWithin(plain)
 	}
 	return f
 }
@@ -62,7 +63,25 @@ func (f *frontMatter) checkKey(key string) {
 			f.refuse(key, hint, "the key %q is unknown, and may be meant to restrict the agent", written)
 			return
 		}
+		if strings.Contains(key, "tool") {
+			f.refuse(key, `use "tools" or "disallowedTools"`, "the key %q is unknown, and may be meant to restrict the agent", written)
+			return
+		}
 		f.warn(key, "remove it", "the key %q has no effect", written)
+	}
+}
+
+// checkNoKeyWithin finds a restriction that a stray indent has made a part of the value above it.
+func (f *frontMatter) checkNoKeyWithin(key string) {
+	first, below, _ := strings.Cut(f.page.entries[f.keys[key]].raw, "\n")
+	if first = strings.TrimSpace(first); first == "" || strings.ContainsAny(first[:1], "|>{[#") {
+		return // what is below belongs to a block, a list or an object
+	}
+	for line := range strings.Lines(below) {
+		written, _, isKey := strings.Cut(strings.TrimSpace(line), ":")
+		if isKey && slices.Contains(narrowingKeys, plainKey(strings.ToLower(written))) {
+			f.refuse(key, "remove the indent, or start the text with | if that line belongs to it", "%q is indented, which makes it a part of %q", written, f.keys[key])
+		}
 	}
 }
 
@@ -79,6 +98,10 @@ func (f *frontMatter) text(key string) string { return f.page.fields[f.keys[key]
 
 // list reads names that are parted by commas, or a YAML list. It is nil for a key with no value.
 func (f *frontMatter) list(key string) []string {
+	if text := f.text(key); key != "mcpservers" && strings.Count(text, "(") != strings.Count(text, ")") {
+		f.refuse(key, "", "a parenthesis in %q has no partner, so the names cannot be told apart", f.keys[key])
+		return []string{}
+	}
 	var document struct{ V any }
 	if yaml.Unmarshal([]byte("v: "+f.page.entries[f.keys[key]].raw), &document) != nil {
 		return splitNames(f.text(key)) // such as a bare *

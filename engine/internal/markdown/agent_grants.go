@@ -141,7 +141,11 @@ func (f *frontMatter) grants() (g agentGrants) {
 // allowedTools reads "tools". With all, it gives the usual built-in tools, and every server's are meant too.
 func (f *frontMatter) allowedTools() (allowed []string, all bool) {
 	names := f.list("tools")
-	if all = names == nil || slices.Contains(names, "*"); all {
+	_, given := f.keys["tools"]
+	if given && names == nil {
+		f.warn("tools", `name its tools, or remove the key to give it all`, "%q is empty, so the agent has no tools", f.keys["tools"])
+	}
+	if all = !given || slices.Contains(names, "*"); all {
 		allowed = slices.DeleteFunc(builtinTools(), func(tool string) bool { return slices.Contains(spareTools, tool) })
 	}
 	var lacking []string

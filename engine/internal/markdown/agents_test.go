@@ -40,6 +40,10 @@ func TestFrontMatterThatCannotBeHonouredIsNamed(t *testing.T) {
 		"tools:\n  write: false":            {false, "must be a list"},
 		"tools: Read\nallowed-tools: Bash":  {false, "twice"},
 		"posture: careful":                  {false, "is unknown"},
+		"  tools: Read":                     {false, `"tools" is indented`},
+		"excludeTools: Bash":                {false, "may be meant to restrict"},
+		"disallowedTools: Bash(rm, Write":   {false, "has no partner"},
+		"tools:":                            {true, "has no tools"},
 		"maxTurns: 0":                       {false, "whole number"},
 		"tools: Read, Bash(git diff:*)":     {true, "Bash(git diff:*) is left out"},
 		"disallowedTools: Bash(rm *)":       {true, "all of Bash is withheld"},
@@ -83,5 +87,20 @@ func TestAFolderOfAgentsIsARouter(t *testing.T) {
 	}
 	if code := graph.Tasks[1]; code.Rounds() != 7 || code.Model.Think.String() != "xhigh" || code.Model.Model != nil {
 		t.Errorf("the branch is %+v", code)
+	}
+}
+
+func TestAListOfToolsIsReadHoweverItIsLaidOut(t *testing.T) {
+	for front, want := range map[string]string{
+		"tools:":                       "",
+		"tools: # Bash":                "",
+		"tools: [\n  Read,\n  Bash\n]": "local_fs local_shell agent",
+		"tools:\n  - Read\n#  - WebFetch\n  - Bash": "local_fs local_shell agent",
+		"tools: Read\n# no shell\nmodel: inherit":   "local_fs",
+	} {
+		agent, found := agentsIn(t, map[string]string{"a.md": agentWith(front)}).AgentFiles()[0].Read()
+		if agent == nil || strings.Join(agent.grants.Toolsets, " ") != want {
+			t.Errorf("%q gives %+v, with the findings %v", front, agent, found)
+		}
 	}
 }

@@ -122,6 +122,7 @@ func readFront(path string, lines []string, firstLine int, keys []string) (page,
 		for end < len(lines) && continues(lines[end], indentOf(lines[i])) {
 			end++
 		}
+		below := slices.DeleteFunc(slices.Clone(lines[i+1:end]), isUnindentedComment)
 		key := strings.ToLower(strings.Trim(written, " \t\"'"))
 		if keys != nil && !slices.Contains(keys, key) {
 			continue
@@ -129,7 +130,7 @@ func readFront(path string, lines []string, firstLine int, keys []string) (page,
 		if _, repeated := p.fields[key]; repeated {
 			return page{}, problemAt(path, firstLine+i, 1, "keep one of them", "%q is given twice", key)
 		}
-		p.entries[key] = entry{firstLine + i, value + strings.Join(lines[i+1:end], "")}
+		p.entries[key] = entry{firstLine + i, value + strings.Join(below, "")}
 		if p.fields[key], ok = readValue(p.entries[key].raw); !ok {
 			col := utf8.RuneCountInString(written) + 2 + indentOf(value)
 			return page{}, problemAt(path, firstLine+i, col, "close it, or leave the quotes out", "the quote in %q is not closed", key)
@@ -141,8 +142,11 @@ func readFront(path string, lines []string, firstLine int, keys []string) (page,
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
 func continues(line string, indent int) bool {
-	return indentOf(line) > indent || strings.TrimSpace(line) == "" || strings.HasPrefix(line[indentOf(line):], "- ")
+	text := strings.TrimSpace(line)
+	return indentOf(line) > indent || text == "" || text == "]" || isUnindentedComment(line) || strings.HasPrefix(line[indentOf(line):], "- ")
 }
+
+func isUnindentedComment(line string) bool { return strings.HasPrefix(line, "#") }
 
 // readValue gives a value on one line. Only quotes and blocks are left to YAML,
 // which would refuse "Use when: x" and "[a] [b]", and cut "Fix #12" short.

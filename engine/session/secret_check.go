@@ -1,0 +1,28 @@
+package session
+
+import (
+	"github.com/catena/catena/engine/archive"
+	"github.com/catena/catena/engine/trace"
+)
+
+// CheckSecrets says why a run could not go on here with these values for its secret variables.
+func (h *Home) CheckSecrets(id string, vars map[string]string) error {
+	run, err := h.findRun(id)
+	if err != nil {
+		return err
+	}
+	stored := run.launch.Options
+	if !run.launch.Bundle.HasSecrets && len(vars) == 0 {
+		return nil
+	}
+	if archive.RunInfoOf(run.store, run.row, stored.Dir, false).Status == trace.Running { // its process has them
+		return nil
+	}
+	setup, err := h.resources.SetUp(stored.Effects(), &run.launch.Bundle)
+	if err != nil {
+		return err
+	}
+	resuming := Session{home: h, opts: Options{Vars: vars}, resumes: id}
+	_, err = resuming.resumedKeyring(setup, stored)
+	return err
+}
