@@ -38,7 +38,7 @@ func (s *stepDraft) checkToolsets() {
 		}
 	}
 	for i, hidden := range s.Grants.Hidden {
-		if toolset, _, qualified := strings.Cut(hidden, "."); qualified {
+		if toolset, _, qualified := strings.Cut(strings.TrimPrefix(hidden, "!"), "."); qualified {
 			s.checkSpelling(item(s.pointer+"/execute_config/hide_tools", i), toolset)
 		}
 	}

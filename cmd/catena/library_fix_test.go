@@ -81,6 +81,19 @@ func TestFixTestsGoesOnAfterTheAgentRunsOutOfRounds(t *testing.T) {
 		}
 		return mockmodel.Use("write_file", fmt.Sprintf(`{"path": "made%d", "content": "x"}`, r.Number))
 	})
-	got := s.mustRun("run", "--chain", "fix-tests", "--auto", "--var", "command=cat made1")
-	wantParts(t, got, "The tests pass after 1 attempt.", "ran out of rounds")
+	got := s.run("", "run", "--chain", "fix-tests", "--auto", "--var", "command=cat made1")
+	wantEqual(t, "the exit code", got.Code, 0)
+	wantParts(t, got.Stdout, "The tests pass after 1 attempt.", "I am not done.")
+	wantParts(t, got.Stderr, "stopped after 100 rounds")
+}
+
+func TestFixTestsOffersNoWayToTheWeb(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, mockmodel.Use("write_file", `{"path": "made", "content": "x"}`), mockmodel.Say("I made it."))
+	s.mustRun("run", "--chain", "fix-tests", "--auto", "--var", "command=cat made")
+	offered := strings.Join(s.Model.Requests()[0].Tools, " ")
+	wantParts(t, offered, "edit_file", "shell")
+	if strings.Contains(offered, "web") || strings.Contains(offered, "dispatch_agent") {
+		t.Errorf("the agent is offered %s", offered)
+	}
 }

@@ -186,8 +186,11 @@ func TestClassifyTakesLabelsInBothFormsAndOutlastsABadItem(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
 	s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply {
-		if strings.Contains(r.Last().Content, "Item: rock") {
+		switch {
+		case strings.Contains(string(r.Body), "Item: rock"):
 			return mockmodel.Say(`{"label": "mineral", "reason": ""}`)
+		case strings.Contains(r.Last().Content, `must be one of "animal", "plant"`):
+			return mockmodel.Say(`{"label": "plant", "reason": ""}`)
 		}
 		return mockmodel.Say(`{"label": "Plant", "reason": ""}`)
 	})

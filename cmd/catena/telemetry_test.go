@@ -27,7 +27,7 @@ func TestTelemetryHoldsNamesAndNoContents(t *testing.T) {
 	path := filepath.Join(s.Home, "telemetry.log")
 	data, err := os.ReadFile(path)
 	must(t, err)
-	wantIn(t, string(data), `"type":"run"`, `"handler":"chat_completion"`, `"model":"mock/`, `"tokens":{"input":`, `read_file","policy":"allow"`, `"update":"agent_message_chunk"`)
+	wantIn(t, string(data), `"type":"run"`, `"handler":"agent"`, `"model":"mock/`, `"tokens":{"input":`, `read_file","policy":"allow"`, `"update":"agent_message_chunk"`)
 	wantEqual(t, "a failed request", regexp.MustCompile(`"model_request".*"failed"`).Match(data), true)
 	wantEqual(t, "contents", strings.Contains(string(data), "PRIVATE"), false)
 	info, err := os.Stat(path)

@@ -31,8 +31,8 @@ func (r *rig) exported(home *session.Home, run string) (string, error) {
 func TestRunsWithTheAgentToolsetExportAsPassingTests(t *testing.T) {
 	const question = `agent_ask_user_choice {"question":"Which?","choices":["a","b"]}`
 	for prompt, want := range map[string]string{
-		dispatch(touch): `"act/act"`,
-		dispatch(question, dispatch(touch, "job")): `"act[1]/act[0]/act"`,
+		dispatch(touch): `"chat/chat"`,
+		dispatch(question, dispatch(touch, "job")): `"chat[1]/chat[0]/chat"`,
 		question: `"answer": "b"`,
 		`agent_update_tasks {"tasks":[{"content":"x","status":"pending"}]}`: "agent.update_tasks",
 		`local_shell_local_shell {"command":"echo up","background":true}`:   `"job": 1`,

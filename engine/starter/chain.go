@@ -44,7 +44,8 @@ type original struct {
 
 func chainToCopy(home config.Folder, from string) (original, error) {
 	if from == "" {
-		return original{chain: starterChain, test: starterTest}, nil
+		prompt := chains.Link{Name: "prompts/starter.md", Source: chains.Source{Text: starterPrompt}}
+		return original{name: "starter", chain: starterChain, test: starterTest, files: []chains.Link{prompt}}, nil
 	}
 	file, err := home.FindChain("builtin:"+strings.TrimPrefix(from, "builtin:"), config.ForRun, "")
 	if err != nil {
