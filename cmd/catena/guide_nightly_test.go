@@ -56,7 +56,9 @@ func (d *helpDesk) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		link(3, "last")
 		// Like some real ones, this API repeats what it was sent.
-		ticket := func(id int) object { return object{"id": id, "subject": fmt.Sprint("Subject ", id), "read_with": given} }
+		ticket := func(id int) object {
+			return object{"id": id, "subject": fmt.Sprint("Subject ", id), "read_with": given}
+		}
 		_, _ = fmt.Fprint(w, jsonOf([]object{ticket(2*page - 1), ticket(2 * page)}))
 	}
 }
