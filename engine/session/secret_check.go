@@ -22,7 +22,9 @@ func (h *Home) CheckSecrets(id string, vars map[string]string) error {
 	if err != nil {
 		return err
 	}
-	resuming := Session{home: h, opts: Options{Vars: vars}, resumes: id}
-	_, err = resuming.resumedKeyring(setup, stored)
+	if err := refusePlainVars(setup.Graph, vars); err != nil {
+		return err
+	}
+	_, err = setup.Keyring(vars)
 	return err
 }
