@@ -48,6 +48,24 @@ func TestAResultIsStaleAfterAChangeThatANewerRunMade(t *testing.T) {
 	r.want(r.edit(old.Run, chainOf(writeThenCheck("two"))), "two", 1)
 }
 
+func TestACallAfterANewOneIsReusedWithANotice(t *testing.T) {
+	r := newRedoRig(t)
+	r.write("a", "one")
+	old := r.first(chainOf(checkTask), "ran") // the stdin that it gets after a write
+	edited := r.write("e.json", chainOf(writeThenCheck("two")))
+	var notices []string
+	s, err := r.home.RerunEdited(old.Run, session.Options{Dir: r.dir, Chain: edited, Ask: answering(true, &r.asked), Show: func(record session.Record) {
+		if notice, is := record.Event.(engine.Noticed); is {
+			notices = append(notices, notice.Text)
+		}
+	}})
+	r.check(err)
+	result, err := s.Resume(t.Context())
+	r.check(errors.Join(err, s.Close()))
+	r.want(result, "one", 1)
+	wantText(t, strings.Join(notices, "\n"), `in task "check" is reused`, "--from check")
+}
+
 func TestAChangeInOneItemLeavesTheOthersReused(t *testing.T) {
 	r := newRedoRig(t)
 	note := shell("note", `'echo ' + input + ' >> log'`)

@@ -162,6 +162,9 @@ func (l reusingLane) decideByStock(at engine.Address, call engine.Invocation) (e
 	var verdict engine.Verdict
 	if reused != nil { // nothing will run, so there is nothing to approve
 		verdict = engine.Verdict{Call: reused.Call, Action: reused.Action, Decision: policies.Decision{Action: policies.Allow}, Reused: true}
+		if err := l.warnOfDoubt(at); err != nil {
+			return engine.Verdict{}, err
+		}
 	} else {
 		var err error
 		verdict, err = l.Effects.Decide(l.ctx, Card(l.Log.Run, at), call.Call)
@@ -173,6 +176,16 @@ func (l reusingLane) decideByStock(at engine.Address, call engine.Invocation) (e
 		}
 	}
 	return verdict, l.Log.record(call.Decided(at, verdict), callFingerprint(call))
+}
+
+func (l reusingLane) warnOfDoubt(call engine.Address) error {
+	doubt := l.Stock.doubtAbout(call)
+	if doubt == "" {
+		return nil
+	}
+	l.Run.mu.Lock()
+	defer l.Run.mu.Unlock()
+	return l.Log.NoticeOnce(doubt)
 }
 
 func (l reusingLane) Call(at engine.Address, call engine.Invocation) (engine.CallResult, error) {

@@ -22,7 +22,8 @@ type Stock struct {
 	mu      sync.Mutex
 	replies replyShelf
 	changes changeShelf
-	order   changeOrder
+	// changed holds all the new run's changes, and replaced those that an older run made with other arguments.
+	changed, replaced changeOrder
 	// differs marks the places in which the new run has got a fresh reply or another result, and the run itself as "".
 	differs map[engine.Address]bool
 	// reordered marks the maps in which an item stands where another stood.
@@ -31,7 +32,7 @@ type Stock struct {
 
 // NewStock takes sources that have been replayed, newest first.
 func NewStock(sources []*Source) *Stock {
-	s := &Stock{sources: sources, order: changeOrder{}, differs: map[engine.Address]bool{}, reordered: map[engine.Address]bool{}}
+	s := &Stock{sources: sources, changed: changeOrder{}, replaced: changeOrder{}, differs: map[engine.Address]bool{}, reordered: map[engine.Address]bool{}}
 	s.replies.fill(sources)
 	s.changes.fill(sources)
 	return s
@@ -61,7 +62,7 @@ func (s *Stock) clock(at engine.Address) (journal.Began, bool) {
 func (s *Stock) followsDifference(at engine.Address) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.differs[laneAround(at)] || s.order.newestBefore(at) == thisRun
+	return s.differs[laneAround(at)] || s.changed.newestBefore(at) == thisRun
 }
 
 func (s *Stock) noteLane(lane engine.LaneStarted) {

@@ -20,6 +20,8 @@ type change struct {
 	made generation
 	// repeated says that a person let it run as a possible repeat, and failed that it did not succeed.
 	repeated, failed bool
+	// replaces says that an older run made the call at this address with other arguments.
+	replaces bool
 	// matched says that the new run has come to the same call at the same address, and reused that it took its result.
 	matched, reused bool
 }
@@ -51,15 +53,17 @@ func (s *changeShelf) fill(sources []*Source) {
 		for at, c := range source.changes {
 			c.made = generation(len(sources) - i)
 			newer := s.at[at]
-			_, known := s.byCall[c.call]
 			switch {
 			case newer == nil:
 				s.at[at] = c
 				s.count(c, 1)
 			case newer.isCopyOf(c):
 				newer.made, newer.repeated = c.made, c.repeated
-			case !known && !c.ofHook && c.call != newer.call:
-				s.count(c, 1) // it was made all the same
+			case c.call != newer.call:
+				newer.replaces = newer.replaces || newer.repeated
+				if _, known := s.byCall[c.call]; !known {
+					s.count(c, 1) // it was made all the same
+				}
 			}
 		}
 		source.changes = nil
@@ -113,8 +117,8 @@ func (s *Stock) judge(at engine.Address, call tools.Call) (reused *engine.Verdic
 		return nil, "An earlier run was interrupted in this call, which may already have acted."
 	case c.failedForRetry():
 		return nil, ""
-	case !call.Configured && s.order.newestBefore(at) > c.made:
-		return nil, "An earlier run made this very call, but a change before it has since been made differently."
+	case !call.Configured && s.replaced.newestBefore(at) > c.made:
+		return nil, "An earlier run made this very call, but a change before it has since been made with other arguments."
 	}
 	decided, _, _ := recalled[engine.CallDecided](c.source.past, c.at)
 	c.reused = true

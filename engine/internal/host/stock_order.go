@@ -1,7 +1,9 @@
 package host
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/catena/catena/engine"
 )
@@ -56,11 +58,29 @@ func (o changeOrder) newestBefore(call engine.Address) (newest generation) {
 func (s *Stock) noteChange(call engine.Address, result engine.CallResult) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	made := thisRun
-	if c := s.changes.at[call.Step()]; c != nil && (c.reused || c.matched && c.endedAs(result)) {
-		made = c.made
+	call = call.Step()
+	c := s.changes.at[call]
+	made, replaces := thisRun, c != nil && !c.matched && !c.failedForRetry()
+	if c != nil && (c.reused || c.matched && c.endedAs(result)) {
+		made, replaces = c.made, c.replaces
 	}
-	s.order.note(call.Step(), made)
+	s.changed.note(call, made)
+	if replaces {
+		s.replaced.note(call, made)
+	}
+}
+
+// doubtAbout gives a warning for a call that is reused after a newer change, or "". It is the same for all items of a map.
+func (s *Stock) doubtAbout(call engine.Address) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.changes.at[call]
+	if c == nil || c.ofHook || s.changed.newestBefore(call) <= c.made {
+		return ""
+	}
+	places := slices.Collect(call.Outward())
+	top, _, _ := recalled[engine.StepStarted](c.source.past, places[len(places)-1])
+	return fmt.Sprintf("A call of %s in task %q is reused, though something before it has changed since. To run it again, resume with --from %[2]s.", c.tool, top.Task)
 }
 
 func (c *change) endedAs(result engine.CallResult) bool {
