@@ -123,7 +123,11 @@ func TestResumeRaisesEachKindOfBudget(t *testing.T) {
 	const echo = `"handler": "tools", "tools": {"name": "local_shell", "args": {"command": "echo hi"}}`
 	const tasks = `{"id": "a", ` + echo + `, "next": "b"}, {"id": "b", "handler": "prompt_to_string", "prompt_template": "hi", "next": "c"},
 		{"id": "c", ` + echo + `, "next": "ask"}, ` + askOnce
-	for name, limits := range map[string][2]string{"steps": {"3", "9"}, "tokens": {"25", "99"}, "tool_calls": {"1", "2"}, "time": {"1ns", "1m"}} {
+	for name, limits := range map[string][2]string{"steps": {"3", "9"}, "tokens": {"25", "99"}, "tool_calls": {"1", "2"}, "time": {"1ms", "1m"}} {
+		tasks := tasks
+		if name == "time" { // so that it does not run out in a command
+			tasks = `{"id": "pause", "handler": "wait", "duration": "1s", "next": "a"}, ` + tasks
+		}
 		s := newAnsweringSandbox(t)
 		wantIn(t, s.runTasks(tasks, "--budget", name+"="+limits[0]).Stderr, name+" ran out")
 		wantIn(t, s.mustRun("resume", "--last", "--budget", name+"="+limits[1]), okAnswer)

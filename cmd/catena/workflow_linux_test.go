@@ -34,7 +34,7 @@ func TestAMapShowsABarAndAnInterruptNamesTheWayOn(t *testing.T) {
 	s := newSandbox(t, mockmodel.Say("one"), mockmodel.Reply{Hold: true})
 	s.Model.Answer(echoUpper)
 	term := onTerminal(t, s.command("run", "--chain", s.write("batch.json", batchChain), "--input-type", "lines", "--input", numberedLines(4)))
-	term.expect("each ██████████████████░░░░░░ 3/4 done")
+	term.expect("█░░░░░░ 3/4 done · 75 tokens")
 	term.press("\x03")
 	wantIn(t, term.expectExit(130), "catena resume "+s.ids("runs", "list")[0])
 

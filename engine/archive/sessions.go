@@ -160,7 +160,7 @@ func (a *Archive) DeleteSession(ctx context.Context, id string) (err error) {
 	if err := a.removeSession(store, id); err != nil {
 		return err
 	}
-	return store.EmptyLog()
+	return store.Rebuild()
 }
 
 // removeSession removes all that belongs to a session whose lock the caller holds.

@@ -35,13 +35,19 @@ func (j *Journal) Shrink() error {
 	if err := j.db.Raw("PRAGMA freelist_count").Scan(&freePages).Error; err != nil {
 		return j.failed("shrink", err)
 	}
-	// Only a database that was made without shrinkOnDelete has any. Rebuilding it
-	// keeps other writers waiting, and is needed once.
-	if freePages > 0 {
-		for _, statement := range []string{shrinkOnDelete, "VACUUM"} {
-			if err := j.db.Exec(statement).Error; err != nil {
-				return j.failed("shrink", err)
-			}
+	if freePages > 0 { // only a database that was made without shrinkOnDelete has any
+		return j.Rebuild()
+	}
+	return j.EmptyLog()
+}
+
+// Rebuild writes the database anew, and keeps other writers waiting meanwhile. Nothing less
+// removes every trace of a deleted row: SQLite zeroes the row, but not the copies that it
+// left in the unused parts of pages when it moved the row between them.
+func (j *Journal) Rebuild() error {
+	for _, statement := range []string{shrinkOnDelete, "VACUUM"} {
+		if err := j.db.Exec(statement).Error; err != nil {
+			return j.failed("shrink", err)
 		}
 	}
 	return j.EmptyLog()

@@ -40,7 +40,8 @@ func TestTheCheckerKnowsEachToolAndItsArguments(t *testing.T) {
 			return ""
 		}
 		for _, argument := range listed {
-			if text := refusal(argument); strings.Contains(text, "unknown") {
+			forTasksAlone := spec.Toolset == schemas.WebToolset && argument == "full"
+			if text := refusal(argument); strings.Contains(text, "unknown") != forTasksAlone {
 				t.Errorf("%s: %s", spec.Name, text)
 			}
 		}
