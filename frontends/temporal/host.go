@@ -174,7 +174,7 @@ func (l *workflowLane) Call(at engine.Address, call engine.Invocation) (engine.C
 	}
 	_, replayed := l.record.Facts[key(resultFact, at)]
 	l.record.Diverged = l.record.Diverged || l.record.Facts[key(repeatFact, at)] != nil
-	l.record.Acted = l.record.Acted || acts
+	l.record.Acted, l.record.Changed = l.record.Acted || acts, l.record.Changed || acts && !replayed
 	o, err := perform[engine.CallResult](l, effect{
 		key: key(resultFact, at), activity: callActivity, queue: toolQueue(l.queue), what: what, acts: acts,
 		starting: func() { l.show(l.record, engine.CallStarted{Place: place}) },

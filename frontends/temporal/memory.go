@@ -45,6 +45,8 @@ type record struct {
 	Requests map[string]string `json:"requests,omitempty"`
 	Acted    bool              `json:"acted,omitempty"`
 	Earlier  stock             `json:"earlier,omitzero"`
+	// Changed is Acted for the calls that this try has made itself.
+	Changed bool `json:"changed,omitempty"`
 	// Diverged says that a change was made again in another way, so later calls may no longer give what they gave.
 	Diverged bool `json:"diverged,omitempty"`
 	failures failures

@@ -106,3 +106,29 @@ func TestASecondTryAsksBeforeItRepeatsACallWithOtherArguments(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedItemWaitsAnew(t *testing.T) {
+	r := newRig(t)
+	first := r.runText(`{"tasks": [{"id": "each", "handler": "map", "over": "['frail']", "on_error": "collect", "run": [
+		{"id": "pace", "handler": "wait", "duration": "1h", "next": "ask"}, {"id": "ask", "handler": "prompt_to_string"}]}]}`)
+	var waited time.Duration
+	r.prepare = func(env *testsuite.TestWorkflowEnvironment) {
+		env.SetStartTime(time.Now().Add(24 * time.Hour))
+		env.SetOnTimerScheduledListener(func(_ string, length time.Duration) { waited += length })
+	}
+	if r.again(first); waited != time.Hour {
+		t.Errorf("the second try waited %v", waited)
+	}
+}
+
+func TestACallThatIsReusedAfterAFreshChangeIsNamed(t *testing.T) {
+	r := newRig(t)
+	first := r.runText(`{"tasks": [
+		{"id": "each", "handler": "map", "over": "['frail']", "on_error": "collect", "next": "test", "run": [
+			{"id": "ask", "handler": "prompt_to_string", "next": "write"}, {"id": "write", ` + mark("'written'") + `}]},
+		{"id": "test", ` + mark("'tested'") + `}]}`)
+	r.mended.Store(true)
+	if feed := string(encode(r.again(first).Feed)); r.marks() != "tested\nwritten\n" || !strings.Contains(feed, "was not run again") {
+		t.Errorf("the marks are %q, and the feed is %s", r.marks(), feed)
+	}
+}

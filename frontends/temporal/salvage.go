@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -97,6 +98,10 @@ func (l *workflowLane) inheritCall(at engine.Address, call engine.Invocation) {
 		ruling.Value.Decision.Action, ruling.Value.Reused = policies.Allow, true
 		l.record.Facts[key(rulingFact, at)], l.record.Facts[key(resultFact, at)] = encode(ruling), kept.Fact
 		l.Reused.Calls++
+		if followsFreshWork := l.record.Changed || len(l.paged) > 0; followsFreshWork && !ruling.Value.Repeatable && !at.InLane() {
+			text := fmt.Sprintf("%.200s was not run again, though work before it was. Its result is the earlier try's.", ruling.Value.Action.Title)
+			l.show(l.record, engine.Noticed{Place: engine.Place{At: at}, Text: text})
+		}
 	}
 }
 
@@ -108,6 +113,9 @@ func (r *record) mayRepeat(at engine.Address) bool {
 	isRedone := slices.ContainsFunc(slices.Collect(at.Outward()), func(lane engine.Address) bool { return r.Earlier.Redone[lane] })
 	return !isRedone && len(r.Earlier.Effects[r.Requests[key(resultFact, at)]]) > 0
 }
+
+// forgetClock keeps a wait's time from a second try, where the wait may be pacing fresh work.
+func (r *record) forgetClock(at engine.Address) { delete(r.Requests, key(clockFact, at)) }
 
 // failures are where the latest pass over a record failed. Each pass finds them anew.
 type failures struct {
@@ -209,6 +217,8 @@ func (x *execution) effectAt(r *record, kind string, at engine.Address) pastEffe
 		if i, asked := recalled[int](r, key(questionFact, at)); asked && x.Questions[i].Answer != nil {
 			e.Fact = encode(x.Questions[i].Answer)
 		}
+	case clockFact:
+		e.wentWrong = r.Facts[key(waitFact, at)] != nil // so a failed lane waits anew
 	case replyFact:
 		o, _ := recalled[outcome[json.RawMessage]](r, key(kind, at))
 		if e.wentWrong = o.Error != ""; o.Lost || o.TimedOut || o.NoAccess {

@@ -13,6 +13,9 @@ const waitFact = "wait"
 // Wait is a timer, which takes up no worker. The whole pause counts as working time.
 func (l *workflowLane) Wait(at engine.Address, pause engine.Pause) error {
 	key := key(waitFact, at)
+	if mayFollowFailure := len(l.record.failures.causes) > 0 || len(l.paged) > 0; mayFollowFailure && !at.InLane() {
+		l.record.forgetClock(at)
+	}
 	waited, found := recalled[outcome[any]](l.record, key)
 	if !found {
 		if err := l.admit(nil); err != nil {
