@@ -48,7 +48,7 @@ func (s *step) mapItems() (result, error) {
 	var outputs []any
 	switch {
 	case !ok:
-		return result{}, s.task.Over.Errorf("over gave %.80q, not a list: use lines(…) for text, or --input-type lines, jsonl or json for a chain's input", chains.Text(value))
+		return result{}, s.task.Over.Errorf("over gave %.80q, not a list: use lines(…) for text, or --input-type lines, jsonl, csv or json for a chain's input", chains.Text(value))
 	case len(items) > MaxItems && !batches:
 		return result{}, fmt.Errorf("over gave %d items, and the limit for a map is 100,000: split the batch, or run it with catena-cluster", len(items))
 	// Another process could not find a chain that was loaded at need.

@@ -46,3 +46,15 @@ func TestAnEditedChainTakesNewVariablesAndOtherResumesRefuseThem(t *testing.T) {
 	s.mustRun("resume", "--last", "--chain", chain, "--var", "pin=plain-words")
 	s.run("", "resume", "--last", "--chain", chain).expect(t, 2, `"pin" has no value`) // so it was not stored
 }
+
+func TestTheFirstRunReusesWhatASecondTryPaidFor(t *testing.T) {
+	t.Parallel()
+	s := newAnsweringSandbox(t)
+	s.priceAtTenCents()
+	chain := s.write("chain.json", `{"tasks": [`+strings.Replace(askTen, `"hi"`, `"item {{.input}}"`, 1)+`]}`)
+	_, hint, _ := strings.Cut(s.run("", "run", "--chain", chain, "--budget", "usd=0.3").Stderr, "catena resume ")
+	first, _, _ := strings.Cut(hint, " ")
+	wantIn(t, s.run("", "resume", first, "--chain", chain, "--budget", "usd=0.7").Stderr, "$0.70 of $0.70 spent")
+	s.mustRun("resume", first, "--budget", "usd=5")
+	wantEqual(t, "requests", len(s.Model.Requests()), 10)
+}

@@ -29,20 +29,13 @@ func (s *Session) pursesOf(p *pass) []*engine.Purse {
 }
 
 // paid is what the run's earlier passes and the other runs of its line have paid.
-func (p *pass) paid() llm.Usage { return p.run.Usage().Plus(p.paidByLine) }
-
-// paidByLine sums what the other runs of a run's line have paid. Its budget counts that, or each second try would renew it.
-func (h *Home) paidByLine(run storedRun) (paid llm.Usage, _ error) {
-	if run.launch.Lineage == nil {
-		return paid, nil
+// Without the others, each second try would renew the budget.
+func (p *pass) paid() llm.Usage {
+	paid := p.run.Usage()
+	for _, other := range p.others {
+		paid = paid.Plus(other.Usage())
 	}
-	line, err := h.lineOf(run.launch.Lineage.First, run.launch.Options.Dir)
-	for _, other := range line {
-		if other.ID != run.row.ID {
-			paid = paid.Plus(other.Usage())
-		}
-	}
-	return paid, err
+	return paid
 }
 
 // rebudget gives a run that is resumed the limits in the session's options, and stores them for its later passes.

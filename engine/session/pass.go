@@ -28,9 +28,9 @@ type pass struct {
 	vault    *effects.Vault
 	purses   []*engine.Purse // the first is the run's own
 	// reuse is set for a resumption, and lineage if the run draws on others.
-	reuse      *host.Reuse
-	lineage    *lineage
-	paidByLine llm.Usage
+	reuse   *host.Reuse
+	lineage *lineage
+	others  []journal.Run // of its line
 
 	// asked counts the questions that the pass left open.
 	asked      int

@@ -114,11 +114,11 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	if err := run.past.Err(); err != nil {
 		return notStarted(err)
 	}
-	stock, err := s.home.stockFor(run, setup, redact.Only(vault.Leaving.Secrets()...))
+	others, err := s.home.othersInLine(run)
 	if err != nil {
 		return notStarted(err)
 	}
-	paidByLine, err := s.home.paidByLine(run)
+	stock, err := s.home.stockFor(run, others, setup, redact.Only(vault.Leaving.Secrets()...))
 	if err != nil {
 		return notStarted(err)
 	}
@@ -127,6 +127,6 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	}
 	return s.drive(ctx, pass{
 		setup: setup, opts: run.launch.Options, vars: vars, run: run.row, clock: run.clock(), started: run.past.Started(), features: run.launch.Features,
-		past: run.past, vault: vault, reuse: &host.Reuse{Stock: stock}, lineage: run.launch.Lineage, paidByLine: paidByLine,
+		past: run.past, vault: vault, reuse: &host.Reuse{Stock: stock, AfterBudget: run.ended.Budget.Name != ""}, lineage: run.launch.Lineage, others: others,
 	}, resumed)
 }

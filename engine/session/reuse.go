@@ -71,30 +71,35 @@ func (h *Home) lineOf(first, dir string) (line []journal.Run, _ error) {
 	return line, nil
 }
 
-// stockFor gathers the work of the other runs in a run's line. It gives nil for a run that has none.
-func (h *Home) stockFor(run storedRun, setup *effects.Setup, secrets *redact.Redactor) (*host.Stock, error) {
-	from := run.launch.Lineage
-	if from == nil {
+// othersInLine lists the other runs of a run's line. The first run has those that were made from it.
+func (h *Home) othersInLine(run storedRun) ([]journal.Run, error) {
+	first := run.row.ID
+	if from := run.launch.Lineage; from != nil {
+		first = from.First
+	} else if run.launch.Features.Conversation {
 		return nil, nil
 	}
-	line, err := h.lineOf(from.First, run.launch.Options.Dir)
-	if err != nil {
-		return nil, err
+	line, err := h.lineOf(first, run.launch.Options.Dir)
+	return slices.DeleteFunc(line, func(other journal.Run) bool { return other.ID == run.row.ID }), err
+}
+
+// stockFor gathers the work of the other runs in a run's line. It gives nil for a run that stands alone.
+func (h *Home) stockFor(run storedRun, others []journal.Run, setup *effects.Setup, secrets *redact.Redactor) (*host.Stock, error) {
+	from := run.launch.Lineage
+	if from == nil && len(others) == 0 {
+		return nil, nil
 	}
 	var sources []*host.Source
-	for _, other := range line {
-		if other.ID == run.row.ID {
-			continue
-		}
+	for _, other := range others {
 		source := host.NewSource(setup.Effects(effects.Wiring{}).OnlyReads)
-		source.RetryFailed = from.Failed
+		source.RetryFailed = from != nil && from.Failed
 		if err := h.readSource(other.ID, source, setup.Graph, secrets); err != nil {
 			return nil, fmt.Errorf("reuse the work of run %s: %w", other.ID, err)
 		}
 		sources = append(sources, source)
 	}
 	stock := host.NewStock(sources)
-	stock.Incomplete = !slices.ContainsFunc(line, func(other journal.Run) bool { return other.ID == from.Run })
+	stock.Incomplete = from != nil && !slices.ContainsFunc(others, func(other journal.Run) bool { return other.ID == from.Run })
 	return stock, nil
 }
 

@@ -17,8 +17,10 @@ type Counts struct{ Replies, Calls, Answers int }
 
 // A Reuse is a pass that goes on from earlier work: the run's own, and that of a [Stock].
 type Reuse struct {
-	// Stock is nil for a run that was not made from others.
+	// Stock is nil for a run that has no others in its line.
 	Stock *Stock
+	// AfterBudget says that only a spent budget had stopped the run, so no reply or result is to blame.
+	AfterBudget bool
 	// Reused and Fresh may be read once the pass has ended.
 	Reused, Fresh Counts
 
@@ -47,7 +49,7 @@ type reusingLane struct {
 
 // mayTake is false for a failure that is tried again, since the stock is where it may have come from.
 func (l reusingLane) mayTake(at engine.Address) bool {
-	return l.Stock != nil && !l.Past.retried[at] && l.stopped() == nil
+	return l.Stock != nil && (l.AfterBudget || !l.Past.retried[at]) && l.stopped() == nil
 }
 
 func (l reusingLane) Within(at engine.Address, limit time.Duration, step func(engine.Host) error) error {
