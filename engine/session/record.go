@@ -103,7 +103,9 @@ func (h *Home) replay(id string, show func(Record), apply func(journal.Record)) 
 	if err != nil {
 		return err
 	}
-	wanted := func(eventType string) bool { return eventType != journal.Began{}.Type() }
+	wanted := func(eventType string) bool {
+		return eventType != journal.Began{}.Type() && eventType != journal.Sent{}.Type()
+	}
 	redactor, err := h.redactorOf(store, id, engine.SecretsFound{}, engine.CallDecided{})
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ type turn struct {
 // Reads reports whether [State.Apply] has a use for events of a type.
 func Reads(eventType string) bool {
 	switch eventType {
-	case engine.StepStarted{}.Type(), engine.StepEnded{}.Type(), journal.Began{}.Type(), journal.Withheld{}.Type(),
+	case engine.StepStarted{}.Type(), engine.StepEnded{}.Type(), journal.Began{}.Type(), journal.Withheld{}.Type(), journal.Sent{}.Type(),
 		engine.LaneStarted{}.Type(), engine.LaneEnded{}.Type(),
 		engine.CallDecided{}.Type(), engine.CallStarted{}.Type():
 		return false
