@@ -153,8 +153,8 @@ func (b Bundle) document() *schemas.Document {
 	doc, _ := schemas.Parse(b.Chain.Name, []byte(b.Chain.Text))
 	if doc != nil {
 		// What these find was reported when the chain was compiled.
-		doc.Validate(schemas.Chain)
-		newLinker(b.Options(), false).include(doc, b.Chain)
+		_ = doc.Validate(schemas.Chain)
+		_ = newLinker(b.Options(), false).include(doc, b.Chain)
 	}
 	return doc
 }

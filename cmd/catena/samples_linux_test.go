@@ -31,6 +31,7 @@ func eachWorkSample(t *testing.T, test func(*testing.T, workSample)) {
 		// Each finished step of this one would fail, or go another way, if it ran today.
 		"home-v1-work": {result: `["the first half",3,[2],"one",`, code: 4},
 		"home-v2-work": {result: `[1200,"one",`},
+		"home-v3-work": {result: `[1200,"one",`},
 	} {
 		t.Run(folder, func(t *testing.T) {
 			sample.sandbox = layOutSample(t, folder)

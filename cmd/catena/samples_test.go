@@ -15,6 +15,7 @@ func TestTheSamplesAreAsTheirReleaseWroteThem(t *testing.T) {
 		"testdata/home-v1-work":                                  "9c32f658199cbfe3",
 		"../../frontends/temporal/testdata/histories/v1":         "3d72ba88579325da",
 		"../../frontends/temporal/testdata/histories/v1-parcels": "ffef289372a2c9dc",
+		"testdata/home-v3-work":                                  "5c02ae1a76ff0559",
 		"testdata/home-v2-work":                                  "7a366afc006fba95",
 		"../../frontends/temporal/testdata/histories/v2":         "6296391e5b604f8c",
 	} {

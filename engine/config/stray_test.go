@@ -15,7 +15,7 @@ func TestWhatOnlyLooksLikeAProjectsFileIsNamed(t *testing.T) {
 		m.file("sub/"+file, "{}")
 		config, err := m.LoadFor(filepath.Join(m.project, "sub"))
 		must(t, err)
-		if got := config.Ignored(); len(got) != 1 || got[0].Pos.File != filepath.Join(m.project, "sub", named) {
+		if got := config.Ignored(); len(got) != 1 || got[0].File != filepath.Join(m.project, "sub", named) {
 			t.Errorf("for %s the warnings are %v", file, got)
 		}
 	}

@@ -12,7 +12,7 @@ func (h *Home) CheckSecrets(id string, vars map[string]string) error {
 		return err
 	}
 	stored := run.launch.Options
-	if !run.launch.Bundle.HasSecrets && len(vars) == 0 {
+	if !run.launch.HasSecrets && len(vars) == 0 {
 		return nil
 	}
 	if archive.RunInfoOf(run.store, run.row, stored.Dir, false).Status == trace.Running { // its process has them

@@ -169,7 +169,8 @@ func (x *execution) salvage(r *record) (s stock) {
 		e := x.effectAt(r, kind, at)
 		cause, failed := r.failures.around(at)
 		suspect := failed && (cause.Contains(at) || !hasEffects[cause] && kind != answerFact)
-		if e.unknown || e.Fact != nil && !(failed && e.wentWrong) && (e.acts || !suspect) {
+		again := failed && e.wentWrong || suspect && !e.acts
+		if e.unknown || e.Fact != nil && !again {
 			s.add(r.Requests[key], e.keptEffect, e.acts)
 		}
 	}

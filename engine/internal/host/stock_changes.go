@@ -139,7 +139,7 @@ func (s *Stock) mayRepeat(at engine.Address, call tools.Call) string {
 	unmatched, made := s.changes.byCall[digestOfCall(call)]
 	unreached := s.isUnreached(at)
 	switch c := s.changes.at[at]; {
-	case c != nil && !(unreached && c.failedForRetry()):
+	case c != nil && (!unreached || !c.failedForRetry()):
 		return "An earlier run made a call at this step, with other arguments."
 	case c != nil:
 		return ""
