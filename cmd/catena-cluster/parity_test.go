@@ -41,6 +41,7 @@ func TestBothProgramsGiveTheSame(t *testing.T) {
 		c.write("marks", "")
 		// What follows the error is each program's own way on.
 		seen.stderr, _, _ = strings.Cut(strings.Replace(seen.stderr, "catena-cluster:", "catena:", 1), "To go on")
+		seen.stderr, _, _ = strings.Cut(seen.stderr, " again: catena")
 		return seen
 	}
 	for _, chain := range chains {

@@ -75,10 +75,12 @@ func (incompleteError) Unwrap() error   { return ErrIncomplete }
 func (c *Console) withWayOn(err error, run string) error {
 	spent, overBudget := errors.AsType[engine.BudgetError](err)
 	switch {
-	case run == "" || c.opts.Mode != Script || c.opts.Cluster:
+	case run == "" || c.opts.Mode != Script:
 		return err
 	case errors.Is(err, ErrIncomplete):
-		return fmt.Errorf("%w\nTo try only those again: catena resume %s --failed%s", err, run, c.opts.OutputFlag+c.opts.HomeFlags)
+		return fmt.Errorf("%w\nTo try only those again: %s", err, c.opts.command("resume "+run+" --failed"+c.opts.OutputFlag))
+	case c.opts.Cluster:
+		return err
 	case overBudget:
 		return fmt.Errorf("%w\nTo go on with a higher limit: catena resume %s --budget %s=LIMIT%s", err, run, spent.Name, c.opts.OutputFlag+c.opts.HomeFlags)
 	case errors.Is(err, engine.ErrStuck): // it would stop at the same place
