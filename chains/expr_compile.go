@@ -59,7 +59,7 @@ func (s *site) compileExpr(text string, role exprRole) *Expr {
 }
 
 // compile is [expr.Compile] with the [rewriter] between the check and the machine code.
-func (e *Expr) compile() error {
+func (e *Expr) compile(patches ...ast.Visitor) error {
 	config := conf.CreateNew()
 	for _, option := range exprOptions() {
 		option(config)
@@ -69,6 +69,9 @@ func (e *Expr) compile() error {
 		return err
 	}
 	ast.Walk(&tree.Node, letRenamer{})
+	for _, patch := range patches {
+		ast.Walk(&tree.Node, patch)
+	}
 	if _, err := checker.Check(tree, config); err != nil {
 		// Format 1 knew less of some types, and the chain of a stored run must compile.
 		if _, stillWrong := e.format1(); stillWrong != nil {

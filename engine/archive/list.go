@@ -68,10 +68,12 @@ func InfoOf(row journal.Session) Info {
 	return Info{ID: row.ID, Dir: row.Dir, Title: row.Title, Updated: time.UnixMicro(row.Updated), folders: row.Choices[FoldersKey]}
 }
 
-// A RunQuery picks the latest runs. The zero RunQuery picks all.
+// A RunQuery picks the latest runs. The zero RunQuery picks all but the cases of evals.
 type RunQuery struct {
 	Dir   string
 	Limit int
+	// Cases adds the runs that evals have made.
+	Cases bool
 }
 
 // Runs lists runs, turns included, newest first.
@@ -80,7 +82,11 @@ func (a *Archive) Runs(q RunQuery) ([]trace.RunInfo, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := store.Runs(folderFilter(q.Dir), q.Limit)
+	latest := store.RunsButCases
+	if q.Cases {
+		latest = store.Runs
+	}
+	rows, err := latest(folderFilter(q.Dir), q.Limit)
 	list := make([]trace.RunInfo, len(rows))
 	later := map[string]bool{} // sessions that have gone on since
 	for i, row := range rows {

@@ -50,6 +50,8 @@ type Options struct {
 	Purse *engine.Purse `json:"-"`
 	// Origin is kept with a run, and changes nothing in it.
 	Origin InputOrigin `json:"origin,omitzero"`
+	// Trial is set by package eval, for a run that is one of its cases.
+	Trial *Trial `json:"trial,omitempty"`
 
 	// Show gets every event, in order and one at a time. The run waits for it.
 	Show func(Record) `json:"-"`
@@ -74,4 +76,4 @@ func (o Options) isConversation() bool { return o.Purpose != config.ForRun }
 
 func (o Options) purpose() config.Purpose { return cmp.Or(o.Purpose, config.ForChat) }
 
-func (o Options) workDir() string { return cmp.Or(o.WorkDir, o.Dir) }
+func (o Options) workDir() string { return cmp.Or(o.WorkDir, o.trial().Dir, o.Dir) }

@@ -67,6 +67,7 @@ func (h *Home) NewSession(opts Options) (*Session, error) {
 	}
 	s := h.newSession(journal.Session{
 		ID: journal.NewID(), Dir: opts.Dir, Conversation: opts.isConversation(), Updated: time.Now().UnixMicro(),
+		Choices: opts.Trial.mark(),
 	}, opts)
 	s.state = &conversation.State{}
 	h.register(s)

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/host"
@@ -11,6 +13,7 @@ func (o Options) Effects() effects.Options {
 	return effects.Options{
 		Dir: o.Dir, WorkDir: o.WorkDir, Folders: o.Folders, Purpose: o.Purpose, Chain: o.Chain, Policy: o.Policy,
 		Provider: o.Provider, Model: o.Model, Context: o.Context, Think: o.Think, Fast: o.Fast, Tools: o.Tools, MCPServers: o.MCPServers,
+		CaseDir: o.trial().Dir,
 	}
 }
 
@@ -18,7 +21,7 @@ func (o Options) Effects() effects.Options {
 // and servers are added, since a stored run does not hold them.
 func (s *Session) setUp(opts Options, stored *chains.Bundle) (*effects.Setup, error) {
 	opts.Tools, opts.MCPServers = s.opts.Tools, s.opts.MCPServers
-	setup, err := s.home.resources.SetUp(opts.Effects(), stored)
+	setup, err := s.home.resources.SetUp(opts.Effects(), cmp.Or(stored, opts.trial().Chain))
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +41,7 @@ func (s *Session) effectsOf(p *pass, log *host.Log) *effects.Effects {
 	wiring := effects.Wiring{
 		Vault: p.vault, Mode: func() effects.Mode { return s.mode(p.opts) }, Hooks: p.features.Hooks,
 		LastSeen: s.state.LastSeen, Changing: log.KeepChanges(p.setup.Sealer()), Jobs: &s.jobs,
+		Intercept: s.opts.trial().Intercept,
 	}
 	if s.opts.Workspace != nil {
 		wiring.Workspace = s.opts.Workspace(s.id)
@@ -49,6 +53,9 @@ func (s *Session) effectsOf(p *pass, log *host.Log) *effects.Effects {
 func (s *Session) mode(started Options) effects.Mode {
 	opts := s.withMode(started)
 	mode := effects.Mode{Auto: opts.Auto, Judge: opts.Judge}
+	if opts.Trial != nil {
+		mode.Borrowed, mode.Wary = opts.Trial.Dir == "", opts.Trial.Wary
+	}
 	if opts.Plan {
 		mode.PlanFile = s.planFile()
 	}

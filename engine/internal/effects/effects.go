@@ -27,6 +27,8 @@ type Wiring struct {
 	Hooks []engine.Hook
 	// Foreign says that the chain is not the user's own, and that its Host records results as they are.
 	Foreign bool
+	// Intercept stands between the run and the models, if the run is a case of an eval.
+	Intercept Interceptor
 
 	// These are the fields of [tools.Env] that the settings cannot give.
 	Workspace tools.Workspace
@@ -101,6 +103,9 @@ func (e *Effects) Load(name string) (*chains.Graph, error) { return e.setup.load
 // whatever is to apply to them all is a wrapper of [llm.Model] that is added here.
 func (e *Effects) Generate(ctx context.Context, req llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
 	var model llm.Model = e.setup.Router
+	if e.wiring.Intercept != nil {
+		model = e.wiring.Intercept(Upstream{e.setup.Router, e.wiring.Vault.Leaving})
+	}
 	model = redactedModel{model, e.wiring.Vault}
 	return model.Generate(ctx, req, stream)
 }
@@ -172,7 +177,7 @@ func (e *Effects) toolbox() (*toolbox, error) {
 		Policy: policy, Context: place, Mode: e.mode(), Unapproved: e.remote.Unapproved,
 		Redactor: w.Vault.Entering, Marks: w.Vault.marksWith(e.remote.Marks), TrueToTasks: !w.Foreign, Keyring: w.Vault.keyring,
 		Env: tools.Env{
-			Root: s.opts.Dir, Dir: s.opts.workDir(), NoDisk: s.noDisk, SecretNames: s.secretNames, ForeignChain: w.Foreign,
+			Root: s.opts.root(), Dir: s.opts.workDir(), NoDisk: s.noDisk, SecretNames: s.secretNames, ForeignChain: w.Foreign,
 			Workspace: w.Workspace, LastSeen: w.LastSeen, Changing: w.Changing, Jobs: w.Jobs, Stopping: w.Stopping, Ask: e.ask,
 		},
 	}

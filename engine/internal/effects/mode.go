@@ -15,6 +15,9 @@ type Mode struct {
 	Judge bool
 	// PlanFile is set in plan mode, and is then the only file that may change.
 	PlanFile string
+	// Borrowed says that the run is one of an eval's many in the user's own folder, so only a person can let it
+	// edit a file. With Wary, whatever else may change something asks too, though the policy allows it.
+	Borrowed, Wary bool
 }
 
 // underMode applies the mode to the policy's decision. It never lifts a denial,
@@ -33,6 +36,10 @@ func (t *toolbox) underMode(call policies.Call, decision policies.Decision) poli
 		return policies.Decision{Action: policies.Deny, Rule: planning, Reason: "Plan mode fetches only a URL that was given whole, or whose host a rule allows: one that a model composed may carry data out."}
 	case t.PlanFile != "" && !call.ReadOnly && !t.onlyReads(call):
 		return policies.Decision{Action: policies.Deny, Rule: planning, Reason: "Plan mode allows only reading, plainly read-only commands, and writing the plan to " + t.PlanFile}
+	case t.Borrowed && !call.ReadOnly && toolset == schemas.FilesToolset:
+		return policies.Decision{Action: policies.Approve, Rule: schemas.Pos{File: "eval"}, PersonOnly: true, Reason: "The case has no folder of its own."}
+	case t.Wary && !call.ReadOnly && !t.onlyReads(call):
+		decision.Action = policies.Approve
 	}
 	if t.Auto {
 		return decision.Unattended()

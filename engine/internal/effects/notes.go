@@ -33,11 +33,11 @@ var othersFolders = []string{".git", "node_modules", "vendor", "site-packages"}
 // top of its repository down. If these have none, the nearest further up count.
 // The remarks tell the person what the model does not get.
 func (s *Setup) Notes() (notes string, remarks []string) {
-	root, _ := config.RootDir(s.opts.Dir)
+	root, _ := config.RootDir(s.opts.root())
 	root = config.LinkBoundary(root)
 	var found []tools.Note
 	anyRead := false // an empty file counts, and so keeps out those further up
-	for dir, below := s.opts.Dir, ""; dir != below; dir, below = filepath.Dir(dir), dir {
+	for dir, below := s.opts.root(), ""; dir != below; dir, below = filepath.Dir(dir), dir {
 		if anyRead && !toolkit.Within(root, dir) {
 			break
 		}
@@ -74,12 +74,12 @@ func joinNotes(notes []tools.Note) string {
 // innerNotes returns the notes of the folders between the setup's and the
 // place of a call, outermost first, but for those that the model has.
 func (s *Setup) innerNotes(place string, call tools.Call) (notes []tools.Note) {
-	below, err := filepath.Rel(s.opts.Dir, place)
+	below, err := filepath.Rel(s.opts.root(), place)
 	if err != nil || below == "." || !filepath.IsLocal(below) {
 		return nil
 	}
 	room := min(cmp.Or(call.MaxBytes, maxNotesBytes), maxNotesBytes)
-	dir := s.opts.Dir
+	dir := s.opts.root()
 	for name := range strings.SplitSeq(below, string(filepath.Separator)) {
 		if slices.Contains(othersFolders, name) {
 			break
@@ -97,12 +97,12 @@ func (s *Setup) innerNotes(place string, call tools.Call) (notes []tools.Note) {
 // InnerRemarks says what a model would not get of the notes below the setup's folder.
 // Outside a repository it looks for none, since that folder may be a whole disk.
 func (s *Setup) InnerRemarks() (remarks []string) {
-	if _, marked := config.RootDir(s.opts.Dir); !marked {
+	if _, marked := config.RootDir(s.opts.root()); !marked {
 		return nil
 	}
-	_ = filepath.WalkDir(s.opts.Dir, func(dir string, entry fs.DirEntry, _ error) error { // what cannot be listed has no notes to give
+	_ = filepath.WalkDir(s.opts.root(), func(dir string, entry fs.DirEntry, _ error) error { // what cannot be listed has no notes to give
 		switch {
-		case dir == s.opts.Dir || !entry.IsDir():
+		case dir == s.opts.root() || !entry.IsDir():
 		case slices.Contains(othersFolders, entry.Name()):
 			return fs.SkipDir
 		default:

@@ -31,9 +31,13 @@ type Options struct {
 	Fast            bool
 	Tools           []tools.Tool
 	MCPServers      []config.MCPServer
+	// CaseDir, if set, is where the tools act. The settings and the policy are still those of Dir.
+	CaseDir string
 }
 
-func (o Options) workDir() string { return cmp.Or(o.WorkDir, o.Dir) }
+func (o Options) root() string { return cmp.Or(o.CaseDir, o.Dir) }
+
+func (o Options) workDir() string { return cmp.Or(o.WorkDir, o.root()) }
 
 // A Setup is the files and settings of one pass over a run, read once at its start.
 type Setup struct {
@@ -128,9 +132,10 @@ func (s *Setup) complete() error {
 	if found, err = found.withFolders(s.opts.Policy, s.opts.Folders); err != nil {
 		return err
 	}
+	found.dir = s.opts.root()
 	s.guard, s.Warnings = found, slices.Concat(s.Warnings, warnings)
 	s.route()
-	s.screen = newScreen(s.opts.Dir, func() (guard, error) { return found, nil }, guard.withAnswers)
+	s.screen = newScreen(s.opts.root(), func() (guard, error) { return found, nil }, guard.withAnswers)
 	s.Changes = s.files.ChangedNotice(s.opts.Dir)
 	s.extend()
 	return nil

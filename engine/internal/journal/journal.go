@@ -58,26 +58,34 @@ func (j *Journal) open() (err error) {
 	}
 	defer func() { err = errors.Join(err, lock.Unlock()) }()
 
+	if j.db, err = openPrivate(j.path); err != nil {
+		return err
+	}
+	if err := j.migrate(); err != nil {
+		return errors.Join(err, j.Close())
+	}
+	return nil
+}
+
+// openPrivate opens a database, and makes its file if there is none.
+func openPrivate(path string) (*gorm.DB, error) {
 	// SQLite would make the file readable by all.
-	if file, err := os.OpenFile(j.path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		file.Close()
 	}
-	uri := "file:" + (&url.URL{Path: filepath.ToSlash(j.path)}).EscapedPath()
-	j.db, err = gorm.Open(dialector(uri), &gorm.Config{
+	uri := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+	db, err := gorm.Open(dialector(uri), &gorm.Config{
 		Logger: logger.Discard, SkipDefaultTransaction: true, DisableAutomaticPing: true,
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	pool, err := j.db.DB()
+	pool, err := db.DB()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	pool.SetMaxOpenConns(1) // writers queue here, not in SQLite's sleeping busy handler
-	if err := j.migrate(); err != nil {
-		return errors.Join(err, pool.Close())
-	}
-	return nil
+	return db, nil
 }
 
 func (j *Journal) migrate() error {
@@ -117,8 +125,10 @@ func (j *Journal) migrate() error {
 }
 
 // Close folds the write-ahead log into the database, which keeps the next Open quick.
-func (j *Journal) Close() error {
-	pool, err := j.db.DB()
+func (j *Journal) Close() error { return closeDB(j.db) }
+
+func closeDB(db *gorm.DB) error {
+	pool, err := db.DB()
 	if err != nil {
 		return err
 	}

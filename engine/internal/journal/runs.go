@@ -94,8 +94,20 @@ func (j *Journal) ListedRun(id string) (ListedRun, error) {
 }
 
 // Runs lists the latest runs in a folder, or in all if that is "", newest first. A limit of 0 lists all.
-func (j *Journal) Runs(dir string, limit int) (list []ListedRun, err error) {
-	db := j.listedRuns().Where("? IN ('', dir)", dir).Order("started DESC")
+func (j *Journal) Runs(dir string, limit int) ([]ListedRun, error) {
+	return j.latest(j.listedRuns(), dir, limit)
+}
+
+// CaseKey is the choice that marks the session of an eval's case.
+const CaseKey = "eval-case"
+
+// RunsButCases is [Journal.Runs] without the cases of evals.
+func (j *Journal) RunsButCases(dir string, limit int) ([]ListedRun, error) {
+	return j.latest(j.listedRuns().Where("instr(coalesce(sessions.choices, ''), ?) = 0", `"`+CaseKey+`":`), dir, limit)
+}
+
+func (j *Journal) latest(runs *gorm.DB, dir string, limit int) (list []ListedRun, err error) {
+	db := runs.Where("? IN ('', dir)", dir).Order("started DESC")
 	if limit > 0 {
 		db = db.Limit(limit)
 	}

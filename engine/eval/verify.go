@@ -1,0 +1,82 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/catena/catena/engine/internal/toolsets/shell"
+	"github.com/catena/catena/engine/redact"
+)
+
+// DefaultVerifyTimeout ends the check of code that never does.
+const DefaultVerifyTimeout = 2 * time.Minute
+
+// verify runs the user's command on what the chain left. That runs a model's code, so it gets none of the user's keys.
+func (r *Runner) verify(ctx context.Context, dir string) (mark, error) {
+	limit := cmp.Or(r.spec.VerifyTimeout, DefaultVerifyTimeout)
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	setup, err := r.home.Resources().SetUpForAny(r.spec.Options.Effects())
+	if err != nil {
+		return mark{}, err
+	}
+	var output tail
+	cmd := shell.Line(limited, r.spec.Verify, dir, setup.SecretNames())
+	cmd.Stdout, cmd.Stderr = &output, &output
+	wait, err := shell.Supervise(cmd)
+	if err == nil {
+		err = wait()
+	}
+	said := output.text(r.secrets())
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case ctx.Err() != nil:
+		return mark{}, context.Cause(ctx)
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+		return mark{score: 1}, nil
+	case limited.Err() != nil:
+		return mark{note: fmt.Sprintf("--verify did not end in %v\n%s", limit, said)}, nil
+	case !exited:
+		return mark{}, fmt.Errorf("--verify: %w", err)
+	case exit.ExitCode() == notFoundStatus && lacksProgram(r.spec.Verify):
+		return mark{}, fmt.Errorf("--verify cannot run: %s", said)
+	}
+	return mark{note: fmt.Sprintf("--verify: %v\n%s", exit, said)}, nil
+}
+
+const notFoundStatus = 127
+
+// lacksProgram tells a program that is not installed from a script that the chain was to write.
+func lacksProgram(line string) bool {
+	program, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+	_, err := exec.LookPath(program)
+	return err != nil && (filepath.IsAbs(program) || !strings.Contains(program, "/"))
+}
+
+// A tail keeps the end of a command's output.
+type tail struct{ kept []byte }
+
+const tailKept, tailShown = 64 << 10, 2000
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.kept = append(t.kept, data...)
+	if len(t.kept) > 2*tailKept {
+		t.kept = append(t.kept[:0], t.kept[len(t.kept)-tailKept:]...)
+	}
+	return len(data), nil
+}
+
+// text hides the secrets before it cuts, so that it shows no half of one.
+func (t *tail) text(secrets *redact.Redactor) string {
+	text := strings.TrimSpace(secrets.Text(string(t.kept)))
+	if len(text) > tailShown {
+		text = "…" + text[len(text)-tailShown:]
+	}
+	return strings.ToValidUTF8(text, "")
+}
