@@ -78,7 +78,7 @@ func (c *Console) withWayOn(err error, run string) error {
 	case run == "" || c.opts.Mode != Script:
 		return err
 	case errors.Is(err, ErrIncomplete):
-		return fmt.Errorf("%w\nTo try only those again: %s", err, c.opts.command("resume "+run+" --failed"+c.opts.OutputFlag))
+		return fmt.Errorf("%w\nTo try only those again: %s", err, c.opts.command("resume "+run+" --failed"))
 	case c.opts.Cluster:
 		return err
 	case overBudget:
