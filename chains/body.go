@@ -69,6 +69,7 @@ func (c *compiler) compileBody(outer *stepDraft, pointer string, files []taskFil
 		(*stepDraft).compileTransition,
 		(*stepDraft).bindTemplates,
 		(*stepDraft).compileOutputSchema,
+		(*stepDraft).compileExamples,
 		(*stepDraft).compileBodies,
 		(*stepDraft).checkHandler,
 		(*stepDraft).checkToolsets,

@@ -28,6 +28,8 @@ func (s *stepDraft) fieldUses() []fieldUse {
 		{"prompt_template", f.PromptTemplate != "" && inputIsUnused},
 		{"input_max_bytes", f.InputMaxBytes != 0 && inputIsUnused},
 		{"system_instruction", f.SystemInstruction != ""},
+		{"examples", f.Examples != nil},
+		{"nearest", f.Nearest != 0},
 		{"expr", f.Expr != ""},
 		{"output_template", f.OutputTemplate != ""},
 		{"allow_failure", f.AllowFailure && !countsRounds},

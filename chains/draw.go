@@ -158,6 +158,9 @@ func detailOf(task *Task) string {
 	if secrets := task.callSecrets(); len(secrets) > 0 {
 		return workOf(task) + ", with secret " + strings.Join(slices.Compact(slices.Sorted(slices.Values(secrets))), ", ")
 	}
+	if task.Examples != nil {
+		return workOf(task) + ", " + task.Examples.String()
+	}
 	return workOf(task)
 }
 

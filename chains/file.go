@@ -65,6 +65,8 @@ type taskFile struct {
 	OutputSchema      json.RawMessage `json:"output_schema"`
 	MaxRounds         int             `json:"max_rounds"`
 	SchemaExpr        string          `json:"schema_expr"`
+	Examples          *examplesFile   `json:"examples"`
+	Nearest           int             `json:"nearest"`
 	Duration          string          `json:"duration"`
 	Until             string          `json:"until"`
 	ExitCode          int             `json:"exit_code"`

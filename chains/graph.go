@@ -104,6 +104,7 @@ type Task struct {
 	InputMaxBytes int
 
 	Instruction    *Template // macros only
+	Examples       *Examples
 	Model          ModelConfig
 	Grants         Grants
 	Tool           ToolCall

@@ -79,7 +79,7 @@ const (
 
 var (
 	inputFields = []string{"input_var", "prompt_template", "input_max_bytes"}
-	modelFields = []string{"system_instruction", "execute_config/model", "execute_config/models", "execute_config/provider",
+	modelFields = []string{"system_instruction", "examples", "nearest", "execute_config/model", "execute_config/models", "execute_config/provider",
 		"execute_config/providers", "execute_config/temperature", "execute_config/think", "execute_config/retry_policy"}
 )
 

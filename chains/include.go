@@ -18,7 +18,7 @@ const maxIncludedBytes = 16 << 20
 // an expression, as a branch's "if" does. Each may be an array of lines, or a file.
 var textFields = []string{
 	"/system_instruction", "/prompt_template", "/output_template", "/print",
-	"/expr", "/schema_expr", "/over", "/vars", "/tools/args_expr",
+	"/expr", "/schema_expr", "/over", "/vars", "/tools/args_expr", "/examples/expr",
 }
 
 // An includer brings each text and schema of one chain file into its plain form.
@@ -53,6 +53,7 @@ func (in includer) task(pointer string) {
 		in.text(pointer + field)
 	}
 	in.schema(pointer + "/output_schema")
+	in.examples(pointer + "/examples")
 	branches, run := pointer+"/transition/branches", pointer+"/run"
 	for i := range in.doc.Len(branches) {
 		in.text(item(branches, i) + "/if")

@@ -38,6 +38,9 @@ func (t *Template) readsTask(id string) bool {
 // with_var are compared, and its expressions and templates asked.
 func (t *Task) readsVariable(name string, inExpr func(*Expr, string) bool, inTemplate func(*Template, string) bool) bool {
 	exprs := []*Expr{t.Expr, t.SchemaExpr, t.Over, t.BodyVars, t.Tool.ArgsExpr}
+	if t.Examples != nil {
+		exprs = append(exprs, t.Examples.Expr)
+	}
 	for _, branch := range t.Branches {
 		if branch.Compose != nil && branch.Compose.WithVar == name {
 			return true

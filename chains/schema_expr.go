@@ -44,7 +44,7 @@ func (t *Task) Schema(scope *Scope) (*Schema, error) {
 		return nil, fmt.Errorf(`schema_expr gave %.80q, not an object: write a JSON Schema such as {type: "string"}, or read one from text with fromJSON(…)`, Text(value))
 	}
 	var text strings.Builder
-	t.schemas.encode(&text, value)
+	encodeInOrder(&text, value, t.schemas.keys)
 	schema, err := t.schemas.compile(text.String())
 	if err != nil {
 		return nil, fmt.Errorf("schema_expr gave a schema that cannot be used: %w; it was %.300s", err, text.String())
@@ -98,17 +98,18 @@ func (c *computedSchemas) keys(object map[string]any) []string {
 	return slices.Sorted(maps.Keys(object))
 }
 
-func (c *computedSchemas) encode(text *strings.Builder, value any) {
+// encodeInOrder writes a value as JSON, with the keys of each object in the order given.
+func encodeInOrder(text *strings.Builder, value any, keys func(map[string]any) []string) {
 	switch v := value.(type) {
 	case map[string]any:
 		text.WriteByte('{')
-		for i, key := range c.keys(v) {
+		for i, key := range keys(v) {
 			if i > 0 {
 				text.WriteByte(',')
 			}
-			c.encode(text, key)
+			text.WriteString(jsonText(key))
 			text.WriteByte(':')
-			c.encode(text, v[key])
+			encodeInOrder(text, v[key], keys)
 		}
 		text.WriteByte('}')
 	case []any:
@@ -117,13 +118,17 @@ func (c *computedSchemas) encode(text *strings.Builder, value any) {
 			if i > 0 {
 				text.WriteByte(',')
 			}
-			c.encode(text, item)
+			encodeInOrder(text, item, keys)
 		}
 		text.WriteByte(']')
 	default:
-		inList := Text([]any{value}) // where a string has its quotes, and nil is null
-		text.WriteString(inList[1 : len(inList)-1])
+		text.WriteString(jsonText(value))
 	}
+}
+
+func jsonText(value any) string {
+	inList := Text([]any{value}) // where a string has its quotes, and nil is null
+	return inList[1 : len(inList)-1]
 }
 
 func (c *computedSchemas) compile(text string) (*Schema, error) {

@@ -18,6 +18,10 @@ func (s *step) chat(input any) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
+	examples, err := s.examples(schema)
+	if err != nil {
+		return result{}, err
+	}
 	history, err := s.historyOf(input)
 	if err != nil {
 		return result{}, err
@@ -29,6 +33,7 @@ func (s *step) chat(input any) (result, error) {
 	}
 	req := Generation{Request: s.request, Show: s.show(), Keep: s.top}
 	req.System, req.Tools = withInstructions(s.chatInstruction(), s.offer, s.serversSay), s.offer.forModel()
+	req.Examples = examples
 	if added := s.features.Instructions; added != "" && !s.serving {
 		req.System = strings.TrimSpace(strings.TrimSpace(req.System) + "\n\n" + added)
 	}

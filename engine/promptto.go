@@ -81,7 +81,11 @@ func (s *step) askModel(request llm.Request, question string) (Generation, llm.R
 	if strings.TrimSpace(question) == "" {
 		return req, llm.Reply{}, errors.New("the input is empty, so there is nothing to ask the model")
 	}
-	req.MaxTokens = 0
+	examples, err := s.examples(nil)
+	if err != nil {
+		return req, llm.Reply{}, err
+	}
+	req.Examples, req.MaxTokens = examples, 0
 	req.Messages = []*llm.Message{{Role: llm.User, Content: question}}
 	if req.Temperature == nil {
 		req.Temperature = new(0.0)

@@ -13,11 +13,8 @@ import (
 	"github.com/catena/catena/engine/llm"
 )
 
-// noLabel lets a model that is held to a route's labels choose its default branch.
-const noLabel = "none of these"
-
 func (s *step) route(input any) (result, error) {
-	labels, fallback := s.labels()
+	labels, fallback := s.task.Labels()
 	if len(labels) == 0 {
 		return result{}, errors.New(`a route needs labels: add branches with "operator": "equals"`)
 	}
@@ -50,23 +47,6 @@ func (s *step) route(input any) (result, error) {
 type labelSchema struct {
 	Type string   `json:"type"`
 	Enum []string `json:"enum"`
-}
-
-// labels gives what the model may answer, and the default branch if there is one.
-func (s *step) labels() (labels []string, fallback *chains.Branch) {
-	labelled := map[*chains.Task]bool{}
-	for i, branch := range s.task.Branches {
-		switch {
-		case branch.Operator == chains.Default:
-			fallback = &s.task.Branches[i]
-		case branch.Operator == chains.Equals && strings.TrimSpace(branch.When) != "" && !slices.Contains(labels, branch.When):
-			labels, labelled[branch.Goto] = append(labels, branch.When), true
-		}
-	}
-	if len(labels) > 0 && fallback != nil && !labelled[fallback.Goto] && !slices.Contains(labels, noLabel) {
-		labels = append(labels, noLabel)
-	}
-	return labels, fallback
 }
 
 func (s *step) labelIn(reply llm.Reply, labels []string) (string, error) {

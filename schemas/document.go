@@ -23,8 +23,15 @@ type Document struct {
 // Decode stores the document in v as [json.Unmarshal] does, with numbers as
 // [json.Number]. It skips a value of the wrong type and goes on, so that later
 // checks can still run, and then returns the first such error.
-func (d *Document) Decode(v any) error {
-	decoder := json.NewDecoder(bytes.NewReader(d.root.appendJSON(make([]byte, 0, len(d.text)))))
+func (d *Document) Decode(v any) error { return d.DecodeAt("", v) }
+
+// DecodeAt is [Document.Decode] for the value at a JSON pointer. With none there, it leaves v alone.
+func (d *Document) DecodeAt(pointer string, v any) error {
+	n, found := d.root.find(pointer)
+	if !found {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(n.appendJSON(make([]byte, 0, max(n.end-n.offset, 0)))))
 	decoder.UseNumber()
 	return decoder.Decode(v)
 }

@@ -265,7 +265,7 @@ func (h *scriptedHost) checkParts(pointer string, want sent, req *llm.Request) {
 		return
 	}
 	parts := []string{req.System}
-	for _, message := range req.Messages {
+	for _, message := range slices.Concat(req.Examples, req.Messages) {
 		parts = append(parts, message.Content)
 	}
 	all := strings.TrimLeft(strings.Join(parts, "\n"), "\n")

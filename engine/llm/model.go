@@ -28,7 +28,9 @@ type Request struct {
 	Models    []string `json:"models,omitempty"`
 	Providers []string `json:"providers,omitempty"`
 
-	System   string     `json:"system,omitempty"`
+	System string `json:"system,omitempty"`
+	// Examples are turns that come before the Messages. They are never left out to fit a window.
+	Examples []*Message `json:"examples,omitempty"`
 	Messages []*Message `json:"messages"`
 	Tools    []Tool     `json:"tools,omitempty"`
 	// OutputSchema asks for a reply that is JSON of this shape.

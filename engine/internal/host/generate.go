@@ -69,7 +69,11 @@ func generateError(failed journal.GenerateFailed) error {
 }
 
 func requestFingerprint(req engine.Generation) uint32 {
-	return fingerprint(req.System, string(req.OutputSchema), strconv.Itoa(len(req.Messages)), req.Messages[len(req.Messages)-1].Content)
+	parts := []string{req.System, string(req.OutputSchema), strconv.Itoa(len(req.Messages)), req.Messages[len(req.Messages)-1].Content}
+	for _, example := range req.Examples {
+		parts = append(parts, example.Content)
+	}
+	return fingerprint(parts...)
 }
 
 // fingerprint only has to notice a run that has left its record's track.

@@ -14,17 +14,18 @@ import (
 
 // A prompt is a request made fit for one model.
 type prompt struct {
-	base    wire.Request // all but the messages
-	system  string
-	history []*llm.Message
-	note    string          // for the model, after the history
-	ids     map[string]bool // of every call in the history, trimmed or not
-	fixed   int             // tokens of the system message and the tools
-	limit   int
-	window  int            // the limit, or less if the model's refusals say so
-	whole   []*llm.Message // the history before anything was left out
-	trimmed int            // how many of its messages were shifted out
-	labels  *labels        // set while the server is asked to hold the reply to them
+	base     wire.Request // all but the messages
+	system   string
+	examples []*llm.Message
+	history  []*llm.Message
+	note     string          // for the model, after the history
+	ids      map[string]bool // of every call in the history, trimmed or not
+	fixed    int             // tokens of the system message, the examples and the tools
+	limit    int
+	window   int            // the limit, or less if the model's refusals say so
+	whole    []*llm.Message // the history before anything was left out
+	trimmed  int            // how many of its messages were shifted out
+	labels   *labels        // set while the server is asked to hold the reply to them
 	// turnPrompt is the message that earlier turns come before, if there are any.
 	turnPrompt *llm.Message
 
@@ -45,7 +46,7 @@ func (j *job) newPrompt(model wire.Model, window int, tools []llm.Tool) *prompt 
 		Temperature: req.Temperature, MaxTokens: req.MaxTokens, Think: req.Think, Fast: j.router.opts.Fast && model.Fast,
 	}}
 	p.base.NeedsImages = j.needsImages()
-	p.system = systemText(req)
+	p.system, p.examples = systemText(req), req.Examples
 	p.history, p.ids = pairCalls(req.Messages)
 	p.window, p.whole = p.limit, p.history
 	if req.Earlier > 0 && req.Earlier < len(req.Messages) {
@@ -64,7 +65,7 @@ func (j *job) newPrompt(model wire.Model, window int, tools []llm.Tool) *prompt 
 			}
 		}
 	}
-	p.fixed = len(p.system) / llm.BytesPerToken
+	p.fixed = len(p.system)/llm.BytesPerToken + countTokens(p.examples)
 	for _, tool := range p.base.Tools {
 		p.fixed += tool.Tokens()
 	}
@@ -135,10 +136,11 @@ func (p *prompt) request(history []*llm.Message) *wire.Request {
 	if p.gap {
 		system = strings.Join(nonEmpty(system, gapNote), "\n\n")
 	}
-	messages := make([]*llm.Message, 0, len(history)+2)
+	messages := make([]*llm.Message, 0, len(p.examples)+len(history)+2)
 	if system != "" {
 		messages = append(messages, &llm.Message{Role: llm.System, Content: system})
 	}
+	messages = append(messages, p.examples...)
 	messages = append(messages, history...)
 	if p.note != "" {
 		messages = append(messages, &llm.Message{Role: llm.User, Content: p.note})
