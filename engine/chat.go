@@ -40,6 +40,9 @@ func (s *step) chat(input any) (result, error) {
 	if schema != nil {
 		req.System, req.OutputSchema, req.Keep = schemaInstruction(req.System, schema), schema.JSON, false
 	}
+	if len(req.Tools) > 0 {
+		req.Nudge = s.repeats.nudge(history)
+	}
 	history, reply, err := s.generateCompacting(&req, history)
 	if err != nil {
 		if _, given := input.(*History); !given {
@@ -47,6 +50,7 @@ func (s *step) chat(input any) (result, error) {
 		}
 		return result{value: history}, err
 	}
+	s.repeats.noteReply(reply)
 	if len(req.Tools) > 0 && len(reply.Message.CallTools) == 0 {
 		s.limit = nil // the model could have gone on, and is done
 	}

@@ -72,10 +72,9 @@ func (s *step) answerCalls(at Address, history *History) (_ *History, reached bo
 	if b.offered.withNotes {
 		b.briefing = history.briefing()
 	}
-	changes := make([]bool, len(calls))
 	for i, call := range calls {
 		spec, known := b.offered.find(call.Function.Name)
-		reached, changes[i] = reached || known, known && !spec.ReadOnly
+		reached = reached || known
 		if err = b.take(at.call(i), i, call, spec); err != nil {
 			break
 		}
@@ -83,15 +82,19 @@ func (s *step) answerCalls(at Address, history *History) (_ *History, reached bo
 	err = cmp.Or(b.runReads(), err)
 
 	for i, call := range calls {
-		if spec, _ := b.offered.find(call.Function.Name); b.results[i].Outcome == Done {
+		spec, _ := b.offered.find(call.Function.Name)
+		if b.results[i].Outcome == Done {
 			s.urls.giveResult(spec.Toolset, call.Function.Arguments, b.results[i].Text)
 		}
 		if err == nil {
 			err = b.takeNotes(at.call(i), b.results[i].Notes)
 		}
 		if err == nil {
-			err = s.repeats.note(at, call.Function, b.results[i], changes[i])
+			err = s.repeats.noteCall(at, call.Function, spec, b.results[i])
 		}
+	}
+	if err == nil {
+		err = s.repeats.endRound(at, calls[len(calls)-1].Function)
 	}
 	return history.with(ResultMessages(calls, b.results)...), reached, err
 }

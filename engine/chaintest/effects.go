@@ -39,7 +39,7 @@ func (h *scriptedHost) Generate(at engine.Address, req engine.Generation) (llm.R
 		}
 		message.CallTools = append(message.CallTools, llm.ToolCall{ID: "scripted_" + strconv.Itoa(h.made), Function: function})
 	}
-	return llm.Reply{Message: message, Stop: e.Stop, Model: e.Model, Usage: e.Tokens}, nil
+	return llm.Reply{Message: message, Stop: e.Stop, Model: e.Model, Usage: e.Tokens, Nudged: req.Nudge != ""}, nil
 }
 
 func lastText(req *llm.Request) string { return req.Messages[len(req.Messages)-1].Content }

@@ -35,6 +35,8 @@ type Request struct {
 	Tools    []Tool     `json:"tools,omitempty"`
 	// OutputSchema asks for a reply that is JSON of this shape.
 	OutputSchema json.RawMessage `json:"output_schema,omitempty"`
+	// Nudge is told to the model after the messages, in this request alone.
+	Nudge string `json:"nudge,omitempty"`
 	// NeedsImages fails a request whose user's images the model cannot take. Otherwise it gets a note in their place.
 	NeedsImages bool `json:"needs_images,omitempty"`
 	// NeedsPrice fails, with [ErrUnpriced], a request whose cost would be unknown.
@@ -85,6 +87,8 @@ type Reply struct {
 	Discarded Usage `json:"discarded,omitzero"`
 	// Reused marks a reply that another run has paid for.
 	Reused bool `json:"reused,omitempty"`
+	// Nudged says that the model was given the request's Nudge.
+	Nudged bool `json:"nudged,omitempty"`
 	// Window is the limit in tokens that the request had to fit.
 	Window int `json:"window,omitempty"`
 	// Kept is how many messages the model was sent if earlier ones were shifted out, and else 0.

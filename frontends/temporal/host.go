@@ -74,6 +74,7 @@ func (l *workflowLane) Load(name string) (*chains.Graph, error) {
 func (l *workflowLane) Generate(at engine.Address, req engine.Generation) (llm.Reply, error) {
 	anyBudget := req.Request
 	anyBudget.NeedsPrice = false
+	anyBudget.Nudge = "" // a history may hold the same request without one
 	l.inherit(replyFact, at, anyBudget)
 	o, err := l.generateWithAccess(at, req)
 	place := engine.Place{At: at}

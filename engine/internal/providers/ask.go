@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/internal/toolargs"
 	"github.com/catena/catena/engine/llm"
 )
 
@@ -36,6 +37,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	model.Fast = t.kind.hasFast(t.model)
 	j.window = j.router.window(t.backend, model)
 	p := j.newPrompt(model, j.window, j.offer(t, j.req.Tools))
+	p.note = j.note()
 	j.applyLessons(t, p)
 	if err := p.fit(j.req.Shift); err != nil {
 		return llm.Reply{}, fmt.Errorf("%w for %s\n%s", err, t, overflowFix(t.model))
@@ -81,7 +83,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 			return llm.Reply{}, &failure{t, cause}
 		case cutOff && cutOffs < maxReasks:
 			cutOffs++
-			p.note = cutOffNote
+			p.note = j.note(cutOffNote)
 			j.stream(llm.Delta{Retry: &llm.Retry{Reason: t.String() + " hit its output limit in the middle of a tool call"}})
 		default:
 			if refusedLabels && p.recovery == nil {
@@ -89,6 +91,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 			}
 			j.learn(t, p)
 			reply.Window, reply.Kept = p.window, p.kept()
+			reply.Nudged = j.req.Nudge != ""
 			return reply, nil
 		}
 	}
@@ -129,6 +132,7 @@ func (j *job) exchange(ctx context.Context, t target, p *prompt, req *wire.Reque
 	usage = j.charge(t, req, usage)
 	empty := strings.TrimSpace(message.Content) == "" && len(message.CallTools) == 0
 	if empty && result.Stop == "" {
+		j.emptyReplies++
 		return reply, false, &wire.Error{Kind: wire.Transient, Reason: "the reply was empty"}
 	}
 	nameCalls(message.CallTools, req.Tools, p.ids)
@@ -150,13 +154,17 @@ func (j *job) reportTries(t target, witness *wire.Witness, cause *wire.Error) {
 	}
 }
 
-// nameCalls gives each call its tool's real name, and an id that is not yet used.
+// nameCalls gives each call its tool's real name, arguments that are JSON if they can be, and an id that is not yet used.
 func nameCalls(calls []llm.ToolCall, offered []llm.Tool, used map[string]bool) {
 	for i := range calls {
 		call := &calls[i]
+		if bare := bareName(call.Function.Name); !isOffered(call.Function.Name, offered) && isOffered(bare, offered) {
+			call.Function.Name = bare
+		}
 		if at := slices.IndexFunc(offered, func(t llm.Tool) bool { return wire.ToolName(t.Name) == call.Function.Name }); at >= 0 {
 			call.Function.Name = offered[at].Name
 		}
+		call.Function.Arguments = toolargs.Tidy(call.Function.Arguments)
 		if call.ID == "" || used[call.ID] {
 			call.ID = "call_" + rand.Text()[:12]
 		}

@@ -51,7 +51,7 @@ func FuzzToolCallsInText(f *testing.F) {
 				t.Errorf("a call to %q, which was not offered", made.Function.Name)
 			}
 		}
-		if len(whole.CallTools) == 0 && !strings.Contains(text, "think>") && trimBlanks(text) != "" {
+		if len(whole.CallTools) == 0 && !wire.ContainsAny(text, "think", "thought", "THINK", "<|channel|>") && trimBlanks(text) != "" {
 			equal(t, "prose", whole.Content, text)
 		}
 	})

@@ -31,6 +31,8 @@ type job struct {
 	unconstrained bool
 	// persistent is, during the last attempt, the reason why the one before failed.
 	persistent string
+	// emptyReplies counts those that had neither an answer nor a call.
+	emptyReplies int
 	// window is the one that the model was last asked with.
 	window int
 	// latest is the usage of the last exchange that was paid for, and discarded that of all before it.

@@ -29,12 +29,13 @@ type replySink struct {
 	rewrite func(string) string
 
 	phase           phase
+	closer          string // the tag that ends the thought
 	pending         string // may be part of a think tag
 	thought, answer strings.Builder
 }
 
 func newReplySink(j *job, watch *watchdog, req *wire.Request) *replySink {
-	s := &replySink{job: j, watch: watch, opened: opensThought(req)}
+	s := &replySink{job: j, watch: watch, opened: opensThought(req), closer: closeThink}
 	s.calls = callSpotter{tools: req.Tools, show: s.show, shown: &s.answer}
 	return s
 }
@@ -76,7 +77,7 @@ func (s *replySink) advance(text string) string {
 		thought, rest, closed := s.untilClose(text)
 		s.think(thought)
 		if closed && opensSpan(s.thought.String()) {
-			s.think(closeThink)
+			s.think(s.closer)
 		} else if closed {
 			s.phase = afterThinks
 		}
@@ -84,10 +85,7 @@ func (s *replySink) advance(text string) string {
 	case unopened:
 		return s.watchForClose(text)
 	case afterThinks:
-		if text = trimBlanks(text); text != "" {
-			s.phase = answering
-		}
-		return text
+		return s.startAnswer(trimBlanks(text))
 	}
 	s.calls.write(text)
 	return ""
@@ -95,13 +93,15 @@ func (s *replySink) advance(text string) string {
 
 func (s *replySink) open(text string) string {
 	start := trimBlanks(text)
-	switch found := startsThought(start); {
+	switch tags, found := startsThought(start); {
 	case found == yes:
-		s.phase = thinking
-		return start[len(openThink):]
-	case found == maybe:
+		s.phase, s.closer = thinking, tags.end
+		return start[len(tags.open):]
+	case found == maybe, startsWithAny(start, answerHeads) == maybe:
 		s.pending = text
 		return ""
+	case startsWithAny(start, answerHeads) == yes:
+		s.phase = afterThinks
 	case s.thought.Len() > 0: // the server splits thoughts off itself
 		s.phase = answering
 	default:
@@ -110,13 +110,27 @@ func (s *replySink) open(text string) string {
 	return text
 }
 
+// startAnswer passes over what stands between a thought and its answer.
+func (s *replySink) startAnswer(text string) string {
+	if startsWithAny(text, answerHeads) == maybe {
+		s.pending = text
+		return ""
+	}
+	s.phase = answering
+	text, _ = cutAny(text, answerHeads...)
+	return text
+}
+
 // untilClose cuts text at the closing tag, keeping back what may be its start.
 func (s *replySink) untilClose(text string) (before, after string, closed bool) {
-	if before, after, closed = strings.Cut(text, closeThink); closed {
+	if before, after, closed = strings.Cut(text, s.closer); closed {
 		return before, after, true
 	}
-	if i := strings.LastIndexByte(text, '<'); i >= 0 && strings.HasPrefix(closeThink, text[i:]) {
-		text, s.pending = text[:i], text[i:]
+	for i := max(len(text)-len(s.closer), 0); i < len(text); i++ {
+		if strings.HasPrefix(s.closer, text[i:]) {
+			s.pending = text[i:]
+			return text[:i], "", false
+		}
 	}
 	return text, "", false
 }
@@ -183,6 +197,9 @@ func (s *replySink) finish(result wire.Result) (message *llm.Message, calling bo
 		if message.CallTools = parseTextCalls(held, s.calls.tools); len(message.CallTools) > 0 {
 			held, calling = "", true
 		}
+	case trimBlanks(s.answer.String()+held) == "":
+		message.CallTools = callsInThought(s.thought.String(), s.calls.tools)
+		calling = len(message.CallTools) > 0
 	}
 	if !calling { // a signed thought that is left out voids those after it
 		message.Native = result.Native

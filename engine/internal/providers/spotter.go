@@ -1,20 +1,15 @@
 package providers
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/catena/catena/engine/internal/providers/wire"
 	"github.com/catena/catena/engine/llm"
 )
 
-const (
-	fence        = "```"
-	openCall     = "<tool_call>"
-	closeCall    = "</tool_call>"
-	openFunction = "<function="
-	// longestLead bounds how much is held before a call has named its tool.
-	longestLead = 256
-)
+// longestLead bounds how much is held before a call has named its tool.
+const longestLead = 256
 
 // A callSpotter passes streamed text on until a tool call begins in it, as local
 // models write them when their server fails to parse one. From there it holds
@@ -44,7 +39,7 @@ func (c *callSpotter) write(text string) {
 	for i := range len(text) {
 		b := text[i]
 		// Bare JSON counts only at the start of a line: in a sentence it is an example.
-		if b == '<' || !c.midLine && (b == '{' || b == '[' || b == '`') {
+		if b == '<' || b == '[' && startsWith(text[i:], mistralCalls) != no || !c.midLine && (b == '{' || b == '[' || b == '`') {
 			if found := c.match(text[i:]); found != no {
 				c.show(text[passed:i])
 				passed = i
@@ -64,12 +59,21 @@ func (c *callSpotter) write(text string) {
 // made: it is in code, inside a sentence, or announced as an example.
 func quotes(before string) bool {
 	line := strings.TrimSpace(lastLine(before))
-	if inCode(before) || line != "" && (inQuotes(line) || !strings.ContainsAny(line[len(line)-1:], ".!?")) {
+	if inCode(before) || withinQuotedCall(before) || line != "" && (inQuotes(line) || strings.TrimRight(line, ".!?。！？") == line) {
 		return true
 	}
 	lead := strings.ToLower(lastLine(strings.TrimSpace(before)))
-	return strings.HasSuffix(lead, "e.g.") || strings.HasSuffix(lead, ":") &&
-		wire.ContainsAny(lead, "example", "for instance", "e.g.", " like", "such as", "format", "syntax", "markup", "would", "could", "says", "contains", "reads")
+	return strings.HasSuffix(lead, "e.g.") || wire.ContainsAny(lead, "here is an example", "here's an example", "not run this", "n't run this", "never run") ||
+		strings.HasSuffix(lead, ":") &&
+			wire.ContainsAny(lead, "example", "for instance", "e.g.", " like", "such as", "format", "syntax", "markup", "would", "could", "might", "says", "contains", "reads")
+}
+
+// withinQuotedCall reports whether text ends in the markup of a call. That one was
+// passed on as a quotation, and so are its inner parts and the calls listed after it.
+func withinQuotedCall(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.TrimRight(text, ">}]`") != text &&
+		wire.ContainsAny(text, slices.Concat(callOpeners, callHeads, []string{`"arguments"`, `"parameters"`, ")]"})...)
 }
 
 type verdict int
@@ -90,21 +94,26 @@ func startsWith(text, prefix string) verdict {
 	return no
 }
 
+// startsWithAny is the best verdict of [startsWith].
+func startsWithAny(text string, prefixes []string) (best verdict) {
+	for _, prefix := range prefixes {
+		best = max(best, startsWith(text, prefix))
+	}
+	return best
+}
+
 // match says whether text starts a call.
 func (c *callSpotter) match(text string) verdict {
-	lead := strings.Join(strings.Fields(text[:min(len(text), longestLead)]), "")
-	var best verdict
-	if text[0] == '<' {
-		if startsWith(text, openCall) == no && startsWith(text, openFunction) == no {
-			return no
-		}
-		best = max(startsWith(lead, openCall+"{"), c.names(lead, openCall+openFunction, ">"), c.names(lead, openFunction, ">"))
-	} else {
-		for _, wrapper := range []string{"", "[", fence, fence + "json", fence + "json["} {
-			best = max(best, c.names(lead, wrapper+`{"name":"`, `"`), c.names(lead, wrapper+`{"type":"function","name":"`, `"`),
-				startsWith(lead, wrapper+`{"arguments":`))
-		}
+	best := max(startsWithAny(text, callOpeners), startsWithAny(text, callHeads))
+	if best == yes || text[0] == '<' {
+		return best
 	}
+	lead := strings.Join(strings.Fields(text[:min(len(text), longestLead)]), "")
+	for _, wrapper := range []string{"", "[", fence, fence + "json", fence + "json["} {
+		best = max(best, c.names(lead, wrapper+`{"name":"`, `"`), c.names(lead, wrapper+`{"type":"function","name":"`, `"`),
+			startsWith(lead, wrapper+`{"arguments":`))
+	}
+	best = max(best, c.names(lead, "[", "("), c.names(lead, fence+"tool_code", "("), c.names(lead, fence+"tool_code[", "("))
 	if best == maybe && len(text) >= longestLead {
 		return no
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/internal/providers/wire"
+	"github.com/catena/catena/engine/internal/toolargs"
 	"github.com/catena/catena/engine/llm"
 )
 
@@ -23,10 +23,15 @@ func parseTextCalls(text string, offered []llm.Tool) []llm.ToolCall {
 	return calls
 }
 
-// proseFollows reports whether text that was cut short had gone on from its calls to prose.
+// proseFollows reports whether text that was cut short had gone on to prose, from its calls or from a tag that it speaks of.
 func proseFollows(text string, offered []llm.Tool) bool {
 	calls, rest := leadingCalls(text, offered)
-	return len(calls) > 0 && rest != "" && !strings.ContainsAny(rest[:1], "<{[`")
+	if len(calls) == 0 {
+		rest = cutAll(rest, callOpeners...)
+		word, after := cutName(rest)
+		return word != "" && strings.HasPrefix(after, " ") && !isOffered(word, offered)
+	}
+	return rest != "" && !strings.ContainsAny(rest[:1], "<{[`")
 }
 
 func leadingCalls(text string, offered []llm.Tool) (calls []llm.ToolCall, rest string) {
@@ -42,16 +47,38 @@ func leadingCalls(text string, offered []llm.Tool) (calls []llm.ToolCall, rest s
 	}
 }
 
-// brokenCall recognises a tagged call that is not valid JSON. It is passed on
-// with all of that as its arguments, so that the model gets an error to act on.
+// brokenCall recognises a tagged call whose arguments cannot be read. It is passed on with
+// all its text as the arguments, which cannot run, so that the model gets an error to act on.
 func brokenCall(text string, offered []llm.Tool) (llm.Function, bool) {
 	body, tagged := strings.CutPrefix(text, openCall)
-	body, after, _ := strings.Cut(body, closeCall)
-	quoted := strings.SplitN(body, `"`, 5) // {"name": "NAME" ...
-	if !tagged || trimBlanks(after) != "" || len(quoted) < 5 || quoted[1] != "name" || !isOffered(quoted[3], offered) || json.Valid([]byte(body)) {
+	body, after, closed := strings.Cut(body, closeCall)
+	if !tagged || trimBlanks(after) != "" || json.Valid([]byte(toolargs.Tidy(body))) {
 		return llm.Function{}, false
 	}
-	return llm.Function{Name: quoted[3], Arguments: strings.TrimSpace(body)}, true
+	broken := llm.Function{Arguments: strings.TrimSpace(body)}
+	if quoted := strings.SplitN(body, `"`, 5); len(quoted) == 5 && trimBlanks(quoted[0]) != "" && quoted[1] == "name" { // {"name": "NAME" ...
+		broken.Name = quoted[3]
+	}
+	if named, _, _ := namedCall(body); closed && named.Name != "" {
+		broken.Name = named.Name
+	}
+	return broken, isOffered(broken.Name, offered)
+}
+
+// callsInThought gives the calls that a model made without closing its thought. Thought is where a model
+// tries things out, so they must be in its template's own tags, end the thought, and not be led up to with doubt.
+func callsInThought(thought string, offered []llm.Tool) []llm.ToolCall {
+	var before strings.Builder
+	spotter := callSpotter{tools: offered, shown: &before, show: func(text string) { before.WriteString(text) }}
+	spotter.write(thought)
+	held := spotter.held.String()
+	_, tagged := cutAny(held, slices.Concat(callOpeners, callHeads)...)
+	lead := " " + strings.ToLower(lastLine(strings.TrimSpace(before.String())))
+	if !tagged || strings.HasSuffix(lead, "?") ||
+		wire.ContainsAny(lead, "could", "would", "might", " may", "perhaps", "suppose", " if ", " not ", "n't", "n’t", "never", "example", "option") {
+		return nil
+	}
+	return parseTextCalls(held, offered)
 }
 
 func isOffered(name string, offered []llm.Tool) bool {
@@ -60,73 +87,18 @@ func isOffered(name string, offered []llm.Tool) bool {
 
 // nextCalls reads one block: a call or a list of them, in tags, a fence or bare.
 func nextCalls(text string) (found []llm.Function, rest string) {
-	closer := ""
-	if inside, ok := strings.CutPrefix(text, openCall); ok {
-		text, closer = inside, closeCall
-	} else if inside, ok := strings.CutPrefix(text, fence); ok {
-		text, closer = strings.TrimPrefix(inside, "json"), fence
-	}
-	if inside, ok := strings.CutPrefix(trimBlanks(text), openFunction); ok {
-		found, rest = taggedCall(inside)
-	} else {
-		found, rest = jsonCalls(text)
-	}
-	return found, strings.TrimPrefix(trimBlanks(rest), closer)
-}
-
-func jsonCalls(text string) (found []llm.Function, rest string) {
-	type written struct {
-		Name                  string
-		Arguments, Parameters json.RawMessage
-		Description           string
-	}
-	list := make([]written, 1)
-	var into any = &list[0]
-	if strings.HasPrefix(trimBlanks(text), "[") {
-		into = &list
-	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	if decoder.Decode(into) != nil {
-		return nil, text
-	}
-	for _, call := range list {
-		if call.Arguments == nil {
-			call.Arguments = call.Parameters
+	text, fenced := cutAny(text, fence+"json", fence+"tool_code", fence)
+	text = cutAll(text, callOpeners...)
+	if found, rest = jsonCalls(text); found == nil {
+		if list, isList := strings.CutPrefix(text, "["); isList {
+			found, rest = pythonCalls(list)
+		} else if call, after, ok := namedCall(text); ok {
+			found, rest = []llm.Function{call}, after
 		}
-		if call.Arguments == nil || call.Description != "" { // data, or the tool's definition
-			return nil, text
-		}
-		var arguments string
-		if json.Unmarshal(call.Arguments, &arguments) != nil {
-			arguments = string(call.Arguments)
-		}
-		found = append(found, llm.Function{Name: call.Name, Arguments: arguments})
 	}
-	return found, text[decoder.InputOffset():]
-}
-
-// taggedCall reads what follows "<function=": a name, then JSON or
-// <parameter=key> tags. Those values stay text, for the tool's schema to convert.
-func taggedCall(text string) (found []llm.Function, rest string) {
-	name, text, _ := strings.Cut(text, ">")
-	body, rest, closed := strings.Cut(text, "</function>")
-	if !closed {
-		return nil, text
+	if fenced {
+		rest, _ = cutAny(rest, fence)
 	}
-	if body = strings.TrimSpace(body); strings.HasPrefix(body, "{") {
-		return []llm.Function{{Name: name, Arguments: body}}, rest
-	}
-	values := map[string]string{}
-	for body != "" {
-		parameter, opened := strings.CutPrefix(body, "<parameter=")
-		key, parameter, _ := strings.Cut(parameter, ">")
-		value, after, closed := strings.Cut(parameter, "</parameter>")
-		if !opened || !closed {
-			return nil, text
-		}
-		values[key] = strings.TrimSuffix(strings.TrimPrefix(value, "\n"), "\n")
-		body = trimBlanks(after)
-	}
-	arguments, _ := plainjson.Marshal(values) // strings always encode
-	return []llm.Function{{Name: name, Arguments: string(arguments)}}, rest
+	rest, _ = cutAny(rest, ";") // Llama's, between calls
+	return found, cutAll(rest, callClosers...)
 }

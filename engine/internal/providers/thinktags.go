@@ -8,6 +8,24 @@ import (
 
 const openThink, closeThink = "<think>", "</think>"
 
+// thoughtTags are the marks between which a family of models thinks.
+type thoughtTags struct{ open, end string }
+
+var allThoughtTags = []thoughtTags{
+	{openThink, closeThink},
+	{"<thinking>", "</thinking>"},
+	{"<thought>", "</thought>"},
+	{"<seed:think>", "</seed:think>"},
+	{"<mm:think>", "</mm:think>"},                 // MiniMax
+	{"[THINK]", "[/THINK]"},                       // Mistral
+	{"◁think▷", "◁/think▷"},                       // Kimi
+	{"<|channel>thought", "<channel|>"},           // Gemma
+	{"<|channel|>analysis<|message|>", "<|end|>"}, // Harmony
+}
+
+// answerHeads are what Harmony puts before an answer.
+var answerHeads = []string{harmonyStart + "<|channel|>final<|message|>", "<|channel|>final<|message|>"}
+
 // opensThought reports whether a model's chat template writes the opening tag
 // into the prompt. A server with no reasoning parser then sends only the closing one.
 func opensThought(req *wire.Request) bool {
@@ -15,12 +33,22 @@ func opensThought(req *wire.Request) bool {
 		"deepseek-r1", "deepseek-v3", "qwq", "qwen3.5", "qwen3.6", "think", "reason", "glm-", "minimax", "nemotron")
 }
 
-// startsThought says whether a reply opens with the tag, and not with a sentence about it.
-func startsThought(text string) verdict {
-	rest, found := strings.CutPrefix(text, openThink)
+// startsThought says whether a reply opens with a thought, and in which tags.
+func startsThought(text string) (thoughtTags, verdict) {
+	for _, tags := range allThoughtTags {
+		if found := tags.start(text); found != no {
+			return tags, found
+		}
+	}
+	return thoughtTags{}, no
+}
+
+// start says whether a reply opens with the tag, and not with a sentence about it.
+func (tags thoughtTags) start(text string) verdict {
+	rest, found := strings.CutPrefix(text, tags.open)
 	switch {
 	case !found:
-		return startsWith(text, openThink)
+		return startsWith(text, tags.open)
 	case rest == "" || rest == " ":
 		return maybe
 	case rest[0] == ',', rest[0] == ' ' && 'a' <= rest[1] && rest[1] <= 'z':
