@@ -81,6 +81,8 @@ type Command struct {
 	Line   string
 	Dir    string
 	Output io.Writer
+	// Env lists variables to set, as NAME=VALUE.
+	Env []string
 	// Without lists the environment variables that it must not get.
 	Without []string
 	// MaxBytes is the most output worth keeping.

@@ -125,8 +125,10 @@ func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (sdk.Ter
 	params := sdk.CreateTerminalRequest{
 		SessionId: t.id, Command: shell, Args: args, Cwd: &cmd.Dir,
 		OutputByteLimit: new(int64(cmd.MaxBytes)),
-		// Output goes to a terminal, where a pager would wait for a key.
-		Env: []sdk.EnvVariable{{Name: "PAGER", Value: "cat"}, {Name: "GIT_PAGER", Value: "cat"}},
+	}
+	for _, variable := range cmd.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		params.Env = append(params.Env, sdk.EnvVariable{Name: name, Value: value})
 	}
 	for _, name := range cmd.Without { // the protocol can empty a variable, but not remove it
 		params.Env = append(params.Env, sdk.EnvVariable{Name: name})

@@ -74,6 +74,9 @@ func (jobTool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.
 	if report.Garbled && toolkit.FromTask(call) {
 		return tools.Result{}, fmt.Errorf("job %d %s, but its output is not UTF-8; pipe it through iconv, or send it to a file", args.Job, stateOf(report))
 	}
+	if !toolkit.FromTask(call) {
+		report.Stdout = toolkit.AsSeen(report.Stdout)
+	}
 	return tools.Result{Text: fmt.Sprintf("Job %d %s.\n%s", args.Job, stateOf(report), cmp.Or(report.Stdout, "(no new output)"))}, err
 }
 

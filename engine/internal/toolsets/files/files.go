@@ -24,7 +24,7 @@ const (
 // Tools returns the file tools.
 func Tools() []tools.Tool {
 	return []tools.Tool{
-		tool{"read_file", "Read a text file or an image.", tools.Read, pathArg + "," + rangeArgs, `"path"`, parseRead},
+		tool{"read_file", "Read a text file or an image.", tools.Read, pathArg + "," + rangeArgs + `,"start_byte":{"type":"integer"}`, `"path"`, parseRead},
 		tool{"read_file_range", "Read lines of a text file, counted from 1.", tools.Read, pathArg + "," + rangeArgs, `"path"`, parseRead},
 		writeTool{tool{
 			"write_file", "Create or overwrite a file.", tools.Edit,
@@ -43,7 +43,7 @@ func Tools() []tools.Tool {
 		tool{"list_dir", "List a folder.", tools.Search, pathArg + `,"recursive":{"type":"boolean"}`, "", parseList},
 		tool{
 			"grep", "Search for text in a file or folder (default: all files).", tools.Search,
-			patternArg + "," + pathArg + `,"regex":{"type":"boolean"},"glob":{"type":"string"}`, `"pattern"`, parseGrep,
+			patternArg + "," + pathArg + `,"regex":{"type":"boolean"},"glob":{"type":"string"},"context":{"type":"integer"}`, `"pattern"`, parseGrep,
 		},
 		tool{"find_files", "Find files by glob, such as *.go.", tools.Search, patternArg + "," + pathArg, `"pattern"`, parseFind},
 		tool{"stat_file", "Get a file's size and modification time.", tools.Read, pathArg, `"path"`, parseStat},
@@ -117,10 +117,12 @@ func (t tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.R
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return tools.Result{}, err
 	}
+	run := j.run
 	if j.rewrite != nil {
-		return j.rewrite.run(ctx, r)
+		run = j.rewrite.run
 	}
-	return j.run(ctx, r)
+	result, err := run(ctx, r)
+	return result, r.withPathHint(ctx, err)
 }
 
 type writeTool struct{ tool }
@@ -130,5 +132,6 @@ func (t writeTool) Preview(ctx context.Context, env *tools.Env, call tools.Call)
 	if err != nil {
 		return nil, err
 	}
-	return j.rewrite.preview(ctx, r)
+	change, err := j.rewrite.preview(ctx, r)
+	return change, r.withPathHint(ctx, err)
 }

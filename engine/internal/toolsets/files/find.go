@@ -55,7 +55,11 @@ func (f finder) names(ctx context.Context, r *request) (_ tools.Result, err erro
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return out.result("No files found.", "Narrow the pattern or the path to see the rest.")
+	none := "No files found."
+	if out.wantsHint() {
+		none += r.globHint(ctx, f.glob)
+	}
+	return out.result(none, "Narrow the pattern or the path to see the rest.")
 }
 
 type foundFile struct {

@@ -20,21 +20,44 @@ type search struct {
 	pattern *regexp.Regexp
 	glob    glob
 	lines   lineRange
+	context int // lines to show on each side of a match
+	// What the pattern was made from.
+	text                 string
+	isRegexp, ignoreCase bool
 }
+
+const maxContextLines = 100
 
 func parseGrep(args *toolkit.Args) job {
 	text, path := args.NonEmpty("pattern"), args.String("path")
-	p, err := compilePattern(text, args.Bool("regex"), args.Bool("ignore_case"))
+	s := search{text: text, isRegexp: args.Bool("regex"), ignoreCase: args.Bool("ignore_case")}
+	var err error
+	s.pattern, err = compilePattern(text, s.isRegexp, s.ignoreCase)
 	if err != nil {
 		args.Failf("pattern: %w; use RE2 syntax, or leave regex off to search for the text itself", err)
 	}
-	s := search{pattern: p, glob: parseGlob(args, cmp.Or(args.String("glob"), "*")), lines: parseRange(args)}
+	s.glob, s.lines, s.context = parseGlob(args, cmp.Or(args.String("glob"), "*")), parseRange(args), args.Int("context")
+	if s.context < 0 || s.context > maxContextLines {
+		args.Failf(`argument "context" must be a number of lines from 0 to %d`, maxContextLines)
+	}
 	return job{path: path, detail: text, run: s.run}
 }
 
 const grepMatchesKey = "_max_grep_matches"
 
 func (s search) run(ctx context.Context, r *request) (tools.Result, error) {
+	out, err := s.gather(ctx, r)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	none := "No matches."
+	if out.wantsHint() {
+		none += s.hint(ctx, r)
+	}
+	return out.result(none, "Narrow the pattern, path or glob to see the rest.")
+}
+
+func (s search) gather(ctx context.Context, r *request) (*listing, error) {
 	out := &listing{request: r, maxLines: r.grepMatches, linesKey: grepMatchesKey}
 	var err error
 	if info, statErr := r.stat(); statErr == nil && info.IsDir() {
@@ -42,14 +65,11 @@ func (s search) run(ctx context.Context, r *request) (tools.Result, error) {
 	} else {
 		err = s.file(ctx, r, statErr == nil && info.Size() > maxFileBytes, out)
 	}
-	if err != nil {
-		return tools.Result{}, err
-	}
-	return out.result("No matches.", "Narrow the pattern, path or glob to see the rest.")
+	return out, err
 }
 
 func (s search) newScanner(r *request) *scanner {
-	return &scanner{pattern: s.pattern, lines: s.lines, maxHits: r.grepMatches, maxBytes: r.room, wholeLines: r.fromTask}
+	return &scanner{pattern: s.pattern, lines: s.lines, context: s.context, maxHits: r.grepMatches, maxBytes: r.room, wholeLines: r.fromTask}
 }
 
 func (s search) file(ctx context.Context, r *request, huge bool, out *listing) error {
@@ -81,7 +101,11 @@ func (s search) file(ctx context.Context, r *request, huge bool, out *listing) e
 
 func addHits(out *listing, prefix string, hits []hit) (more bool) {
 	for _, h := range hits {
-		if !out.add(prefix + strconv.Itoa(h.line) + ": " + h.text) {
+		mark := ": "
+		if h.isContext {
+			mark = "- "
+		}
+		if !out.add(prefix + strconv.Itoa(h.line) + mark + h.text) {
 			return false
 		}
 	}

@@ -45,10 +45,17 @@ func parseRead(args *toolkit.Args) job {
 		lines.last = lines.start() + limit - 1
 	}
 	args.Bool("force") // every read gives the text, so there is nothing to force
-	return job{path: path, line: lines.first, readsText: true, run: lines.read}
+	read := reading{lineRange: lines, startByte: max(args.Int("start_byte"), 0)}
+	return job{path: path, line: lines.first, readsText: true, run: read.run}
 }
 
-func (l lineRange) read(ctx context.Context, r *request) (tools.Result, error) {
+// A reading is a range of lines, less what lies before a byte of the file's text. That is how a very long line is read on.
+type reading struct {
+	lineRange
+	startByte int
+}
+
+func (l reading) run(ctx context.Context, r *request) (tools.Result, error) {
 	if !r.fromTask && r.holdsImage() {
 		return r.readImage()
 	}
@@ -63,17 +70,28 @@ func (l lineRange) read(ctx context.Context, r *request) (tools.Result, error) {
 	if from == len(whole) && l.first > 1 {
 		return tools.Result{}, fmt.Errorf("line %d is past the end of %s, which has %d lines", l.first, r.name, countLines(whole))
 	}
+	first := l.start()
+	if l.startByte > from {
+		if l.startByte >= to {
+			return tools.Result{}, fmt.Errorf("start_byte %d is past the end of the text asked for in %s, at byte %d", l.startByte, r.name, to)
+		}
+		from = len(toolkit.Head(whole, l.startByte))
+		first = 1 + strings.Count(whole[:from], "\n")
+	}
 	text := whole[from:to]
 	if r.fromTask && file.legacy() && strings.ContainsRune(text, utf8.RuneError) {
 		return tools.Result{}, fmt.Errorf("%s is not UTF-8 or UTF-16, so some of its characters would be lost; save it as UTF-8, or read it with iconv", r.name)
 	}
-	given := llm.LineRange{First: l.start(), Last: l.start() + countLines(text) - 1, Of: countLines(whole)}
+	given := llm.LineRange{First: first, Last: first + countLines(text) - 1, Of: countLines(whole)}
 	if room := min(r.room, r.readBytes); len(text) > room {
 		if r.fromTask {
 			return tools.Result{}, fmt.Errorf("%s: %d bytes do not fit in the limit of %d; read a range with start_line and end_line, "+
 				"or raise _max_read_bytes and _max_output_bytes in tools_policies", r.name, len(text), room)
 		}
-		text, given.Last = firstPage(text, given.First, given.Of, min(r.room-noticeBytes, r.readBytes))
+		text, given.Last = firstPage(text, from, given.First, given.Of, min(r.room-noticeBytes, r.readBytes))
+	}
+	if from > 0 && whole[from-1] != '\n' {
+		given.First++ // only the end of that line is given
 	}
 	saw := r.version(file)
 	if given.First == 1 && given.Last == given.Of {
@@ -85,12 +103,12 @@ func (l lineRange) read(ctx context.Context, r *request) (tools.Result, error) {
 	return tools.Result{Text: strings.Clone(text), Saw: saw}, nil
 }
 
-// firstPage returns the whole lines that fit, with how to go on, and the number of the last.
-func firstPage(text string, first, total, room int) (page string, last int) {
+// firstPage returns the whole lines that fit, with how to go on, and the number of the last. The text starts at an offset in its file.
+func firstPage(text string, offset, first, total, room int) (page string, last int) {
 	page = toolkit.Head(text, room)
 	last = first + strings.Count(page, "\n") - 1
 	if last < first {
-		return fmt.Sprintf("%s\n[Truncated inside line %d of %d. Use grep to search it, or read on with start_line=%d.]", page, first, total, first+1), last
+		return fmt.Sprintf("%s\n[Truncated inside line %d of %d. Use grep to search it, or read on with start_byte=%d.]", page, first, total, offset+len(page)), last
 	}
 	page = page[:strings.LastIndexByte(page, '\n')+1]
 	return fmt.Sprintf("%s[Truncated: lines %d-%d of %d. Read on with start_line=%d.]", page, first, last, total, last+1), last

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -50,6 +51,9 @@ func (p *replacement) apply(r *request, file content) (draft, error) {
 	from, to := p.lines.offsets(open.raw)
 	text, old, replaced := toLF(open.raw[from:to]), toLF(p.old), open.withEndings(p.new)
 	matches := strings.Count(text, old)
+	if matches == 0 && !r.fromTask {
+		return p.applyLoosely(r, file, open)
+	}
 	if err := p.checkMatches(r.name, matches); err != nil {
 		return draft{}, err
 	}
@@ -65,6 +69,36 @@ func (p *replacement) apply(r *request, file content) (draft, error) {
 	}
 	raw := open.raw[:from] + replaceAcrossEndings(open.raw[from:to], old, replaced) + open.raw[to:]
 	return draft{old: file, raw: file.closed(raw), replacements: matches}, nil
+}
+
+// applyLoosely is for a model's text that is not in the file as written. Its error shows what is.
+func (p *replacement) applyLoosely(r *request, file, open content) (draft, error) {
+	from, to := p.lines.offsets(open.raw)
+	text, why := open.raw[from:to], errNoLooseMatch
+	if !file.legacy() && p.expect <= 1 {
+		edited, at, err := replaceLoosely(text, toLF(p.old), toLF(p.new), open.withEndings("\n"))
+		if err == nil {
+			raw := open.raw[:from] + edited + open.raw[to:]
+			if len(raw) > maxFileBytes {
+				return draft{}, fmt.Errorf("the edited %s %w", r.name, errHuge)
+			}
+			note := fmt.Sprintf("%s matched at line %d only with other white space, quotes or look-alike characters. The file's own were kept.",
+				p.oldArg, p.lines.start()+strings.Count(text[:at], "\n"))
+			return draft{old: file, raw: file.closed(raw), replacements: 1, note: note}, nil
+		}
+		why = err
+	}
+	err := p.checkMatches(r.name, 0)
+	if !errors.Is(why, errNoLooseMatch) {
+		err = fmt.Errorf("%s was not found in %s as written, and %w; copy the text exactly", p.oldArg, r.name, why)
+	}
+	if !r.mayReveal(r.path) {
+		return draft{}, err
+	}
+	if near := nearestLines(content{raw: text}.text(), p.old, p.lines.start()); near != "" {
+		err = fmt.Errorf("%w. %s", err, near)
+	}
+	return draft{}, err
 }
 
 // firstSplit returns the offset of the first match that may split a character, or -1.

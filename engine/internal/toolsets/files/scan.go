@@ -32,14 +32,16 @@ var (
 )
 
 type hit struct {
-	line int
-	text string
+	line      int
+	text      string
+	isContext bool // it is near a match, and not one
 }
 
 // A scanner searches one file after another, a chunk of whole lines at a time.
 type scanner struct {
 	pattern           *regexp.Regexp
 	lines             lineRange
+	context           int
 	maxHits, maxBytes int
 	wholeLines        bool
 	buffer            []byte
@@ -47,7 +49,9 @@ type scanner struct {
 
 	hits     []hit
 	hitBytes int
-	garbled  bool // a hit has replacement characters, or may have been missed
+	before   []hit // the last lines that were not shown, as context for the next match
+	after    int   // lines of context still owed to the last match
+	garbled  bool  // a hit has replacement characters, or may have been missed
 }
 
 func (s *scanner) file(ctx context.Context, path string) ([]hit, error) {
@@ -82,6 +86,7 @@ func (s *scanner) scan(ctx context.Context, source io.Reader) (_ []hit, parted e
 		s.buffer = make([]byte, chunkBytes)
 	}
 	s.hits, s.hitBytes, s.garbled = nil, 0, false
+	s.before, s.after = nil, 0
 	for line, held := 1, 0; !s.full() && ctx.Err() == nil; {
 		n, err := io.ReadFull(source, s.buffer[held:])
 		last := isEnd(err)
@@ -126,14 +131,28 @@ func (s *scanner) search(chunk []byte, line int) {
 		}
 		text = bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
 		wanted := line >= s.lines.first && (s.lines.last == 0 || line <= s.lines.last)
-		if wanted && s.pattern.Match(text) {
-			s.garbled = s.garbled || !utf8.Valid(text)
-			shown := strings.ToValidUTF8(s.clip(text), "\uFFFD")
-			s.hits = append(s.hits, hit{line, shown})
-			s.hitBytes += len(shown)
+		switch {
+		case wanted && s.pattern.Match(text):
+			for _, h := range s.before {
+				s.show(h)
+			}
+			s.show(hit{line: line, text: s.clip(text)})
+			s.before, s.after = nil, s.context
+		case s.after > 0:
+			s.show(hit{line: line, text: s.clip(text), isContext: true})
+			s.after--
+		case s.context > 0:
+			s.before = append(s.before[max(0, len(s.before)+1-s.context):], hit{line: line, text: s.clip(text), isContext: true})
 		}
 		line++
 	}
+}
+
+func (s *scanner) show(h hit) {
+	s.garbled = s.garbled || !utf8.ValidString(h.text)
+	h.text = strings.ToValidUTF8(h.text, "\uFFFD")
+	s.hits = append(s.hits, h)
+	s.hitBytes += len(h.text)
 }
 
 func (s *scanner) clip(line []byte) string {
@@ -141,8 +160,8 @@ func (s *scanner) clip(line []byte) string {
 	if s.wholeLines || len(text) <= shownBytes {
 		return text
 	}
-	if skip := s.pattern.FindIndex(line)[0] - shownBytes/4; skip > 0 {
-		text = "…" + toolkit.Tail(text, len(text)-skip)
+	if match := s.pattern.FindIndex(line); match != nil && match[0] > shownBytes/4 {
+		text = "…" + toolkit.Tail(text, len(text)-match[0]+shownBytes/4)
 	}
 	if len(text) > shownBytes {
 		text = toolkit.Head(text, shownBytes) + "…"

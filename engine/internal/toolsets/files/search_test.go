@@ -52,7 +52,7 @@ func TestScanningAgreesWithMatchingEachLine(t *testing.T) {
 		var want []hit
 		for i, line := range slices.Collect(strings.Lines(toLF(text))) {
 			if line = strings.TrimSuffix(line, "\n"); p.MatchString(line) {
-				want = append(want, hit{i + 1, strings.ToValidUTF8(line, "\uFFFD")})
+				want = append(want, hit{line: i + 1, text: strings.ToValidUTF8(line, "\uFFFD")})
 			}
 		}
 		s := scanner{pattern: p, maxHits: 99, maxBytes: 999, buffer: make([]byte, 1+random.IntN(30))}

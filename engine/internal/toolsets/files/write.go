@@ -19,6 +19,7 @@ type draft struct {
 	old          content
 	raw          string
 	replacements int
+	note         string // for the caller
 }
 
 func (d draft) changesNothing() bool { return d.old.exists && d.raw == d.old.raw }
@@ -79,7 +80,7 @@ func (w *rewrite) run(ctx context.Context, r *request) (tools.Result, error) {
 	if err != nil {
 		return tools.Result{}, err
 	}
-	report := writeReport{Path: r.name, Written: written, Bytes: len(saved.raw), Replacements: d.replacements}
+	report := writeReport{Path: r.name, Written: written, Bytes: len(saved.raw), Replacements: d.replacements, Note: d.note}
 	if !written {
 		report.Replacements, report.Note = 0, "Nothing changed: the file holds this text already. Its encoding and line endings are kept."
 	}

@@ -38,6 +38,9 @@ func (c *command) startInBackground(ctx context.Context, env *tools.Env, needsWh
 	if env.Output != nil && report.Stdout != "" {
 		env.Output(report.Stdout)
 	}
+	if !needsWhole {
+		report.Stdout = toolkit.AsSeen(report.Stdout)
+	}
 	result, err := toolkit.JSON(report)
 	result.Format = tools.CommandJSON
 	return result, err

@@ -71,13 +71,33 @@ type capture struct {
 	head, tail []byte
 	total      int64
 	live       *live
+	screen     *toolkit.Screen // nil to keep the exact bytes
+}
+
+// collapse drops colours and redrawn lines as they arrive, so that they take no room from what matters.
+func (c *capture) collapse() { c.screen = toolkit.NewScreen(keeper{c}) }
+
+func (c *capture) finish() {
+	if c.screen != nil {
+		c.screen.Finish()
+	}
 }
 
 func (c *capture) Write(p []byte) (int, error) {
-	c.total += int64(len(p))
 	if c.live != nil {
 		c.live.add(p)
 	}
+	if c.screen != nil {
+		return c.screen.Write(p)
+	}
+	return keeper{c}.Write(p)
+}
+
+// A keeper writes to a capture's store.
+type keeper struct{ *capture }
+
+func (c keeper) Write(p []byte) (int, error) {
+	c.total += int64(len(p))
 	n := min(len(p), c.keep-len(c.head))
 	c.head = append(c.head, p[:n]...)
 	if c.tail = append(c.tail, p[n:]...); len(c.tail) > 2*c.keep {

@@ -16,6 +16,14 @@ import (
 // background child may hold the output open after the command has ended.
 const grace = 500 * time.Millisecond
 
+// unattended keeps a command from waiting for a person. Each program's own
+// variable is set too, since it outranks that program's configuration. The editor
+// leaves its file as it is, so a merge keeps its message and an empty commit message fails.
+var unattended = []string{
+	"EDITOR=true", "VISUAL=true", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true", "GH_EDITOR=true", "HGEDITOR=true", "KUBE_EDITOR=true",
+	"PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "MANPAGER=cat", "SYSTEMD_PAGER=cat", "AWS_PAGER=cat",
+}
+
 // program returns the words that start the command.
 func (c *command) program() []string {
 	if c.words != nil {
@@ -31,6 +39,7 @@ func newProcess(ctx context.Context, words, without []string, dir, stdin string)
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.ContainsFunc(without, func(secret string) bool { return strings.EqualFold(secret, name) }) // as Windows does
 	})
+	cmd.Env = append(cmd.Env, unattended...)
 	if stdin != "" {
 		cmd.Stdin = strings.NewReader(stdin)
 	}

@@ -56,8 +56,14 @@ func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Res
 	defer cancel()
 	out := newOutput(c.room)
 	out.escapes = toolkit.FromTask(call)
+	if !toolkit.FromTask(call) {
+		out.stdout.collapse()
+		out.stderr.collapse()
+	}
 	started := time.Now()
 	exit, err := c.execute(limited, env, out)
+	out.stdout.finish()
+	out.stderr.finish()
 	report := tools.CommandResult{
 		ExitCode: exit.Code, Signal: exit.Signal, Truncated: exit.Truncated, Success: err == nil && exit.Code == 0,
 		Command: c.line, Seconds: secondsSince(started),
@@ -100,7 +106,8 @@ func (c *command) execute(ctx context.Context, env *tools.Env, out *output) (too
 	if c.terminal != nil {
 		// The editor shows its terminal itself, so there is no live output to pass on.
 		return c.terminal.Execute(ctx, tools.Command{
-			Card: env.Card, Line: c.script, Dir: c.dir, Without: env.SecretNames, Output: &out.stdout, MaxBytes: max(c.room, terminalBytes),
+			Card: env.Card, Line: c.script, Dir: c.dir, Env: unattended, Without: env.SecretNames,
+			Output: &out.stdout, MaxBytes: max(c.room, terminalBytes),
 		})
 	}
 	if env.Output != nil {
