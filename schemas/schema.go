@@ -21,6 +21,7 @@ const (
 	Policy Kind = "policy"
 	Config Kind = "config"
 	Test   Kind = "test"
+	Eval   Kind = "eval"
 )
 
 //go:embed *.schema.json

@@ -29,11 +29,11 @@ func addCompletions(root *cobra.Command, args []string) {
 	chains, policies, models := orFiles(chainWords), orFiles(policyWords), only(modelWords)
 	sessions, runs, backends := only(sessionWords), only(runWords), only(backendWords)
 	byFlag := map[string]cobra.CompletionFunc{
-		"chain": chains, "from": only(chainWords), "policy": policies, "model": models, "provider": backends, "resume": sessions,
+		"chain": chains, "judge": chains, "judge-model": models, "from": only(chainWords), "policy": policies, "model": models, "provider": backends, "resume": sessions,
 		"type": cobra.FixedCompletions(doctor.BackendTypes(), cobra.ShellCompDirectiveNoFileComp),
 	}
 	byCommand := map[string]cobra.CompletionFunc{
-		"check": chains, "test": chains, "graph": first(chains), "chain show": first(chains), "mcp serve": chains,
+		"check": chains, "test": chains, "eval": chains, "graph": first(chains), "chain show": first(chains), "mcp serve": chains,
 		"policy show": first(policies), "model set-context": first(models),
 		"resume": first(runs), "runs show": first(runs), "runs export": first(runs), "runs delete": runs,
 		"sessions show": first(sessions), "sessions switch": first(sessions), "sessions fork": first(sessions),

@@ -43,6 +43,7 @@ func newRootCommand() *cobra.Command {
 		newSchemaCommand(),
 		newGraphCommand(),
 		newTestCommand(),
+		newEvalCommand(),
 		newPolicyCommand(),
 		newApprovalsCommand(),
 		newTrustCommand(),

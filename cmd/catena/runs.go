@@ -27,7 +27,7 @@ func newRunsCommand() *cobra.Command {
 }
 
 func newRunsListCommand() *cobra.Command {
-	var all bool
+	var all, cases bool
 	var limit uint
 	listing := cli.Listing[trace.RunInfo]{
 		Columns: cli.RunColumns(),
@@ -51,7 +51,7 @@ func newRunsListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			runs, err := home.Archive().Runs(archive.RunQuery{Dir: dir, Limit: int(limit)})
+			runs, err := home.Archive().Runs(archive.RunQuery{Dir: dir, Limit: int(limit), Cases: cases})
 			if err != nil {
 				return err
 			}
@@ -63,6 +63,7 @@ func newRunsListCommand() *cobra.Command {
 	}
 	listing.Register(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "list the runs of every folder")
+	cmd.Flags().BoolVar(&cases, "evals", false, "list the cases of evals too")
 	cmd.Flags().UintVar(&limit, "limit", 20, "list at most this `number`, or with 0 all")
 	return cmd
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func newSchemaCommand() *cobra.Command {
-	kinds := []string{string(schemas.Chain), string(schemas.Policy), string(schemas.Test), string(schemas.Config)}
+	kinds := []string{string(schemas.Chain), string(schemas.Policy), string(schemas.Test), string(schemas.Eval), string(schemas.Config)}
 	return &cobra.Command{
 		Use:   "schema " + strings.Join(kinds, "|"),
 		Short: "Print the JSON Schema of a kind of file",

@@ -11,6 +11,7 @@ import (
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/chaintest"
 	"github.com/catena/catena/engine/config"
+	"github.com/catena/catena/engine/eval"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/policies"
@@ -117,6 +118,8 @@ func (c Checker) findings(file config.File, kind schemas.Kind) (found schemas.Di
 		_, found = policies.Parse(file.Name, file.Data)
 	case schemas.Config:
 		err = config.Check(file.Name, file.Data)
+	case schemas.Eval:
+		_, err = eval.ParseFile(file.Name, file.Data)
 	case schemas.Test:
 		noCase := func(string) bool { return false }
 		_, err = chaintest.Run(file.Name, file.Data, chaintest.Options{Home: c.Home, Dir: c.Dir, Match: noCase})
@@ -146,6 +149,8 @@ func kindOf(file config.File) (kind schemas.Kind, sure bool) {
 	switch {
 	case has("tasks"):
 		return schemas.Chain, mentions("handler")
+	case strings.HasSuffix(name, eval.Suffix):
+		return schemas.Eval, has("chains", "expect", "verify", "judge")
 	case has("cases"), strings.HasSuffix(name, chaintest.Suffix):
 		return schemas.Test, strings.HasSuffix(name, chaintest.Suffix) && mentions("cases")
 	case has("rules", "default_action"), strings.HasPrefix(name, "hitl-policy-"):

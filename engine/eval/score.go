@@ -21,23 +21,19 @@ func newScorer(spec Spec) (s scorer, err error) {
 	if spec.Expect+spec.Score+spec.Judge+spec.Verify == "" {
 		return s, errors.New("nothing says what is right: give --expect, --score, --judge or --verify, as in --expect row.label")
 	}
-	compile := func(flag, text string, names ...string) *chains.Formula {
-		if text == "" || err != nil {
-			return nil
-		}
-		var formula *chains.Formula
-		if formula, err = chains.CompileFormula(text, names...); err != nil {
-			err = fmt.Errorf("%s: %w", flag, err)
-		}
-		return formula
+	if s.given, err = compileFormula("given", spec.Given); err != nil {
+		return s, fmt.Errorf("--given: %w", err)
 	}
-	s.given = compile("--given", spec.Given, "row")
-	s.expect = compile("--expect", spec.Expect, "row")
-	s.score = compile("--score", spec.Score, "output", "expected", "row")
+	if s.expect, err = compileFormula("expect", spec.Expect); err != nil {
+		return s, fmt.Errorf("--expect: %w", err)
+	}
+	if s.score, err = compileFormula("score", spec.Score); err != nil {
+		return s, fmt.Errorf("--score: %w", err)
+	}
 	if s.score != nil && s.expect == nil && s.score.Reads("expected") {
 		return s, errors.New("--score reads expected, which needs --expect")
 	}
-	return s, err
+	return s, nil
 }
 
 func (s scorer) prepare(rows []Row) ([]Row, error) {
