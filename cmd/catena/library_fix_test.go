@@ -64,7 +64,7 @@ func TestFixTestsDoesNotPassByChangingTheTests(t *testing.T) {
 func TestFixTestsSeesThroughAPipe(t *testing.T) {
 	t.Parallel()
 	const command = "command=sh all.sh 2>&1 | tee log | tail -5"
-	if got := fixTestsBy(t, "true", func(*sandbox) {}, command); got.Code != 1 || !strings.Contains(got.Stderr, "still fail") {
+	if got := fixTestsBy(t, "touch no-fix", func(*sandbox) {}, command); got.Code != 1 || !strings.Contains(got.Stderr, "still fail") {
 		t.Errorf("with no fix: %+v", got)
 	}
 	if got := fixTestsBy(t, "cp tests/want sum", func(*sandbox) {}, command); got.Code != 0 || !strings.Contains(got.Stdout, "after 1 attempt") {

@@ -39,7 +39,7 @@ func TestFixTestsSeesThroughAPipeInAScript(t *testing.T) {
 	} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
-			if got := fixProject(t, files, command, "true"); got.Code != 1 || !strings.Contains(got.Stderr, "a pipe hides this failure") {
+			if got := fixProject(t, files, command, "touch no-fix"); got.Code != 1 || !strings.Contains(got.Stderr, "a pipe hides this failure") {
 				t.Errorf("with no fix: %+v", got)
 			}
 			if got := fixProject(t, files, command, "cp tests/want sum"); got.Code != 0 || !strings.Contains(got.Stdout, "after 1 attempt") {
@@ -48,7 +48,7 @@ func TestFixTestsSeesThroughAPipeInAScript(t *testing.T) {
 		})
 	}
 	beyond := map[string]string{"Makefile": "test:\n\t./run_tests.sh\n", "run_tests.sh": "#!/bin/sh\n" + piped}
-	if got := fixProject(t, beyond, "make test", "true"); got.Code != 1 || !strings.Contains(got.Stderr, "not known whether the tests pass") {
+	if got := fixProject(t, beyond, "make test", "touch no-fix"); got.Code != 1 || !strings.Contains(got.Stderr, "not known whether the tests pass") {
 		t.Errorf("with a script that pipefail cannot reach: %+v", got)
 	}
 }
