@@ -93,8 +93,7 @@ func TestTheGuideToASpreadsheetOfTickets(t *testing.T) {
 	var mended atomic.Bool
 	s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply {
 		var n int
-		_, item, _ := strings.Cut(r.Messages[1].Content, "Item: ")
-		if _, err := fmt.Sscanf(item, "Ticket %d", &n); err != nil {
+		if _, err := fmt.Sscanf(r.Messages[1].Content, "Ticket %d", &n); err != nil {
 			return mockmodel.Reply{Status: 400, Error: err.Error()}
 		}
 		switch {
@@ -112,8 +111,8 @@ func TestTheGuideToASpreadsheetOfTickets(t *testing.T) {
 	first := s.Model.Requests()
 	wantIn(t, string(first[0].Body), `"enum":["bug","billing","feature","other"]`)
 	for _, request := range first {
-		shared := "Labels: bug, billing, feature, other\n" + meanings + "\n\nItem: Ticket "
-		if !strings.HasPrefix(request.Messages[1].Content, shared) || strings.Contains(string(request.Body), "Shop ") {
+		shared := "Labels: bug, billing, feature, other\n" + meanings
+		if !strings.Contains(request.Messages[0].Content, shared) || strings.Contains(string(request.Body), "Shop ") {
 			t.Fatalf("a request is %s", request.Body)
 		}
 	}

@@ -187,7 +187,7 @@ func TestClassifyTakesLabelsInBothFormsAndOutlastsABadItem(t *testing.T) {
 	s := newSandbox(t)
 	s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply {
 		switch {
-		case strings.Contains(string(r.Body), "Item: rock"):
+		case r.Messages[1].Content == "rock":
 			return mockmodel.Say(`{"label": "mineral", "reason": ""}`)
 		case strings.Contains(r.Last().Content, `must be one of "animal", "plant"`):
 			return mockmodel.Say(`{"label": "plant", "reason": ""}`)
