@@ -61,6 +61,7 @@ func (s *stepDraft) fieldUses() []fieldUse {
 		{"execute_config/shift", config.Shift},
 		{"execute_config/tools", grants && grantsAreUnused},
 		{"execute_config/hide_tools", len(config.HideTools) > 0 && grantsAreUnused},
+		{"execute_config/needs_tools", config.NeedsTools},
 		{"execute_config/confirm_tools", len(config.ConfirmTools) > 0},
 		{"execute_config/tools_policies", len(config.ToolsPolicies) > 0},
 		{"execute_config/pass_clients_tools", config.PassClientTools},

@@ -91,6 +91,7 @@ func (s *stepDraft) modelConfig(f *configFile) ModelConfig {
 		Providers:   withoutBlanks(f.Providers),
 		Temperature: f.Temperature,
 		Shift:       f.Shift,
+		NeedsTools:  f.NeedsTools,
 		Retry: RetryPolicy{
 			MaxAttempts:      f.Retry.MaxAttempts,
 			InitialBackoff:   s.duration(s.pointer+retry+"/initial_backoff", f.Retry.InitialBackoff),

@@ -97,6 +97,7 @@ type configFile struct {
 	Retry           retryFile                 `json:"retry_policy"`
 	Tools           []string                  `json:"tools"`
 	HideTools       []string                  `json:"hide_tools"`
+	NeedsTools      bool                      `json:"needs_tools"`
 	ConfirmTools    []string                  `json:"confirm_tools"`
 	ToolsPolicies   map[string]map[string]any `json:"tools_policies"`
 	PassClientTools bool                      `json:"pass_clients_tools"`

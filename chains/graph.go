@@ -150,6 +150,7 @@ type ModelConfig struct {
 	Think, MaxTokens  *Template // macros only
 	Temperature       *float64
 	Shift             bool
+	NeedsTools        bool
 	Retry             RetryPolicy
 }
 

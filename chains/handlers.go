@@ -94,7 +94,8 @@ var handlers = []traits{
 	{
 		handler: Agent, takes: takesText, gives: givesAnswer, asksModel: true, callsTools: true, inAgentLoop: true, check: (*stepDraft).checkAgent,
 		fields: []string{"max_rounds", "allow_failure", "output_schema", "schema_expr", "execute_config/max_tokens", "execute_config/shift",
-			"execute_config/tools", "execute_config/hide_tools", "execute_config/confirm_tools", "execute_config/tools_policies"},
+			"execute_config/tools", "execute_config/hide_tools", "execute_config/confirm_tools", "execute_config/needs_tools",
+			"execute_config/tools_policies"},
 	},
 	{handler: Route, takes: takesText, gives: givesInput, asksModel: true, inAgentLoop: true, check: (*stepDraft).checkRoute},
 	{handler: PromptToString, takes: takesText, gives: givesText, asksModel: true},

@@ -20,6 +20,9 @@ func (s *step) agent(input any) (result, error) {
 	for n := 1; ; n++ {
 		round := s.round(n, s.task)
 		res, err := round.reply(value)
+		if errors.Is(err, llm.ErrNoTools) { // under needs_tools, for a branch to find another way
+			return result{}, nil
+		}
 		if err != nil {
 			return result{value: partOf(res.value, value)}, err
 		}

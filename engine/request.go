@@ -32,6 +32,7 @@ func (s *step) prepareRequest() (err error) {
 		Shift:       config.Shift,
 		Retry:       config.Retry,
 		NeedsImages: !s.features.Conversation,
+		NeedsTools:  config.NeedsTools,
 	}
 	think, maxTokens := render(config.Think), render(config.MaxTokens)
 	if err != nil {

@@ -22,6 +22,9 @@ var ErrOverflow = errors.New("the conversation does not fit the model's context 
 // ErrNoAccess marks an error that every further request would meet too, such as a bad key or a spent quota.
 var ErrNoAccess = errors.New("the model cannot be used")
 
+// ErrNoTools marks a request that got no reply, because it needs its tools and the model cannot call any.
+var ErrNoTools = errors.New("the model cannot call tools")
+
 // A Request asks for the next message of a conversation.
 type Request struct {
 	// Models and Providers are candidates, tried in order. Empty means the default.
@@ -39,6 +42,8 @@ type Request struct {
 	Nudge string `json:"nudge,omitempty"`
 	// NeedsImages fails a request whose user's images the model cannot take. Otherwise it gets a note in their place.
 	NeedsImages bool `json:"needs_images,omitempty"`
+	// NeedsTools fails, with [ErrNoTools], a request to a model that cannot call tools. Otherwise it gets none.
+	NeedsTools bool `json:"needs_tools,omitempty"`
 	// NeedsPrice fails, with [ErrUnpriced], a request whose cost would be unknown.
 	NeedsPrice bool `json:"needs_price,omitempty"`
 

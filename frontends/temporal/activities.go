@@ -46,7 +46,7 @@ func carryOut[What, Value any](do func(context.Context, order[What], *outcome[Va
 			out.TimedOut = true
 		default:
 			out.Error, out.Overflow, out.NoAccess = err.Error(), errors.Is(err, llm.ErrOverflow), errors.Is(err, llm.ErrNoAccess)
-			out.Unpriced = errors.Is(err, llm.ErrUnpriced)
+			out.Unpriced, out.NoTools = errors.Is(err, llm.ErrUnpriced), errors.Is(err, llm.ErrNoTools)
 		}
 		return out, nil
 	}

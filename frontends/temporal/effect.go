@@ -39,6 +39,7 @@ type outcome[T any] struct {
 	Overflow bool          `json:"overflow,omitempty"`
 	NoAccess bool          `json:"no_access,omitempty"`
 	Unpriced bool          `json:"unpriced,omitempty"`
+	NoTools  bool          `json:"no_tools,omitempty"`
 	Notices  []string      `json:"notices,omitempty"`
 	Took     time.Duration `json:"took_ns,omitempty"`
 	TimedOut bool          `json:"timed_out,omitempty"`
@@ -50,7 +51,7 @@ func (o outcome[T]) err() error {
 	if o.Error == "" {
 		return nil
 	}
-	return llm.StoredError{Text: o.Error, Overflow: o.Overflow, NoAccess: o.NoAccess, Unpriced: o.Unpriced}
+	return llm.StoredError{Text: o.Error, Overflow: o.Overflow, NoAccess: o.NoAccess, Unpriced: o.Unpriced, NoTools: o.NoTools}
 }
 
 // An effect is an activity that a lane may need to run.

@@ -57,6 +57,7 @@ func (l *localLane) Generate(at engine.Address, req engine.Generation) (llm.Repl
 	}
 	failed := journal.GenerateFailed{Place: s.place, Error: err.Error(), Took: took, Usage: reply.Discarded}
 	failed.Overflow, failed.NoAccess = errors.Is(err, llm.ErrOverflow), errors.Is(err, llm.ErrNoAccess)
+	failed.NoTools = errors.Is(err, llm.ErrNoTools)
 	if err := l.Log.record(failed, request); err != nil {
 		return llm.Reply{}, err
 	}
@@ -65,7 +66,7 @@ func (l *localLane) Generate(at engine.Address, req engine.Generation) (llm.Repl
 
 // generateError gives a model's error, which is the same live and replayed.
 func generateError(failed journal.GenerateFailed) error {
-	return llm.StoredError{Text: failed.Error, Overflow: failed.Overflow, NoAccess: failed.NoAccess}
+	return llm.StoredError{Text: failed.Error, Overflow: failed.Overflow, NoAccess: failed.NoAccess, NoTools: failed.NoTools}
 }
 
 func requestFingerprint(req engine.Generation) uint32 {

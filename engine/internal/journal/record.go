@@ -62,6 +62,7 @@ type GenerateFailed struct {
 	Error    string `json:"error"`
 	Overflow bool   `json:"overflow,omitempty"`
 	NoAccess bool   `json:"no_access,omitempty"`
+	NoTools  bool   `json:"no_tools,omitempty"`
 	// Usage is for a replay to count. The run's total has it from an [engine.Charged].
 	Usage llm.Usage     `json:"usage,omitzero"`
 	Took  time.Duration `json:"took_ns,omitempty"`

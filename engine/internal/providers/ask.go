@@ -33,6 +33,9 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 	if !model.Vision && j.needsImages() {
 		return llm.Reply{}, &failure{t, wire.ErrNoVision}
 	}
+	if !model.Tools && j.req.NeedsTools {
+		return llm.Reply{}, llm.ErrNoTools
+	}
 	model = j.router.asLoaded(ctx, t, model)
 	model.Fast = t.kind.hasFast(t.model)
 	j.window = j.router.window(t.backend, model)
@@ -61,6 +64,8 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 			j.noteOverflow(t, p, cause)
 		}
 		switch {
+		case cause == wire.ErrNoTools:
+			return llm.Reply{}, llm.ErrNoTools
 		case overflow && j.req.Shift && squeezes < maxSqueezes && p.squeeze(cause.Window):
 			squeezes++
 			if cause.Status == 0 { // it came after the reply had begun

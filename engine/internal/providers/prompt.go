@@ -45,7 +45,7 @@ func (j *job) newPrompt(model wire.Model, window int, tools []llm.Tool) *prompt 
 		Model: model, Window: window, Tools: tools, OutputSchema: req.OutputSchema,
 		Temperature: req.Temperature, MaxTokens: req.MaxTokens, Think: req.Think, Fast: j.router.opts.Fast && model.Fast,
 	}}
-	p.base.NeedsImages = j.needsImages()
+	p.base.NeedsImages, p.base.NeedsTools = j.needsImages(), req.NeedsTools
 	p.system, p.examples = systemText(req), req.Examples
 	p.history, p.ids = pairCalls(req.Messages)
 	p.window, p.whole = p.limit, p.history

@@ -146,6 +146,9 @@ func (p *protocol) complete(ctx context.Context, at wire.Endpoint, req *wire.Req
 		if q.noImages && req.NeedsImages {
 			return wire.Result{}, wire.ErrNoVision
 		}
+		if q.noTools && req.NeedsTools {
+			return wire.Result{}, wire.ErrNoTools
+		}
 		body := newRequest(req, q, at.URL.Host)
 		encoded, err := json.Marshal(body)
 		if err != nil {

@@ -21,6 +21,9 @@ func (p *protocol) respond(ctx context.Context, at wire.Endpoint, req *wire.Requ
 		if q.noImages && req.NeedsImages {
 			return wire.Result{}, wire.ErrNoVision
 		}
+		if q.noTools && req.NeedsTools {
+			return wire.Result{}, wire.ErrNoTools
+		}
 		body := newResponsesRequest(req, q, from)
 		resp, err := post(ctx, at, "responses", body)
 		if err != nil {

@@ -49,6 +49,8 @@ type Request struct {
 	Labels bool
 	// NeedsImages says that the request has images, and must not be sent without them.
 	NeedsImages bool
+	// NeedsTools says that the request must not be sent without its tools.
+	NeedsTools  bool
 	Temperature *float64
 	MaxTokens   int
 	Think       llm.Think
@@ -90,6 +92,9 @@ func WithoutImages(m *llm.Message) *llm.Message {
 func NoToolsNotice(model string) string {
 	return model + " cannot call tools, so it gets none. `catena model list` shows the models that can."
 }
+
+// ErrNoTools refuses a request that needs its tools.
+var ErrNoTools = &Error{Reason: llm.ErrNoTools.Error()}
 
 // ErrNoVision refuses a request that needs its images.
 var ErrNoVision = &Error{Reason: "the input has an image, and this model cannot see images: choose one that can, with -m"}
