@@ -74,6 +74,22 @@ func (p page) value(label string, value any, limit int) {
 	p.printf("</div>")
 }
 
+func (p page) error(text string, limit int) {
+	if text != "" {
+		p.printf(`<div class="error">`)
+		p.value("Error", text, limit)
+		p.printf("</div>")
+	}
+}
+
+// openIf is the attribute that unfolds a details element.
+func openIf(unfolded bool) markup {
+	if unfolded {
+		return " open"
+	}
+	return ""
+}
+
 func (p page) note(text string) { p.printf(`<p class="note">%s</p>`, text) }
 
 func (p page) total(label, figure, detail string) {

@@ -15,14 +15,14 @@ import (
 // Write writes the page of a run. Of a large run it shows a part, failures
 // first, and says what it left out.
 func Write(w io.Writer, t *trace.Trace) error {
-	r := runPage{trace: t, clock: t.Passes, tally: survey(t), abridger: trace.NewAbridger()}
+	r := runPage{trace: t, clock: t.Passes, tally: survey(t)}
 	r.selection = choose(t, r.tally.troubled)
 	t.LoadValues(r.shows, func(at engine.Address, value any) any { return shorten(value, r.limitAt(at)) })
 	if err := t.Err(); err != nil {
 		return err
 	}
 	err := writePage(w, line(t.Chain)+" · "+string(t.Status)+" · Catena", "", func(p page) {
-		r.page = p
+		r.page, r.requests = p, newRequestList(p, t, requestBytes)
 		r.write()
 	})
 	return cmp.Or(err, t.Err())
@@ -31,12 +31,10 @@ func Write(w io.Writer, t *trace.Trace) error {
 type runPage struct {
 	page
 	*selection
-	trace *trace.Trace
-	clock clock
-	tally *tally
-
-	abridger  *trace.Abridger
-	sentBytes int // of the requests that are shown so far
+	trace    *trace.Trace
+	clock    clock
+	tally    *tally
+	requests *requestList
 }
 
 func (r *runPage) write() {
@@ -74,14 +72,6 @@ func (r *runPage) header() {
 	r.note(strings.Join(facts, " · "))
 	r.error(t.Error, longestValue)
 	r.printf("</header>")
-}
-
-func (r *runPage) error(text string, limit int) {
-	if text != "" {
-		r.printf(`<div class="error">`)
-		r.value("Error", text, limit)
-		r.printf("</div>")
-	}
 }
 
 func (r *runPage) totals() {

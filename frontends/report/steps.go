@@ -42,10 +42,7 @@ func (r *runPage) limitAt(at engine.Address) int {
 }
 
 func (r *runPage) step(step *trace.Step) {
-	var open markup
-	if step.At.Parent() == "" && r.tally.troubled[step.At] {
-		open = " open"
-	}
+	open := openIf(step.At.Parent() == "" && r.tally.troubled[step.At])
 	limit := r.limitAt(step.At)
 	r.printf("\n"+`<details class="step %s"%s>`, outcomeOf(step), open)
 	r.summary(step)
@@ -59,7 +56,7 @@ func (r *runPage) step(step *trace.Step) {
 	r.value("Input", step.Input, limit)
 	r.value("Output", step.Output, limit)
 	r.printf("</div>")
-	r.requests(step)
+	r.requests.add(step, r.valueLimit())
 	r.effects(step)
 	if !isFork(step) {
 		r.steps(step.Steps, "step")

@@ -1,0 +1,4 @@
+package eval
+
+// Agrees reports whether a value is what was expected, by the rules of [Spec.Expect].
+func Agrees(expected, actual any) bool { return len(differences("", expected, actual)) == 0 }
