@@ -69,18 +69,24 @@ func attribute(n *html.Node, key string) string {
 	return ""
 }
 
-// render also checks that every link leads to a place in the page.
 func render(t *testing.T, run *trace.Trace) document {
 	t.Helper()
-	var page, text strings.Builder
+	var page strings.Builder
 	if err := Write(&page, run); err != nil {
 		t.Fatal(err)
 	}
-	root, err := html.Parse(strings.NewReader(page.String()))
+	return parsePage(t, page.String())
+}
+
+// parsePage also checks that every link leads to a place in the page.
+func parsePage(t *testing.T, page string) document {
+	t.Helper()
+	var text strings.Builder
+	root, err := html.Parse(strings.NewReader(page))
 	if err != nil {
 		t.Fatal(err)
 	}
-	doc, ids := document{size: page.Len()}, map[string]bool{}
+	doc, ids := document{size: len(page)}, map[string]bool{}
 	for n := range root.Descendants() {
 		switch n.Type {
 		case html.TextNode:

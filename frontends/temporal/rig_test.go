@@ -89,6 +89,8 @@ func (r *rig) serveModel(w http.ResponseWriter, req *http.Request) {
 	switch path, reads := strings.CutPrefix(last.Content, "read "); {
 	case last.Role == "tool":
 		delta = fmt.Sprintf(`{"content": %q}`, "saw: "+last.Content)
+	case strings.HasPrefix(last.Content, "repeat "):
+		delta = fmt.Sprintf(`{"content": %q}`, body.Messages[max(len(body.Messages)-2, 0)].Content)
 	case reads:
 		delta = fmt.Sprintf(`{"tool_calls": [{"id": "c", "function": {"name": "read_file", "arguments": %q}}]}`, fmt.Sprintf(`{"path": %q}`, path))
 	case strings.HasPrefix(last.Content, "call "):
