@@ -3,18 +3,22 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/catena/catena/cmd/internal/cli"
 	"github.com/catena/catena/engine/eval"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/frontends/chat"
+	pages "github.com/catena/catena/frontends/report"
 )
 
 type evalCommand struct {
 	flags evalFlags
 	json  bool
+	html  cli.PageFile
 }
 
 func newEvalCommand() *cobra.Command {
@@ -31,12 +35,14 @@ Exit codes: 0 done, 1 a variant is below --min or the eval could not finish,
 2 bad usage or an invalid file, 130 interrupted.`,
 		Example: `  catena eval triage.json --data tickets.csv --expect '{label: row.label}'
   catena eval old.json new.json -m ollama/small -m ollama/large --data tickets.csv --expect row.label
+  catena eval old.json new.json --data tickets.csv --expect row.label --html eval.html
   catena eval fix-tests --data bugs.jsonl --verify 'python3 test.py' --auto
   catena eval triage.eval.json --min 0.9`,
 		RunE: cli.WithHome(c.run),
 	}
 	c.flags.register(cmd)
 	cmd.Flags().BoolVar(&c.json, "json", false, "print the results as JSON")
+	cmd.Flags().Var(&c.html, "html", "also write a page to this `file`: score against cost, the confusions, and each case")
 	return cmd
 }
 
@@ -66,6 +72,10 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string, home *session.Home)
 		return err
 	}
 	cmd.PrintErr(chat.Printable(evalRemarks(report, job.runner.Paid(), c.json)))
+	page := pages.Eval{Report: report, Data: job.data, Secrets: redact.New(home.Secrets()...), Trace: home.Trace}
+	if err := c.html.Write(func(w io.Writer) error { return pages.WriteEval(w, page) }); err != nil {
+		return job.stopped(err)
+	}
 	if err := job.runner.Finish(); err != nil {
 		return err
 	}

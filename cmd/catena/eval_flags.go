@@ -58,6 +58,7 @@ func (f *evalFlags) register(cmd *cobra.Command) {
 type evalJob struct {
 	runner   *eval.Runner
 	variants []eval.Variant
+	data     string // the file of rows
 	// rows are prepared.
 	rows   []eval.Row
 	models []string
@@ -72,7 +73,7 @@ func (f *evalFlags) open(cmd *cobra.Command, args []string, home *session.Home, 
 	if err != nil {
 		return nil, asUsage(err)
 	}
-	job := &evalJob{models: file.Models, repeat: max(file.Spec.Repeat, 1), min: file.Min, bar: newCaseBar(cmd.ErrOrStderr())}
+	job := &evalJob{data: file.Data, models: file.Models, repeat: max(file.Spec.Repeat, 1), min: file.Min, bar: newCaseBar(cmd.ErrOrStderr())}
 	file.Spec.Done = job.bar.add
 	if adjust != nil {
 		adjust(&file.Spec)
