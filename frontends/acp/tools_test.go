@@ -3,6 +3,7 @@
 package acp_test
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -83,9 +84,10 @@ func TestEditorSeesACommandsOutputWhileItRuns(t *testing.T) {
 		offers string
 		shown  func(acptest.CardView) string
 		want   string
+		final  string // a card's text ends as what the model got
 	}{
-		"as text":             {acptest.OffersNothing, func(c acptest.CardView) string { return c.Text }, "````\nred ```\\x1b]0;title\\x07\n````"},
-		"in display terminal": {acptest.OffersDisplay, func(c acptest.CardView) string { return c.Display }, "\x1b[31mred\x1b[0m ```\\x1b]0;title\\x07\r\n"},
+		"as text":             {acptest.OffersNothing, func(c acptest.CardView) string { return c.Text }, "````\nred ```\\x1b]0;title\\x07\n````", "````\nred ```\n````"},
+		"in display terminal": {acptest.OffersDisplay, func(c acptest.CardView) string { return c.Display }, "\x1b[31mred\x1b[0m ```\\x1b]0;title\\x07\r\n", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -97,7 +99,7 @@ func TestEditorSeesACommandsOutputWhileItRuns(t *testing.T) {
 			wantEqual(t, "the running card", c.shown(th.Card(th.View())), c.want)
 			s.write("finish", "")
 			th.Ends(turn, "end_turn")
-			wantEqual(t, "the finished card", c.shown(th.Card(th.View())), c.want)
+			wantEqual(t, "the finished card", c.shown(th.Card(th.View())), cmp.Or(c.final, c.want))
 		})
 	}
 }
