@@ -44,6 +44,7 @@ func newRootCommand() *cobra.Command {
 		newGraphCommand(),
 		newTestCommand(),
 		newEvalCommand(),
+		newTuneCommand(),
 		newPolicyCommand(),
 		newApprovalsCommand(),
 		newTrustCommand(),

@@ -1,0 +1,100 @@
+package tune
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/eval"
+)
+
+// minRows leaves six for the final test. With fewer, even a win on each is within the noise.
+const minRows = 18
+
+const (
+	searchBatches = 4
+	studyRows     = 24
+)
+
+// A split gives each row one use. Of rows with equal inputs only the first has any, so that
+// none is an example for its twin, and no interval counts one piece of evidence twice.
+type split struct {
+	// heldOut is for the final test alone.
+	heldOut []eval.Row
+	// search scores the candidates, a batch at a time. A batch is never among the examples that it is shown.
+	search [][]eval.Row
+	// study is run for its failures and successes, and is never scored, since a teacher may copy from it.
+	study []eval.Row
+	// taught are the rows that may be examples: all that are not held out. The search's
+	// come last, so that a choice of the first few is mostly the same for every batch.
+	taught []eval.Row
+	// repeats and known count the rows that were left out: as twins, and as the chain's own examples.
+	repeats, known int
+}
+
+// splitRows orders the rows by a hash of the seed and the input, so the order of the file does not matter.
+func splitRows(rows []eval.Row, seed uint64, isKnown func(eval.Row) bool) (s split, _ error) {
+	byHash := map[string]eval.Row{}
+	for _, row := range rows {
+		hash := sha256.Sum256(fmt.Appendf(nil, "%d %q %q", seed, folded(row.Input), row.Files))
+		switch _, seen := byHash[string(hash[:])]; {
+		case seen:
+			s.repeats++
+		case isKnown(row):
+			s.known++
+		default:
+			byHash[string(hash[:])] = row
+		}
+	}
+	var usable []eval.Row
+	for _, hash := range slices.Sorted(maps.Keys(byHash)) {
+		usable = append(usable, byHash[hash])
+	}
+	n := len(usable)
+	if n < minRows {
+		return s, fmt.Errorf("%w: %d have different inputs that the chain does not hold as examples, and it takes %d to show any gain. Add rows; 100 or more are best", ErrFewRows, n, minRows)
+	}
+	held := max(min(n/3, 60), min(n/5, 300))
+	s.heldOut, s.taught = usable[:held], usable[held:]
+	s.study = s.taught[:min(studyRows, len(s.taught)/3)]
+	searched := min(len(s.taught)-len(s.study), max(64, min(n/10, 200)))
+	search := s.taught[len(s.taught)-searched:]
+	for i := range searchBatches {
+		s.search = append(s.search, search[i*searched/searchBatches:(i+1)*searched/searchBatches])
+	}
+	return s, nil
+}
+
+// folded is a value's text without regard to case and spacing.
+func folded(value any) string {
+	return strings.Join(strings.Fields(strings.ToLower(chains.Text(value))), " ")
+}
+
+// knownTo tells the rows that a chain already shows a model as examples, as a tuned one does.
+func knownTo(graph *chains.Graph) func(eval.Row) bool {
+	questions := map[string]bool{}
+	var dressed strings.Builder // questions that may have a row's input inside them
+	for _, task := range graph.ModelTasks() {
+		if task.Examples == nil {
+			continue
+		}
+		for _, example := range task.Examples.Listed {
+			questions[folded(example.Input)] = true
+			if task.Prompt != nil || task != graph.Tasks[0] {
+				dressed.WriteString(folded(example.Input) + "\n")
+			}
+		}
+	}
+	return func(row eval.Row) bool {
+		if input := folded(row.Input); questions[input] || input != "" && strings.Contains(dressed.String(), input) {
+			return true
+		}
+		return slices.ContainsFunc(graph.ModelTasks(), func(task *chains.Task) bool {
+			question, err := task.Prompt.Render(&chains.Scope{Input: row.Input})
+			return err == nil && question != "" && questions[folded(question)]
+		})
+	}
+}
