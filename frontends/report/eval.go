@@ -1,15 +1,12 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/catena/catena/engine/eval"
 	"github.com/catena/catena/engine/redact"
@@ -93,7 +90,7 @@ func (p *evalPage) header() {
 		size += ", each " + number(cases/rows) + " times"
 	}
 	p.printf(`<header><h1>Eval of %s</h1><p class="verdict">%s</p>`, line(p.Data), p.verdict())
-	p.note(size + ". Intervals hold the true value 95% of the time. Tokens, cost and time are those of an average case, without the cache.")
+	p.note(size + ". Intervals hold the true value 95% of the time. Tokens, cost and time are as without the cache.")
 	p.printf(`</header>`)
 }
 
@@ -115,14 +112,17 @@ func (p *evalPage) verdict() string {
 		}
 	}
 	var sentences []string
-	say := func(format string, letters []string) {
-		if letters != nil {
-			sentences = append(sentences, fmt.Sprintf(format, strings.Join(letters, ", ")))
+	say := func(letters []string, finding string) {
+		switch last := len(letters) - 1; {
+		case last == 0:
+			sentences = append(sentences, letters[0]+" is "+finding)
+		case last > 0:
+			sentences = append(sentences, strings.Join(letters[:last], ", ")+" and "+letters[last]+" are "+finding)
 		}
 	}
-	say("Better than A by more than noise: %s.", better)
-	say("Worse than A by more than noise: %s.", worse)
-	say("These rows cannot tell A from %s.", unclear)
+	say(better, "better than A, by more than noise.")
+	say(worse, "worse than A, by more than noise.")
+	say(unclear, "too close to A to tell from these rows.")
 	return strings.Join(sentences, " ")
 }
 
@@ -131,7 +131,7 @@ func (p *evalPage) variants() {
 	if len(p.Comparisons) > 0 {
 		p.printf(`<th>Against A</th>`)
 	}
-	p.printf(`<th>Failed</th><th>Tokens</th><th>Cost</th><th>Time</th></tr>`)
+	p.printf(`<th>Failed</th><th>Tokens/case</th><th>Cost/case</th><th>Time/case</th></tr>`)
 	for i, v := range p.Variants {
 		p.printf(`<tr><td class="who">`)
 		p.badge(i)
@@ -160,27 +160,4 @@ func (p *evalPage) comparison(c eval.Comparison) {
 	}
 	p.printf(`<td><b>%+.1f points</b> <span class="pill %s">%s</span><p class="note">%+.1f to %+.1f · won %s, lost %s</p></td>`,
 		100*c.Difference, tone, word, 100*c.Low, 100*c.High, number(c.Better), number(c.Worse))
-}
-
-// changes shows how each other chain differs from the first, with the texts of their files written in.
-func (p *evalPage) changes() {
-	const shortDiff = 3000
-	textOf := func(variant int) string {
-		return p.Secrets.Text(strings.TrimSpace(p.Results[variant].Variant.Graph.Standalone())) + "\n"
-	}
-	first, seen := textOf(0), map[string]bool{p.Variants[0].Chain: true}
-	for i, v := range p.Variants {
-		if seen[v.Chain] {
-			continue
-		}
-		seen[v.Chain] = true
-		hunks := strings.TrimPrefix(udiff.Unified("a", "b", first, textOf(i)), "--- a\n+++ b\n")
-		p.printf(`<section class="changes"><details%s><summary><h2>From %s to %s</h2></summary>`,
-			openIf(len(hunks) < shortDiff), line(p.Variants[0].Chain), line(v.Chain))
-		p.diff(cmp.Or(clip(hunks, longestValue), "The two files have the same text."))
-		if len(hunks) > longestValue {
-			p.note("Cut short: the whole is " + count(len(hunks), "byte") + ".")
-		}
-		p.printf(`</details></section>`)
-	}
 }

@@ -128,7 +128,8 @@ func (p *evalPage) expects() bool {
 
 func (p *evalPage) row(row evalRow) {
 	input, expected := redact.Value(p.Secrets, row.Input), redact.Value(p.Secrets, row.Expected)
-	p.printf("\n"+`<details class="step"><summary><span class="number">%d</span><span class="input">%s</span>`, row.Number, line(chains.Text(input)))
+	files := p.Secrets.Text(strings.Join(slices.Sorted(maps.Keys(row.Files)), ", "))
+	p.printf("\n"+`<details class="step"><summary><span class="number">%d</span><span class="input">%s</span>`, row.Number, line(cmp.Or(chains.Text(input), files)))
 	if p.expects() {
 		p.printf(`<span class="answer">%s</span>`, gist(expected, expected))
 	}
@@ -145,6 +146,7 @@ func (p *evalPage) row(row evalRow) {
 	// The anchor is inside, because a browser opens what hides a link's target.
 	p.printf(`</summary><div class="inside" id="row%d"><div class="values">`, row.Number)
 	p.value("Input", input, caseValueBytes)
+	p.value("Files", files, caseValueBytes)
 	p.value("Expected", expected, caseValueBytes)
 	p.printf(`</div><div class="sides">`)
 	for variant, cases := range row.cases {

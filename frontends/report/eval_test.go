@@ -66,11 +66,11 @@ func TestAnEvalsPageShowsWhichChainIsBetterAndWhere(t *testing.T) {
 		}
 		return "bug"
 	})
-	renderEval(t, old, tuned).has(t, "Better than A by more than noise: B.", "25.0%", "97.5%", "+72.5 points", "won 30, lost 1", "Tokens a case",
+	renderEval(t, old, tuned).has(t, "B is better than A, by more than noise.", "25.0%", "97.5%", "+72.5 points", "won 30, lost 1", "Tokens a case",
 		`+"system_instruction": "Label it well.`, "Expected label", "10/40", "feature ×20", "(failed) ×10", "question ×1",
 		"A does better than B 1 row", "B does better than A 30 rows", "All are right 9 rows", "the model gave up", "What was sent cannot be read: it was pruned")
-	renderEval(t, tuned, old).has(t, "Worse than A by more than noise: B.")
-	renderEval(t, old, old).has(t, "These rows cannot tell A from B.", "All fall short alike 30 rows")
+	renderEval(t, tuned, old).has(t, "B is worse than A, by more than noise.")
+	renderEval(t, old, old, old).has(t, "B and C are too close to A", "All fall short alike 30 rows")
 	renderEval(t, old).has(t, "The score is 25.0%", "Short of a full score 30 rows")
 }
 
@@ -86,4 +86,11 @@ func TestALargeEvalsPageKeepsWinsAndLossesAndCountsTheRest(t *testing.T) {
 	doc := renderEval(t, resultOf(t, "a.json", "A.", 4000, answers(0)), resultOf(t, "b.json", "B.", 4000, answers(1)))
 	doc.has(t, "ticket 999 ", "ticket 1000 ", "Left out of this page: 1,500 rows.", "and 1,996 more")
 	doc.lacks(t, "ticket 1001 ", "ticket 1002 ")
+}
+
+func TestALongListOfExamplesHidesNoLaterChange(t *testing.T) {
+	got := foldLongRuns("@@\n" + strings.Repeat("+example\n", longestRun+5) + " same\n-old\n")
+	if want := "@@\n" + strings.Repeat("+example\n", longestRun) + "@@ and 5 more lines @@\n same\n-old\n"; got != want {
+		t.Errorf("got %q", got)
+	}
 }
