@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 
@@ -28,7 +27,8 @@ func (h *scriptedHost) Generate(at engine.Address, req engine.Generation) (llm.R
 		return llm.Reply{}, err
 	}
 	if e.Error != nil {
-		return llm.Reply{}, errors.New(*e.Error)
+		noTools := req.NeedsTools && *e.Error == llm.ErrNoTools.Error()
+		return llm.Reply{}, llm.StoredError{Text: *e.Error, NoTools: noTools}
 	}
 	message := &llm.Message{Role: llm.Assistant, Content: textOf(e.Reply), Thinking: e.Thinking}
 	for _, call := range e.Calls {
