@@ -122,7 +122,7 @@ func (p *evalPage) verdict() string {
 	}
 	say(better, "better than A, by more than noise.")
 	say(worse, "worse than A, by more than noise.")
-	say(unclear, "too close to A to tell from these rows.")
+	say(unclear, "within noise of A on these rows.")
 	return strings.Join(sentences, " ")
 }
 

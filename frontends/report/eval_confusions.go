@@ -139,7 +139,7 @@ func (p *evalPage) confusionTable(field *confusedField) {
 		}
 		p.printf(`<th>`)
 		p.name(variant)
-		p.printf(` <span class="note">%s of %s</span></th>`, number(right), number(all))
+		p.printf(` · %s of %s right</th>`, number(right), number(all))
 	}
 	p.printf(`</tr>`)
 	rows = slices.DeleteFunc(rows, func(row *confusion) bool { return row.wrong == 0 })

@@ -70,7 +70,7 @@ func TestAnEvalsPageShowsWhichChainIsBetterAndWhere(t *testing.T) {
 		`+"system_instruction": "Label it well.`, "Expected label", "10/40", "feature ×20", "(failed) ×10", "question ×1",
 		"A does better than B 1 row", "B does better than A 30 rows", "All are right 9 rows", "the model gave up", "What was sent cannot be read: it was pruned")
 	renderEval(t, tuned, old).has(t, "B is worse than A, by more than noise.")
-	renderEval(t, old, old, old).has(t, "B and C are too close to A", "All fall short alike 30 rows")
+	renderEval(t, old, old, old).has(t, "B and C are within noise of A", "All fall short alike 30 rows")
 	renderEval(t, old).has(t, "The score is 25.0%", "Short of a full score 30 rows")
 }
 
