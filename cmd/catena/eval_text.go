@@ -132,7 +132,7 @@ func evalRemarks(report eval.Report, paid llm.Usage, brief bool) string {
 	if !brief {
 		b.WriteByte('\n')
 	}
-	fmt.Fprintf(&b, "Paid for now: %d tokens, %s. Replies from the cache: %d of %d.\n", paid.Tokens(), paid.Cost(), cached, replies)
+	fmt.Fprintf(&b, "Paid this time: %d tokens, cost %s. Replies from the cache: %d of %d.\n", paid.Tokens(), paid.Cost(), cached, replies)
 	if resumed > 0 {
 		fmt.Fprintf(&b, "Cases taken over from an eval that had stopped: %d.\n", resumed)
 	}

@@ -70,11 +70,11 @@ func (r *Runner) run(ctx context.Context, v Variant, input any, repeat int, dir 
 	case ctx.Err() != nil:
 		return c, nil, context.Cause(ctx)
 	case overBudget && r.purse.Refuse("") != nil:
-		return c, nil, fmt.Errorf("%w: %d tokens and %s are paid for", ErrBudget, r.Paid().Tokens(), r.Paid().Cost())
+		return c, nil, fmt.Errorf("%w: %d tokens are paid for, cost %s", ErrBudget, r.Paid().Tokens(), r.Paid().Cost())
 	case failure != nil && (result.Run == "" || !placed && result.Outcome != engine.Failed):
 		return c, nil, failure
 	case failure != nil:
-		c.Error = failure.Error()
+		c.Error, c.lostRequest = failure.Error(), t.lost.Load()
 	}
 	c.Run, c.Repeat, c.Replies, c.Cached, c.Models = result.Run, repeat, t.replies, t.cached, t.models
 	c.Usage, c.Took = result.Paid.Plus(t.saved), took+t.savedTime

@@ -75,14 +75,14 @@ type Runner struct {
 
 	mu sync.Mutex
 	// finished holds the keys of the cases that an eval which is run again would take over.
-	finished []string
+	finished map[string]bool
 }
 
 // New checks a spec, and opens the cache. The caller closes the runner.
 func New(home *session.Home, spec Spec) (_ *Runner, err error) {
 	spec.Repeat, spec.Options.Purpose = max(spec.Repeat, 1), config.ForRun
 	budget := spec.Options.Budget
-	r := &Runner{home: home, spec: spec, purse: &engine.Purse{USD: budget.USD, Tokens: budget.Tokens}}
+	r := &Runner{home: home, spec: spec, finished: map[string]bool{}, purse: &engine.Purse{USD: budget.USD, Tokens: budget.Tokens}}
 	r.spec.Options.Budget = chains.Budget{Steps: budget.Steps, ToolCalls: budget.ToolCalls}
 	if budget.Time > 0 {
 		r.deadline = time.Now().Add(budget.Time)
@@ -95,7 +95,8 @@ func New(home *session.Home, spec Spec) (_ *Runner, err error) {
 		if err != nil {
 			return nil, err
 		}
-		r.judge = &Variant{Name: spec.Judge, Graph: graph, Model: spec.JudgeModel}
+		r.judge = &Variant{Name: spec.Judge, Graph: graph, Model: spec.JudgeModel, Vars: maps.Clone(spec.Options.Vars)}
+		maps.DeleteFunc(r.judge.Vars, func(name, _ string) bool { return !declares(graph, name) })
 	}
 	if err := home.CheckPolicy(spec.Options); err != nil {
 		return nil, err
@@ -114,8 +115,8 @@ func (r *Runner) Close() error { return r.cache.Close() }
 func (r *Runner) Finish() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	keys := r.finished
-	r.finished = nil
+	keys := slices.Collect(maps.Keys(r.finished))
+	clear(r.finished)
 	return r.cache.Delete(keys)
 }
 
@@ -137,14 +138,19 @@ func (r *Runner) Variants(names, models []string) (variants []Variant, _ error) 
 	for i, graph := range graphs {
 		vars := maps.Clone(r.spec.Options.Vars)
 		maps.DeleteFunc(vars, func(name, _ string) bool {
-			declares := func(g *chains.Graph) bool { _, ok := g.Var(name); return ok }
-			return !declares(graph) && slices.ContainsFunc(graphs, declares)
+			isJudges := r.judge != nil && declares(r.judge.Graph, name)
+			return !declares(graph, name) && (isJudges || slices.ContainsFunc(graphs, func(g *chains.Graph) bool { return declares(g, name) }))
 		})
 		for _, model := range models {
 			variants = append(variants, Variant{Name: names[i], Graph: graph, Model: model, Vars: vars})
 		}
 	}
 	return variants, nil
+}
+
+func declares(graph *chains.Graph, variable string) bool {
+	_, declared := graph.Var(variable)
+	return declared
 }
 
 // Prepare gives the rows with their inputs and expected outputs, or says what is wrong before anything is paid for.

@@ -75,9 +75,9 @@ func (r *Runner) resumeOrRun(ctx context.Context, p plan, row Row, repeat int) (
 	}
 	c := kept.Case
 	if found {
-		c.Row, c.Resumed, c.Cached = row, true, c.Replies
+		c.Row, c.Cached = row, c.Replies
 		c.Output, err = chains.DecodeStoredJSON(kept.Output)
-	} else if c, err = r.runCase(ctx, p.Variant, row, repeat); err == nil {
+	} else if c, err = r.runCase(ctx, p.Variant, row, repeat); err == nil && !c.lostRequest {
 		err = r.keep(key, c)
 	}
 	if err != nil {
@@ -85,7 +85,8 @@ func (r *Runner) resumeOrRun(ctx context.Context, p plan, row Row, repeat int) (
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.finished = append(r.finished, key)
+	c.Resumed = found && !r.finished[key]
+	r.finished[key] = true
 	return c, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/catena/catena/engine/internal/effects"
@@ -25,6 +26,8 @@ type tap struct {
 	repeat int
 	// stop ends the run, and with it the eval. An error alone would not: the chain may handle it.
 	stop context.CancelCauseFunc
+	// lost says that a request has failed by itself, and not by a time limit around it.
+	lost atomic.Bool
 
 	mu              sync.Mutex
 	asked           map[llm.Digest]int
@@ -60,6 +63,7 @@ func (m tappedModel) Generate(ctx context.Context, req llm.Request, stream func(
 		for _, try := range kept.Tries {
 			witness(try)
 		}
+		kept.Reply = m.upstream.Repriced(ctx, req, kept.Reply)
 		m.count(kept, true)
 		kept.Reply.Reused = true
 		return kept.Reply, nil
@@ -72,7 +76,11 @@ func (m tappedModel) Generate(ctx context.Context, req llm.Request, stream func(
 	}
 	started := time.Now()
 	if kept.Reply, err = m.upstream.Generate(ctx, req, stream); err != nil {
-		if ctx.Err() == nil && providers.IsSetupFault(err) {
+		if ctx.Err() != nil {
+			return kept.Reply, err
+		}
+		m.lost.Store(true)
+		if providers.IsSetupFault(err) {
 			m.stop(m.upstream.Secrets.Error(err))
 		}
 		return kept.Reply, err

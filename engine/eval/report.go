@@ -33,6 +33,9 @@ type Case struct {
 	Models []string `json:"models,omitempty"`
 	// Resumed marks a case that an unfinished eval had already run.
 	Resumed bool `json:"-"`
+
+	// lostRequest marks a case that failed with a request. It is not kept, since the server may be well by the next try.
+	lostRequest bool
 }
 
 // Failed reports whether the run gave no output.

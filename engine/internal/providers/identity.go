@@ -35,6 +35,22 @@ func (r *Router) RunsLocally(ctx context.Context, req llm.Request) bool {
 	})
 }
 
+// Repriced gives an earlier reply to a request at the price that the user has set for its model, if there is one.
+func (r *Router) Repriced(ctx context.Context, req llm.Request, reply llm.Reply) llm.Reply {
+	targets, _, _ := r.choose(ctx, req.Providers, req.Models)
+	for _, t := range targets {
+		price, isSet := setFor(r.opts.Prices, t.backend, t.model)
+		if !isSet || t.String() != reply.Model || t.kind.statesCost || r.opts.Fast {
+			continue
+		}
+		reply.Usage.USD = price.Of(reply.Usage)
+		if reply.Discarded != (llm.Usage{}) {
+			reply.Discarded.USD = price.Of(reply.Discarded)
+		}
+	}
+	return reply
+}
+
 // IsSetupFault reports whether an error says nothing of the request, only that its model cannot be asked.
 func IsSetupFault(err error) bool {
 	f, failed := errors.AsType[*failure](err)
