@@ -17,7 +17,7 @@ import (
 // DefaultVerifyTimeout ends the check of code that never does.
 const DefaultVerifyTimeout = 2 * time.Minute
 
-// verify runs the user's command on what the chain left. That runs a model's code, so it gets none of the user's keys.
+// verify runs the user's command on what the chain left. That runs a model's code, so like the shell tool it gets no model's key.
 func (r *Runner) verify(ctx context.Context, dir string) (mark, error) {
 	limit := cmp.Or(r.spec.VerifyTimeout, DefaultVerifyTimeout)
 	limited, cancel := context.WithTimeout(ctx, limit)
