@@ -55,3 +55,14 @@ func TestComputedExamplesAreHeldToAComputedSchema(t *testing.T) {
 	}
 	newRig(t).runTasks(tasks, "perhaps").expect(t, engine.Failed, `examples: example 1 ("q"): the output does not fit`)
 }
+
+func TestAnAgentKeepsItsExamplesInEveryRound(t *testing.T) {
+	r := newRig(t, mockmodel.Use("read_file", `{"path": "note.txt"}`), mockmodel.Say("done"))
+	r.write("note.txt", "grey goose")
+	r.runTasks(`{"id": "a", "handler": "agent", "execute_config": {"tools": ["local_fs"]},
+		"examples": {"nearest": 1, "list": [{"input": "grey goose", "output": "bird"}, {"input": "red apple", "output": "fruit"}]}}`,
+		"an apple").expect(t, engine.Done, "done")
+	if got := r.turnsSent(1); !strings.HasPrefix(got, "user:red apple|assistant:fruit|user:an apple|assistant:") || strings.Count(got, "fruit") != 1 {
+		t.Errorf("the second round sent %s", got)
+	}
+}

@@ -74,7 +74,7 @@ func (p *evalPage) chart() {
 		letterX := cx + 8
 		for _, other := range marked {
 			if math.Abs(other[0]-cx) < 12 && math.Abs(other[1]-cy) < 12 {
-				letterX += 11
+				letterX += 13
 			}
 		}
 		marked = append(marked, [2]float64{cx, cy})
