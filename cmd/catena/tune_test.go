@@ -155,6 +155,58 @@ func TestTuneGivesAnInnerTaskExamplesFromGoodRuns(t *testing.T) {
 	wantIn(t, requests[len(requests)-1].Messages[0].Content, "Give the code.")
 }
 
+func TestTuneTakesExamplesFromTheTeachersRunsWhenTheOriginalHasNoGoodOne(t *testing.T) {
+	s := newTuneSandbox(t, 60)
+	s.write("chain.json", `{"tasks": [
+		{"id": "code", "handler": "prompt_to_string", "next": "decode"},
+		{"id": "decode", "handler": "eval", "expr": "trimPrefix(tasks.code, 'code-')"}]}`)
+	s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply {
+		if r.Model == "teacher" && tunedTicket.MatchString(r.Last().Content) {
+			return mockmodel.Say("code-" + rightLabel(r))
+		}
+		return copiedAnswer(t, r, "code-none")
+	})
+	result, _ := s.tune(0, "--teacher", "mock/teacher")
+	wantIn(t, result.Changes[0], "of 13 examples from good runs")
+	wantEqual(t, "names the teacher", strings.Contains(s.read("tuned.json"), "teacher"), false)
+}
+
+func TestTuneFindsATasksExamplesInTheRows(t *testing.T) {
+	for name, c := range map[string]struct{ tasks, reply, expect, example string }{
+		"a route": {`{"id": "t", "handler": "route", "transition": {"branches": [
+			{"operator": "equals", "when": "bug", "goto": "bug"}, {"operator": "equals", "when": "other", "goto": "other"},
+			{"operator": "equals", "when": "billing", "goto": "billing"}, {"operator": "equals", "when": "feature", "goto": "feature"}]}},
+			{"id": "bug", "handler": "eval", "expr": "'bug'"}, {"id": "other", "handler": "eval", "expr": "'other'"},
+			{"id": "billing", "handler": "eval", "expr": "'billing'"}, {"id": "feature", "handler": "eval", "expr": "'feature'"}`,
+			"other", "row.label", `invoice","output":"billing"}`},
+		"a text that is wrapped": {`{"id": "t", "handler": "prompt_to_string", "prompt_template": "Label {{upper .input}}", "next": "w"},
+			{"id": "w", "handler": "eval", "expr": "{label: tasks.t}"}`,
+			"other", "{label: row.label}", `INVOICE","output":"billing"}`},
+		"a batch that adds a field": {`{"id": "m", "handler": "map", "over": "lines(input)", "run": [
+			{"id": "t", "handler": "chat_completion", "prompt_template": "Item {{.index}}: {{.input}}", "output_schema": {"type": "object"}, "next": "w"},
+			{"id": "w", "handler": "eval", "expr": "{item: input, label: tasks.t.label}"}]}`,
+			`{"label": "other"}`, "{label: row.label}", `invoice","output":{"label":"billing"}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newTuneSandbox(t, 36)
+			s.write("chain.json", `{"tasks": [`+c.tasks+`]}`)
+			s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply { return copiedAnswer(t, r, c.reply) })
+			result, _ := s.tune(0, "--expect", c.expect)
+			wantIn(t, result.Changes[0], "of 24 examples from the data")
+			wantIn(t, s.read("tuned.t.examples.jsonl"), c.example)
+		})
+	}
+}
+
+func TestTuneFindsAWrongTeacherBeforeTheSearch(t *testing.T) {
+	s := newTuneSandbox(t, 24)
+	s.write("chain.json", chainToTune)
+	s.Model.Answer(mockmodel.Always(mockmodel.Reply{Status: 404, Error: "model not found"}))
+	_, stderr := s.tune(1, "--teacher", "mock/absent")
+	wantIn(t, stderr, "the teacher: mock/absent")
+	wantEqual(t, "requests", len(s.Model.Requests()), 1)
+}
+
 func TestTuneTakesATeachersInstructionThatKeepsTheMacros(t *testing.T) {
 	s := newTuneSandbox(t, 48)
 	s.write("chain.json", `{"vars": {"team": {"default": "support"}}, "tasks": [

@@ -122,11 +122,10 @@ func (t *tuner) choicesFor(ctx context.Context, task *chains.Task) ([]*choice, e
 	}
 	lessons, source := t.lessonsFromData(task, seen), "the data"
 	if len(lessons) < len(t.rows.study) {
-		studied, err := t.study(ctx)
-		if unlessReserved(err) != nil {
+		source = "good runs"
+		if lessons, err = t.harvest(ctx, task, seen); err != nil {
 			return nil, err
 		}
-		lessons, source = lessonsFromRuns(task, slices.Concat(studied, seen)), "good runs"
 	}
 	if len(lessons) == 0 {
 		t.notef("%s gets no examples: the rows do not give its answers, and no run that it answered in scored well.", task.ID)
@@ -134,6 +133,27 @@ func (t *tuner) choicesFor(ctx context.Context, task *chains.Task) ([]*choice, e
 	}
 	t.choices[task] = choicesOf(t.withinLimits(task, slices.Concat(ownLessons(task), lessons)), source)
 	return t.choices[task], nil
+}
+
+// harvest takes lessons from the runs so far and from the study's. If those give few, the teacher runs the chain too.
+func (t *tuner) harvest(ctx context.Context, task *chains.Task, seen []observation) ([]lesson, error) {
+	studied, err := t.study(ctx)
+	if unlessReserved(err) != nil {
+		return nil, err
+	}
+	seen = slices.Concat(studied, seen)
+	if lessons := lessonsFromRuns(task, seen); len(lessons) >= len(t.rows.study) || t.job.Teacher == "" {
+		return lessons, nil
+	}
+	if t.demonstrated == nil {
+		result, err := t.try(ctx, t.withModel(t.graph.ModelTasks(), t.job.Teacher), t.rows.study)
+		if unlessReserved(err) != nil {
+			return nil, err
+		}
+		t.demonstrated = result.Cases
+	}
+	demonstrated, err := t.observe(t.demonstrated)
+	return lessonsFromRuns(task, slices.Concat(demonstrated, seen)), err
 }
 
 func ownLessons(task *chains.Task) (lessons []lesson) {

@@ -36,17 +36,19 @@ func (t *tuner) lessonsFromData(task *chains.Task, seen []observation) (lessons 
 	var misfits []eval.Row
 	for _, row := range t.rows.taught[:min(len(t.rows.taught), maxLessons)] {
 		example := chains.Example{Input: ask(row.Input), Output: answer(row.Expected)}
-		if !fits(task, schema, example) {
+		fit := fits(task, schema, example)
+		if !fit {
 			example.Output = typedCells(example.Output)
+			fit = fits(task, schema, example)
 		}
-		if fits(task, schema, example) {
+		if fit {
 			lessons = append(lessons, lesson{example, row.Number})
 		} else {
 			misfits = append(misfits, row)
 		}
 	}
 	if len(misfits) > 0 {
-		t.notef("%d rows, such as row %d, are no examples for %s: what is expected of them is not a whole answer that it could give.", len(misfits), misfits[0].Number, task.ID)
+		t.notef("Rows that are no examples for %s, since what is expected is not a whole answer that it could give: %d, such as row %d.", task.ID, len(misfits), misfits[0].Number)
 	}
 	return lessons
 }
@@ -101,7 +103,8 @@ func answerForm(task *chains.Task, seen []observation, isAlone bool) func(output
 		}
 		return nil
 	}
-	outputs, _ := seen[0].Output.(map[string]any)
+	aligned := func(o observation) any { return eval.Align(o.Row.Expected, o.Output) }
+	outputs, _ := aligned(seen[0]).(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(outputs)) {
 		forms = append(forms, func(output any) any {
 			fields, _ := output.(map[string]any)
@@ -112,12 +115,36 @@ func answerForm(task *chains.Task, seen []observation, isAlone bool) func(output
 		key := slices.Collect(maps.Keys(fields))[0]
 		forms = append(forms, func(output any) any { return map[string]any{key: output} })
 	}
+	answered := map[string]any{}
+	for _, o := range seen {
+		fields, _ := answerIn(o).(map[string]any)
+		maps.Copy(answered, fields)
+	}
+	forms = append(forms, func(output any) any { return fieldsAmong(output, answered) })
 	for _, form := range forms {
-		if mostly(seen, func(o observation) bool { return folded(form(o.Output)) == folded(answerIn(o)) }) {
+		agrees := func(o observation) bool {
+			answer := folded(answerIn(o))
+			return folded(form(o.Output)) == answer || folded(form(aligned(o))) == answer
+		}
+		if mostly(seen, agrees) {
 			return form
 		}
 	}
 	return nil
+}
+
+// fieldsAmong leaves out the fields that later tasks have added to an answer.
+func fieldsAmong(output any, answered map[string]any) any {
+	fields, isObject := output.(map[string]any)
+	if !isObject {
+		return nil
+	}
+	fields = maps.Clone(fields)
+	maps.DeleteFunc(fields, func(key string, _ any) bool {
+		_, found := answered[key]
+		return !found
+	})
+	return fields
 }
 
 // mostly allows for the odd run in which a text was cut, or a secret hidden.

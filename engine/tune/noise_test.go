@@ -75,7 +75,7 @@ func tally(t *testing.T, seeds int, bare, withExamples float64) (changed, claime
 
 func TestNoGainIsClaimedOnNoise(t *testing.T) {
 	// The search is often fooled. The final test may be once in 40 times.
-	if changed, claimed := tally(t, 120, 0.5, 0.5); changed < 20 || claimed > 3 {
+	if changed, claimed := tally(t, 80, 0.5, 0.5); changed < 20 || claimed > 2 {
 		t.Errorf("%d changed, %d claimed", changed, claimed)
 	}
 }

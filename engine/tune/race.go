@@ -108,8 +108,7 @@ func (t *tuner) try(ctx context.Context, d *draft, rows []eval.Row) (eval.Result
 		return eval.Result{}, err
 	}
 	if t.hasBudget() && !d.isMeasured && t.affords(t.best, 1) {
-		// One row tells the price of the others, and is then in the cache.
-		if _, err := t.run(ctx, d, v, rows[:1]); err != nil {
+		if err := t.probe(ctx, d, v, rows); err != nil {
 			return eval.Result{}, err
 		}
 	}
@@ -118,6 +117,16 @@ func (t *tuner) try(ctx context.Context, d *draft, rows []eval.Row) (eval.Result
 		return eval.Result{}, errReserved
 	}
 	return t.run(ctx, d, v, rows)
+}
+
+// probe learns from one row, which is then in the cache, what the others will
+// cost. The time is taken from a second, since the first may wait for the model to load.
+func (t *tuner) probe(ctx context.Context, d *draft, v eval.Variant, rows []eval.Row) error {
+	_, err := t.run(ctx, d, v, rows[:1])
+	if err == nil && t.job.Budget.Time > 0 && len(rows) > 1 {
+		_, err = t.run(ctx, d, v, rows[1:2])
+	}
+	return err
 }
 
 func (t *tuner) run(ctx context.Context, d *draft, v eval.Variant, rows []eval.Row) (eval.Result, error) {

@@ -3,9 +3,11 @@ package tune
 import (
 	"crypto/sha256"
 	"fmt"
+	"index/suffixarray"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/eval"
@@ -73,28 +75,44 @@ func folded(value any) string {
 	return strings.Join(strings.Fields(strings.ToLower(chains.Text(value))), " ")
 }
 
-// knownTo tells the rows that a chain already shows a model as examples, as a tuned one does.
-func knownTo(graph *chains.Graph) func(eval.Row) bool {
-	questions := map[string]bool{}
-	var dressed strings.Builder // questions that may have a row's input inside them
-	for _, task := range graph.ModelTasks() {
+// knownTo tells the rows that a chain may already show a model as examples: those that it lists, as a tuned one does, and those in its variables.
+func knownTo(graph *chains.Graph, vars map[string]string) func(eval.Row) bool {
+	tasks, questions := graph.ModelTasks(), map[string]bool{}
+	var around []string // texts that may have a row's input inside them
+	for _, task := range tasks {
 		if task.Examples == nil {
 			continue
+		}
+		if task.Examples.Expr != nil {
+			around = slices.AppendSeq(around, maps.Values(vars))
 		}
 		for _, example := range task.Examples.Listed {
 			questions[folded(example.Input)] = true
 			if task.Prompt != nil || task != graph.Tasks[0] {
-				dressed.WriteString(folded(example.Input) + "\n")
+				around = append(around, example.Input)
 			}
 		}
 	}
+	// Words alone are compared, since CSV and JSON each quote a text in their own way.
+	inside := suffixarray.New([]byte(wordsOf(strings.Join(around, "\n"))))
 	return func(row eval.Row) bool {
-		if input := folded(row.Input); questions[input] || input != "" && strings.Contains(dressed.String(), input) {
+		words := wordsOf(chains.Text(row.Input))
+		if questions[folded(row.Input)] || strings.TrimSpace(words) != "" && len(inside.Lookup([]byte(words), 1)) > 0 {
 			return true
 		}
-		return slices.ContainsFunc(graph.ModelTasks(), func(task *chains.Task) bool {
+		return slices.ContainsFunc(tasks, func(task *chains.Task) bool {
+			if task.Examples == nil {
+				return false
+			}
 			question, err := task.Prompt.Render(&chains.Scope{Input: row.Input})
-			return err == nil && question != "" && questions[folded(question)]
+			return err == nil && questions[folded(question)]
 		})
 	}
+}
+
+// wordsOf gives a text's words, each with a space on both sides.
+func wordsOf(text string) string {
+	text = strings.ReplaceAll(strings.ToLower(text), `\n`, " ")
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+	return " " + strings.Join(words, " ") + " "
 }

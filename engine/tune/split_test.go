@@ -63,11 +63,20 @@ func TestASplitFollowsTheSeedAndNotTheOrder(t *testing.T) {
 func TestRowsThatAChainHasAsExamplesAreLeftOut(t *testing.T) {
 	graph := compile(t, `{"tasks": [{"id": "a", "handler": "prompt_to_string", "prompt_template": "Label: {{.input}}",
 		"examples": [{"input": "Label: item 2.", "output": "x"}]}]}`)
-	s, err := splitRows(numberedRows(19), 0, knownTo(graph))
+	s, err := splitRows(numberedRows(19), 0, knownTo(graph, nil))
 	if err != nil || s.known != 1 || slices.Contains(inputsOf(slices.Concat(s.heldOut, s.taught)), "item 2.") {
 		t.Errorf("%d known, %v", s.known, err)
 	}
-	if _, err := splitRows(numberedRows(18), 0, knownTo(graph)); !errors.Is(err, ErrFewRows) {
+	if _, err := splitRows(numberedRows(18), 0, knownTo(graph, nil)); !errors.Is(err, ErrFewRows) {
 		t.Errorf("with 17 rows: %v", err)
+	}
+}
+
+func TestRowsThatAVariableGivesAsExamplesAreLeftOut(t *testing.T) {
+	graph := compile(t, `{"vars": {"shown": {"type": "string"}}, "tasks": [
+		{"id": "a", "handler": "prompt_to_string", "examples": {"expr": "fromCSV(vars.shown)"}}]}`)
+	isKnown := knownTo(graph, map[string]string{"shown": "input,output\n\"Say \"\"item 12\"\"\",x\n"})
+	if !isKnown(eval.Row{Input: `say "item 12"`}) || isKnown(eval.Row{Input: `say "item 1"`}) {
+		t.Error("the wrong rows are known")
 	}
 }

@@ -113,6 +113,7 @@ type tuner struct {
 	observed     map[string]observation // by run
 	studied      []eval.Case
 	studiedWith  *draft
+	demonstrated []eval.Case // by the teacher, on the study's rows
 	choices      map[*chains.Task][]*choice
 	teacher      eval.Variant
 	teacherShare float64
@@ -157,7 +158,7 @@ func newTuner(runner Runner, traces Traces, job Job) (_ *tuner, err error) {
 	if err := t.checkOutput(); err != nil {
 		return nil, err
 	}
-	if t.rows, err = splitRows(job.Rows, job.Seed, knownTo(t.graph)); err != nil {
+	if t.rows, err = splitRows(job.Rows, job.Seed, knownTo(t.graph, job.Variants[0].Vars)); err != nil {
 		return nil, err
 	}
 	if t.rows.repeats > 0 {
@@ -172,28 +173,30 @@ func newTuner(runner Runner, traces Traces, job Job) (_ *tuner, err error) {
 	return t, err
 }
 
-// checkModels runs each on no rows, so that a misspelt name is found at the start.
+// checkModels asks each further model once, so that a wrong name or key is found before the search and not after it.
 func (t *tuner) checkModels(ctx context.Context) error {
-	variants := slices.Clone(t.job.Variants)
-	if t.job.Teacher != "" {
-		variants = append(variants, t.teacher)
-	}
-	for _, v := range variants {
-		if _, err := t.runner.Run(ctx, v, nil); err != nil {
+	for _, v := range t.job.Variants[1:] {
+		if _, err := t.runner.Run(ctx, v, t.rows.study[:1]); err != nil {
 			return err
+		}
+	}
+	if t.job.Teacher != "" {
+		if _, err := t.runner.Ask(ctx, t.teacher, "There is nothing to improve yet. Reply with OK."); err != nil {
+			return fmt.Errorf("the teacher: %w", err)
 		}
 	}
 	return nil
 }
 
 func (t *tuner) scoreOriginal(ctx context.Context) error {
-	if err := t.advance(ctx, t.original, 1); errors.Is(err, errReserved) {
+	switch err := t.advance(ctx, t.original, 1); {
+	case errors.Is(err, errReserved):
 		return errSmallBudget
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	// A small budget is better spent on several drafts with few rows than on the original with all.
-	const originalsShare = 0.05
+	const originalsShare = 0.12
 	if each := t.original.share * float64(len(t.rows.search[0])); each*searchBatches > originalsShare {
 		t.rows.search, t.outcome.CutShort = t.rows.search[:max(int(originalsShare/each), 1)], true
 	}
