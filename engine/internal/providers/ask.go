@@ -64,7 +64,7 @@ func (j *job) ask(ctx context.Context, t target) (llm.Reply, error) {
 			j.noteOverflow(t, p, cause)
 		}
 		switch {
-		case cause == wire.ErrNoTools:
+		case cause != nil && *cause == *wire.ErrNoTools: // the cause is a copy
 			return llm.Reply{}, llm.ErrNoTools
 		case overflow && j.req.Shift && squeezes < maxSqueezes && p.squeeze(cause.Window):
 			squeezes++
