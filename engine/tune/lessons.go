@@ -34,7 +34,7 @@ func (t *tuner) lessonsFromData(task *chains.Task, seen []observation) (lessons 
 		return nil
 	}
 	var misfits []eval.Row
-	for _, row := range t.rows.taught[:min(len(t.rows.taught), maxLessons)] {
+	for _, row := range t.rows.taught[:min(len(t.rows.taught), maxLessons+1)] { // one more, so that the cut is noted
 		example := chains.Example{Input: ask(row.Input), Output: answer(row.Expected)}
 		fit := fits(task, schema, example)
 		if !fit {
