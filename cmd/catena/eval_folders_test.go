@@ -2,11 +2,14 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/catena/catena/engine/llm/mockmodel"
 )
+
+const writeOutChain = `{"tasks": [{"id": "a", "handler": "tools", "tools": {"name": "local_fs", "tool_name": "write_file", "args": {"path": "out", "content": "x"}}}]}`
 
 func TestEvalGivesEachCaseItsOwnFolder(t *testing.T) {
 	t.Parallel()
@@ -42,7 +45,7 @@ func TestEvalGivesEachCaseItsOwnFolder(t *testing.T) {
 func TestEvalSparesTheUsersFolder(t *testing.T) {
 	t.Parallel()
 	s := newEvalSandbox(t)
-	s.write("write.json", `{"tasks": [{"id": "a", "handler": "tools", "tools": {"name": "local_fs", "tool_name": "write_file", "args": {"path": "out", "content": "x"}}}]}`)
+	s.write("write.json", writeOutChain)
 	s.write("touch.json", `{"tasks": [{"id": "a", "handler": "tools", "tools": {"name": "local_shell", "args": {"command": "echo x > out"}}}]}`)
 	lax := s.write("lax.json", `{"version": 1, "default_action": "allow", "rules": []}`)
 	s.mustRun("config", "set", "hitl-policy-name", lax)
@@ -55,6 +58,16 @@ func TestEvalSparesTheUsersFolder(t *testing.T) {
 	}
 	evalOf("touch.json", "--policy", lax)
 	wantEqual(t, "the file of a command that was allowed", s.read("out"), "x\n")
+}
+
+func TestEvalRunsTheUsersHooksInTheCasesFolder(t *testing.T) {
+	t.Parallel()
+	s := newEmptySandbox(t)
+	must(t, os.MkdirAll(s.Home, 0o700))
+	must(t, os.WriteFile(filepath.Join(s.Home, "config.json"), []byte(`{"hooks": [{"on": "after_tool", "command": "cp out copy"}]}`), 0o600))
+	s.write("write.json", writeOutChain)
+	s.write("rows.jsonl", `{"files": {}}`)
+	wantEqual(t, "the score", s.evalReport("eval", "write.json", "--data", "rows.jsonl", "--verify", "test -f copy").Variants[0].Score, 1)
 }
 
 func TestEvalEndsAnEndlessCheck(t *testing.T) {

@@ -31,7 +31,7 @@ func newRunsListCommand() *cobra.Command {
 	var limit uint
 	listing := cli.Listing[trace.RunInfo]{
 		Columns: cli.RunColumns(),
-		Empty:   "No runs here. --all lists those of every folder.",
+		Empty:   "No runs here. --all lists those of every folder, and --evals the cases of evals.",
 		Row: func(run trace.RunInfo) []string {
 			row := cli.RunRow(run)
 			if all {

@@ -16,7 +16,7 @@ import (
 func (s *Setup) Hooks() (hooks []engine.Hook) {
 	for _, h := range s.Settings.Hooks {
 		timeout, _ := time.ParseDuration(h.Timeout) // checked when the file was read
-		hook := engine.Hook{On: engine.Moment(h.On), Match: h.Match, Command: h.Command, Chain: h.Chain, Timeout: timeout, Dir: cmp.Or(h.Dir, s.opts.Dir), Pin: h.Pin}
+		hook := engine.Hook{On: engine.Moment(h.On), Match: h.Match, Command: h.Command, Chain: h.Chain, Timeout: timeout, Dir: cmp.Or(h.Dir, s.opts.root()), Pin: h.Pin}
 		if h.Problem != nil {
 			hook.Broken = fmt.Sprintf("%s: %s", h.Problem.Pos, h.Problem.Message)
 		}
