@@ -38,7 +38,7 @@ func (r remedy) losesText() bool {
 // mayRecover reports whether a failure may be about something in the messages.
 func (j *job) mayRecover(p *prompt, cause *wire.Error) bool {
 	switch {
-	case !p.declined || cause == wire.ErrNoVision:
+	case !p.declined || cause.Reason == wire.ErrNoVision.Reason:
 		return false
 	case cause.Kind == wire.Transient: // some servers answer so to a request that they cannot take
 		return (cause.Status == 0 || cause.Status == http.StatusInternalServerError) && cause.Reason == j.persistent
