@@ -53,6 +53,14 @@ tasks:
     cmds:
       - go test -run '^$' -bench . {{.CLI_ARGS}} .
 
+  bench:quality:
+    desc: Score chains on real small models, with the labelled data in DATA=FOLDER; JOBS="classify intents slots bugs" picks some
+    platforms: [linux]
+    deps: [build]
+    requires: { vars: [DATA] }
+    cmds:
+      - bash engine/bench/quality/run {{shellQuote .DATA}} {{.JOBS}}
+
   bench:packages:
     desc: Run the packages' own benchmarks
     cmds:
