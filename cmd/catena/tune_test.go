@@ -300,3 +300,11 @@ func TestTuneChangesNothingOutsideACasesFolder(t *testing.T) {
 		t.Error("the project was changed")
 	}
 }
+
+func TestTuneReadsTheRunsOfAChainSavedAsUTF16(t *testing.T) {
+	s := newTuneSandbox(t, 36)
+	s.write("chain.json", "\xff\xfe"+strings.Join(strings.Split(chainToTune, ""), "\x00")+"\x00")
+	s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply { return copiedAnswer(t, r, "none") })
+	s.tune(0)
+	wantIn(t, s.mustRun("run", "--chain", "tuned.json", "ticket 101 about invoice"), "billing")
+}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
@@ -141,7 +142,14 @@ func sourceOf(file config.File) chains.Source {
 	if source, ok := chains.Builtin(file.Name); ok && file.Builtin {
 		return source
 	}
-	return chains.Source{Name: file.Name, Text: string(file.Data)}
+	data := file.Data
+	// A run stores its chain in JSON, which cannot hold UTF-16. What does not decode is left for the compiler to report.
+	if !utf8.Valid(data) && len(data) <= schemas.MaxFileBytes {
+		if decoded, err := schemas.DecodeText(data); err == nil {
+			data = decoded
+		}
+	}
+	return chains.Source{Name: file.Name, Text: string(data)}
 }
 
 // StoredChain compiles a run's own copy of its chain.
