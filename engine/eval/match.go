@@ -54,7 +54,7 @@ func differences(path string, expected, actual any) (found []string) {
 // sameScalar goes by the text, since a spreadsheet has no types: its "5.0" is the number 5, and its "TRUE" is true.
 // Two strings must have the same letters, though: "007" is not "7".
 func sameScalar(expected, actual any) bool {
-	a, b := strings.TrimSpace(chains.Text(expected)), strings.TrimSpace(chains.Text(actual))
+	a, b := asRead(expected), asRead(actual)
 	_, textA := expected.(string)
 	_, textB := actual.(string)
 	_, boolA := expected.(bool)
@@ -69,6 +69,11 @@ func sameScalar(expected, actual any) bool {
 	x, _, errA := big.ParseFloat(a, 10, exactDigits, big.ToNearestEven)
 	y, _, errB := big.ParseFloat(b, 10, exactDigits, big.ToNearestEven)
 	return errA == nil && errB == nil && x.Cmp(y) == 0
+}
+
+// asRead gives a value's text without what a reader cannot see.
+func asRead(value any) string {
+	return strings.TrimSpace(strings.ReplaceAll(chains.Text(value), "\u00a0", " "))
 }
 
 // brief shows a value in a message.

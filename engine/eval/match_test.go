@@ -28,6 +28,7 @@ func TestOutputsAreHeldAgainstWhatIsExpected(t *testing.T) {
 		{`[1]`, `[1, 2]`, "output is [1,2], not [1]"},
 		{`"bug"`, `" bug\n"`, ""},
 		{`"bug"`, `"Bug"`, `output is "Bug", not "bug"`},
+		{`"a\u00a0b"`, `"a b"`, ""},
 		{`"5.0"`, `5`, ""},
 		{`"0.10"`, `0.1`, ""},
 		{`"TRUE"`, `true`, ""},
