@@ -24,6 +24,7 @@ type replySink struct {
 	job    *job
 	watch  *watchdog
 	calls  callSpotter
+	sent   []*llm.Message
 	opened bool // the model's template is known to open the think tag
 	// rewrite, if set, makes the answer from the whole text, which is held until then.
 	rewrite func(string) string
@@ -35,7 +36,7 @@ type replySink struct {
 }
 
 func newReplySink(j *job, watch *watchdog, req *wire.Request) *replySink {
-	s := &replySink{job: j, watch: watch, opened: opensThought(req), closer: closeThink}
+	s := &replySink{job: j, watch: watch, sent: req.Messages, opened: opensThought(req), closer: closeThink}
 	s.calls = callSpotter{tools: req.Tools, show: s.show, shown: &s.answer}
 	return s
 }
@@ -94,6 +95,8 @@ func (s *replySink) advance(text string) string {
 func (s *replySink) open(text string) string {
 	start := trimBlanks(text)
 	switch tags, found := startsThought(start); {
+	case found == yes && tags.isAskedFor(s.sent):
+		s.phase = answering
 	case found == yes:
 		s.phase, s.closer = thinking, tags.end
 		return start[len(tags.open):]
@@ -194,12 +197,13 @@ func (s *replySink) finish(result wire.Result) (message *llm.Message, calling bo
 	case calling:
 		message.CallTools, message.Native = result.Calls, result.Native
 	case s.calls.committed:
-		if message.CallTools = parseTextCalls(held, s.calls.tools); len(message.CallTools) > 0 {
-			held, calling = "", true
+		if calls := parseTextCalls(held, s.calls.tools); len(calls) > 0 && !echoesResult(held, s.sent) {
+			message.CallTools, held, calling = calls, "", true
 		}
 	case trimBlanks(s.answer.String()+held) == "":
-		message.CallTools = callsInThought(s.thought.String(), s.calls.tools)
-		calling = len(message.CallTools) > 0
+		if calls, written := callsInThought(s.thought.String(), s.calls.tools); len(calls) > 0 && !echoesResult(written, s.sent) {
+			message.CallTools, calling = calls, true
+		}
 	}
 	if !calling { // a signed thought that is left out voids those after it
 		message.Native = result.Native

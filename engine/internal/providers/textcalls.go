@@ -67,7 +67,7 @@ func brokenCall(text string, offered []llm.Tool) (llm.Function, bool) {
 
 // callsInThought gives the calls that a model made without closing its thought. Thought is where a model
 // tries things out, so they must be in its template's own tags, end the thought, and not be led up to with doubt.
-func callsInThought(thought string, offered []llm.Tool) []llm.ToolCall {
+func callsInThought(thought string, offered []llm.Tool) (calls []llm.ToolCall, written string) {
 	var before strings.Builder
 	spotter := callSpotter{tools: offered, shown: &before, show: func(text string) { before.WriteString(text) }}
 	spotter.write(thought)
@@ -76,9 +76,9 @@ func callsInThought(thought string, offered []llm.Tool) []llm.ToolCall {
 	lead := " " + strings.ToLower(lastLine(strings.TrimSpace(before.String())))
 	if !tagged || strings.HasSuffix(lead, "?") ||
 		wire.ContainsAny(lead, "could", "would", "might", " may", "perhaps", "suppose", " if ", " not ", "n't", "n’t", "never", "example", "option") {
-		return nil
+		return nil, ""
 	}
-	return parseTextCalls(held, offered)
+	return parseTextCalls(held, offered), held
 }
 
 func isOffered(name string, offered []llm.Tool) bool {

@@ -6,15 +6,18 @@ import (
 	"github.com/catena/catena/engine/internal/providers/wire"
 )
 
-const openThink, closeThink = "<think>", "</think>"
+const (
+	openThink, closeThink     = "<think>", "</think>"
+	openThinking, openThought = "<thinking>", "<thought>"
+)
 
 // thoughtTags are the marks between which a family of models thinks.
 type thoughtTags struct{ open, end string }
 
 var allThoughtTags = []thoughtTags{
 	{openThink, closeThink},
-	{"<thinking>", "</thinking>"},
-	{"<thought>", "</thought>"},
+	{openThinking, "</thinking>"},
+	{openThought, "</thought>"},
 	{"<seed:think>", "</seed:think>"},
 	{"<mm:think>", "</mm:think>"},                 // MiniMax
 	{"[THINK]", "[/THINK]"},                       // Mistral
