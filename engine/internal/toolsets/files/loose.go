@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -32,11 +33,13 @@ var (
 	errOnlyStyle    = errors.New("a change of only white space or quotes needs the exact text")
 	errIndentation  = errors.New("its indentation differs, and the new text's cannot be worked out")
 	errSpacing      = errors.New("its white space differs just where the change is")
+	errQuoted       = errors.New("its quotes differ, and what the change puts between them depends on their kind")
 	errQuotes       = errors.New("its quotes differ, and the change adds or removes some")
 )
 
 // replaceLoosely returns the edited text, and the offset of the match.
 func replaceLoosely(text, old, replaced, newline string) (edited string, at int, err error) {
+	spacedAfter := strings.TrimRight(replaced, " \t") != replaced
 	// Blanks that end both texts belong to what follows, which is left alone.
 	for strings.HasSuffix(old, " ") && strings.HasSuffix(replaced, " ") || strings.HasSuffix(old, "\t") && strings.HasSuffix(replaced, "\t") {
 		old, replaced = old[:len(old)-1], replaced[:len(replaced)-1]
@@ -61,7 +64,20 @@ func replaceLoosely(text, old, replaced, newline string) (edited string, at int,
 		return "", 0, err
 	}
 	middle, err := e.rewritten()
-	return text[:e.start] + middle + text[e.end:], e.start + len(e.actual[0].gap), err
+	if err != nil {
+		return "", 0, err
+	}
+	if spacedAfter && runTogether(middle, text[e.end:]) {
+		return "", 0, errSpacing
+	}
+	return text[:e.start] + middle + text[e.end:], e.start + len(e.actual[0].gap), nil
+}
+
+// runTogether reports whether two texts, side by side, would make one word of two.
+func runTogether(before, after string) bool {
+	last, _ := utf8.DecodeLastRuneInString(before)
+	first, _ := utf8.DecodeRuneInString(after)
+	return inWord(last) && inWord(first)
 }
 
 // locate takes the match's tokens, which follow so many others, with all the white space around them.
@@ -176,6 +192,9 @@ func (e *looseEdit) rewritten() (string, error) {
 	quotes := e.quoteStyle()
 	if quotes.swapped && e.changesQuotes() {
 		return "", errQuotes
+	}
+	if quotes.swapped && e.addsExpansion() {
+		return "", errQuoted
 	}
 	var out strings.Builder
 	for i := range e.new {

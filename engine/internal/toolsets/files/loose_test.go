@@ -61,6 +61,9 @@ func TestALooseEditIsNeverAGuess(t *testing.T) {
 		"an indent made already": {"a:\n\t\tb\n", "    b", "        b", "needs the exact text"},
 		"words run together":     {"a+b\n", "a + b", "a and b", "white space differs"},
 		"quotes of two kinds":    {"echo \"a\"\n", "echo 'a'", "echo 'a' '$b'", "quotes differ"},
+		"a variable in quotes":   {"echo 'hi'\n", `echo "hi"`, `echo "hi $name"`, "depends on their kind"},
+		"an escape in quotes":    {"puts \"a\"\n", `puts 'a'`, `puts 'a\n'`, "depends on their kind"},
+		"a word before the next": {"a +b\n", "a + ", "a and ", "white space differs"},
 		"part of a word":         {"\tfoobar(1)\n", "  bar( 1)", "  baz(1)", "not found"},
 		"another word":           {"one\nfunc total(items) {\n\treturn sum\n}\n", "func total(item) {\n  return sum", "x", "starts at line 2:\nfunc total(items) {\n\treturn sum"},
 	} {

@@ -45,6 +45,20 @@ func (e *looseEdit) changesQuotes() bool {
 	return unkept > 0
 }
 
+// addsExpansion reports a new escape or variable between quotes. Shells, PHP and Ruby read one only between double ones.
+func (e *looseEdit) addsExpansion() bool {
+	quoted := false
+	for i, t := range e.new {
+		switch {
+		case t.isQuote():
+			quoted = !quoted
+		case quoted && e.kept[i] < 0 && (strings.ContainsAny(t.text, "$\\`") || t.text == "{" && e.new[i-1].text == "#"):
+			return true
+		}
+	}
+	return false
+}
+
 // token returns the text to write for a new token.
 func (e *looseEdit) token(i int, quotes quoteStyle) (string, error) {
 	t := e.new[i]
