@@ -73,6 +73,11 @@ func (r *Runner) resumeOrRun(ctx context.Context, p plan, row Row, repeat int) (
 	if err != nil {
 		return Case{}, err
 	}
+	if found { // a report and a tuner read the case's run, which may have been deleted since
+		if found, err = r.home.HasRun(kept.Run); err != nil {
+			return Case{}, err
+		}
+	}
 	c := kept.Case
 	if found {
 		c.Row, c.Cached = row, c.Replies

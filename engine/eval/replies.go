@@ -24,6 +24,7 @@ type keptReply struct {
 type tap struct {
 	runner *Runner
 	repeat int
+	fresh  bool
 	// stop ends the run, and with it the eval. An error alone would not: the chain may handle it.
 	stop context.CancelCauseFunc
 	// lost says that a request has failed by itself, and not by a time limit around it.
@@ -59,7 +60,7 @@ func (m tappedModel) Generate(ctx context.Context, req llm.Request, stream func(
 	if witness == nil {
 		witness = func(llm.Sent) {}
 	}
-	if found {
+	if found && !m.fresh {
 		for _, try := range kept.Tries {
 			witness(try)
 		}

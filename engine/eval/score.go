@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/session"
 	"github.com/catena/catena/schemas"
 )
 
@@ -110,7 +111,8 @@ func (m mark) and(other mark) mark {
 	return mark{min(m.score, other.score), strings.TrimSpace(m.note + "\n" + other.note)}
 }
 
-func (r *Runner) score(ctx context.Context, c Case, output any, dir string) (mark, error) {
+func (r *Runner) score(ctx context.Context, c Case, result session.Result, dir string) (mark, error) {
+	output, secrets := result.Output, result.Secrets()
 	total, row := mark{score: 1}, c.Row
 	if r.scorer.expect != nil && r.scorer.score == nil && r.judge == nil {
 		// The note is made from the redacted output, in which a secret cannot be cut in two.
@@ -121,16 +123,16 @@ func (r *Runner) score(ctx context.Context, c Case, output any, dir string) (mar
 	if r.scorer.score != nil {
 		value, err := r.scorer.score.Eval(map[string]any{"output": output, "expected": row.Expected, "row": row.Fields})
 		if err != nil {
-			return mark{}, fmt.Errorf("--score: %w\nThe output was %s, in run %s", r.secrets().Error(err), brief(c.Output), c.Run)
+			return mark{}, fmt.Errorf("--score: %w\nThe output was %s, in run %s", secrets.Error(err), brief(c.Output), c.Run)
 		}
 		score, ok := asScore(value)
 		if !ok {
-			return mark{}, fmt.Errorf("--score must give true, false or a number from 0 to 1, and gave %s in run %s", r.secrets().Text(brief(value)), c.Run)
+			return mark{}, fmt.Errorf("--score must give true, false or a number from 0 to 1, and gave %s in run %s", secrets.Text(brief(value)), c.Run)
 		}
 		total = total.and(mark{score: score})
 	}
 	if r.spec.Verify != "" {
-		verified, err := r.verify(ctx, dir)
+		verified, err := r.verify(ctx, dir, secrets)
 		if err != nil {
 			return mark{}, err
 		}

@@ -9,21 +9,27 @@ const alpha = 0.05
 
 // EstimateOf takes one score from 0 to 1 for each row. For scores of 0 and 1 it gives Wilson's interval.
 //
-// Scores in between vary less than yes and no of the same mean would, so they count as more rows,
-// by the ratio of the two variances. A few rows' worth of the larger variance is mixed in, since a
-// small sample that happens to agree with itself does not show that all rows do.
+// Scores in between vary less, and get a narrower one. But rows that agree with each other do not show that all
+// rows do, so each end allows for rows that the sample has missed: ones that score 0 below, and 1 above.
 func EstimateOf(scores []float64) Estimate {
 	if len(scores) == 0 {
 		return Estimate{High: 1}
 	}
-	n, z := float64(len(scores)), normalQuantile(alpha)
-	p, squares := spread(scores)
-	if most := p * (1 - p); most > 0 {
-		n *= (n + z*z) * most / (squares + z*z*most)
+	n := float64(len(scores))
+	mean, squares := spread(scores)
+	return Estimate{Mean: mean, Low: mean - reachBelow(mean, squares/n, n), High: mean + reachBelow(1-mean, squares/n, n)}
+}
+
+// reachBelow is how far under a sample's mean the true one may lie. Scores of only 0 and
+// top would have the same mean and variance, so it is Wilson's distance on that scale.
+func reachBelow(mean, variance, n float64) float64 {
+	if mean <= 0 {
+		return 0
 	}
-	centre := (p + z*z/(2*n)) / (1 + z*z/n)
-	half := z / (1 + z*z/n) * math.Sqrt(p*(1-p)/n+z*z/(4*n*n))
-	return Estimate{Mean: p, Low: min(p, max(0, centre-half)), High: max(p, min(1, centre+half))}
+	top := mean + variance/mean
+	p, z := mean/top, normalQuantile(alpha)
+	low := (p + z*z/(2*n) - z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n))) / (1 + z*z/n)
+	return mean - top*max(low, 0)
 }
 
 // A Comparison sets a variant against another on the same rows.

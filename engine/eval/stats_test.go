@@ -70,6 +70,25 @@ func TestIntervalsCoverTheTrueRate(t *testing.T) {
 	}
 }
 
+func TestIntervalsOfGradedScoresAllowForRareFailures(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	for _, rows := range []int{10, 20, 60} {
+		for _, failing := range []float64{0.03, 0.05, 0.1} {
+			const grade = 0.98
+			covered := share(func() bool {
+				return EstimateOf(draws(rows, func() float64 { return grade * coin(random, 1-failing) })).covers(grade * (1 - failing))
+			})
+			if covered < 0.91 {
+				t.Errorf("%d rows, of which %v fail: covered %v", rows, failing, covered)
+			}
+		}
+		all := func(score float64) Estimate { return EstimateOf(draws(rows, func() float64 { return score })) }
+		if good, perfect := all(0.98), all(1); good.Low >= perfect.Low {
+			t.Errorf("%d rows: %+v is surer than %+v", rows, good, perfect)
+		}
+	}
+}
+
 func TestRepeatsOfARowCountOnce(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var result Result

@@ -18,7 +18,7 @@ import (
 const DefaultVerifyTimeout = 2 * time.Minute
 
 // verify runs the user's command on what the chain left. That runs a model's code, so like the shell tool it gets no model's key.
-func (r *Runner) verify(ctx context.Context, dir string) (mark, error) {
+func (r *Runner) verify(ctx context.Context, dir string, secrets *redact.Redactor) (mark, error) {
 	limit := cmp.Or(r.spec.VerifyTimeout, DefaultVerifyTimeout)
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -33,7 +33,7 @@ func (r *Runner) verify(ctx context.Context, dir string) (mark, error) {
 	if err == nil {
 		err = wait()
 	}
-	said := output.text(r.secrets())
+	said := output.text(secrets)
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:

@@ -49,6 +49,9 @@ func (r Result) Redacted() Result {
 	return r
 }
 
+// Secrets hides the home's secrets and the run's own, such as its secret variables.
+func (r Result) Secrets() *redact.Redactor { return r.redactor }
+
 // MarkIn finds a mark that stands for one of the run's secrets in a text that the run gave.
 func (r Result) MarkIn(text string) (mark string, found bool) { return r.redactor.FindOwnMark(text) }
 

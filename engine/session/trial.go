@@ -1,6 +1,8 @@
 package session
 
 import (
+	"errors"
+
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
@@ -11,12 +13,21 @@ import (
 type Trial struct {
 	// Dir is the case's own folder, with links resolved, in which its tools act. Without one, only a person can let it edit a file.
 	Dir string `json:"dir,omitempty"`
-	// Wary asks about every call that may change something, even if the policy allows it.
+	// Wary asks about every call that may change something, even if the policy allows it. With a Dir it spares files and commands, which act there.
 	Wary bool `json:"wary,omitempty"`
 	// Chain runs in place of [Options.Chain].
 	Chain *chains.Bundle `json:"-"`
 	// Intercept stands between the run and the models.
 	Intercept effects.Interceptor `json:"-"`
+}
+
+// HasRun reports whether a run is still stored.
+func (h *Home) HasRun(id string) (bool, error) {
+	_, err := h.findRun(id)
+	if errors.Is(err, journal.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (o Options) trial() Trial {

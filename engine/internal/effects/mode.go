@@ -17,6 +17,7 @@ type Mode struct {
 	PlanFile string
 	// Borrowed says that the run is one of an eval's many in the user's own folder, so only a person can let it
 	// edit a file. With Wary, whatever else may change something asks too, though the policy allows it.
+	// Wary alone is for a case with its own folder, and keeps to a person the changes that no folder holds.
 	Borrowed, Wary bool
 }
 
@@ -38,8 +39,10 @@ func (t *toolbox) underMode(call policies.Call, decision policies.Decision) poli
 		return policies.Decision{Action: policies.Deny, Rule: planning, Reason: "Plan mode allows only reading, plainly read-only commands, and writing the plan to " + t.PlanFile}
 	case t.Borrowed && !call.ReadOnly && toolset == schemas.FilesToolset:
 		return policies.Decision{Action: policies.Approve, Rule: schemas.Pos{File: "eval"}, PersonOnly: true, Reason: "The case has no folder of its own."}
-	case t.Wary && !call.ReadOnly && !t.onlyReads(call):
+	case t.Borrowed && t.Wary && !call.ReadOnly && !t.onlyReads(call):
 		decision.Action = policies.Approve
+	case t.Wary && !call.ReadOnly && toolset != schemas.FilesToolset && toolset != schemas.ShellToolset:
+		return policies.Decision{Action: policies.Approve, Rule: schemas.Pos{File: "tune"}, PersonOnly: true, Reason: "It would act outside the case's folder."}
 	}
 	if t.Auto {
 		return decision.Unattended()
