@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/catena/catena/engine/eval"
 	"github.com/catena/catena/engine/llm/mockmodel"
+	"github.com/catena/catena/engine/tune"
 )
 
 func TestEvalsCacheDoesNotBeatATimeout(t *testing.T) {
@@ -48,6 +50,14 @@ func TestEvalTakesOverNoCaseWhoseRunIsDeleted(t *testing.T) {
 	got := s.run("", args...)
 	wantIn(t, got.Stderr, "Replies from the cache: 1 of 2")
 	wantEqual(t, "whether a case was taken over", strings.Contains(got.Stderr, "taken over"), false)
+}
+
+func TestTuneSaysWhatACheaperChainMayLose(t *testing.T) {
+	t.Parallel()
+	report := eval.Report{Variants: []eval.Summary{{Cases: 6}, {Cases: 6}}, Comparisons: []eval.Comparison{{Low: -0.454, High: 0.454}}}
+	var text strings.Builder
+	must(t, new(tuneCommand).printText(&text, tune.Outcome{Verdict: tune.Cheaper, Report: report}))
+	wantIn(t, text.String(), "cannot rule out a loss of 45.4 points")
 }
 
 func TestTunePostsNothingFromACasesFolder(t *testing.T) {

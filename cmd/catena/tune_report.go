@@ -38,7 +38,7 @@ func (c *tuneCommand) print(cmd *cobra.Command, outcome tune.Outcome, paid llm.U
 	}
 	if outcome.Refused != "" {
 		cmd.PrintErrln(chat.PrintableLine("warning: calls were refused, such as: " + oneLine(outcome.Refused)))
-		cmd.PrintErrln(`Only a case with its own folder, from "files" or --verify, may change anything. There, --auto or --policy lets commands run.`)
+		cmd.PrintErrln(`Only a case with its own folder, from "files" or --verify, may change anything, and only by files and commands. There, --auto or --policy lets commands run.`)
 	}
 	cmd.PrintErrf("Paid for now: %d tokens, %s.\n", paid.Tokens(), paid.Cost())
 	return err
@@ -61,7 +61,7 @@ func (c *tuneCommand) printText(out io.Writer, outcome tune.Outcome) error {
 	case tune.Better:
 		b.WriteString("\nThe tuned chain is better. Wrote:\n")
 	case tune.Cheaper:
-		b.WriteString("\nThe tuned chain holds the score at a lower cost. Wrote:\n")
+		fmt.Fprintf(&b, "\nThe tuned chain holds the score at a lower cost, though these rows cannot rule out a loss of %.1f points. Wrote:\n", -100*outcome.Comparisons[0].Low)
 	}
 	for _, file := range outcome.Files {
 		fmt.Fprintf(&b, "  %s\n", file.Path)
