@@ -52,6 +52,17 @@ func TestEvalTakesOverNoCaseWhoseRunIsDeleted(t *testing.T) {
 	wantEqual(t, "whether a case was taken over", strings.Contains(got.Stderr, "taken over"), false)
 }
 
+func TestEvalTakesOverNoCaseFromOtherSettings(t *testing.T) {
+	t.Parallel()
+	s := newEvalSandbox(t)
+	s.write("label.json", `{"tasks": [{"id": "ask", "handler": "chat_completion", "system_instruction": "Think: {{var:think}}"}]}`)
+	args := evalOfLabels("--limit", "2", "--parallel", "1")
+	s.mustRun("config", "set", "default-think", "low")
+	wantIn(t, s.run("", append(args, "--budget", "tokens=1")...).Stderr, "1 of 2 cases are finished")
+	s.mustRun("config", "set", "default-think", "high")
+	wantIn(t, s.run("", args...).Stderr, "Replies from the cache: 0 of 2")
+}
+
 func TestTuneSaysWhatACheaperChainMayLose(t *testing.T) {
 	t.Parallel()
 	report := eval.Report{Variants: []eval.Summary{{Cases: 6}, {Cases: 6}}, Comparisons: []eval.Comparison{{Low: -0.454, High: 0.454}}}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/llm"
 )
 
@@ -49,7 +50,10 @@ func (r *Runner) plan(ctx context.Context, v Variant) (plan, error) {
 				p.parallel = 1
 			}
 		}
-		parts = append(parts, bundle, its.Model, its.Vars, readPolicy(setup.PolicyFile()))
+		parts = append(parts, bundle, its.Model, its.Vars, readPolicy(setup.PolicyFile()), setup.Settings.Hooks, setup.Settings.MCPServers)
+		for _, setting := range []string{config.DefaultThink, config.DefaultMaxTokens, config.DefaultAltModel, config.DefaultAltProvider} {
+			parts = append(parts, setup.Settings.Get(setting, opts.Dir))
+		}
 	}
 	var err error
 	p.key, err = keyOf(parts...)
