@@ -94,7 +94,7 @@ func (e *Expr) run(s *Scope) (_ any, err error) {
 	}
 	ev := evaluators.Get().(*evaluator)
 	ev.now = s.Now
-	ev.env = exprEnv{s.Input, s.Index, s.Tasks, s.Vars, s.Previous, s.LastError, s.Output, ev.env.Now, evaluation{meter: meter{stopped: s.Stopped}, tell: s.Tell}}
+	ev.env = exprEnv{s.Input, s.Index, s.Tasks, s.Vars, s.Previous, s.LastError, s.Output, ev.env.Now, evaluation{meter: meter{stopped: s.Stopped}, tell: s.Tell, spells: s.spells}}
 	value, err := ev.vm.Run(program, &ev.env)
 	// The machine never gives back the room that many loops took.
 	if ev.env.evaluation.loops < 1000 {

@@ -70,7 +70,10 @@ func (e *evaluation) equal(a, b any, depth int) bool {
 	e.spend(1)
 	if text, ok := a.(string); ok {
 		e.spend(len(text) / bytesPerOperation)
-		return b == any(text)
+		return b == any(text) || e.isSpelled(text, b)
+	}
+	if text, ok := b.(string); ok && e.spells != nil {
+		return e.equal(text, a, depth)
 	}
 	if needsDigits(a) || needsDigits(b) {
 		e.spend(exactCost)
@@ -96,6 +99,14 @@ func (e *evaluation) equal(a, b any, depth int) bool {
 		return same
 	}
 	return runtime.Equal(addressed(a), addressed(b))
+}
+
+func (e *evaluation) isSpelled(text string, value any) bool {
+	switch value.(type) {
+	case bool, int, int64, float64, json.Number:
+		return e.spells != nil && e.spells(text, value)
+	}
+	return false
 }
 
 func isList(v reflect.Value) bool { return v.Kind() == reflect.Slice || v.Kind() == reflect.Array }

@@ -32,6 +32,8 @@ type evaluation struct {
 	loops int
 	// tell is [Scope.Tell].
 	tell func(note string) error
+	// spells is [Formula.Spells].
+	spells func(text, value any) bool
 }
 
 // An operation stands in for an operator or a function of the library.

@@ -13,6 +13,9 @@ import (
 
 // A Formula is an expression that stands outside any chain. It has a chain's functions and limits, and names of its own.
 type Formula struct {
+	// Spells, if set, says whether a text equals a number or a boolean, which in a chain it never does.
+	Spells func(text, value any) bool
+
 	expr  Expr
 	reads formulaReads
 }
@@ -26,7 +29,7 @@ func CompileFormula(text string, names ...string) (*Formula, error) {
 	if err != nil {
 		return nil, evalError(text, err)
 	}
-	f := &Formula{expr: Expr{text: text}, reads: formulaReads{fields: map[string][]string{}}}
+	f := &Formula{expr: Expr{text: text}, reads: formulaReads{paths: map[string][][]string{}}}
 	ast.Walk(&tree.Node, &f.reads)
 	for _, name := range f.reads.used {
 		isFunction := slices.Contains(exprWords(), name) && !slices.Contains(scopeNames(), name) && name != "output"
@@ -47,17 +50,20 @@ func CompileFormula(text string, names ...string) (*Formula, error) {
 }
 
 // Eval gives the formula's value, with the values of its names.
-func (f *Formula) Eval(values map[string]any) (any, error) { return f.expr.eval(&Scope{Vars: values}) }
+func (f *Formula) Eval(values map[string]any) (any, error) {
+	return f.expr.eval(&Scope{Vars: values, spells: f.Spells})
+}
 
 // Reads reports whether the formula uses a name.
 func (f *Formula) Reads(name string) bool { return slices.Contains(f.reads.used, name) }
 
-// Fields lists the fields of a name that the formula spells out, as "label" in row.label.
-func (f *Formula) Fields(name string) []string { return f.reads.fields[name] }
+// Paths lists the fields within a name that the formula spells out: for row.a.b, first [a] and then [a b].
+// What follows a ?. may be missing, and is not listed.
+func (f *Formula) Paths(name string) [][]string { return f.reads.paths[name] }
 
 type formulaReads struct {
 	used, declared []string
-	fields         map[string][]string
+	paths          map[string][][]string
 }
 
 func (r *formulaReads) Visit(node *ast.Node) {
@@ -67,11 +73,24 @@ func (r *formulaReads) Visit(node *ast.Node) {
 	case *ast.IdentifierNode:
 		r.used = append(r.used, n.Value)
 	case *ast.MemberNode:
-		base, isName := n.Node.(*ast.IdentifierNode)
-		if key, isKey := n.Property.(*ast.StringNode); isName && isKey && !n.Optional {
-			r.fields[base.Value] = append(r.fields[base.Value], key.Value)
+		if path := spelledPath(n); path != nil {
+			r.paths[path[0]] = append(r.paths[path[0]], path[1:])
 		}
 	}
+}
+
+// spelledPath gives the name and the keys of a node such as row.a["b"], and nil for any other.
+func spelledPath(node ast.Node) []string {
+	switch n := node.(type) {
+	case *ast.IdentifierNode:
+		return []string{n.Value}
+	case *ast.MemberNode:
+		key, isKey := n.Property.(*ast.StringNode)
+		if base := spelledPath(n.Node); base != nil && isKey && !n.Optional {
+			return append(base, key.Value)
+		}
+	}
+	return nil
 }
 
 // asVars has names read from vars. As names of their own they would be closed to the let of every chain.

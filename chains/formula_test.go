@@ -15,7 +15,7 @@ func TestFormulaReadsItsOwnNames(t *testing.T) {
 	if got != "a!,b!" || err != nil {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if fields := formula.Fields("row"); !slices.Equal(fields, []string{"text", "end"}) {
+	if fields := formula.Paths("row"); !slices.EqualFunc(fields, [][]string{{"text"}, {"end"}}, slices.Equal) {
 		t.Errorf("the fields are %v", fields)
 	}
 }

@@ -72,6 +72,16 @@ func readsText(body []*Task) bool {
 	return body[0].usesHandedText() || slices.ContainsFunc(body, func(t *Task) bool { return t.readsName("input") })
 }
 
+// InputTemplate gives the template that makes the first question, if nothing else in the chain sees its input.
+func (g *Graph) InputTemplate() *Template {
+	first := g.Tasks[0]
+	handsInputOn := first.OnFailure != nil || first.Handler == Route
+	if !first.AsksModel() || handsInputOn || slices.ContainsFunc(g.Tasks[1:], func(t *Task) bool { return t.readsName("input") }) {
+		return nil
+	}
+	return first.Prompt
+}
+
 // usesHandedText follows on_failure too, since a task that fails hands its input on.
 func (t *Task) usesHandedText() bool {
 	seen := map[*Task]bool{}

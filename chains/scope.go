@@ -43,6 +43,9 @@ type Scope struct {
 	Stopped func() error
 	// Tell, if set, shows the person what a function has skipped or renamed in its input.
 	Tell func(note string) error
+
+	// spells is [Formula.Spells].
+	spells func(text, value any) bool
 }
 
 // Surroundings is what a step sees of the world outside its run.

@@ -52,6 +52,9 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string, home *session.Home)
 		return err
 	}
 	defer func() { err = errors.Join(err, job.close()) }()
+	if err := job.leaveOutExamples(cmd); err != nil {
+		return err
+	}
 	ctx, stop := untilStopped(cmd.Context())
 	defer stop()
 	job.bar.start(len(job.variants) * len(job.rows) * job.repeat)
@@ -80,6 +83,19 @@ func (c *evalCommand) run(cmd *cobra.Command, args []string, home *session.Home)
 		return err
 	}
 	return belowMin(report, job.min)
+}
+
+// leaveOutExamples takes the same rows from every variant, so that they can still be compared.
+func (j *evalJob) leaveOutExamples(cmd *cobra.Command) error {
+	unseen := eval.Unseen(j.variants, j.rows)
+	if len(unseen) == 0 {
+		return cli.Usagef("%s: each of the %d rows is among a chain's examples, with its answer: measure it on other rows", j.data, len(j.rows))
+	}
+	if known := len(j.rows) - len(unseen); known > 0 {
+		cmd.PrintErrf("Rows left out, since a chain has them as examples: %d of %d.\n", known, len(j.rows))
+	}
+	j.rows = unseen
+	return nil
 }
 
 // stopped adds to an error what becomes of the cases that are finished.

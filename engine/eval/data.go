@@ -25,6 +25,8 @@ type Row struct {
 	Files map[string]string
 	// Input and Expected are what [Spec.Given] and [Spec.Expect] give. [Runner.Prepare] sets them.
 	Input, Expected any
+	// TwinOf is the number of the first earlier row with the same input and files, or 0. [Runner.Prepare] sets it.
+	TwinOf int
 }
 
 // ReadData reads a CSV or JSON Lines file. The notes tell a person what reading skipped or renamed.

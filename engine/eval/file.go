@@ -120,11 +120,18 @@ func nameFrom(dir, name string) string {
 
 // compileFormula compiles the expression of "given", "expect" or "score". An empty one is nil.
 func compileFormula(key, text string) (*chains.Formula, error) {
-	switch {
-	case text == "":
+	if text == "" {
 		return nil, nil
-	case key == "score":
-		return chains.CompileFormula(text, "output", "expected", "row")
 	}
-	return chains.CompileFormula(text, "row")
+	names := []string{"row"}
+	if key == "score" {
+		names = []string{"output", "expected", "row"}
+	}
+	formula, err := chains.CompileFormula(text, names...)
+	if err != nil {
+		return nil, err
+	}
+	// A cell is always text, so output.n == row.n would otherwise be false in every row.
+	formula.Spells = sameScalar
+	return formula, nil
 }

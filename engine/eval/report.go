@@ -76,7 +76,7 @@ type Summary struct {
 
 // Summary adds the cases up.
 func (r Result) Summary() Summary {
-	estimate := EstimateOf(r.Scores())
+	estimate := r.estimate()
 	s := Summary{Chain: r.Variant.Name, Model: r.Variant.Model, Cases: len(r.Cases), Score: estimate.Mean, Low: estimate.Low, High: estimate.High}
 	var usage llm.Usage
 	var models []string
@@ -110,7 +110,7 @@ func ReportOf(results ...Result) Report {
 	for i, result := range results {
 		report.Variants = append(report.Variants, result.Summary())
 		if i > 0 {
-			report.Comparisons = append(report.Comparisons, Compare(results[0].Scores(), result.Scores(), len(results)-1))
+			report.Comparisons = append(report.Comparisons, result.against(results[0], len(results)-1))
 		}
 	}
 	return report

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/session"
-	"github.com/catena/catena/schemas"
 )
 
 // A scorer holds a spec's expressions, of which any may be nil.
@@ -47,29 +45,10 @@ func (s scorer) prepare(rows []Row) ([]Row, error) {
 			return nil, fmt.Errorf("row %d: %w", rows[i].Number, err)
 		}
 	}
-	return rows, nil
-}
-
-// checkColumns finds a misspelt column, which would be null in every row and so score them all alike.
-func (s scorer) checkColumns(rows []Row) error {
-	has := map[string]bool{}
-	for _, row := range rows {
-		for name := range row.Fields {
-			has[name] = true
-		}
+	if err := s.checkExpected(rows); err != nil {
+		return nil, err
 	}
-	columns := slices.Sorted(maps.Keys(has))
-	for _, formula := range []*chains.Formula{s.given, s.expect, s.score} {
-		if formula == nil {
-			continue
-		}
-		for _, name := range formula.Fields("row") {
-			if !has[name] {
-				return fmt.Errorf("no row has %q: %s", name, cmp.Or(schemas.Suggest(name, columns), "the columns are "+strings.Join(columns, ", ")))
-			}
-		}
-	}
-	return nil
+	return rows, markTwins(rows)
 }
 
 func (s scorer) fill(row *Row) (err error) {
@@ -121,6 +100,9 @@ func (r *Runner) score(ctx context.Context, c Case, result session.Result, dir s
 		}
 	}
 	if r.scorer.score != nil {
+		if text, isText := output.(string); isText {
+			output = strings.TrimSpace(text) // as in a match: a model often ends with a line break
+		}
 		value, err := r.scorer.score.Eval(map[string]any{"output": output, "expected": row.Expected, "row": row.Fields})
 		if err != nil {
 			return mark{}, fmt.Errorf("--score: %w\nThe output was %s, in run %s", secrets.Error(err), brief(c.Output), c.Run)

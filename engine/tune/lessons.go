@@ -123,8 +123,8 @@ func answerForm(task *chains.Task, seen []observation, isAlone bool) func(output
 	forms = append(forms, func(output any) any { return fieldsAmong(output, answered) })
 	for _, form := range forms {
 		agrees := func(o observation) bool {
-			answer := folded(answerIn(o))
-			return folded(form(o.Output)) == answer || folded(form(aligned(o))) == answer
+			answer := eval.Folded(answerIn(o))
+			return eval.Folded(form(o.Output)) == answer || eval.Folded(form(aligned(o))) == answer
 		}
 		if mostly(seen, agrees) {
 			return form

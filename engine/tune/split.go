@@ -21,8 +21,7 @@ const (
 	studyRows     = 24
 )
 
-// A split gives each row one use. Of rows with equal inputs only the first has any, so that
-// none is an example for its twin, and no interval counts one piece of evidence twice.
+// A split gives each row one use.
 type split struct {
 	// heldOut is for the final test alone.
 	heldOut []eval.Row
@@ -33,21 +32,19 @@ type split struct {
 	// taught are the rows that may be examples: all that are not held out. The search's
 	// come last, so that a choice of the first few is mostly the same for every batch.
 	taught []eval.Row
-	// repeats and known count the rows that were left out: as twins, and as the chain's own examples.
-	repeats, known int
+	// known counts the rows that were left out as the chain's own examples.
+	known int
 }
 
-// splitRows orders the rows by a hash of the seed and the input, so the order of the file does not matter.
+// splitRows takes what [withoutTwins] gives. It orders the rows by a hash of the seed and the input,
+// so the order of the file does not matter.
 func splitRows(rows []eval.Row, seed uint64, isKnown func(eval.Row) bool) (s split, _ error) {
 	byHash := map[string]eval.Row{}
 	for _, row := range rows {
-		hash := sha256.Sum256(fmt.Appendf(nil, "%d %q %q", seed, folded(row.Input), row.Files))
-		switch _, seen := byHash[string(hash[:])]; {
-		case seen:
-			s.repeats++
-		case isKnown(row):
+		hash := sha256.Sum256(fmt.Appendf(nil, "%d %q %q", seed, eval.Folded(row.Input), row.Files))
+		if isKnown(row) {
 			s.known++
-		default:
+		} else {
 			byHash[string(hash[:])] = row
 		}
 	}
@@ -70,16 +67,37 @@ func splitRows(rows []eval.Row, seed uint64, isKnown func(eval.Row) bool) (s spl
 	return s, nil
 }
 
-// folded is a value's text without regard to case and spacing.
-func folded(value any) string {
-	return strings.Join(strings.Fields(strings.ToLower(chains.Text(value))), " ")
+// withoutTwins keeps the first of rows that differ only in what a model would not notice: in fields
+// that the chain never shows it, such as an id, or with the same answer in a sentence's punctuation.
+// So none is an example for its twin, and no interval counts one piece of evidence twice.
+func withoutTwins(v eval.Variant, rows []eval.Row) (kept []eval.Row) {
+	template := v.Graph.InputTemplate()
+	vars, _ := v.Graph.ReadVars(v.Vars) // a case will meet the error
+	unpunctuated := strings.NewReplacer(".", " ", ",", " ", "!", " ", "?", " ", "…", " ", "。", " ", "！", " ", "？", " ")
+	seen := map[string]bool{}
+	for _, row := range rows {
+		question := chains.Text(row.Input)
+		if text, err := template.Render(&chains.Scope{Input: row.Input, Previous: row.Input, HasPrevious: true, Vars: vars}); template != nil && err == nil {
+			question = text
+		}
+		keys := []string{fmt.Sprintf("%q %q", eval.Folded(question), row.Files)}
+		if row.Expected != nil {
+			keys = append(keys, fmt.Sprintf("%q %q %q", eval.Folded(unpunctuated.Replace(question)), row.Files, eval.Folded(row.Expected)))
+		}
+		if !slices.ContainsFunc(keys, func(key string) bool { return seen[key] }) {
+			kept = append(kept, row)
+		}
+		for _, key := range keys {
+			seen[key] = true
+		}
+	}
+	return kept
 }
 
 // knownTo tells the rows that a chain may already show a model as examples: those that it lists, as a tuned one does, and those in its variables.
 func knownTo(graph *chains.Graph, vars map[string]string) func(eval.Row) bool {
-	tasks, questions := graph.ModelTasks(), map[string]bool{}
 	var around []string // texts that may have a row's input inside them
-	for _, task := range tasks {
+	for _, task := range graph.ModelTasks() {
 		if task.Examples == nil {
 			continue
 		}
@@ -87,7 +105,6 @@ func knownTo(graph *chains.Graph, vars map[string]string) func(eval.Row) bool {
 			around = slices.AppendSeq(around, maps.Values(vars))
 		}
 		for _, example := range task.Examples.Listed {
-			questions[folded(example.Input)] = true
 			if task.Prompt != nil || task != graph.Tasks[0] {
 				around = append(around, example.Input)
 			}
@@ -95,18 +112,10 @@ func knownTo(graph *chains.Graph, vars map[string]string) func(eval.Row) bool {
 	}
 	// Words alone are compared, since CSV and JSON each quote a text in their own way.
 	inside := suffixarray.New([]byte(wordsOf(strings.Join(around, "\n"))))
+	isListed := eval.ListedIn(graph)
 	return func(row eval.Row) bool {
 		words := wordsOf(chains.Text(row.Input))
-		if questions[folded(row.Input)] || strings.TrimSpace(words) != "" && len(inside.Lookup([]byte(words), 1)) > 0 {
-			return true
-		}
-		return slices.ContainsFunc(tasks, func(task *chains.Task) bool {
-			if task.Examples == nil {
-				return false
-			}
-			question, err := task.Prompt.Render(&chains.Scope{Input: row.Input})
-			return err == nil && questions[folded(question)]
-		})
+		return isListed(row) || strings.TrimSpace(words) != "" && len(inside.Lookup([]byte(words), 1)) > 0
 	}
 }
 

@@ -19,7 +19,7 @@ func numberedRows(n int) (rows []eval.Row) {
 
 func inputsOf(rows []eval.Row) (inputs []string) {
 	for _, row := range rows {
-		inputs = append(inputs, folded(row.Input))
+		inputs = append(inputs, eval.Folded(row.Input))
 	}
 	return inputs
 }
@@ -32,7 +32,8 @@ func TestNoInputIsOnTwoSidesOfASplit(t *testing.T) {
 		for i, row := range rows[:n/2] {
 			rows = append(rows, eval.Row{Number: n + i + 1, Input: " " + strings.ToUpper(row.Input.(string))})
 		}
-		s, err := splitRows(rows, uint64(n), noneKnown)
+		distinct := withoutTwins(eval.Variant{Graph: compile(t, `{"tasks": [{"id": "a", "handler": "prompt_to_string"}]}`)}, rows)
+		s, err := splitRows(distinct, uint64(n), noneKnown)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -42,8 +43,8 @@ func TestNoInputIsOnTwoSidesOfASplit(t *testing.T) {
 				t.Errorf("%d rows: of %s, %d of %d are distinct", n, name, len(distinct), len(side))
 			}
 		}
-		if len(sides["all"]) != n || s.repeats != n/2 || len(s.heldOut) < 6 || len(s.study) == 0 || len(s.search[0]) == 0 {
-			t.Errorf("%d rows: %d used, %d repeats, %d held out", n, len(sides["all"]), s.repeats, len(s.heldOut))
+		if len(sides["all"]) != n || len(distinct) != n || len(s.heldOut) < 6 || len(s.study) == 0 || len(s.search[0]) == 0 {
+			t.Errorf("%d rows: %d used, %d distinct, %d held out", n, len(sides["all"]), len(distinct), len(s.heldOut))
 		}
 	}
 }
@@ -78,5 +79,28 @@ func TestRowsThatAVariableGivesAsExamplesAreLeftOut(t *testing.T) {
 	isKnown := knownTo(graph, map[string]string{"shown": "input,output\n\"Say \"\"item 12\"\"\",x\n"})
 	if !isKnown(eval.Row{Input: `say "item 12"`}) || isKnown(eval.Row{Input: `say "item 1"`}) {
 		t.Error("the wrong rows are known")
+	}
+}
+
+func TestRowsThatAModelCannotTellApartAreTwins(t *testing.T) {
+	ticket := func(id int, text string) any { return map[string]any{"id": id, "text": text} }
+	rows := []eval.Row{
+		{Number: 1, Input: ticket(1, "It works"), Expected: "praise"},
+		{Number: 2, Input: ticket(2, "It works"), Expected: "other"},
+		{Number: 3, Input: ticket(3, "It works!"), Expected: "praise"},
+		{Number: 4, Input: ticket(4, "It works?"), Expected: "question"},
+	}
+	const first = `{"id": "a", "handler": "prompt_to_string", "prompt_template": "Label: {{.input.text}}"`
+	for tasks, want := range map[string][]int{
+		first + `}`: {1, 4},
+		first + `, "next": "b"}, {"id": "b", "handler": "eval", "expr": "input.id"}`: {1, 2, 3, 4},
+	} {
+		var kept []int
+		for _, row := range withoutTwins(eval.Variant{Graph: compile(t, `{"tasks": [`+tasks+`]}`)}, rows) {
+			kept = append(kept, row.Number)
+		}
+		if !slices.Equal(kept, want) {
+			t.Errorf("%s: rows %v are kept, want %v", tasks, kept, want)
+		}
 	}
 }

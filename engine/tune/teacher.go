@@ -144,7 +144,7 @@ func brief(task *chains.Task, instruction string, failures []observation) string
 		fmt.Fprintf(&text, "\nCase %d\n", i+1)
 		field("The step's input", visits[0].question)
 		field("The step's answer", answer)
-		if folded(o.Output) != folded(answer) {
+		if eval.Folded(o.Output) != eval.Folded(answer) {
 			field("The program's result", o.Output)
 		}
 		field("The right result", o.Row.Expected)

@@ -158,11 +158,12 @@ func newTuner(runner Runner, traces Traces, job Job) (_ *tuner, err error) {
 	if err := t.checkOutput(); err != nil {
 		return nil, err
 	}
-	if t.rows, err = splitRows(job.Rows, job.Seed, knownTo(t.graph, job.Variants[0].Vars)); err != nil {
+	distinct := withoutTwins(job.Variants[0], job.Rows)
+	if t.rows, err = splitRows(distinct, job.Seed, knownTo(t.graph, job.Variants[0].Vars)); err != nil {
 		return nil, err
 	}
-	if t.rows.repeats > 0 {
-		t.notef("Rows left out, since an earlier one has the same input: %d.", t.rows.repeats)
+	if twins := len(job.Rows) - len(distinct); twins > 0 {
+		t.notef("Rows left out, since an earlier one has the same input: %d.", twins)
 	}
 	if t.rows.known > 0 {
 		t.notef("Rows left out, since the chain has them as examples: %d.", t.rows.known)
