@@ -13,7 +13,7 @@ func (r *rig) turnsSent(request int) string {
 	var turns []string
 	for _, message := range r.Model.Requests()[request].Messages {
 		if message.Role != "system" {
-			turns = append(turns, string(message.Role)+":"+message.Content)
+			turns = append(turns, message.Role+":"+message.Content)
 		}
 	}
 	return strings.Join(turns, "|")

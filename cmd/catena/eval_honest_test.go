@@ -78,9 +78,9 @@ func TestTunePostsNothingFromACasesFolder(t *testing.T) {
 	u.write("rows.csv", "input\n"+strings.Join(strings.Split("abcdefghijklmnopqr", ""), "\n"))
 	lax := u.write("lax.json", `{"version": 1, "default_action": "allow", "rules": []}`)
 	flags := []string{"post.json", "--data", "rows.csv", "--verify", "true", "--policy", lax}
-	u.sandbox.run("", append([]string{"eval", "--limit", "1"}, flags...)...)
+	u.run("", append([]string{"eval", "--limit", "1"}, flags...)...)
 	wantEqual(t, "the posts of an eval that allows them", len(u.calls), 1)
-	got := u.sandbox.run("", append([]string{"tune", "--auto", "-o", "tuned.json"}, flags...)...)
+	got := u.run("", append([]string{"tune", "--auto", "-o", "tuned.json"}, flags...)...)
 	wantIn(t, got.Stderr, "calls were refused")
 	wantEqual(t, "the posts after tuning too", len(u.calls), 1)
 }
