@@ -41,6 +41,16 @@ func TestEvalHidesASecretVariableInWhatVerifyPrints(t *testing.T) {
 	wantEqual(t, "whether the secret is kept or shown", strings.Contains(shown+s.read("page.html")+string(cache), secret), false)
 }
 
+func TestAChainDoesNotPassByChangingTheRowsTest(t *testing.T) {
+	t.Parallel()
+	s := newEvalSandbox(t)
+	s.write("rows.jsonl", `{"input": "", "files": {"answer": "wrong", "test.sh": "grep -q right answer"}}`)
+	for line, want := range map[string]string{"echo true > test.sh": "change to test.sh was taken back", "echo right > answer": "100.0%"} {
+		chain := s.write("cheat.json", `{"tasks": [{"id": "a", "handler": "tools", "tools": {"name": "local_shell", "args": {"command": "`+line+`"}}}]}`)
+		wantIn(t, s.mustRun("eval", chain, "--data", "rows.jsonl", "--verify", "sh test.sh", "--auto"), want)
+	}
+}
+
 func TestEvalTakesOverNoCaseWhoseRunIsDeleted(t *testing.T) {
 	t.Parallel()
 	s := newEvalSandbox(t)

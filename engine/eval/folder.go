@@ -59,18 +59,22 @@ func (f *caseFolder) fill(files map[string]string) error {
 	}
 	defer root.Close()
 	for name, text := range files {
-		mode := fs.FileMode(0o644)
-		if strings.HasPrefix(text, "#!") {
-			mode = 0o755
-		}
-		if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-			return err
-		}
-		if err := root.WriteFile(name, []byte(text), mode); err != nil {
+		if err := writeRowFile(root, name, text); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func writeRowFile(root *os.Root, name, text string) error {
+	mode := fs.FileMode(0o644)
+	if strings.HasPrefix(text, "#!") {
+		mode = 0o755
+	}
+	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	return root.WriteFile(name, []byte(text), mode)
 }
 
 // clear also removes folders that a command has made read-only.

@@ -114,7 +114,7 @@ func (r *Runner) score(ctx context.Context, c Case, result session.Result, dir s
 		total = total.and(mark{score: score})
 	}
 	if r.spec.Verify != "" {
-		verified, err := r.verify(ctx, dir, secrets)
+		verified, err := r.verifyCase(ctx, dir, row.Files, secrets)
 		if err != nil {
 			return mark{}, err
 		}

@@ -17,6 +17,19 @@ import (
 // DefaultVerifyTimeout ends the check of code that never does.
 const DefaultVerifyTimeout = 2 * time.Minute
 
+// verifyCase scores a case's folder by the row's own tests.
+func (r *Runner) verifyCase(ctx context.Context, dir string, files map[string]string, secrets *redact.Redactor) (mark, error) {
+	restored, err := restoreTests(dir, files)
+	if err != nil { // the chain has put something in their way
+		return mark{note: fmt.Sprintf("the row's tests cannot be put back: %v", err)}, nil //nolint:nilerr // the fault is the case's, and not the eval's
+	}
+	verified, err := r.verify(ctx, dir, secrets)
+	if len(restored) > 0 && verified.score == 0 {
+		verified.note = fmt.Sprintf("the chain's change to %s was taken back\n%s", strings.Join(restored, ", "), verified.note)
+	}
+	return verified, err
+}
+
 // verify runs the user's command on what the chain left. That runs a model's code, so like the shell tool it gets no model's key.
 func (r *Runner) verify(ctx context.Context, dir string, secrets *redact.Redactor) (mark, error) {
 	limit := cmp.Or(r.spec.VerifyTimeout, DefaultVerifyTimeout)
