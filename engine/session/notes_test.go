@@ -60,6 +60,15 @@ func TestNotesApplyFromTheRootDown(t *testing.T) {
 	r.wantRules("ROOT PKG API")
 }
 
+func TestAnEmptyFileHidesNoNotesBesideIt(t *testing.T) {
+	r := newMonorepo(t)
+	r.putFile(r.dir, "AGENTS.override.md", "")
+	r.putFile(r.dir, "pkg/AGENTS.md", "")
+	s, _ := r.open("", session.Options{})
+	r.say(s, readOf("pkg/api/a.go"))
+	r.wantRules("ROOT PKG API")
+}
+
 func TestAPackagesNotesArriveOnceWithTheFirstWorkThere(t *testing.T) {
 	r := newMonorepo(t)
 	s, home := r.open("", session.Options{})

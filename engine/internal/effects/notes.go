@@ -23,7 +23,7 @@ const (
 	cutMark       = "\n[truncated: the file goes on]"
 )
 
-// notesNames are the files that hold a folder's notes. The first that is there counts.
+// notesNames are the files that hold a folder's notes. The first that is not empty counts.
 var notesNames = []string{"AGENTS.override.md", "AGENTS.md", "CLAUDE.md"}
 
 // othersFolders hold code that is not the project's, whose notes are no orders to its agent.
@@ -115,14 +115,19 @@ func (s *Setup) InnerRemarks() (remarks []string) {
 	return remarks
 }
 
-// notesFile returns "" if the folder has no notes.
-func notesFile(dir string) string {
+// notesFile returns "" if the folder has no notes. An empty file counts only if no other is there.
+func notesFile(dir string) (empty string) {
 	for _, name := range notesNames {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return filepath.Join(dir, name)
+		path := filepath.Join(dir, name)
+		switch info, err := os.Lstat(path); {
+		case err != nil:
+		case info.Mode().IsRegular() && info.Size() == 0:
+			empty = cmp.Or(empty, path)
+		default:
+			return path
 		}
 	}
-	return ""
+	return empty
 }
 
 func misnamedNotes(dir string) (remark string) {
