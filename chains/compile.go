@@ -25,7 +25,8 @@ type Options struct {
 	// by its path from that chain. If it is nil, only the built-in chains can name files.
 	ReadFile func(path string, from Source) (Source, error)
 
-	ignoresSecrets bool // see [Bundle.HasSecrets]
+	ignoresSecrets  bool // see [Bundle.HasSecrets]
+	needsAllReached bool // a task that nothing leads to is an error
 }
 
 // Compile checks a chain file and builds its graph. It reports all that it

@@ -186,12 +186,16 @@ func (s *stepDraft) reportUnreachable(behind int) {
 	if before := &s.steps[s.index-1]; len(before.Branches) == 0 && !before.Handler.alwaysFails() {
 		hint = "tasks do not run in file order: give " + strconv.Quote(before.ID) + ` "next": ` + strconv.Quote(s.ID) + ", or remove this one"
 	}
+	report := s.warnf
+	if s.needsAllReached {
+		report = s.errorf
+	}
 	switch behind {
 	case 0:
-		s.warnf(s.pointer+"/id", hint, "the task %q is unreachable", s.ID)
+		report(s.pointer+"/id", hint, "the task %q is unreachable", s.ID)
 	case 1:
-		s.warnf(s.pointer+"/id", hint, "the task %q is unreachable, and so is the one that it leads to", s.ID)
+		report(s.pointer+"/id", hint, "the task %q is unreachable, and so is the one that it leads to", s.ID)
 	default:
-		s.warnf(s.pointer+"/id", hint, "the task %q is unreachable, and so are %d that it leads to", s.ID, behind)
+		report(s.pointer+"/id", hint, "the task %q is unreachable, and so are %d that it leads to", s.ID, behind)
 	}
 }

@@ -16,6 +16,7 @@ type linker struct {
 	validate bool
 
 	ignoresSecrets, hasSecrets bool
+	needsAllReached            bool
 
 	tasks     int // in all files so far
 	included  int // bytes taken from files so far
@@ -42,7 +43,7 @@ func newLinker(opts Options, validate bool) *linker {
 		builtin = append(builtin, toolset.Name)
 	}
 	l := &linker{resolve: opts.Resolve, readFile: opts.ReadFile, toolsets: append(builtin, opts.Toolsets...), validate: validate, ignoresSecrets: opts.ignoresSecrets,
-		resolved: map[linkKey]Source{}, files: map[string]*compiler{}, lastTasks: map[*Body]*Task{}}
+		needsAllReached: opts.needsAllReached, resolved: map[linkKey]Source{}, files: map[string]*compiler{}, lastTasks: map[*Body]*Task{}}
 	if l.resolve == nil {
 		l.resolve = resolveBuiltin
 	}

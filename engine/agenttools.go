@@ -20,6 +20,7 @@ const (
 	DispatchTool = "dispatch_agent"
 	QuestionTool = "ask_user_choice"
 	TaskListTool = "update_tasks"
+	WorkflowTool = "run_workflow"
 )
 
 const (
@@ -42,6 +43,9 @@ type QuestionArgs struct {
 
 // withheld reports the tools that would be of no use in a frame.
 func (f *frame) withheld(spec tools.Spec) bool {
+	if f.writtenBy != nil && !f.writtenBy.Has(spec.Toolset, spec.Name) {
+		return true
+	}
 	if spec.Toolset != schemas.AgentToolset {
 		return spec.Toolset == schemas.FilesToolset && spec.Name == schemas.CheckPathsTool
 	}
@@ -52,12 +56,14 @@ func (f *frame) withheld(spec tools.Spec) bool {
 		return !f.features.Questions
 	case TaskListTool:
 		return f.serving || f.agents > 0
+	case WorkflowTool:
+		return !f.features.Workflows || f.serving || f.agents > 0
 	}
 	return false
 }
 
 func isOwnTool(call tools.Call) bool {
-	return call.Toolset == schemas.AgentToolset && slices.Contains([]string{DispatchTool, QuestionTool, TaskListTool}, call.Tool)
+	return call.Toolset == schemas.AgentToolset && slices.Contains([]string{DispatchTool, QuestionTool, TaskListTool, WorkflowTool}, call.Tool)
 }
 
 func (g *gate) runOwnTool(host Host) (CallResult, error) {
@@ -69,6 +75,8 @@ func (g *gate) runOwnTool(host Host) (CallResult, error) {
 	switch g.call.Tool {
 	case DispatchTool:
 		text, err = withArgs(g, host, g.dispatch)
+	case WorkflowTool:
+		text, err = withArgs(g, host, g.runWorkflow)
 	case QuestionTool:
 		text, err = withArgs(g, host, g.askUser)
 	default:

@@ -33,7 +33,9 @@ func (s *step) ask(input any) (result, error) {
 		return result{}, err
 	}
 	value, err := s.scope.DecodeJSON(answer.Value)
-	s.urls.give(value)
+	if s.writtenBy == nil { // or a model wrote the choices
+		s.urls.give(value)
+	}
 	return result{value: value}, err
 }
 

@@ -15,6 +15,8 @@ type Features struct {
 	FirstTurn bool `json:"first_turn,omitempty"`
 	// Questions offers models the tool that asks the person.
 	Questions bool `json:"questions,omitempty"`
+	// Workflows offers models the tool that runs a chain of their own writing.
+	Workflows bool `json:"workflows,omitempty"`
 	// Compaction summarises a history that is about to outgrow its window.
 	Compaction bool   `json:"compaction,omitempty"`
 	Hooks      []Hook `json:"hooks,omitempty"`
@@ -71,6 +73,8 @@ type lineage struct {
 	root     *chains.Graph // the run's own chain
 	meter    *meter
 	agents   int // how many sub-agents deep
+	// writtenBy is set within a workflow.
+	writtenBy *author
 	// serving marks a hook, the judge or a compaction, which set off none of these.
 	serving bool
 	inMap   bool
@@ -86,6 +90,7 @@ func (f *frame) serve(host Host, at Address, graph *chains.Graph, input any) (va
 	inner := newFrame(graph, at, input)
 	inner.lineage, inner.chatShow = f.lineage, chains.ShowNone
 	inner.serving, inner.meter = true, f.meterFor(graph)
+	inner.writtenBy = nil // the chain is the user's, wherever it is set off
 	inner.urls, inner.inputFromModel = f.urls.inner(), true
 	inner.urls.giveChain(graph)
 	if inner.scope.Vars, err = graph.BindVars(nil); err != nil {

@@ -16,9 +16,10 @@ type gate struct {
 	at      Address
 	call    Invocation
 	verdict Verdict
-	shown   bool   // to a person, who approved the change as it then was
-	skipped bool   // by a person, as a possible repeat of an earlier run's
-	frame   *frame // nil for a hook's own command; only read, since gates run side by side
+	shown   bool    // to a person, who approved the change as it then was
+	skipped bool    // by a person, as a possible repeat of an earlier run's
+	frame   *frame  // nil for a hook's own command; only read, since gates run side by side
+	author  *author // of the workflow that the call runs
 }
 
 func openGate(host Host, at Address, call Invocation) (*gate, error) {
@@ -27,6 +28,12 @@ func openGate(host Host, at Address, call Invocation) (*gate, error) {
 }
 
 func (f *frame) openGate(host Host, at Address, call Invocation) (*gate, error) {
+	if author := f.writtenBy; author != nil {
+		if !author.Has(call.Toolset, call.Tool) {
+			return refuseCall(host, at, call, "a workflow cannot call "+call.Name())
+		}
+		call.Call = author.bind(call.Call)
+	}
 	call.Spent = f.meter.takeCall(at)
 	g, err := openGate(host, at, call)
 	g.frame, g.call.Spent = f, nil

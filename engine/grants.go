@@ -18,6 +18,8 @@ type offer struct {
 	grants *chains.Grants
 	// withNotes says that the model was given the project's notes, so those of its inner folders follow.
 	withNotes bool
+	// providers and models are those that the task names.
+	providers, models []string
 }
 
 func (f *frame) newOffer(installed []tools.Spec, grants *chains.Grants) offer {

@@ -97,7 +97,7 @@ func pack(value any) (p packed) {
 func (p *packed) unpack() any {
 	switch {
 	case p.History != nil:
-		p.History.offer = &offer{p.Offered, p.Grants, p.WithNotes}
+		p.History.offer = &offer{specs: p.Offered, grants: p.Grants, withNotes: p.WithNotes}
 		return p.History
 	case p.Command != nil:
 		fields, _ := p.Command.Data.(map[string]any)

@@ -34,6 +34,10 @@ func (s *step) prepareRequest() (err error) {
 		NeedsImages: !s.features.Conversation,
 		NeedsTools:  config.NeedsTools,
 	}
+	if author := s.writtenBy; author != nil {
+		s.request.Providers, s.request.Models = author.providers, author.models
+	}
+	s.offer.providers, s.offer.models = s.request.Providers, s.request.Models
 	think, maxTokens := render(config.Think), render(config.MaxTokens)
 	if err != nil {
 		return err

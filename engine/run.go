@@ -181,11 +181,17 @@ func (f *frame) run(host Host, tasks []*chains.Task) (any, error) {
 		s        step
 		maxSteps = cmp.Or(budget.Steps, chains.DefaultSteps)
 	)
+	if f.writtenBy != nil {
+		maxSteps = f.writtenBy.steps
+	}
 	for task, steps := tasks[0], 0; task != nil; steps++ {
 		visits[task]++
 		s = step{frame: f, host: host, task: task, at: f.at.step(task.ID, visits[task])}
 		if steps == maxSteps {
 			detail := fmt.Sprintf("%d steps taken, and task %q is next", maxSteps, task.ID)
+			if f.writtenBy != nil { // its author can write a better one
+				return nil, &Failure{s.at, fmt.Errorf("%w at the limit on steps: %s", ErrStuck, detail)}
+			}
 			return nil, fatal(s.at, BudgetError{SpentBudget{"steps", inner}, detail})
 		}
 		move, err := s.visit(value)

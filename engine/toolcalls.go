@@ -90,11 +90,11 @@ func (s *step) answerCalls(at Address, history *History) (_ *History, reached bo
 			err = b.takeNotes(at.call(i), b.results[i].Notes)
 		}
 		if err == nil {
-			err = s.repeats.noteCall(at, call.Function, spec, b.results[i])
+			err = s.goingInCircles(s.repeats.noteCall(at, call.Function, spec, b.results[i]))
 		}
 	}
 	if err == nil {
-		err = s.repeats.endRound(at, calls[len(calls)-1].Function)
+		err = s.goingInCircles(s.repeats.endRound(at, calls[len(calls)-1].Function))
 	}
 	return history.with(ResultMessages(calls, b.results)...), reached, err
 }
@@ -185,7 +185,10 @@ func (b *batch) decide(at Address, call llm.ToolCall, spec tools.Spec) (*gate, e
 		inv.Seen = slices.Clip(b.seen)
 	}
 	inv.Confirm = b.task.Handler == chains.Agent && grantedAs(b.task.Grants.Confirmed, schemas.CanonicalToolset(spec.Toolset), spec.Name) != ""
-	inv.Given = b.urls.givesCall(spec.Toolset, inv.Args, b.task.Tool.Args)
+	inv.Given = b.urls.givesCall(spec.Toolset, inv.Args, b.usersArgs())
+	if IsWorkflow(spec.Toolset, spec.Name) {
+		return b.openWorkflow(at, inv)
+	}
 	return b.openGate(b.host, at, inv)
 }
 

@@ -30,12 +30,12 @@ func (s *step) callTool(input any) (result, error) {
 		return result{}, err
 	}
 	fromModel := s.argsFromModel()
-	call.Given = !fromModel || s.urls.givesCall(call.Toolset, call.Args, s.task.Tool.Args)
+	call.Given = !fromModel || s.urls.givesCall(call.Toolset, call.Args, s.usersArgs())
 	// What a model wrote under the name of a header is no secret, and must not be hidden from the person.
 	ownArgs := string(call.Args)
 	if fromModel {
 		s.urls.compose(ownArgs)
-		ownArgs = chains.Text(s.task.Tool.Args)
+		ownArgs = chains.Text(s.usersArgs())
 	}
 	if err := tellSecrets(s.host, s.at.Part("headers"), redact.InHeaders(ownArgs)); err != nil {
 		return result{}, err

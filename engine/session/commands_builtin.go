@@ -29,6 +29,7 @@ func (s *Session) builtinCommands() []Command {
 		{Name: "btw", Description: "Ask a side question, with no tools, that leaves the history alone", Hint: "question", turn: byTheWay},
 		{Name: "cd", Description: "Show or change the folder that relative paths start from", Hint: "[folder]", Run: changeDir},
 		{Name: "undo", Description: "Restore the files that the last turn's file tools changed", Run: undoTurn},
+		{Name: "save", Description: "Keep the last workflow that the model ran as a chain", Hint: "name", Run: saveWorkflow},
 		{Name: "model", Description: "List the models, or choose one", Hint: "[provider/model]", Run: chooseModel},
 		{Name: "plan", Description: "Switch plan mode on or off, or plan something", Hint: "[off | what to plan]", turn: planCommand},
 	}

@@ -31,6 +31,8 @@ type Options struct {
 	Context  int    `json:"context,omitempty"`
 	// Fast asks for the faster tier of each model that has one.
 	Fast bool `json:"fast,omitempty"`
+	// Workflow lets the model write chains and run them.
+	Workflow bool `json:"workflow,omitempty"`
 	// Think replaces the setting default-think.
 	Think string `json:"think,omitempty"`
 	// Auto approves the tool calls that the policy would ask about.

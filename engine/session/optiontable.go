@@ -17,6 +17,7 @@ const (
 	SelectChain       = "chain"
 	SelectShell       = "shell"
 	SelectFast        = "fast"
+	SelectWorkflow    = "workflow"
 )
 
 // SelectThink is the id of the selector for how much a model reasons, which a session has if its chain reads that.
@@ -111,6 +112,11 @@ func optionTable() []option {
 			apply:   func(opts *Options, value string) { opts.Fast = value == fastOn },
 			entails: (*Session).refuseMissingFast,
 		},
+		option{
+			id: SelectWorkflow, name: "Workflow", isSwitch: true, since: nextTurn,
+		}.setting(func(opts *Options) *bool { return &opts.Workflow },
+			Choice{"off", "Workflow off", "Work one call at a time"},
+			Choice{"on", "Workflow on", "Let the model write a chain, for you to approve"}),
 		{
 			id: SelectThink, name: "Think", description: "How much the model reasons", since: nextTurn,
 			offer:   offerThink,

@@ -156,6 +156,7 @@ func (s *Session) start(ctx context.Context, opts Options, vars map[string]strin
 	}
 	stored := launch{Bundle: setup.Graph.Bundle(), Options: opts, Features: s.features(setup, started), Zone: zoneOf(time.UnixMicro(run.Started))}
 	stored.Features.Instructions, stored.Features.Limit = s.instructions(opts.Folders), s.opts.Budget
+	stored.Features.Workflows = opts.Workflow && !started.Aside
 	if run.Launch, err = s.writer.Blob(stored); err != nil {
 		return notStarted(err)
 	}

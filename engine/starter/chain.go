@@ -15,14 +15,11 @@ import (
 // WriteChain writes a chain, then its test and the files that it names: a small starter, or
 // a copy of the built-in chain from. With a built-in chain's name it takes that one's place.
 func WriteChain(home config.Folder, dir, name, from string) (_ []File, replacesBuiltin bool, _ error) {
-	if !regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`).MatchString(name) {
-		return nil, false, config.Refusef("%q cannot be a chain's name: use letters, digits, - and _, with no folder and no .json", name)
+	replacesBuiltin, err := checkNewName(home, dir, name)
+	if err != nil {
+		return nil, false, err
 	}
-	existing, err := home.FindChain(name, config.ForRun, dir)
-	if err == nil && !existing.Builtin {
-		return nil, false, config.Refusef("the chain %q exists already, as %s: edit that, or pick another name", name, existing.Name)
-	}
-	if existing.Builtin && from == "" {
+	if replacesBuiltin && from == "" {
 		from = name
 	}
 	original, err := chainToCopy(home, from)
@@ -33,7 +30,19 @@ func WriteChain(home config.Folder, dir, name, from string) (_ []File, replacesB
 	if err := errors.Join(home.Create(), createAll(files)); err != nil {
 		return nil, false, err
 	}
-	return files, existing.Builtin, nil
+	return files, replacesBuiltin, nil
+}
+
+// checkNewName refuses a name that is not a plain word, or that a file has.
+func checkNewName(home config.Folder, dir, name string) (isBuiltin bool, _ error) {
+	if !regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`).MatchString(name) {
+		return false, config.Refusef("%q cannot be a chain's name: use letters, digits, - and _, with no folder and no .json", name)
+	}
+	existing, err := home.FindChain(name, config.ForRun, dir)
+	if err == nil && !existing.Builtin {
+		return false, config.Refusef("the chain %q exists already, as %s: edit that, or pick another name", name, existing.Name)
+	}
+	return existing.Builtin, nil
 }
 
 // An original is a chain to copy, with all that belongs to it.

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/llm"
 )
 
@@ -68,6 +69,10 @@ type Call struct {
 	Seen []FileVersion `json:"-"`
 	// Briefing is set if the model that made the call was given the project's notes.
 	Briefing *Briefing `json:"-"`
+	// Bounds is set for a model's call that runs a workflow.
+	Bounds *chains.Bounds `json:"-"`
+	// InWorkflow marks a call in a chain that a model wrote. Its tasks are trusted no further than the model.
+	InWorkflow bool `json:"-"`
 }
 
 // Name returns "toolset.tool".
@@ -112,6 +117,9 @@ type Action struct {
 	Change  *Change `json:"change,omitempty"`
 	// Private says that URL names this machine or a private network, and the chain has not allowed that.
 	Private bool `json:"private,omitempty"`
+	// Workflow is the chain that the call would run, spelt out whole, and Warnings are the checker's about it.
+	Workflow string `json:"workflow,omitempty"`
+	Warnings string `json:"warnings,omitempty"`
 }
 
 // A Change is an edit to a file. Of a large file it holds the changed lines

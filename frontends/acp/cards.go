@@ -45,6 +45,9 @@ func describe(id string, v engine.Verdict) *sdk.SessionUpdateToolCall {
 		Kind:       cmp.Or(sdk.ToolKind(action.Kind), sdk.ToolKindOther),
 		Content:    diffOf(action),
 	}
+	if action.Workflow != "" {
+		call.Content = workflowContent(action)
+	}
 	if args, ok := progress.Dispatch(v.Call); ok {
 		call.Title = dispatchName(args)
 	}
@@ -139,6 +142,8 @@ func (t *transcript) callStarted(w *work, record session.Record) {
 	}
 	if args, ok := progress.Dispatch(c.verdict.Call); ok {
 		t.dispatched(w, record, c, args)
+	} else if c.verdict.Action.Workflow != "" {
+		t.workflowStarted(w, c)
 	}
 }
 

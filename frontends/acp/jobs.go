@@ -37,6 +37,8 @@ type job struct {
 	// prompts are those of a call that runs several sub-agents.
 	prompts []string
 	child   *transcript
+	// workflow is the text of the workflow that a call runs, which stays on its card.
+	workflow []sdk.ToolCallContent
 
 	calls         int
 	doing, report string
@@ -148,7 +150,7 @@ func (t *transcript) endJob(j *job, outcome engine.Outcome, text string) {
 	default:
 		text = cmp.Or(text, "It was "+string(outcome)+".")
 	}
-	var body []sdk.ToolCallContent
+	body := slices.Clone(j.workflow)
 	if text != "" {
 		body = append(body, plainContent(text))
 	}
@@ -182,6 +184,7 @@ func (t *transcript) stepStarted(w *work, record session.Record, e engine.StepSt
 		t.noteWork(e.At, e.Task, 0)
 	}
 	// A question has a card of its own.
+	listed = listed || around != nil && around.workflow != nil && e.At.Parent() == around.work.At
 	visible := listed && e.Handler != chains.Ask || forks && e.Show != chains.ShowNone && around != nil && !around.inLane
 	if !visible && !forks {
 		return

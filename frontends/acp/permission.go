@@ -137,6 +137,8 @@ func questionCall(cardID string, q engine.Question) *sdk.SessionUpdateToolCall {
 		if action.Path != "" {
 			call.Content = append(call.Content, textContent("In "+escapeMarkdown(oneLine(action.Path))))
 		}
+	case action.Workflow != "":
+		call.Content = workflowContent(action)
 	case action.Change == nil:
 		call.Content = []sdk.ToolCallContent{textContent(fenced("json", string(q.Verdict.Call.Args)))}
 	}

@@ -33,7 +33,8 @@ func callStatus(w *work, width int) string {
 }
 
 func (v *view) shownCalls() []*work {
-	return slices.DeleteFunc(v.work.Calls(), func(w *work) bool { return w.Call.Hidden })
+	// A workflow shows as its steps.
+	return slices.DeleteFunc(v.work.Calls(), func(w *work) bool { return w.Call.Hidden || w.IsOwn(engine.WorkflowTool) })
 }
 
 // endCall shows a call only now, so that calls that run together each stand above their own result.

@@ -26,7 +26,7 @@ func (v *view) widestFork() (widest *progress.Lanes) {
 func (v *view) laneAround(at engine.Address, width int) string {
 	for w := range v.work.Around(at) {
 		if w.Lane != nil {
-			return glimpse(laneName(w.At, w.Lane.Label), width)
+			return glimpse(laneName(v.placeOf(w.At), w.Lane.Label), width)
 		}
 	}
 	return ""
@@ -49,9 +49,9 @@ func laneCounts(l *progress.Lanes) string {
 }
 
 // forkStatus keeps the counts whole: the bar and the name give way to them.
-func forkStatus(l *progress.Lanes, width int) string {
+func forkStatus(place string, l *progress.Lanes, width int) string {
 	const widestBar, narrowestBar = 24, 6
-	name := clip(PrintableLine(l.At.String()), max(width/3, 2))
+	name := clip(PrintableLine(place), max(width/3, 2))
 	longest := &progress.Lanes{Total: l.Total, Done: l.Total, Failed: l.Total}
 	cells := min(widestBar, width-len([]rune(name))-len(laneCounts(longest))-2)
 	if cells < narrowestBar {

@@ -55,6 +55,9 @@ func describe(q engine.Question) []styledLine {
 		switch {
 		case v.Action.Command != "":
 			add(yellow, "  │ ", v.Action.Command)
+		case v.Action.Workflow != "":
+			add(plain, "  ", v.Action.Workflow)
+			add(yellow, "  ", v.Action.Warnings)
 		case v.Action.Change != nil:
 			lines = append(lines, diff(v.Action.Change)...)
 		default:

@@ -34,9 +34,19 @@ func (v *view) endStep(w *work, e engine.StepEnded, now time.Time) {
 	case started.Show == chains.ShowNone, v.agentsAround(e.At) != nil:
 	case handled && v.progress:
 		v.noteAt(e.At, dim, fmt.Sprintf("Step %s failed, and the chain goes on: %s", e.Task, e.Error))
-	case v.log.terminal && !e.At.InLane() && (w.Lanes != nil || isSilent(started)):
+	case !e.At.InLane() && (v.log.terminal || v.progress && v.placeOf(e.At) != e.At) && (w.Lanes != nil || isSilent(started)):
 		v.listStep(e, w.Lanes, took)
 	}
+}
+
+// placeOf shortens an address within a workflow: the way to its call says nothing to a person.
+func (v *view) placeOf(at engine.Address) engine.Address {
+	for w := range v.work.Around(at) {
+		if w.IsOwn(engine.WorkflowTool) {
+			return "workflow" + at[len(w.At):]
+		}
+	}
+	return at
 }
 
 // isSilent reports whether a step takes time and leaves no text or call of its own on the screen.
@@ -57,7 +67,7 @@ func (v *view) listStep(e engine.StepEnded, forked *progress.Lanes, took time.Du
 		details = laneCounts(forked) + " · " + details
 	}
 	v.endFlow()
-	v.log.line(plain, mark+" "+clip(PrintableLine(e.At.String()), v.log.width()/2)+"  "+v.log.paint(dim, details))
+	v.log.line(plain, mark+" "+clip(PrintableLine(v.placeOf(e.At).String()), v.log.width()/2)+"  "+v.log.paint(dim, details))
 	v.listed = true
 }
 
@@ -77,13 +87,13 @@ func (v *view) drawStatus(frame int, elapsed time.Duration) {
 	} else if i := slices.IndexFunc(calls, runsAgents); i >= 0 {
 		line, below = line+callStatus(calls[i], width), v.agentRows(calls[i], calls, width)
 	} else if lanes := v.widestFork(); lanes != nil {
-		line += forkStatus(lanes, width-len([]rune(line)))
+		line += forkStatus(v.placeOf(lanes.At).String(), lanes, width-len([]rune(line)))
 	} else if len(calls) > 0 {
 		line += callStatus(calls[0], width)
 	} else if v.opts.Mode != Script && current != nil && current.Step != nil && current.Step.Show == chains.ShowAnswer {
 		line += cmp.Or(v.task, "Thinking")
 	} else {
-		line += v.current.String()
+		line += v.placeOf(v.current).String()
 	}
 	v.log.setStatus(append([]string{glimpse(line, width) + paid}, below...))
 }

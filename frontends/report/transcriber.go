@@ -216,7 +216,7 @@ func (t *transcriber) isSubAgent(at engine.Address) bool {
 		return false
 	}
 	for w := range t.holders.Around(at) {
-		if w.View != nil && w.View.Tool == dispatchTool {
+		if w.View != nil && (w.View.Tool == dispatchTool || w.View.Tool == schemas.AgentToolset+"."+engine.WorkflowTool) {
 			return true
 		}
 	}

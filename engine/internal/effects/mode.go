@@ -31,6 +31,8 @@ func (t *toolbox) underMode(call policies.Call, decision policies.Decision) poli
 		return policies.Decision{Action: policies.Allow, Rule: planning}
 	case decision.Action == policies.Deny:
 		return decision
+	case engine.IsWorkflow(toolset, call.Tool):
+		decision = askAboutWorkflow(decision)
 	case toolset == schemas.AgentToolset && call.Tool != engine.DispatchTool:
 		decision.Action = policies.Allow // these touch only the session itself
 	case t.PlanFile != "" && call.Composed && decision.Action == policies.Approve:

@@ -110,7 +110,7 @@ func (k keyedTool) Preview(ctx context.Context, env *tools.Env, call tools.Call)
 func (k keyedTool) setting(env *tools.Env, call tools.Call) *tools.Env {
 	its := *env
 	its.Output, its.Workspace.Terminal = func(string) {}, nil
-	if k.keyring != nil && !toolkit.FromTask(call) {
+	if k.keyring != nil && !toolkit.FromUsersTask(call) {
 		its.SecretNames = slices.Concat(its.SecretNames, k.keyring.fromEnvironment)
 	}
 	return &its

@@ -105,7 +105,8 @@ func (t *toolbox) Verdict(ctx context.Context, card string, call tools.Call) eng
 		return decision
 	})
 	// A saved rule would hold the secret, or let any chain send it; and the judge would not know what is sent.
-	if verdict.Decision.Action == policies.Approve && len(call.Secrets) == 0 {
+	// No rule stands for a workflow, since each is new.
+	if verdict.Decision.Action == policies.Approve && len(call.Secrets) == 0 && call.Bounds == nil {
 		verdict.Always, verdict.Judgeable = always, judgeable
 	}
 	if verdict.Invalid != "" || verdict.Decision.Action == policies.Deny {
@@ -244,13 +245,13 @@ func (t *toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 			return ended(engine.Failed, err.Error())
 		}
 	}
-	if decided.Command != "" && !toolkit.FromTask(call) && !t.Env.NoDisk {
+	if decided.Command != "" && !toolkit.FromUsersTask(call) && !t.Env.NoDisk {
 		if err := t.checkGitViews(ctx, decided); err != nil {
 			return ended(engine.Failed, err.Error())
 		}
 	}
 	result, err := tool.Run(ctx, env, verdict.Call)
-	if !t.TrueToTasks || !toolkit.FromTask(call) || call.Configured {
+	if !t.TrueToTasks || !toolkit.FromUsersTask(call) || call.Configured {
 		result = t.hideIn(result)
 	}
 	switch {

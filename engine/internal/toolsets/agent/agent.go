@@ -22,7 +22,7 @@ const (
 	dispatchProperties = `"prompt":{"type":"string"},"prompts":` + texts
 )
 
-// Tools returns update_tasks, dispatch_agent, ask_user_choice and check_job.
+// Tools returns update_tasks, dispatch_agent, ask_user_choice, check_job and run_workflow.
 func Tools() []tools.Tool {
 	return []tools.Tool{
 		tool[taskList]{engine.TaskListTool, "Set your whole task list, for work with several steps. The user sees it.",
@@ -34,6 +34,7 @@ func Tools() []tools.Tool {
 		tool[engine.QuestionArgs]{engine.QuestionTool, "Ask the user to choose, when you cannot go on without the answer.",
 			`{"question":{"type":"string"},"choices":` + texts + `},"required":["question","choices"]`, describeQuestion},
 		jobTool{},
+		workflowTool{},
 	}
 }
 

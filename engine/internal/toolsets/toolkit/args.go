@@ -34,6 +34,9 @@ func ReadArgs(call tools.Call) *Args {
 // FromTask reports whether a chain's task made the call, rather than a model.
 func FromTask(call tools.Call) bool { return call.ID == "" }
 
+// FromUsersTask is [FromTask] for a task that no model wrote. Only such a call may see what is kept from models.
+func FromUsersTask(call tools.Call) bool { return FromTask(call) && !call.InWorkflow }
+
 // Raw returns an argument's JSON, or nil if it is absent.
 func (a *Args) Raw(name string) json.RawMessage {
 	a.known = append(a.known, name)
