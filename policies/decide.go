@@ -17,6 +17,7 @@ type Policy struct {
 	compute      Compute
 	fallback     Decision          // with no Action if the file gives none
 	binaries     []trustedBinaries // all must trust a program
+	sandboxHosts []string
 	context      Context
 	saved        func() []rule
 }
@@ -136,7 +137,7 @@ func firstMatch(rules []rule, s *subject) (f finding, _ *rule) {
 		case held == respelled && r.decision.Action == Approve: // it must not shield the call from a later denial
 			f.Decision, f.narrow = stricter(f.Decision, r.decision), true
 		case held >= respelled:
-			return finding{Decision: stricter(r.decision, f.Decision), narrow: f.narrow || r.singlesOut()}, r
+			return finding{Decision: stricter(r.decisionOn(s), f.Decision), narrow: f.narrow || r.singlesOut()}, r
 		case held == maybe && r.restricts():
 			doubt := r.decision
 			doubt.Action, doubt.PersonOnly = Approve, r.decision.Action == Deny
@@ -158,7 +159,7 @@ func (p *Policy) byDefault(s *subject) Decision {
 	default:
 		decision.Action = Approve
 	}
-	return decision
+	return s.spared(decision)
 }
 
 // asGeneralTool returns the call as one of the tool whose work it does by other means, or nil.

@@ -38,6 +38,9 @@ type Call struct {
 	Private bool
 	// Composed marks a web read whose URL nobody gave the model whole.
 	Composed bool
+	// Sandboxed says that commands run in the sandbox. They, and edits in the
+	// project, then need an approval only if a rule or the floor singles them out.
+	Sandboxed bool
 	// UserHome is what ~ stands for in a shell line.
 	UserHome string
 	// Disk tells where the names in a shell line lead. Without it they are taken as written.

@@ -48,7 +48,9 @@ func (p *Policy) withFloor(s *subject, f finding) finding {
 			return f
 		case open:
 		case writes:
-			found = p.runsLater(s)
+			if found = p.runsLater(s); s.call.Sandboxed { // it would be a way out, so no rule lifts it
+				found.mark, found.PersonOnly = mark{}, true
+			}
 		case s.tool != "stat_file":
 			found = p.secret(s)
 		}

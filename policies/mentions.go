@@ -67,6 +67,9 @@ func (s *subject) withRevisionPaths(words []shell.Word) []shell.Word {
 
 func (p *Policy) mention(command, file *subject, readOnly bool) finding {
 	file.passive = true
+	if command.isConfined() {
+		return p.confinedMention(command, file, readOnly)
+	}
 	if own, _ := p.ownFile(file.real.abs, !readOnly); own != "" {
 		decision := floor(Approve, own+" is closed to file tools, and the command names it.")
 		decision.PersonOnly = true

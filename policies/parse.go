@@ -12,6 +12,7 @@ type policyFile struct {
 	Rules           []ruleFile      `json:"rules"`
 	Compute         computeFile     `json:"compute"`
 	TrustedBinaries trustedBinaries `json:"trusted_binaries"`
+	Sandbox         sandboxFile     `json:"sandbox"`
 }
 
 type ruleFile struct {
@@ -60,6 +61,7 @@ func compile(doc *schemas.Document, found schemas.Diagnostics) (*Policy, schemas
 		c.addRule(policy, fmt.Sprintf("/rules/%d", i), r)
 	}
 	policy.compute = c.compute(file.Compute)
+	policy.sandboxHosts = c.sandboxHosts(file.Sandbox)
 	c.found.Sort()
 	if c.found.Err() != nil {
 		return nil, c.found

@@ -14,7 +14,7 @@ import (
 // program does not, since its author was not shown what the search covers.
 func (p *Policy) searches(s *subject, found func(finding)) {
 	search, ok := shell.AsSearch(s.step.Words)
-	if !ok || s.call.Disk == nil {
+	if !ok || s.call.Disk == nil || s.isConfined() { // the sandbox hides what it must not find
 		return
 	}
 	var decision Decision

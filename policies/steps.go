@@ -110,7 +110,7 @@ func (p *Policy) eachStep(whole *subject, found func(finding)) {
 func (p *Policy) command(s *subject, found func(finding)) {
 	f := p.judge(s)
 	asks := strictness(f.Action) > strictness(Allow)
-	if s.step.Kind == shell.Unclear && (asks || !s.step.Carried) {
+	if s.step.Kind == shell.Unclear && (asks || !s.step.Carried && !s.isConfined()) {
 		f.Decision = unclear(f.Decision, s.step.Why)
 	}
 	if question, ok := p.untrusted(s); ok && !asks {
@@ -139,7 +139,11 @@ func (p *Policy) redirection(s *subject, tool string, found func(finding)) {
 	files, ok := s.files(s.step.Words[0], tool)
 	for _, file := range files {
 		file.passive = s.step.Carried
-		if f := p.judge(file); !file.passive || strictness(f.Action) > strictness(Allow) {
+		f := p.judge(file)
+		if s.isConfined() {
+			f.Decision = confinedRedirection(file, f.Decision)
+		}
+		if !file.passive || strictness(f.Action) > strictness(Allow) {
 			found(f)
 		}
 	}
@@ -147,7 +151,9 @@ func (p *Policy) redirection(s *subject, tool string, found func(finding)) {
 		file := fileSubject(s.call, tool, "", "")
 		file.line, file.step, file.anywhere = s.line, s.step, true
 		f := p.judge(file)
-		f.Decision = unclear(f.Decision, "the file's name is computed")
+		if f.Action != Allow || !s.isConfined() {
+			f.Decision = unclear(f.Decision, "the file's name is computed")
+		}
 		found(f)
 	}
 }

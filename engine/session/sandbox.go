@@ -1,0 +1,101 @@
+package session
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/catena/catena/engine/internal/effects"
+	"github.com/catena/catena/engine/internal/sandbox"
+)
+
+// The values of [SelectPermissions].
+const (
+	AskPermissions     = "ask"
+	AutoPermissions    = "auto"
+	SandboxPermissions = "sandbox"
+)
+
+// sandboxedKey is set among the choices of a session that was last run in the
+// sandbox. It stays there, whatever it is next opened with, until the person chooses otherwise.
+const sandboxedKey = "sandboxed"
+
+// CheckSandbox says what this machine lacks for [Options.Sandbox], and how to get it.
+func CheckSandbox() error { return sandbox.Check() }
+
+func permissionsOption() option {
+	return option{
+		id: SelectPermissions, name: "Permissions", since: nextToolCall,
+		flagged: func(opts Options) bool { return opts.Auto || opts.Sandbox },
+		offer:   offerPermissions,
+		apply: func(opts *Options, value string) {
+			opts.Auto, opts.Sandbox = value == AutoPermissions, value == SandboxPermissions
+		},
+		entails: func(s *Session, value string) (map[string]string, error) {
+			if value != SandboxPermissions {
+				return map[string]string{sandboxedKey: ""}, nil
+			}
+			return map[string]string{sandboxedKey: "yes"}, effects.CheckSandbox(s.opts.Dir)
+		},
+	}
+}
+
+func offerPermissions(_ *Session, now situation) (value string, _ []Choice) {
+	switch value = AskPermissions; {
+	case now.opts.Sandbox:
+		value = SandboxPermissions
+	case now.opts.Auto:
+		value = AutoPermissions
+	}
+	return value, []Choice{
+		{AskPermissions, "Ask", "Ask where the policy says to"},
+		{AutoPermissions, "Auto (YOLO)", "Approve tool calls; deny rules still hold"},
+		{SandboxPermissions, "Sandbox", "Edit the project and run confined commands without asking"},
+	}
+}
+
+func (o Options) checkSandbox() error {
+	if !o.Sandbox {
+		return nil
+	}
+	return effects.CheckSandbox(o.Effects().Root())
+}
+
+// firstChoices gives the choices that a new session starts with.
+func (o Options) firstChoices() map[string]string {
+	choices := o.Trial.mark()
+	if !o.Sandbox {
+		return choices
+	}
+	if choices == nil {
+		choices = map[string]string{}
+	}
+	choices[sandboxedKey] = "yes"
+	return choices
+}
+
+// keepSandboxed stores that a session which has been opened again is now sandboxed by its options.
+func (s *Session) keepSandboxed() error {
+	if !s.opts.Sandbox || !s.withMode(s.opts).Sandbox {
+		return nil
+	}
+	if err := s.opts.checkSandbox(); err != nil {
+		return err
+	}
+	return s.choose(map[string]string{sandboxedKey: "yes"})
+}
+
+// sandboxTemp holds the temporary folder of the session's sandboxed commands.
+func (s *Session) sandboxTemp() string {
+	return filepath.Join(s.home.archive.FilesDir(s.id), "sandbox")
+}
+
+// removeSandboxTemp leaves the folder to a run that waits, whose next command may need what is in it.
+func (s *Session) removeSandboxTemp() error {
+	temp := s.sandboxTemp()
+	if _, err := os.Lstat(temp); err != nil || s.waiting {
+		return nil //nolint:nilerr // most sessions have none
+	}
+	err := sandbox.RemoveTemp(temp)
+	_ = os.Remove(filepath.Dir(temp)) // unless it holds other files
+	return err
+}
