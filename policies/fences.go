@@ -4,6 +4,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/catena/catena/schemas"
 )
@@ -24,7 +25,7 @@ func (p *Policy) Fences(root string) Fences {
 	var fences Fences
 	p.addFences(root, &fences)
 	// A glob is among its own matches, so this asks all that binds the policy.
-	fences.Revealed = slices.DeleteFunc(fences.Revealed, func(glob string) bool { return !p.MayReveal(root, glob) })
+	fences.Revealed = slices.DeleteFunc(fences.Revealed, func(glob string) bool { return !p.MayReveal(root, strings.ReplaceAll(glob, `\`, "")) })
 	return fences
 }
 
