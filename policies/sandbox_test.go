@@ -73,8 +73,8 @@ func TestOnlyThePolicyInForceOpensHostsToTheSandbox(t *testing.T) {
 		policy *policies.Policy
 		want   []string
 	}{
-		"with an untrusted file":   {own.RestrictedBy(other), []string{"go.dev", "*.example.com"}},
-		"inside another project":   {own.Inside(other, "/"), []string{"go.dev", "*.example.com"}},
+		"with an untrusted file":     {own.RestrictedBy(other), []string{"go.dev", "*.example.com"}},
+		"inside another project":     {own.Inside(other, "/"), []string{"go.dev", "*.example.com"}},
 		"changed since it had trust": {other.HeldTo(own), []string{"go.dev"}},
 	} {
 		if got := c.policy.SandboxHosts(); !slices.Equal(got, c.want) {

@@ -50,7 +50,9 @@ The run does not need this command: after Ctrl-C it goes on.`,
 
 	// They are known only so that they can be explained.
 	c.flags.RegisterPolicy(cmd)
-	cmd.Flags().Lookup("policy").Hidden, cmd.Flags().Lookup("auto").Hidden = true, true
+	for _, name := range []string{"policy", "auto", "sandbox"} {
+		cmd.Flags().Lookup(name).Hidden = true
+	}
 	return cmd
 }
 
@@ -80,6 +82,8 @@ func (c *runCommand) submission(cmd *cobra.Command, words []string, home *sessio
 	switch {
 	case c.flags.Auto || c.flags.Policy != "":
 		return s, cli.Usagef("on a cluster the workers' policy decides: give --auto and --policy to `catena-cluster worker`")
+	case c.flags.Sandbox:
+		return s, cli.Usagef("on a cluster the workers run the commands: give --sandbox to `catena-cluster worker`")
 	case c.inFlight < 1 || c.inFlight > temporal.MaxInFlight:
 		return s, cli.Usagef("--in-flight takes a number from 1 to %d", temporal.MaxInFlight)
 	}

@@ -41,7 +41,7 @@ The editor starts this command. In Zed's settings:
 	f.Register(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.Auto, "yolo", false, "the same as --auto")
-	flags.StringVar(&f.permissionMode, "permission-mode", "ask", "`mode` ask, or auto: the same as --auto")
+	flags.StringVar(&f.permissionMode, "permission-mode", "ask", "`mode` ask, or auto or sandbox: the same as those flags")
 	flags.BoolVar(&f.setup, "setup", false, "run catena setup instead, as an editor does to sign in")
 	flags.BoolVar(&f.debug, "debug", false, "log each request and event on stderr")
 	flags.StringVar(&f.logPath, "acp-log", "", "append every frame to this `file`, with credentials redacted")
@@ -82,10 +82,14 @@ func (f *acpFlags) options(cmd *cobra.Command) (acp.Options, error) {
 	switch {
 	case f.permissionMode == "auto":
 		f.Auto = true
+	case f.permissionMode == "sandbox":
+		f.Sandbox = true
 	case f.permissionMode != "ask":
-		return acp.Options{}, cli.Usagef("--permission-mode is ask or auto, not %q", f.permissionMode)
+		return acp.Options{}, cli.Usagef("--permission-mode is ask, auto or sandbox, not %q", f.permissionMode)
 	case f.Auto && cmd.Flags().Changed("permission-mode"):
 		return acp.Options{}, cli.Usagef("--permission-mode ask contradicts --auto and --yolo: give only one")
+	case f.Sandbox && cmd.Flags().Changed("permission-mode"):
+		return acp.Options{}, cli.Usagef("--permission-mode ask contradicts --sandbox: give only one")
 	}
 	level := slog.LevelWarn
 	if f.debug {

@@ -13,13 +13,14 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/doctor"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/frontends/chat"
 	"github.com/catena/catena/policies"
 )
 
 type explainCommand struct {
-	args, policy string
-	json         bool
+	args, policy  string
+	json, sandbox bool
 }
 
 func newExplainCommand() *cobra.Command {
@@ -38,6 +39,7 @@ that decides it. The exit code is 0 for any verdict.`,
 	flags := cmd.Flags()
 	flags.StringVar(&c.args, "args", "{}", "the call's arguments, as a `JSON` object")
 	flags.StringVar(&c.policy, "policy", "", "the policy: a `name` or a file")
+	flags.BoolVar(&c.sandbox, "sandbox", false, "judge it as a run with --sandbox would")
 	flags.BoolVar(&c.json, "json", false, "print a JSON object")
 	return cmd
 }
@@ -52,7 +54,7 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 		return err
 	}
 	cli.NoteSkipped(cmd, home.Config(), dir, c.policy)
-	found, err := doctor.Explain(home, session.Options{Dir: dir, Policy: c.policy}, args[0], []byte(c.args))
+	found, err := doctor.Explain(home, session.Options{Dir: dir, Policy: c.policy, Sandbox: c.sandbox}, args[0], []byte(c.args))
 	if err != nil {
 		return cli.Usagef("%w", err)
 	}
@@ -65,6 +67,11 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 	if found.Verdict.Action.URL != "" && slices.Contains([]string{"web_get", "web_head"}, found.Verdict.Call.Tool) {
 		cmd.PrintErrln("This is the verdict on a URL that a model composed. One that you, the chain or an earlier result gave whole may run unasked.")
 	}
+	if c.sandbox {
+		if err := session.CheckSandbox(); err != nil {
+			cmd.PrintErrln("A run with --sandbox would not start here:", chat.Printable(err.Error()))
+		}
+	}
 	view := viewExplanation(found)
 	if c.json {
 		return cli.PrintJSON(cmd.OutOrStdout(), view)
@@ -74,7 +81,8 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 
 type explanationView struct {
 	partView
-	Parts []partView `json:"parts"`
+	Parts   []partView        `json:"parts"`
+	Sandbox tools.Confinement `json:"sandbox,omitempty"`
 }
 
 type partView struct {
@@ -88,6 +96,9 @@ func viewExplanation(found doctor.Explanation) explanationView {
 		whole.Decision = policies.Decision{Action: policies.Deny, Reason: "Under any policy the call fails, and nobody is asked: " + found.Verdict.Invalid}
 	}
 	view := explanationView{partView: whole}
+	if whole.Action != policies.Deny {
+		view.Sandbox = found.Verdict.Action.Sandbox
+	}
 	for _, part := range found.Parts {
 		view.Parts = append(view.Parts, partView{part.Decision, part.Text})
 	}
@@ -107,5 +118,15 @@ func (v explanationView) print(w io.Writer, dir string) error {
 		}
 		rows = append(rows, row)
 	}
-	return cli.PrintTable(w, rows)
+	if err := cli.PrintTable(w, rows); err != nil || v.Sandbox == "" {
+		return err
+	}
+	_, err := fmt.Fprintln(w, confinements[v.Sandbox])
+	return err
+}
+
+var confinements = map[tools.Confinement]string{
+	tools.InSandbox:       "It runs in the sandbox.",
+	tools.ReadOnlySandbox: "It runs in the sandbox, with the project read-only.",
+	tools.OutsideSandbox:  "It would run outside the sandbox, which only a person can approve.",
 }

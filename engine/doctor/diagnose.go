@@ -60,6 +60,7 @@ func Diagnose(ctx context.Context, home *session.Home, opts session.Options) []F
 		d.models(ctx, graphs)
 		d.servers(<-servers)
 	}
+	d.sandbox()
 	d.database()
 	return d.findings
 }
@@ -116,6 +117,14 @@ func (d *diagnosis) config() (usable bool) {
 		d.add(Finding{"trust", Doubtful, "Skipped until it is accepted: " + change.String(), "`catena trust --dry-run` shows the change, and `catena trust` accepts it."})
 	}
 	return true
+}
+
+func (d *diagnosis) sandbox() {
+	if err := session.CheckSandbox(); err != nil {
+		d.fault("sandbox", Doubtful, err, "Work without --sandbox, or run Catena on Linux.")
+	} else {
+		d.ok("sandbox", "this machine can confine commands")
+	}
 }
 
 func (d *diagnosis) policies() {

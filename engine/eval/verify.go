@@ -3,13 +3,17 @@ package eval
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/catena/catena/engine/internal/effects"
+	"github.com/catena/catena/engine/internal/sandbox"
 	"github.com/catena/catena/engine/internal/toolsets/shell"
 	"github.com/catena/catena/engine/redact"
 )
@@ -42,6 +46,13 @@ func (r *Runner) verify(ctx context.Context, dir string, secrets *redact.Redacto
 	var output tail
 	cmd := shell.Line(limited, r.spec.Verify, dir, setup.SecretNames())
 	cmd.Stdout, cmd.Stderr = &output, &output
+	if r.spec.Options.Sandbox {
+		temp, err := r.confine(cmd, dir)
+		if err != nil {
+			return mark{}, fmt.Errorf("--verify: %w", err)
+		}
+		defer func() { _ = sandbox.RemoveTemp(temp) }() // the score does not depend on it
+	}
 	wait, err := shell.Supervise(cmd)
 	if err == nil {
 		err = wait()
@@ -61,6 +72,22 @@ func (r *Runner) verify(ctx context.Context, dir string, secrets *redact.Redacto
 		return mark{}, fmt.Errorf("--verify cannot run: %s", said)
 	}
 	return mark{note: fmt.Sprintf("--verify: %v\n%s", exit, said)}, nil
+}
+
+// confine gives the check the limits that the case's own commands had, and returns its temporary folder.
+func (r *Runner) confine(cmd *exec.Cmd, dir string) (temp string, _ error) {
+	opts := r.spec.Options.Effects()
+	opts.CaseDir = dir
+	setup, err := r.home.Resources().SetUpForAny(opts)
+	if err != nil {
+		return "", err
+	}
+	temp = filepath.Join(os.TempDir(), "catena-verify-"+rand.Text())
+	spec, err := setup.Effects(effects.Wiring{Mode: func() effects.Mode { return effects.Mode{Sandbox: true} }, SandboxTemp: temp}).SandboxSpec()
+	if err == nil {
+		_, err = sandbox.Confine(*spec, cmd)
+	}
+	return temp, err
 }
 
 const notFoundStatus = 127

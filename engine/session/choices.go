@@ -53,7 +53,10 @@ func (s *Session) current() Options {
 }
 
 // withMode lays over opts the choices that apply even to a run under way.
-func (s *Session) withMode(opts Options) Options { return s.withChoices(opts, nextToolCall) }
+func (s *Session) withMode(opts Options) Options {
+	opts.Sandbox = opts.Sandbox || s.chosen()[sandboxedKey] != ""
+	return s.withChoices(opts, nextToolCall)
+}
 
 func (s *Session) withChoices(opts Options, since moment) Options {
 	choices := s.chosen()

@@ -89,12 +89,7 @@ func optionTable() []option {
 		}.setting(func(opts *Options) *bool { return &opts.Plan },
 			Choice{BuildMode, "Build", "Make changes"},
 			Choice{PlanMode, "Plan", "Only read, and write a plan to approve"}),
-		option{
-			id: SelectPermissions, name: "Permissions", since: nextToolCall,
-			flagged: func(opts Options) bool { return opts.Auto },
-		}.setting(func(opts *Options) *bool { return &opts.Auto },
-			Choice{"ask", "Ask", "Ask where the policy says to"},
-			Choice{"auto", "Auto (YOLO)", "Approve tool calls; deny rules still hold"}),
+		permissionsOption(),
 		{
 			id: SelectChain, name: "Chain", description: "The workflow that drives this thread", since: nextTurn,
 			offer:   (*Session).offerChains,

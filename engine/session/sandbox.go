@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
@@ -57,7 +58,7 @@ func (o Options) checkSandbox() error {
 	if !o.Sandbox {
 		return nil
 	}
-	return effects.CheckSandbox(o.Effects().Root())
+	return effects.CheckSandbox(cmp.Or(o.trial().Dir, o.Dir))
 }
 
 // firstChoices gives the choices that a new session starts with.
@@ -92,7 +93,7 @@ func (s *Session) sandboxTemp() string {
 // removeSandboxTemp leaves the folder to a run that waits, whose next command may need what is in it.
 func (s *Session) removeSandboxTemp() error {
 	temp := s.sandboxTemp()
-	if _, err := os.Lstat(temp); err != nil || s.waiting {
+	if _, err := os.Lstat(temp); err != nil || !s.finished {
 		return nil //nolint:nilerr // most sessions have none
 	}
 	err := sandbox.RemoveTemp(temp)

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/conversation"
@@ -38,6 +39,8 @@ type Session struct {
 	warned map[string]bool
 	// toldChanges is the last notice about what has changed in a trusted project.
 	toldChanges string
+	// finished says that this process has seen a run to an end other than waiting for a person.
+	finished bool
 
 	jobs    shell.Jobs
 	servers *mcpclient.Group
@@ -65,9 +68,12 @@ func (h *Home) NewSession(opts Options) (*Session, error) {
 	if info, err := os.Stat(opts.Dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the project folder %s does not exist", opts.Dir)
 	}
+	if err := opts.checkSandbox(); err != nil {
+		return nil, err
+	}
 	s := h.newSession(journal.Session{
 		ID: journal.NewID(), Dir: opts.Dir, Conversation: opts.isConversation(), Updated: time.Now().UnixMicro(),
-		Choices: opts.Trial.mark(),
+		Choices: opts.firstChoices(),
 	}, opts)
 	s.state = &conversation.State{}
 	h.register(s)
@@ -102,6 +108,9 @@ func (h *Home) OpenSession(ctx context.Context, id string, opts Options) (*Sessi
 		return nil, errors.Join(err, s.Close())
 	}
 	s.choices = restoredChoices(s.row.Choices, opts)
+	if err := s.keepSandboxed(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	h.register(s)
 	return s, nil
 }
@@ -238,7 +247,7 @@ func (s *Session) Close() (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.lock != nil {
-		err, s.lock = s.lock.Release(), nil
+		err, s.lock = errors.Join(s.removeSandboxTemp(), s.lock.Release()), nil
 	}
 	return err
 }
@@ -260,6 +269,7 @@ func (s *Session) exclusively(ctx context.Context, work func(context.Context) (R
 		s.state = nil // it may be half changed
 		return notStarted(bug)
 	}
+	s.finished = result.Outcome != engine.Waiting
 	if s.state != nil {
 		result.Usage = s.usage()
 	}

@@ -20,6 +20,9 @@ func (o Options) Effects() effects.Options {
 // setUp reads what a run needs, and starts its servers. The session's own tools
 // and servers are added, since a stored run does not hold them.
 func (s *Session) setUp(opts Options, stored *chains.Bundle) (*effects.Setup, error) {
+	if err := s.withMode(opts).checkSandbox(); err != nil {
+		return nil, err
+	}
 	opts.Tools, opts.MCPServers = s.opts.Tools, s.opts.MCPServers
 	setup, err := s.home.resources.SetUp(opts.Effects(), cmp.Or(stored, opts.trial().Chain))
 	if err != nil {
@@ -41,7 +44,7 @@ func (s *Session) effectsOf(p *pass, log *host.Log) *effects.Effects {
 	wiring := effects.Wiring{
 		Vault: p.vault, Mode: func() effects.Mode { return s.mode(p.opts) }, Hooks: p.features.Hooks,
 		LastSeen: s.state.LastSeen, Changing: log.KeepChanges(p.setup.Sealer()), Jobs: &s.jobs,
-		Intercept: s.opts.trial().Intercept,
+		Intercept: s.opts.trial().Intercept, SandboxTemp: s.sandboxTemp(),
 	}
 	if s.opts.Workspace != nil {
 		wiring.Workspace = s.opts.Workspace(s.id)
@@ -52,7 +55,7 @@ func (s *Session) effectsOf(p *pass, log *host.Log) *effects.Effects {
 // mode is a run's mode as the person has it at this moment.
 func (s *Session) mode(started Options) effects.Mode {
 	opts := s.withMode(started)
-	mode := effects.Mode{Auto: opts.Auto, Judge: opts.Judge}
+	mode := effects.Mode{Auto: opts.Auto, Sandbox: opts.Sandbox, Judge: opts.Judge}
 	if opts.Trial != nil {
 		mode.Borrowed, mode.Wary = opts.Trial.Dir == "", opts.Trial.Wary
 	}

@@ -117,6 +117,8 @@ type Action struct {
 	Change  *Change `json:"change,omitempty"`
 	// Private says that URL names this machine or a private network, and the chain has not allowed that.
 	Private bool `json:"private,omitempty"`
+	// Sandbox says where a command runs.
+	Sandbox Confinement `json:"sandbox,omitempty"`
 	// Workflow is the chain that the call would run, spelt out whole, and Warnings are the checker's about it.
 	Workflow string `json:"workflow,omitempty"`
 	Warnings string `json:"warnings,omitempty"`

@@ -46,6 +46,10 @@ type Env struct {
 	Stopping <-chan struct{}
 	// SecretNames are the environment variables that a child process must not inherit.
 	SecretNames []string
+	// Sandboxed says that the run's commands are confined, unless a person lets one out.
+	Sandboxed bool
+	// Confine, unless it is nil, must prepare the process that [Tool.Run] starts. env lists its variables as NAME=VALUE.
+	Confine func(words, env []string) (Confined, error)
 	// Jobs is nil where there is no session.
 	Jobs Jobs
 }

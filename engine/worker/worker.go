@@ -6,6 +6,7 @@ package worker
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/mcpclient"
+	"github.com/catena/catena/engine/internal/sandbox"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
@@ -32,6 +34,8 @@ type Options struct {
 	Model ModelChoice
 	// Auto approves the tool calls that the policy would ask about.
 	Auto bool
+	// Sandbox confines every command. Commands and edits in the project then run unasked.
+	Sandbox bool
 	// Keys are hidden in tools' results, as those of models are.
 	Keys []string
 	// Secrets are the environment variables that runs may use as secret variables.
@@ -48,13 +52,14 @@ type ModelChoice struct {
 // A Worker carries out single effects. Models, tools, hooks and the policy are
 // the home's, as they were when the worker was made. It is safe for concurrent use.
 type Worker struct {
-	resources *effects.Resources
-	setup     *effects.Setup
-	effects   *effects.Effects
-	store     *journal.Journal // for its saved rules
-	servers   *mcpclient.Group
-	calls     sync.WaitGroup
-	stop      context.CancelFunc
+	resources   *effects.Resources
+	setup       *effects.Setup
+	effects     *effects.Effects
+	store       *journal.Journal // for its saved rules
+	servers     *mcpclient.Group
+	calls       sync.WaitGroup
+	stop        context.CancelFunc
+	sandboxTemp string
 }
 
 // New reads the settings and the policy, and starts the MCP servers. It returns the warnings about them.
@@ -63,7 +68,12 @@ func New(home config.Folder, opts Options) (*Worker, schemas.Diagnostics, error)
 		Dir: effects.Canonical(opts.Dir), Purpose: config.ForRun, Policy: opts.Policy,
 		Provider: opts.Model.Provider, Model: opts.Model.Model, Context: opts.Model.Context,
 	}
-	w := &Worker{}
+	if opts.Sandbox {
+		if err := effects.CheckSandbox(place.Dir); err != nil {
+			return nil, nil, err
+		}
+	}
+	w := &Worker{sandboxTemp: filepath.Join(home.Dir, "sandbox", "worker-"+journal.NewID())}
 	w.resources = effects.NewResources(home, sync.OnceValues(func() (_ *journal.Journal, err error) {
 		w.store, err = journal.Open(home.Dir)
 		return w.store, err
@@ -93,8 +103,8 @@ func (w *Worker) setUp(place effects.Options, opts Options) (err error) {
 	stopping, stop := context.WithCancel(context.Background())
 	w.stop = stop
 	w.effects = w.setup.Effects(effects.Wiring{
-		Vault: vault, Mode: func() effects.Mode { return effects.Mode{Auto: opts.Auto} },
-		Hooks: w.setup.Hooks(), Foreign: true, Stopping: stopping.Done(),
+		Vault: vault, Mode: func() effects.Mode { return effects.Mode{Auto: opts.Auto, Sandbox: opts.Sandbox} },
+		Hooks: w.setup.Hooks(), Foreign: true, Stopping: stopping.Done(), SandboxTemp: w.sandboxTemp,
 	})
 	if err := w.effects.ReadRules(); err != nil {
 		return err
@@ -112,6 +122,7 @@ func (w *Worker) Stopping() { w.stop() }
 func (w *Worker) Close() {
 	w.calls.Wait()
 	w.servers.Close()
+	_ = sandbox.RemoveTemp(w.sandboxTemp) // nobody is left to tell
 	w.resources.Close()
 	if w.store != nil {
 		_ = w.store.Close() // it was only read

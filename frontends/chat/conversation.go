@@ -66,8 +66,8 @@ func promptMark(s *session.Session) string {
 	if values[session.SelectMode] == "plan" {
 		modes = append(modes, "plan")
 	}
-	if values[session.SelectPermissions] == "auto" {
-		modes = append(modes, "auto")
+	if permissions := values[session.SelectPermissions]; permissions != session.AskPermissions {
+		modes = append(modes, permissions)
 	}
 	return strings.Join(modes, " ") + "> "
 }

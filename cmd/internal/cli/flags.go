@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -19,7 +20,7 @@ type RunFlags struct {
 	Provider, Model string
 	Context         string
 	Vars            map[string]string
-	Auto            bool
+	Auto, Sandbox   bool
 	Timeout         time.Duration
 	Budget          chains.Budget
 }
@@ -47,6 +48,7 @@ func (f *RunFlags) RegisterVars(cmd *cobra.Command) {
 func (f *RunFlags) RegisterPolicy(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Policy, "policy", "", "the policy for tool calls: a `name` or a file")
 	cmd.Flags().BoolVar(&f.Auto, "auto", false, "approve the tool calls that would ask")
+	cmd.Flags().BoolVar(&f.Sandbox, "sandbox", false, "confine commands, and run them and edits in the project unasked")
 }
 
 // RegisterModel adds only the flags that choose the model.
@@ -79,11 +81,16 @@ func (f *RunFlags) Options(purpose config.Purpose) (session.Options, error) {
 	if f.Timeout < 0 {
 		return session.Options{}, Usagef("--timeout cannot be negative")
 	}
+	if f.Sandbox {
+		if err := session.CheckSandbox(); err != nil {
+			return session.Options{}, fmt.Errorf("--sandbox: %w", err)
+		}
+	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return session.Options{}, err
 	}
-	opts := session.Options{Dir: dir, Purpose: purpose, Chain: f.Chain, Vars: f.Vars, Policy: f.Policy, Provider: f.Provider, Model: f.Model, Auto: f.Auto, Timeout: f.Timeout, Budget: f.Budget}
+	opts := session.Options{Dir: dir, Purpose: purpose, Chain: f.Chain, Vars: f.Vars, Policy: f.Policy, Provider: f.Provider, Model: f.Model, Auto: f.Auto, Sandbox: f.Sandbox, Timeout: f.Timeout, Budget: f.Budget}
 	if f.Context != "" {
 		if opts.Context, err = config.ParseWindow(f.Context); err != nil {
 			return session.Options{}, Usagef("--context: %w", err)

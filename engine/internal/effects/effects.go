@@ -12,6 +12,7 @@ import (
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/toolsets/shell"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
@@ -29,6 +30,8 @@ type Wiring struct {
 	Foreign bool
 	// Intercept stands between the run and the models, if the run is a case of an eval.
 	Intercept Interceptor
+	// SandboxTemp holds the temporary folder of confined commands. Whoever names it removes it.
+	SandboxTemp string
 
 	// These are the fields of [tools.Env] that the settings cannot give.
 	Workspace tools.Workspace
@@ -93,6 +96,9 @@ func (e *Effects) Asking(ask func(context.Context, tools.Inquiry) (json.RawMessa
 // Setting looks up what a step needs, the time and the seed aside. tell gets the remarks for the person.
 func (e *Effects) Setting(ctx context.Context, need chains.Needs, tell func(string) error) (engine.Setting, error) {
 	setting, err := e.setup.setting(ctx, need, tell)
+	if e.mode().Sandbox {
+		setting.Tools = shell.InSandbox(setting.Tools)
+	}
 	return redact.Value(e.wiring.Vault.Entering, setting), err
 }
 
@@ -174,7 +180,7 @@ func (e *Effects) toolbox() (*toolbox, error) {
 	}
 	box := &toolbox{
 		catalog: s.catalog, Servers: s.servers, Readable: s.readable, CheckHook: s.hookChecker(w.Hooks),
-		Policy: policy, Context: place, Mode: e.mode(), Unapproved: e.remote.Unapproved,
+		Policy: policy, Context: place, Mode: e.mode(), Unapproved: e.remote.Unapproved, SandboxTemp: w.SandboxTemp,
 		Redactor: w.Vault.Entering, Marks: w.Vault.marksWith(e.remote.Marks), TrueToTasks: !w.Foreign, Keyring: w.Vault.keyring,
 		Env: tools.Env{
 			Root: s.opts.root(), Dir: s.opts.workDir(), NoDisk: s.noDisk, SecretNames: s.secretNames, ForeignChain: w.Foreign,

@@ -20,7 +20,7 @@ type Explanation struct {
 
 // Explain judges a model's call without making it, so a URL counts as composed.
 // The tool is "toolset.tool", or a bare name that only one tool has.
-func (r *Resources) Explain(policy, dir, tool string, args []byte) (e Explanation, err error) {
+func (r *Resources) Explain(policy, dir string, mode Mode, tool string, args []byte) (e Explanation, err error) {
 	s := &Setup{opts: Options{Dir: Canonical(dir)}, catalog: builtinTools()}
 	if s.guard, e.Warnings, err = r.findPolicy(r.home, policy, s.opts.Dir); err != nil {
 		return Explanation{}, err
@@ -29,7 +29,7 @@ func (r *Resources) Explain(policy, dir, tool string, args []byte) (e Explanatio
 	if call.Toolset, call.Tool, err = splitToolName(tool, s.catalog.Specs); err != nil {
 		return Explanation{}, err
 	}
-	e.Verdict, e.Parts, err = s.Effects(Wiring{}).Explain(call)
+	e.Verdict, e.Parts, err = s.Effects(Wiring{Mode: func() Mode { return mode }}).Explain(call)
 	return e, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 )
 
@@ -19,13 +20,13 @@ const listingTime = 30 * time.Second
 
 // checkGitViews refuses a model's line if git would show it a file that the
 // policy withholds. It starts git, which obeys the repository's config, and so
-// comes only after the line has passed the gate.
-func (t *toolbox) checkGitViews(ctx context.Context, call policies.Call) error {
+// comes only after the line has passed the gate, and is confined as the line is.
+func (t *toolbox) checkGitViews(ctx context.Context, env *tools.Env, call policies.Call) error {
 	ctx, cancel := context.WithTimeout(ctx, listingTime)
 	defer cancel()
 	for _, view := range t.Policy.GitViews(call) {
 		for _, dir := range view.Dirs {
-			if err := (repository{dir, view.Globals, t.Env.SecretNames}).check(ctx, view); err != nil {
+			if err := (repository{dir, view.Globals, env.SecretNames, env.Confine}).check(ctx, view); err != nil {
 				return fmt.Errorf("the command did not run: `%s` %w", view.Text, err)
 			}
 		}
@@ -37,6 +38,7 @@ func (t *toolbox) checkGitViews(ctx context.Context, call policies.Call) error {
 type repository struct {
 	dir              string
 	globals, without []string
+	confine          func(words, env []string) (tools.Confined, error)
 }
 
 func (r repository) git(ctx context.Context, args ...string) (string, error) {
@@ -46,6 +48,13 @@ func (r repository) git(ctx context.Context, args ...string) (string, error) {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.Contains(r.without, name)
 	})
+	if r.confine != nil {
+		confined, err := r.confine(cmd.Args, cmd.Env)
+		if err != nil {
+			return "", err
+		}
+		cmd.Path, cmd.Args = confined.Words[0], confined.Words
+	}
 	out, err := cmd.Output()
 	if cmd.ProcessState != nil && cmd.ProcessState.ExitCode() == 1 { // no match, or a difference
 		err = nil

@@ -11,6 +11,8 @@ import (
 type Mode struct {
 	// Auto approves tool calls in the person's place.
 	Auto bool
+	// Sandbox confines every command, and so spares commands and edits in the project their approvals.
+	Sandbox bool
 	// Judge lets a chain approve harmless commands.
 	Judge bool
 	// PlanFile is set in plan mode, and is then the only file that may change.
@@ -23,7 +25,7 @@ type Mode struct {
 
 // underMode applies the mode to the policy's decision. It never lifts a denial,
 // except that the plan is always there to be written.
-func (t *toolbox) underMode(call policies.Call, decision policies.Decision) policies.Decision {
+func (t *toolbox) underMode(call policies.Call, decision policies.Decision, leavesSandbox bool) policies.Decision {
 	toolset := schemas.CanonicalToolset(call.Toolset)
 	planning := schemas.Pos{File: "plan mode"}
 	switch {
@@ -45,6 +47,9 @@ func (t *toolbox) underMode(call policies.Call, decision policies.Decision) poli
 		decision.Action = policies.Approve
 	case t.Wary && !call.ReadOnly && toolset != schemas.FilesToolset && toolset != schemas.ShellToolset:
 		return policies.Decision{Action: policies.Approve, Rule: schemas.Pos{File: "tune"}, PersonOnly: true, Reason: "It would act outside the case's folder."}
+	}
+	if leavesSandbox {
+		return leavingSandbox(decision)
 	}
 	if t.Auto {
 		return decision.Unattended()
@@ -68,6 +73,7 @@ func (t *toolbox) onlyReads(call policies.Call) bool {
 // judgeable reports a command that asks only because the policy does not know
 // it: one that is clear, and that the floor has nothing against.
 func (t *toolbox) judgeable(call policies.Call, decision policies.Decision) bool {
+	call.Sandboxed = false
 	return t.Judge && !t.Auto && call.Command != "" && !decision.PersonOnly &&
 		t.Policy.TrustsBinariesOf(call) && policies.FloorAlone().In(t.Context).Decide(call).Action == policies.Allow
 }

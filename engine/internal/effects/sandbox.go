@@ -116,11 +116,8 @@ func (t *toolbox) inSandboxedProject(dir string) bool {
 	return toolkit.Within(t.sandboxProject(), dir) || slices.ContainsFunc(t.Context.Folders, func(folder string) bool { return toolkit.Within(folder, dir) })
 }
 
-// leavingSandbox puts a command to the person, whatever allows it. A denial stands.
+// leavingSandbox puts a command to the person, whatever allows it.
 func leavingSandbox(decision policies.Decision) policies.Decision {
-	if decision.Action == policies.Deny {
-		return decision
-	}
 	reason := "This command would run OUTSIDE the sandbox, with all your rights."
 	if decision.Action == policies.Approve {
 		reason = strings.TrimSpace(reason + " " + decision.Reason)

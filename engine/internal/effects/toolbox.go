@@ -44,6 +44,8 @@ type toolbox struct {
 	Readable []string
 	// CheckHook, unless it is nil, says why a hook's command may not run in a folder after all.
 	CheckHook func(command, dir string) error
+	// SandboxTemp holds the temporary folder of the confined commands.
+	SandboxTemp string
 	// Servers are the toolsets that are not in the catalog.
 	Servers []*mcpclient.Server
 }
@@ -51,7 +53,7 @@ type toolbox struct {
 func (t *toolbox) env(card string) *tools.Env {
 	env := t.Env
 	env.Card, env.MayRead, env.Output = card, t.mayRead, func(string) {}
-	env.Unkept, env.Folders = t.unkept, t.Context.Folders
+	env.Unkept, env.Folders, env.Sandboxed = t.unkept, t.Context.Folders, t.Sandbox
 	return &env
 }
 
@@ -157,6 +159,7 @@ func (t *toolbox) canJudgeAlone(call tools.Call, failed engine.Verdict, judged *
 // forPolicy gives what a policy can know of a call before its tool has described it.
 func (t *toolbox) forPolicy(call tools.Call) (policies.Call, error) {
 	judged := policies.Call{Toolset: call.Toolset, Tool: call.Tool, Root: t.Env.Root, Dir: t.Env.Dir, Disk: disk{}, Binaries: binaries{}}
+	judged.Sandboxed = t.Sandbox
 	judged.UserHome, _ = os.UserHomeDir() // without one, ~ is unclear
 	if t.Env.NoDisk {
 		judged.Disk, judged.Binaries, judged.UserHome = nil, nil, "/home/user"
@@ -206,8 +209,14 @@ func (t *toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 	}
 	judged.ReadOnly, judged.Path, judged.Command, judged.Private = spec.ReadOnly, action.Path, action.Command, action.Private
 	judged.Composed = spec.Toolset == schemas.WebToolset && spec.ReadOnly && !call.Given
+	leavesSandbox := action.Sandbox == tools.OutsideSandbox
+	judged.Sandboxed = judged.Sandboxed && !leavesSandbox
 	if verdict.Decision.Action = policies.Allow; !call.Configured {
-		verdict.Decision = t.underMode(judged, confirmed(call, judged, decide(judged)))
+		verdict.Decision = t.underMode(judged, confirmed(call, judged, decide(judged)), leavesSandbox)
+	}
+	verdict.Action.Sandbox = t.confinement(call, action, verdict.Decision)
+	if judged.Sandboxed && action.Command != "" && verdict.Action.Sandbox != "" && !call.Configured && !t.inSandboxedProject(action.Path) {
+		return invalid(fmt.Errorf("cwd %s is outside the project, where a sandboxed command cannot start", action.Path))
 	}
 	t.vetSecrets(&verdict)
 	return verdict, tool
@@ -234,7 +243,7 @@ func (t *toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 		return ended(engine.Failed, verdict.Invalid)
 	case verdict.Decision.Action == policies.Deny:
 		return ended(engine.Denied, engine.Denial(verdict.Decision))
-	case verdict.Decision.Action == policies.Approve && t.Unapproved && !t.Auto:
+	case verdict.Decision.Action == policies.Approve && t.Unapproved && (!t.Auto || verdict.Decision.PersonOnly):
 		verdict.Decision.Reason = "The worker that was to make the call needs an approval, and the one that judged it did not. Give all workers the same policy."
 		return ended(engine.Denied, engine.Denial(verdict.Decision))
 	case verdict.Action.Path != approved.Path:
@@ -245,8 +254,9 @@ func (t *toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 			return ended(engine.Failed, err.Error())
 		}
 	}
+	env.Confine = t.confiner(call, verdict.Action, strictestConfinement(approved.Sandbox, verdict.Action.Sandbox))
 	if decided.Command != "" && !toolkit.FromUsersTask(call) && !t.Env.NoDisk {
-		if err := t.checkGitViews(ctx, decided); err != nil {
+		if err := t.checkGitViews(ctx, env, decided); err != nil {
 			return ended(engine.Failed, err.Error())
 		}
 	}

@@ -21,6 +21,9 @@ func (c *command) startInBackground(ctx context.Context, env *tools.Env, needsWh
 	if err != nil {
 		return tools.Result{}, c.notStarted(err)
 	}
+	if jobs, own := env.Jobs.(*Jobs); own && c.explain != nil {
+		jobs.explainJob(id, c.explain)
+	}
 	report, err := env.Jobs.Read(ctx, id, firstOutput, c.room/2) // JSON needs the rest
 	if err == nil && !report.Running {
 		err = ConfirmEnd(ctx, env, started, tools.Exit{Code: report.ExitCode, Signal: report.Signal})

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -32,6 +33,9 @@ type command struct {
 	terminal   tools.Terminal // nil to start the process here
 	// escapeBytes lets a task take an output that is not UTF-8, with those bytes spelt out.
 	escapeBytes bool
+	// outside asks to leave the sandbox. explain is set once the command is confined to it.
+	outside bool
+	explain func(output string) string
 }
 
 func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
@@ -44,6 +48,10 @@ func parseCommand(env *tools.Env, call tools.Call) (*command, error) {
 	c.addArguments(args)
 	c.script = c.line
 	c.escapeBytes = args.Bool("escape_bytes")
+	// A model that was once offered the argument may go on giving it.
+	if env.Sandboxed || bytes.Contains(call.Args, []byte(`"`+outsideArgument+`"`)) {
+		c.outside = args.Bool(outsideArgument) && env.Sandboxed
+	}
 	if below := args.Bool("pipefail_below"); below || args.Bool("pipefail") {
 		c.addPipefail(args, toolkit.FromTask(call), below)
 	}

@@ -30,8 +30,9 @@ type job struct {
 	done  chan struct{}
 	end   tools.CommandResult // set before done is closed
 
-	mu     sync.Mutex
-	unread capture
+	mu      sync.Mutex
+	unread  capture
+	explain func(output string) string // nil outside the sandbox
 }
 
 func startJob(id int, words, without []string, dir, stdin string, limit time.Duration) (*job, error) {
@@ -170,5 +171,8 @@ func (j *job) take(maxBytes int) tools.CommandResult {
 	raw := taken.text(maxBytes)
 	report.Stdout, report.Garbled = strings.ToValidUTF8(raw, "\uFFFD"), !utf8.ValidString(raw)
 	report.Truncated = taken.total > int64(maxBytes)
+	if j.explain != nil && !report.Success {
+		report.Stdout += limitNote(j.explain, report.Stdout)
+	}
 	return report
 }

@@ -35,16 +35,20 @@ func (c *command) program() []string {
 func newProcess(ctx context.Context, words, without []string, dir, stdin string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Dir, cmd.WaitDelay = dir, grace
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.ContainsFunc(without, func(secret string) bool { return strings.EqualFold(secret, name) }) // as Windows does
-	})
-	cmd.Env = append(cmd.Env, unattended...)
+	cmd.Env = environment(dir, without)
 	if stdin != "" {
 		cmd.Stdin = strings.NewReader(stdin)
 	}
 	isolate(cmd)
 	return cmd
+}
+
+func environment(dir string, without []string) []string {
+	inherited := slices.DeleteFunc((&exec.Cmd{Dir: dir}).Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.ContainsFunc(without, func(secret string) bool { return strings.EqualFold(secret, name) }) // as Windows does
+	})
+	return append(inherited, unattended...)
 }
 
 func (c *command) notStarted(err error) error {

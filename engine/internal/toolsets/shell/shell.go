@@ -41,12 +41,19 @@ func (tool) Describe(env *tools.Env, call tools.Call) (tools.Action, error) {
 	} else if c.background {
 		name += " (background)"
 	}
-	return tools.Action{Title: name + ": " + c.line, Kind: tools.Execute, Path: c.dir, Command: c.line}, nil
+	action := tools.Action{Title: name + ": " + c.line, Kind: tools.Execute, Path: c.dir, Command: c.line}
+	if c.outside {
+		action.Title, action.Sandbox = name+" (outside the sandbox): "+c.line, tools.OutsideSandbox
+	}
+	return action, nil
 }
 
 func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Result, error) {
 	c, err := parseCommand(env, call)
 	if err != nil {
+		return tools.Result{}, err
+	}
+	if err := c.confine(env); err != nil {
 		return tools.Result{}, err
 	}
 	if c.background {
@@ -64,6 +71,7 @@ func (tool) Run(ctx context.Context, env *tools.Env, call tools.Call) (tools.Res
 	exit, err := c.execute(limited, env, out)
 	out.stdout.finish()
 	out.stderr.finish()
+	c.explainLimit(out, exit.Code != 0, !toolkit.FromTask(call))
 	report := tools.CommandResult{
 		ExitCode: exit.Code, Signal: exit.Signal, Truncated: exit.Truncated, Success: err == nil && exit.Code == 0,
 		Command: c.line, Seconds: secondsSince(started),
