@@ -108,7 +108,7 @@ func (t *toolbox) Verdict(ctx context.Context, card string, call tools.Call) eng
 	})
 	// A saved rule would hold the secret, or let any chain send it; and the judge would not know what is sent.
 	// No rule stands for a workflow, since each is new.
-	if verdict.Decision.Action == policies.Approve && len(call.Secrets) == 0 && call.Bounds == nil {
+	if verdict.Decision.Action == policies.Approve && len(call.Secrets) == 0 && call.Bounds == nil && verdict.Action.Sandbox != tools.OutsideSandbox {
 		verdict.Always, verdict.Judgeable = always, judgeable
 	}
 	if verdict.Invalid != "" || verdict.Decision.Action == policies.Deny {
