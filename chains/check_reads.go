@@ -24,6 +24,9 @@ func (s *stepDraft) checkSet() {
 	for _, at := range s.sites {
 		var problems []problem
 		for _, read := range slices.Concat(at.scopeReads(), at.taskReads()) {
+			if read.name == "index" && s.Handler == Map && at.expr != nil && at.expr == s.Dir {
+				continue
+			}
 			if reason, hint := s.whyUnset(read.name, at.isCondition()); reason != "" {
 				problems = append(problems, problem{offset: read.offset, warning: !read.needed, message: reason, hint: hint})
 			}
@@ -151,6 +154,13 @@ func (s *stepDraft) seesSuccessOf(source *stepDraft, at *site) bool {
 }
 
 func (s *stepDraft) missingField(fields []reference) []problem {
+	if s.givesChanges() {
+		return s.missingFromChanges(fields, s.missingFromOutput)
+	}
+	return s.missingFromOutput(fields)
+}
+
+func (s *stepDraft) missingFromOutput(fields []reference) []problem {
 	first := fields[0]
 	switch {
 	case s.typed() && s.OutputSchema != nil:
@@ -170,13 +180,20 @@ func (s *stepDraft) missingField(fields []reference) []problem {
 			word: first.name, candidates: lanes, hint: "its lanes are " + quoted(lanes)}}
 	case s.Lanes != nil:
 		lane := s.Lanes[slices.IndexFunc(s.Lanes, func(l Lane) bool { return l.Name == first.name })]
-		return s.missingFromBody(lane.Body, fields[1:])
+		return s.missingFromLane(lane.Body, fields[1:])
 	case s.Handler == Map && first.name == "":
-		return s.missingFromBody(s.Body, fields[1:])
+		return s.missingFromLane(s.Body, fields[1:])
 	case s.Handler == Chain:
 		return s.missingFromBody(s.Body, fields)
 	}
 	return nil
+}
+
+func (s *stepDraft) missingFromLane(b *Body, fields []reference) []problem {
+	if s.Isolated {
+		return s.missingFromChanges(fields, func(rest []reference) []problem { return s.missingFromBody(b, rest) })
+	}
+	return s.missingFromBody(b, fields)
 }
 
 // missingFromBody follows a path into a body's output, if only one of its tasks can give that.
@@ -189,7 +206,7 @@ func (s *stepDraft) missingFromBody(b *Body, fields []reference) []problem {
 		last = onlyLast(b.Tasks)
 		s.lastTasks[b] = last
 	}
-	if last == nil || !last.typed() || last.OutputSchema == nil || last.mayCallTools() || last.composes() {
+	if last == nil || last.Isolated || !last.typed() || last.OutputSchema == nil || last.mayCallTools() || last.composes() {
 		return nil
 	}
 	return missingField(last.OutputSchema.compiled, fmt.Sprintf("the output_schema of %q", last.ID), fields)

@@ -66,6 +66,8 @@ func (s *Schema) kinds() (k kinds) {
 // gives is what a task's output may be after a success on such an input.
 func (s *stepDraft) gives(input kinds) kinds {
 	switch {
+	case s.Isolated:
+		return dataKind
 	case s.OutputTemplate != nil && s.Handler.reads("output_template"):
 		return textKind
 	case s.Handler == Tools && schemas.CanonicalToolset(s.Tool.Toolset) == schemas.ShellToolset:

@@ -27,6 +27,7 @@ func (s *stepDraft) compileFields() {
 	s.compileDelay()
 	s.maxRounds = f.MaxRounds
 	s.compileFailures()
+	s.compileFolder()
 	if f.Vars != "" {
 		at := s.site("/vars")
 		s.BodyVars = at.compileExpr(f.Vars, varsExpr)

@@ -155,13 +155,14 @@ func (s *sketcher) finish(f *draw.Figure, outermost bool) {
 }
 
 func detailOf(task *Task) string {
+	work := workOf(task) + folderLabel(task)
 	if secrets := task.callSecrets(); len(secrets) > 0 {
-		return workOf(task) + ", with secret " + strings.Join(slices.Compact(slices.Sorted(slices.Values(secrets))), ", ")
+		return work + ", with secret " + strings.Join(slices.Compact(slices.Sorted(slices.Values(secrets))), ", ")
 	}
 	if task.Examples != nil {
-		return workOf(task) + ", " + task.Examples.String()
+		return work + ", " + task.Examples.String()
 	}
-	return workOf(task)
+	return work
 }
 
 func workOf(task *Task) string {

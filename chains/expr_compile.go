@@ -28,6 +28,7 @@ const (
 	objectExpr                    // args_expr
 	varsExpr                      // vars
 	listExpr                      // over
+	folderExpr                    // dir
 )
 
 func (s *site) compileExpr(text string, role exprRole) *Expr {
@@ -97,6 +98,8 @@ func (s *site) checkResult(result reflect.Type, role exprRole) {
 		s.report(problem{message: `"vars" must give an object`, hint: "name each variable, as in {threshold: 4}"})
 	case role == listExpr && result.Kind() != reflect.Slice:
 		s.report(problem{message: `"over" must give a list`, hint: "split a text with lines(…), or write the items as [1, 2]"})
+	case role == folderExpr && result.Kind() != reflect.String:
+		s.report(problem{message: `"dir" must give a folder's path`, hint: "write it in quotes, as in 'services/api'"})
 	}
 }
 

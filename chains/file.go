@@ -74,6 +74,8 @@ type taskFile struct {
 	Run               *bodyFile       `json:"run"`
 	Vars              string          `json:"vars"`
 	Over              string          `json:"over"`
+	Dir               string          `json:"dir"`
+	Isolate           string          `json:"isolate"`
 	Concurrency       int             `json:"concurrency"`
 	OnError           string          `json:"on_error"`
 	MaxFailures       any             `json:"max_failures"`

@@ -130,6 +130,11 @@ type Task struct {
 	// MaxFailures is how many lanes may fail. With none, any number may, and the run tells of them.
 	MaxFailures *Allowance
 
+	// Dir gives the folder that an agent or a body works in. In a map it reads the item as "input".
+	Dir *Expr
+	// Isolated gives an agent, a body or each lane a worktree. Each then gives {output, diff, files}.
+	Isolated bool
+
 	// AllowFailure accepts a command's non-zero exit, and a tool loop that this task ends at its limit.
 	AllowFailure bool
 	readings     []reading

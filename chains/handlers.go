@@ -93,7 +93,7 @@ var handlers = []traits{
 	},
 	{
 		handler: Agent, takes: takesText, gives: givesAnswer, asksModel: true, callsTools: true, inAgentLoop: true, check: (*stepDraft).checkAgent,
-		fields: []string{"max_rounds", "allow_failure", "output_schema", "schema_expr", "execute_config/max_tokens", "execute_config/shift",
+		fields: []string{"dir", "isolate", "max_rounds", "allow_failure", "output_schema", "schema_expr", "execute_config/max_tokens", "execute_config/shift",
 			"execute_config/tools", "execute_config/hide_tools", "execute_config/confirm_tools", "execute_config/needs_tools",
 			"execute_config/tools_policies"},
 	},
@@ -115,15 +115,15 @@ var handlers = []traits{
 	{handler: Ask, takes: takesAnything, gives: givesText, fields: []string{"output_schema", "schema_expr", "choices"}, check: (*stepDraft).checkAsk},
 	{
 		handler: Chain, takes: takesAnything, gives: givesBodyOutput, runsBodies: true,
-		tokens: []string{"executed"}, fields: []string{"run", "vars"},
+		tokens: []string{"executed"}, fields: []string{"run", "vars", "dir", "isolate"},
 	},
 	{
 		handler: Map, takes: takesNothing, gives: givesItemOutputs, runsBodies: true, forks: true, check: (*stepDraft).checkMap,
-		tokens: []string{"executed"}, fields: []string{"run", "vars", "over", "concurrency", "on_error", "max_failures"},
+		tokens: []string{"executed"}, fields: []string{"run", "vars", "dir", "isolate", "over", "concurrency", "on_error", "max_failures"},
 	},
 	{
 		handler: Parallel, takes: takesAnything, gives: givesLaneOutputs, runsBodies: true, forks: true,
-		tokens: []string{"executed"}, fields: []string{"run", "vars", "on_error", "max_failures"},
+		tokens: []string{"executed"}, fields: []string{"run", "vars", "dir", "isolate", "on_error", "max_failures"},
 	},
 	{
 		handler: Wait, takes: takesAnything, gives: givesInput, check: (*stepDraft).checkWait,

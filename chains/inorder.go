@@ -58,7 +58,7 @@ func (p *orderProof) output(t *Task) bool {
 	}
 	p.proven[t] = false
 	switch gives := t.Handler.traits().gives; {
-	case t.composes(), t.OutputTemplate != nil:
+	case t.composes(), t.OutputTemplate != nil, t.givesChanges():
 	case gives == givesItemOutputs:
 		p.proven[t] = p.expr(t, t.Over)
 	case gives == givesExprValue:

@@ -99,7 +99,7 @@ func (o origin) feeds() (feeds []feed) {
 			add(s, taskInput, whole)
 		}
 		for _, inner := range s.inner {
-			if s.Handler.traits().gives == givesBodyOutput {
+			if s.Handler.traits().gives == givesBodyOutput && !s.Isolated {
 				add(&inner.steps[0], bodyOutput, whole)
 			} else {
 				feeds = append(feeds, feed{origin{&inner.steps[0], bodyOutput, ""}, changed})

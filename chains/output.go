@@ -48,6 +48,8 @@ func formOf(body []*Task) Form {
 
 func (t *Task) outputForm() Form {
 	switch {
+	case t.Isolated && !t.composes():
+		return JSONForm
 	case t.composes(), t.Typed():
 		return UnknownForm // a schema may be that of a string
 	case t.OutputTemplate != nil, t.Handler == Noop && t.Prompt != nil:
@@ -68,6 +70,13 @@ func (t *Task) outputForm() Form {
 func schemaOf(body []*Task) json.RawMessage { return agreed(body, (*Task).outputSchema, slices.Equal) }
 
 func (t *Task) outputSchema() json.RawMessage {
+	if t.givesChanges() && !t.composes() {
+		return changesSchema(t.handlersSchema())
+	}
+	return t.handlersSchema()
+}
+
+func (t *Task) handlersSchema() json.RawMessage {
 	switch {
 	case t.composes(), t.OutputTemplate != nil:
 		return nil
@@ -94,7 +103,11 @@ func (t *Task) outputSchema() json.RawMessage {
 
 // laneSchema allows anything where a failed lane yields its error.
 func (t *Task) laneSchema(body *Body) json.RawMessage {
-	if schema := schemaOf(body.Tasks); schema != nil && !t.Collect {
+	schema := schemaOf(body.Tasks)
+	if t.Isolated {
+		schema = changesSchema(schema)
+	}
+	if schema != nil && !t.Collect {
 		return schema
 	}
 	return json.RawMessage("{}")

@@ -37,7 +37,7 @@ func (t *Template) readsTask(id string) bool {
 // readsVariable reports whether the task's own fields read a name. Its input_var and
 // with_var are compared, and its expressions and templates asked.
 func (t *Task) readsVariable(name string, inExpr func(*Expr, string) bool, inTemplate func(*Template, string) bool) bool {
-	exprs := []*Expr{t.Expr, t.SchemaExpr, t.Over, t.BodyVars, t.Tool.ArgsExpr}
+	exprs := []*Expr{t.Expr, t.SchemaExpr, t.Over, t.Dir, t.BodyVars, t.Tool.ArgsExpr}
 	if t.Examples != nil {
 		exprs = append(exprs, t.Examples.Expr)
 	}

@@ -71,6 +71,9 @@ func (s *step) subChain(input any) (result, error) {
 	}
 	f.chatShow = s.show()
 	value, err := f.runBody(s.host)
+	if err == nil && s.task.HasFolder() { // the caller would run them in another folder
+		err = f.leftCalls()
+	}
 	if err != nil {
 		return result{}, err
 	}

@@ -156,7 +156,7 @@ func (s *step) runLane(host Host, l laneSpec, vars map[string]any, urls *provena
 		f.urls = urls
 		// A parallel's lanes may ask different models, and it may be meant to do without one.
 		f.inMap = s.task.Handler == chains.Map || s.inMap && !s.task.Collect
-		output, err = f.runBody(host)
+		output, err = s.runLaneBody(host, f, l)
 	}
 	if err == nil {
 		inner, err = f.shortfalls, f.leftCalls()

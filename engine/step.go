@@ -229,7 +229,7 @@ func (s *step) handle(input any) (result, error) {
 	case chains.ChatCompletion:
 		return s.chat(input)
 	case chains.Agent:
-		return s.agent(input)
+		return s.inFolder(input, s.agent)
 	case chains.ExecuteToolCalls:
 		return s.executeToolCalls(input)
 	case chains.Tools:
@@ -246,7 +246,7 @@ func (s *step) handle(input any) (result, error) {
 	case chains.Ask:
 		return s.ask(input)
 	case chains.Chain:
-		return s.subChain(input)
+		return s.inFolder(input, s.subChain)
 	case chains.Parallel:
 		return s.bounded(s.parallel(input))
 	case chains.Map:

@@ -113,7 +113,7 @@ func (s *subject) programFile() (file, doubt string) {
 	if !complete || len(files) != 1 {
 		return "", "it is not certain which file that is"
 	}
-	return files[0].real.abs, ""
+	return files[0].real.onDisk, ""
 }
 
 // objection says why a list does not trust a file, or is "" if it does.

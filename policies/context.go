@@ -22,6 +22,8 @@ type Context struct {
 	// the folders among them that are not, such as a project and the user's skills.
 	UserHome string
 	Open     []string
+	// Worktree is set if calls are made in one.
+	Worktree Worktree
 	// Saved are the project's remembered answers.
 	Saved []SavedRule
 }
@@ -79,9 +81,9 @@ func (p *Policy) In(context Context) *Policy {
 // anchored returns a call as seen from the project's root.
 func (p *Policy) anchored(call Call) *Call {
 	if root := cmp.Or(p.outerRoot, p.context.Root); root != "" {
-		call.Root, call.Dir = root, call.dir()
+		call.Root, call.Dir = p.context.Worktree.inCopy(root), call.dir()
 	}
-	call.folders = nil
+	call.folders, call.worktree = nil, p.context.Worktree
 	if p.outerRoot == "" { // another project's rules are for its own root
 		call.folders = p.context.Folders
 	}

@@ -48,7 +48,8 @@ type Call struct {
 	// Binaries finds the programs that a line runs. Without it none is a trusted binary.
 	Binaries Binaries
 
-	folders []string // those of the [Context]
+	folders  []string // those of the [Context]
+	worktree Worktree
 }
 
 // A Disk is all that a decision learns about files. Its paths are absolute.

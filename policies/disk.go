@@ -46,7 +46,7 @@ func (s *subject) files(word shell.Word, tool string) (files []*subject, complet
 	if path.IsAbs(name) || filepath.IsAbs(name) {
 		dirs = []string{""}
 	} else if dirs == nil {
-		dirs, complete = []string{s.real.abs}, false
+		dirs, complete = []string{s.real.onDisk}, false
 		if s.line.GoesHome && s.call.UserHome != "" {
 			dirs = append(dirs, filepath.ToSlash(s.call.UserHome))
 		}

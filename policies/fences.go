@@ -85,7 +85,7 @@ func (f *Fences) globsOf(rules []rule, tool string, roots []string, least Action
 		default:
 			f.Partial = true
 			for _, pattern := range patterns { // nobody will ask about the files outside the project
-				if path.IsAbs(pattern) && placeOf(roots[0], pattern).rel == "" {
+				if path.IsAbs(pattern) && new(Call).placeFrom(roots[0], pattern).rel == "" {
 					globs = append(globs, pattern)
 				}
 			}

@@ -37,6 +37,10 @@ func (p *Policy) withFloor(s *subject, f finding) finding {
 	if f.Action == Deny || p.outerRoot != "" {
 		return f
 	}
+	if tree := p.context.Worktree; tree.leftBy(s) {
+		f.Decision, f.narrow = tree.refusal(), true
+		return f
+	}
 	var found hazard
 	switch s.toolset {
 	case schemas.FilesToolset:

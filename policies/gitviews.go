@@ -43,7 +43,7 @@ func (p *Policy) GitViews(call Call) []GitView {
 		}
 		view := GitView{Text: s.step.Text, Dirs: s.step.Dirs, Globals: found.Globals, Lister: found.Lister, ObjectIDs: found.ObjectIDs, Withholds: p.withholdsFrom(&s)}
 		if view.Dirs == nil {
-			view.Dirs, view.Lister = []string{s.real.abs}, nil
+			view.Dirs, view.Lister = []string{s.real.onDisk}, nil
 		}
 		if changed {
 			view.Lister = nil
@@ -55,7 +55,7 @@ func (p *Policy) GitViews(call Call) []GitView {
 
 func (p *Policy) withholdsFrom(command *subject) func(path string) bool {
 	var named []string
-	p.mentions(command, func(f finding) { named = append(named, f.subject.real.abs, f.subject.written.abs) })
+	p.mentions(command, func(f finding) { named = append(named, f.subject.real.onDisk, f.subject.written.onDisk) })
 	var bounds []func(string) bool
 	for _, bound := range p.bounds {
 		bounded := *command

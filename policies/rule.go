@@ -194,12 +194,12 @@ func (r *rule) holds(s *subject) (answer, error) {
 	if r.saved && (s.real.added || s.written.added) {
 		// An answer was about one file, not about its namesake in each of the project's folders.
 		fromRoot := *s
-		fromRoot.real, fromRoot.written = placeOf(s.call.Root, s.real.abs), placeOf(s.call.Root, s.written.abs)
+		fromRoot.real, fromRoot.written = s.call.placeFrom(s.call.Root, s.real.onDisk), s.call.placeFrom(s.call.Root, s.written.onDisk)
 		held, err := r.holds(&fromRoot)
 		s.named = fromRoot.named
 		return held, err
 	}
-	if r.folder != "" && r.folder != s.call.Root {
+	if r.folder != "" && s.call.worktree.inCopy(r.folder) != s.call.Root {
 		return r.holdsInFolder(s)
 	}
 	result := yes
@@ -219,10 +219,10 @@ func (r *rule) holds(s *subject) (answer, error) {
 // allowed there stays there: "make clean" is another deed in another folder.
 func (r *rule) holdsInFolder(s *subject) (answer, error) {
 	call := *s.call
-	call.Root = r.folder
+	call.Root = call.worktree.inCopy(r.folder)
 	local := *s
-	local.call, local.real, local.written = &call, placeOf(r.folder, s.real.abs), placeOf(r.folder, s.written.abs)
-	inside := local.real.rel != "" || placeOf(r.folder, s.call.dir()).rel != ""
+	local.call, local.real, local.written = &call, call.placeFrom(call.Root, s.real.onDisk), call.placeFrom(call.Root, s.written.onDisk)
+	inside := local.real.rel != "" || call.placeFrom(call.Root, s.call.dir()).rel != ""
 	if !inside && !r.restricts() {
 		return no, nil
 	}

@@ -21,7 +21,7 @@ func (p *Policy) searches(s *subject, found func(finding)) {
 	for _, word := range search.Paths {
 		folders, _ := s.files(fromHome(word), "read_file")
 		for _, folder := range folders {
-			complete := s.eachSearched(folder.real.abs, &search, func(name string) {
+			complete := s.eachSearched(folder.real.onDisk, &search, func(name string) {
 				decision = stricter(decision, p.searchOf(s, name))
 			})
 			if !complete && p.outerRoot == "" && (folder.real.rel == "" || p.holdsUserHome(s.call, folder.real.abs)) {

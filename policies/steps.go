@@ -204,7 +204,7 @@ func (s *subject) mayRead(word shell.Word, how shell.Reading) bool {
 		case word.Form == shell.Glob && strings.HasPrefix(filepath.Base(file.written.abs), "-"): // it would be an option
 			return true
 		}
-		return !s.mayReveal(file.real.abs) || file.written != file.real && !s.mayReveal(file.written.abs) || how.Deep && !s.mayRevealAll(file.real.abs, &how, &budget)
+		return !s.mayReveal(file.real.abs) || file.written != file.real && !s.mayReveal(file.written.abs) || how.Deep && !s.mayRevealAll(file.real.onDisk, &how, &budget)
 	})
 }
 

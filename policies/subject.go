@@ -38,34 +38,37 @@ type subject struct {
 // A place is a path with forward slashes. rel is from the project's root, and "" outside it.
 type place struct {
 	abs, rel string
+	// onDisk differs from abs in a [Worktree].
+	onDisk string
 	// added says that rel is from one of the project's other folders, and so may name a file of the root too.
 	added bool
 }
 
 // place finds a name in the call's root, or else in one of the project's other folders.
 func (c *Call) place(name string) place {
-	at := placeOf(c.Root, name)
+	at := c.placeFrom(c.Root, name)
 	if at.rel != "" {
 		return at
 	}
 	for _, folder := range c.folders {
 		if rel, ok := under(filepath.ToSlash(folder), at.abs); ok {
-			return place{abs: at.abs, rel: rel, added: true}
+			return place{abs: at.abs, rel: rel, onDisk: at.onDisk, added: true}
 		}
 	}
 	return at
 }
 
-func placeOf(root, name string) place {
+func (c *Call) placeFrom(root, name string) place {
 	if name == "" {
 		return place{}
 	}
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(root, name)
 	}
-	abs := cleanPath(name)
-	rel, _ := under(filepath.ToSlash(root), abs)
-	return place{abs: abs, rel: rel}
+	at := place{onDisk: cleanPath(name)}
+	at.abs = c.worktree.inCheckout(at.onDisk)
+	at.rel, _ = under(c.worktree.inCheckout(filepath.ToSlash(root)), at.abs)
+	return at
 }
 
 // short is the name from the root, if there is one.

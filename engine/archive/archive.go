@@ -36,6 +36,9 @@ func (a *Archive) PlanFile(session Info, choices map[string]string) string {
 	return filepath.Join(effects.Canonical(a.dir), "plans", name)
 }
 
+// WorktreesDir gives the folder of the worktrees that a session's runs have.
+func (a *Archive) WorktreesDir(id string) string { return filepath.Join(a.FilesDir(id), "worktrees") }
+
 // FilesDir gives the folder of the files that are deleted with a session.
 func (a *Archive) FilesDir(id string) string {
 	return filepath.Join(effects.Canonical(a.dir), "sessions", id)

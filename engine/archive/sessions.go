@@ -17,6 +17,7 @@ import (
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/typed"
+	"github.com/catena/catena/engine/internal/worktree"
 )
 
 // ErrAmbiguous marks a name that fits several sessions.
@@ -171,7 +172,7 @@ func (a *Archive) removeSession(store *journal.Journal, id string) error {
 	}
 	// The files go first: if that fails, the session is still there to delete again.
 	history := typed.History{Dir: a.dir}
-	if err := errors.Join(os.RemoveAll(a.PlanFile(InfoOf(row), row.Choices)), os.RemoveAll(a.FilesDir(id)), history.Forget(store, id)); err != nil {
+	if err := errors.Join(os.RemoveAll(a.PlanFile(InfoOf(row), row.Choices)), worktree.Remove(a.FilesDir(id)), history.Forget(store, id)); err != nil {
 		return err
 	}
 	return store.Delete(id)

@@ -72,6 +72,7 @@ type entry struct {
 	Answer    json.RawMessage `json:"answer,omitempty"`
 	Timeout   any             `json:"timeout,omitempty"` // true, or the length of the limit
 	Cancelled bool            `json:"cancelled,omitempty"`
+	Diff      *string         `json:"diff,omitempty"`
 	Now       string          `json:"now,omitempty"`
 	Seed      *uint64         `json:"seed,omitempty"`
 
@@ -116,6 +117,7 @@ const (
 	answerKind    kind = "answer"
 	timeoutKind   kind = "timeout"
 	cancelledKind kind = "cancelled"
+	diffKind      kind = "diff"
 	clockKind     kind = "now"
 )
 
@@ -134,6 +136,7 @@ func (e *entry) kinds() (kinds []kind) {
 	add(answerKind, e.Answer != nil)
 	add(timeoutKind, e.Timeout != nil)
 	add(cancelledKind, e.Cancelled)
+	add(diffKind, e.Diff != nil)
 	add(clockKind, e.Now != "" || e.Seed != nil)
 	return kinds
 }
@@ -206,7 +209,7 @@ func (c *testCase) validate(fault faultFunc) {
 func (e *entry) validate(fault faultFunc) {
 	switch kinds := e.kinds(); {
 	case len(kinds) == 0:
-		fault(e.pointer, "give it one of reply, calls, result, error, denied, approve, answer, timeout, cancelled, now or seed", "the entry does not say what happens")
+		fault(e.pointer, "give it one of reply, calls, result, error, denied, approve, answer, timeout, cancelled, diff, now or seed", "the entry does not say what happens")
 	case len(kinds) > 1:
 		fault(e.pointer, "write one entry for each, in the order in which they happen", fmt.Sprintf("an entry cannot have both %q and %q", kinds[0], kinds[1]))
 	case kinds[0] != replyKind && (e.Thinking != "" || e.Stop != "" || e.Model != "" || e.Tokens != llm.Usage{}):
@@ -217,6 +220,7 @@ func (e *entry) validate(fault faultFunc) {
 	if _, ok := e.limit(); e.Timeout != nil && !ok {
 		fault(e.pointer+"/timeout", `write true, or the length of a limit, such as "10m"`, "this names no time limit")
 	}
+	e.validateDiff(fault)
 	validateTime(e.pointer+"/now", e.Now, fault)
 }
 

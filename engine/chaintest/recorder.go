@@ -92,6 +92,10 @@ func (r *recorder) recall(h *scriptedHost, n need) *entry {
 		if seen, found := r.run.Surroundings(n.at); found {
 			return &entry{Now: seen.Now.Format(time.RFC3339Nano), Seed: &seen.Seed}
 		}
+	case diffKind:
+		if changes, _ := r.run.Changes(n.at); changes.Diff != "" {
+			return &entry{Diff: &changes.Diff}
+		}
 	case cancelledKind:
 		// An earlier lane that failed too would fail first when they run in turn.
 		if failed, found := r.run.FailedLane(n.at); found && n.lane != failed && !r.finished[laneKey{n.at, h.current().lane}] {

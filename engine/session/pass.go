@@ -90,6 +90,11 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 		s.state = nil // it is ahead of the journal
 		return Result{Run: p.run.ID, Outcome: engine.Failed}, logErr
 	}
+	resumable := p.run.ID
+	if ended.Outcome == engine.Done {
+		resumable = ""
+	}
+	host.SweepWorktrees(s.home.archive.WorktreesDir(s.id), resumable)
 	p.asked = len(open)
 	return Result{
 		Run: p.run.ID, Outcome: ended.Outcome, Paid: p.purses[0].Spent(), Output: output.Value, Text: output.Text,
@@ -154,6 +159,7 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 		return output, err
 	}
 	run := &host.Run{Journal: store, Log: log, Past: p.past, Started: p.clock, Effects: s.effectsOf(p, log), Ask: s.opts.Ask, Purses: p.purses}
+	run.Worktrees = s.home.archive.WorktreesDir(s.id)
 	input := engine.Input{Value: s.state.Input(), Vars: p.vars, Features: p.features}
 	if p.started.Input != nil {
 		input.Value = p.started.Input.Data

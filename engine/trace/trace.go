@@ -76,6 +76,12 @@ func (t *Trace) Surroundings(at engine.Address) (_ chains.Surroundings, found bo
 	return setting.Surroundings, err == nil
 }
 
+// Changes gives what the isolated step or lane at an address did to its worktree, without its secrets.
+func (t *Trace) Changes(at engine.Address) (_ engine.Changes, found bool) {
+	changes, found := t.source.Past.Changes(at)
+	return redact.Value(t.source.Redactor, changes), found
+}
+
 // TimedOut reports whether the time limit at an address ran out.
 func (t *Trace) TimedOut(at engine.Address) bool { return t.source.Past.TimedOut(at) }
 

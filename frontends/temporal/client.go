@@ -124,6 +124,9 @@ type about struct {
 }
 
 func (s Submission) encode(id string) (j job, input []byte, err error) {
+	if err := checkFolders(s.Graph); err != nil {
+		return j, nil, err
+	}
 	for _, v := range s.Graph.Vars {
 		if v.Secret && s.Vars[v.Name] != nil && s.Vars[v.Name] != any(redact.Mark(v.SecretKey())) {
 			return j, nil, SecretGivenError(v)

@@ -47,6 +47,7 @@ type Effects struct {
 	wiring Wiring
 	rules  *rules
 	remote Remote
+	folder folder
 	ask    func(context.Context, tools.Inquiry) (json.RawMessage, error)
 }
 
@@ -95,7 +96,10 @@ func (e *Effects) Asking(ask func(context.Context, tools.Inquiry) (json.RawMessa
 
 // Setting looks up what a step needs, the time and the seed aside. tell gets the remarks for the person.
 func (e *Effects) Setting(ctx context.Context, need chains.Needs, tell func(string) error) (engine.Setting, error) {
-	setting, err := e.setup.setting(ctx, need, tell)
+	setting, err := e.notesSetup().setting(ctx, need, tell)
+	if setting.ProjectDir != "" {
+		setting.ProjectDir = e.WorkDir()
+	}
 	if e.mode().Sandbox {
 		setting.Tools = shell.InSandbox(setting.Tools)
 	}
@@ -123,7 +127,7 @@ func (e *Effects) Decide(ctx context.Context, card string, call tools.Call) (eng
 	if err != nil {
 		return engine.Verdict{}, err
 	}
-	return box.Verdict(ctx, card, call), nil
+	return box.Verdict(ctx, card, e.moveHook(call)), nil
 }
 
 // Call makes a call that has passed the gate. output gets a command's output while it runs.
@@ -135,7 +139,7 @@ func (e *Effects) Call(ctx context.Context, card string, call engine.Invocation,
 	e.hideRenewedTokens()
 	result := box.Run(ctx, card, call.Call, call.Action, output)
 	if call.Briefing != nil && result.Outcome == engine.Done {
-		result.Notes = redact.Value(e.wiring.Vault.Entering, e.setup.innerNotes(call.Action.Path, call.Call))
+		result.Notes = redact.Value(e.wiring.Vault.Entering, e.notesSetup().innerNotes(e.folder.inCheckout(call.Action.Path), call.Call))
 	}
 	return result, nil
 }
@@ -187,6 +191,7 @@ func (e *Effects) toolbox() (*toolbox, error) {
 			Workspace: w.Workspace, LastSeen: w.LastSeen, Changing: w.Changing, Jobs: w.Jobs, Stopping: w.Stopping, Ask: e.ask,
 		},
 	}
+	e.moveToolbox(box)
 	if box.PlanFile != "" {
 		box.Env.Outside = []string{box.PlanFile}
 	}

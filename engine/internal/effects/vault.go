@@ -113,8 +113,8 @@ func (v *Vault) Learn(event engine.Event) (unnoted []redact.Secret) {
 //
 // A chain computes on its input and on its tasks' results, so these reach it with
 // their secrets, which the journal must not get. From the first such secret on,
-// any event may hold it, and is stored with marks. Three events are read back as
-// data by a replay: the input, a verdict and a result. Each of these that lost a
+// any event may hold it, and is stored with marks. Four events are read back as
+// data by a replay: the input, a verdict, a result and a diff. Each of these that lost a
 // secret is followed by a [journal.Withheld], from which the replay makes it whole.
 func (v *Vault) Withhold(event engine.Event) (stored engine.Event, withheld redact.Withheld) {
 	switch e := event.(type) {
@@ -128,6 +128,11 @@ func (v *Vault) Withhold(event engine.Event) (stored engine.Event, withheld reda
 	case engine.CallEnded:
 		if withheld = v.Entering.Withhold(e.Text); withheld != nil {
 			e.Text, v.ChainHasSecrets = hiddenText(v.Entering, e.Result), true
+		}
+		return e, withheld
+	case journal.WorktreeLeft:
+		if withheld = v.Entering.Withhold(e.Diff); withheld != nil {
+			e.Diff, v.ChainHasSecrets = v.Entering.Text(e.Diff), true
 		}
 		return e, withheld
 	case engine.Replied, engine.Answered: // these come from outside the chain, and are replayed as they are

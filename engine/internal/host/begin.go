@@ -10,6 +10,11 @@ import (
 	"github.com/catena/catena/engine/internal/journal"
 )
 
+type settingKey struct {
+	need    chains.Needs
+	workDir string
+}
+
 type storedSetting struct {
 	engine.Setting
 	digest string
@@ -58,7 +63,11 @@ func timed(setting engine.Setting, started time.Time, began journal.Began) engin
 func (l *localLane) currentSetting(need chains.Needs) (storedSetting, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if known, ok := l.settings[need]; ok {
+	key := settingKey{need: need}
+	if need&chains.NeedProject != 0 {
+		key.workDir = l.Effects.WorkDir()
+	}
+	if known, ok := l.settings[key]; ok {
 		return known, nil
 	}
 	setting, err := l.Effects.Setting(l.ctx, need, l.Log.NoticeOnce)
@@ -67,7 +76,7 @@ func (l *localLane) currentSetting(need chains.Needs) (storedSetting, error) {
 	}
 	stored, err := l.store(setting)
 	if err == nil {
-		l.settings[need] = stored
+		l.settings[key] = stored
 	}
 	return stored, err
 }

@@ -13,14 +13,15 @@ type FailedItems struct {
 	// around marks the failed lanes and the places around them.
 	around map[engine.Address]bool
 	// entered holds, for each place, the first such place inside it that the records have come to.
-	entered map[engine.Address]engine.Address
+	entered  map[engine.Address]engine.Address
+	isolated isolatedBodies
 }
 
 // NewFailedItems returns one that is yet to see the run's records.
 func NewFailedItems() *FailedItems {
 	return &FailedItems{
 		failed: map[engine.Address]bool{}, lastAttempt: map[engine.Address]engine.Address{},
-		around: map[engine.Address]bool{}, entered: map[engine.Address]engine.Address{},
+		around: map[engine.Address]bool{}, entered: map[engine.Address]engine.Address{}, isolated: isolatedBodies{},
 	}
 }
 
@@ -33,6 +34,8 @@ func (f *FailedItems) Take(r journal.Stored) {
 		} else {
 			delete(f.failed, e.At)
 		}
+	case journal.FolderEntered:
+		f.isolated.note(e)
 	case engine.Forked:
 		if e.At != e.At.Step() {
 			f.lastAttempt[e.At.Step()] = e.At
@@ -49,6 +52,9 @@ func (f *FailedItems) Settle() (found bool) {
 		}
 		for at := range lane.Outward() {
 			f.around[at] = true
+		}
+		if body := f.isolated.outermostAround(lane); body != "" {
+			f.failed[body] = true // its worktree is gone, so it starts anew
 		}
 	}
 	return len(f.failed) > 0

@@ -18,7 +18,7 @@ func (l *localLane) Fork(at engine.Address, lanes, limit int, run func(engine.Ho
 	}
 	ctx, stop := context.WithCancelCause(l.ctx)
 	defer stop(nil)
-	f := fork{host: &localLane{Run: l.Run, ctx: ctx, clock: l.clock}, stop: stop, lanes: lanes}
+	f := fork{host: l.under(ctx), stop: stop, lanes: lanes}
 	var workers sync.WaitGroup
 	for range min(lanes, limit) {
 		workers.Go(func() {

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
@@ -22,6 +21,8 @@ type Run struct {
 	Past    *Past // nil on the first pass
 	Started time.Time
 	Effects *effects.Effects
+	// Worktrees is the folder that holds those of the session's runs, with links resolved.
+	Worktrees string
 	// Purses each pay for every request, and refuse one when they are spent.
 	Purses []*engine.Purse
 	// Ask is nil when there is nobody to ask.
@@ -31,7 +32,7 @@ type Run struct {
 	asking   chan struct{} // held while a question is open
 	requests underWay
 	mu       sync.Mutex
-	settings map[chains.Needs]storedSetting
+	settings map[settingKey]storedSetting
 	chains   map[string]loadedChain
 }
 
@@ -40,13 +41,26 @@ type localLane struct {
 	*Run
 	ctx   context.Context
 	clock *clock // the innermost time limit, or nil
+
+	// Effects are the run's, in the lane's own folder and worktree. dir is as a [journal.FolderEntered] has it.
+	Effects  *effects.Effects
+	dir      string
+	isolated bool
+	lost     error // set if the worktree is no longer there
+}
+
+// under gives the same lane with another cancellation.
+func (l *localLane) under(ctx context.Context) *localLane {
+	inner := *l
+	inner.ctx = ctx
+	return &inner
 }
 
 // Host returns the host of the run's main lane, which stops when ctx ends.
 func (r *Run) Host(ctx context.Context) engine.Host {
-	r.ctx, r.asking, r.settings = ctx, make(chan struct{}, 1), map[chains.Needs]storedSetting{}
+	r.ctx, r.asking, r.settings = ctx, make(chan struct{}, 1), map[settingKey]storedSetting{}
 	r.chains = map[string]loadedChain{}
-	return &localLane{Run: r, ctx: ctx}
+	return &localLane{Run: r, ctx: ctx, Effects: r.Effects}
 }
 
 // stopped returns why the lane may start nothing new, or nil.
@@ -55,7 +69,7 @@ func (l *localLane) stopped() error {
 		return storageFailed(err)
 	}
 	if l.ctx.Err() == nil {
-		return nil
+		return l.lost
 	}
 	cause := context.Cause(l.ctx)
 	if halt, ok := errors.AsType[*engine.Halt](cause); ok {

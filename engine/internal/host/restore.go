@@ -75,6 +75,9 @@ func (p *Past) restoreEvent(r *pastRecord, withheld journal.Withheld) error {
 	case engine.CallEnded:
 		e.Text = text
 		r.event = e
+	case journal.WorktreeLeft:
+		e.Diff = text
+		r.event = e
 	case engine.CallDecided:
 		e.Verdict = engine.Verdict{}
 		err = json.Unmarshal([]byte(text), &e.Verdict)

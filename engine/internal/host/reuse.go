@@ -141,14 +141,14 @@ func (l reusingLane) takeOver(at engine.Address, req engine.Generation, reply ll
 
 func (l reusingLane) Decide(at engine.Address, call engine.Invocation) (verdict engine.Verdict, err error) {
 	// A further attempt is at a call that this run has started, and the gate asks about that.
-	if l.Stock == nil || at != at.Step() || l.Effects.OnlyReads(call.Call) {
+	if l.Stock == nil || at != at.Step() || l.Effects.OnlyReads(call.Call) || l.isolated && actsInFolder(call.Call) {
 		return l.localLane.Decide(at, call)
 	}
 	if l.mayTake(at) && call.Spent == nil && !l.Past.holds(engine.CallDecided{Place: engine.Place{At: at}}) {
 		verdict, err = l.decideByStock(at, call)
 	} else {
 		verdict, err = l.localLane.Decide(at, call)
-		l.Stock.noteCall(at, call.Call, verdict.Reused)
+		l.Stock.noteCall(at, inDir(call.Call, l.dir), verdict.Reused)
 	}
 	if verdict.Reused {
 		l.taking.Store(at, true)
@@ -157,7 +157,7 @@ func (l reusingLane) Decide(at engine.Address, call engine.Invocation) (verdict 
 }
 
 func (l reusingLane) decideByStock(at engine.Address, call engine.Invocation) (engine.Verdict, error) {
-	reused, repeats := l.Stock.judge(at, call.Call)
+	reused, repeats := l.Stock.judge(at, inDir(call.Call, l.dir))
 	if err := l.Stock.Err(); err != nil {
 		return engine.Verdict{}, err
 	}

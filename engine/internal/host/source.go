@@ -32,6 +32,7 @@ type Source struct {
 	waits     map[engine.Address]bool
 	// explained marks the failed lanes whose failure has a cause other than the replies of their finished steps.
 	explained map[engine.Address]bool
+	isolated  isolatedBodies
 }
 
 type digest = [sha256.Size]byte
@@ -47,15 +48,17 @@ func NewSource(onlyReads func(tools.Call) bool) *Source {
 	return &Source{
 		onlyReads: onlyReads, decided: map[engine.Address]*change{}, changes: map[engine.Address]*change{},
 		written: map[string]lastWrite{}, questions: map[engine.Address]digest{}, explained: map[engine.Address]bool{},
-		waits: map[engine.Address]bool{},
+		waits: map[engine.Address]bool{}, isolated: isolatedBodies{},
 	}
 }
 
 // Take notes the calls that may have changed something. They are thus known even if a replay does not come to them.
 func (s *Source) Take(r journal.Stored) {
 	switch e := r.Event.(type) {
+	case journal.FolderEntered:
+		s.isolated.note(e)
 	case engine.CallDecided:
-		if !s.onlyReads(e.Call) {
+		if !s.onlyReads(e.Call) && (!actsInFolder(e.Call) || s.isolated.outermostAround(e.At) == "") {
 			s.decided[e.At] = &change{source: s, at: e.At, tool: toolOf(e.Call), repeated: e.Repeats != ""}
 		}
 	case engine.CallStarted:
@@ -80,7 +83,7 @@ func (s *Source) Take(r journal.Stored) {
 // Replay has the run's chain make its requests again. How the chain ends does not matter.
 func (s *Source) Replay(past *Past, started time.Time, run func(engine.Host)) error {
 	s.past = past
-	run(indexer{past.Replayer(started, s.observe), s})
+	run(indexer{Host: past.Replayer(started, s.observe), source: s})
 	past.started.event = nil // the input may be large
 	for i, reply := range s.replies {
 		s.replies[i].void = reply.void || s.RetryFailed && s.isToBlame(reply.at)
@@ -137,6 +140,7 @@ func (s *Source) isInRetriedItem(at engine.Address) bool {
 type indexer struct {
 	engine.Host
 	source *Source
+	dir    string
 }
 
 var _ engine.WaitHost = indexer{}
@@ -163,7 +167,7 @@ func (x indexer) Decide(at engine.Address, call engine.Invocation) (engine.Verdi
 	if c := x.source.changes[at]; c != nil {
 		decided, recorded, _ := recalled[engine.CallDecided](x.source.past, c.at)
 		if x.source.past.check(decided, recorded, callFingerprint(call)) == nil {
-			c.call = digestOfCall(call.Call)
+			c.call = digestOfCall(inDir(call.Call, x.dir))
 		}
 		c.ofHook = call.Configured
 	}

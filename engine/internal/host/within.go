@@ -16,7 +16,7 @@ func (l *localLane) Within(at engine.Address, limit time.Duration, step func(eng
 	ctx, stop := context.WithCancelCause(l.ctx)
 	defer stop(nil)
 	record := journal.TimedOut{Place: engine.Place{At: at}}
-	inner := &localLane{Run: l.Run, ctx: ctx, clock: l.clock}
+	inner := l.under(ctx)
 	if l.Past.holds(record) {
 		stop(timeout) // replay what was done in time, and nothing more
 	} else {

@@ -147,6 +147,8 @@ var decoders = func() map[string]decoder {
 	register[Sent](all)
 	register[TimedOut](all)
 	register[ForkFailed](all)
+	register[FolderEntered](all)
+	register[WorktreeLeft](all)
 	register[FileChanging](all)
 	register[Undone](all)
 	return all
