@@ -96,7 +96,7 @@ func TestChoicesAreCheckedKeptAndRestored(t *testing.T) {
 		return all
 	}
 	s, home := r.open("", session.Options{Purpose: config.ForEditor})
-	const initial = "model=mock/m mode=build permissions=ask chain=agent shell=off fast=off think=auto "
+	const initial = "model=mock/m mode=build permissions=ask chain=agent shell=off fast=off workflow=off think=auto "
 	for _, bad := range [][2]string{{"mode", "fly"}, {"model", "nowhere/m"}, {"model", "mock/"}, {"chain", "../x"}, {"tone", "warm"}} {
 		if err := s.Select(bad[0], bad[1]); !errors.Is(err, session.ErrBadChoice) || values(s) != initial {
 			t.Fatalf("%v gave %v and left %s", bad, err, values(s))
@@ -107,7 +107,7 @@ func TestChoicesAreCheckedKeptAndRestored(t *testing.T) {
 	}
 	r.check(home.Close())
 	s, _ = r.open(s.ID(), session.Options{Purpose: config.ForEditor})
-	if want := "model=mock/org/any mode=build permissions=auto chain=toned shell=off fast=off tone=dry loud=true "; values(s) != want {
+	if want := "model=mock/org/any mode=build permissions=auto chain=toned shell=off fast=off workflow=off tone=dry loud=true "; values(s) != want {
 		t.Errorf("restored %s", values(s))
 	}
 	wantText(t, r.say(s, "hi").Text, "dry true you hi")
