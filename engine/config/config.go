@@ -27,6 +27,8 @@ type Config struct {
 	Hooks  []Hook `json:"hooks,omitempty"`
 	// MCPServers are the user's, and after [Folder.LoadFor] the project's too.
 	MCPServers []MCPServer `json:"mcp_servers,omitempty"`
+	// ACPAgents are the user's alone.
+	ACPAgents []ACPAgent `json:"acp_agents,omitempty"`
 
 	ignored schemas.Diagnostics
 }
@@ -137,7 +139,7 @@ func (c *Config) decode(doc *schemas.Document) error {
 // decodePlain accepts a file with known keys, in their exact case, and valid values.
 func decodePlain(doc *schemas.Document) (*Config, bool) {
 	var config Config
-	if config.decode(doc) != nil || !hasOnly(doc, "", "settings", "projects", "backends", "contexts", "prices", "hooks", "mcp_servers") {
+	if config.decode(doc) != nil || !hasOnly(doc, "", "settings", "projects", "backends", "contexts", "prices", "hooks", "mcp_servers", "acp_agents") {
 		return nil, false
 	}
 	for i := range config.Backends {
@@ -147,6 +149,11 @@ func decodePlain(doc *schemas.Document) (*Config, bool) {
 	}
 	for i := range config.MCPServers {
 		if !hasOnly(doc, "/mcp_servers/"+strconv.Itoa(i), "name", "transport", "command", "args", "env", "cwd", "url", "headers", "inject", "timeout", "auth_type", "auth_env") {
+			return nil, false
+		}
+	}
+	for i := range config.ACPAgents {
+		if !hasOnly(doc, "/acp_agents/"+strconv.Itoa(i), "name", "command", "args", "env", "hosts", "state", "reads", "timeout") {
 			return nil, false
 		}
 	}
@@ -214,7 +221,7 @@ func (c *Config) problems() []problem {
 	for model, price := range c.Prices {
 		check(checkPrice(model, price), "prices", model)
 	}
-	return append(found, c.mcpProblems()...)
+	return slices.Concat(found, c.mcpProblems(), c.agentProblems())
 }
 
 func pointerTo(tokens []string) string {

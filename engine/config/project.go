@@ -126,6 +126,9 @@ func usersOwn(project *Config, path string, data []byte) (warnings schemas.Diagn
 	if len(project.Backends) > 0 {
 		ignore("/backends", "a project's backends are ignored, since they would receive your keys; add one that you want with `catena backend add`")
 	}
+	if len(project.ACPAgents) > 0 {
+		ignore("/acp_agents", "a project's agents are ignored, since they choose their own hosts and secrets; add one that you want with `catena agent add`")
+	}
 	if len(project.Projects) > 0 {
 		ignore("/projects", `"projects" is ignored in a project's own file; move the values to "settings"`)
 	}
