@@ -8,8 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/internal/plainjson"
 	"github.com/catena/catena/engine/internal/toolsets/shell"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
@@ -96,6 +98,16 @@ func (e *Effects) moveToolbox(box *toolbox) {
 		dir = e.folder.inCheckout(dir)
 		return cmp.Or(checkOriginal(command, dir), e.setup.resources.home.CheckHookCopy(e.setup.opts.Dir, command, dir, e.folder.inCopy))
 	}
+}
+
+// besideWorktree leaves to a person a question about a local MCP server's tool, since that server works in the checkout.
+func (t *toolbox) besideWorktree(call tools.Call, decision policies.Decision) policies.Decision {
+	serves := func(s *mcpclient.Server) bool { return s.Toolset == call.Toolset && s.IsLocal() }
+	if t.Context.Worktree.Copy != "" && decision.Action == policies.Approve && slices.ContainsFunc(t.Servers, serves) {
+		decision.PersonOnly = true
+		decision.Reason = strings.TrimSpace("This server works in the checkout, not in the worktree, and may change it. " + decision.Reason)
+	}
+	return decision
 }
 
 // moveHook has a hook's command run in the worktree, whose files are the ones that it is to check or format.

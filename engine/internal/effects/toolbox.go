@@ -212,7 +212,7 @@ func (t *toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 	leavesSandbox := action.Sandbox == tools.OutsideSandbox
 	judged.Sandboxed = judged.Sandboxed && !leavesSandbox
 	if verdict.Decision.Action = policies.Allow; !call.Configured {
-		verdict.Decision = t.underMode(judged, confirmed(call, judged, decide(judged)), leavesSandbox)
+		verdict.Decision = t.underMode(judged, t.besideWorktree(call, confirmed(call, judged, decide(judged))), leavesSandbox)
 	}
 	verdict.Action.Sandbox = t.confinement(call, action, verdict.Decision)
 	if judged.Sandboxed && action.Command != "" && verdict.Action.Sandbox != "" && !call.Configured && !t.inSandboxedProject(action.Path) {

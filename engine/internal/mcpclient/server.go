@@ -60,6 +60,9 @@ func newServer(g *Group, toolset string, settings config.MCPServer, invalid erro
 // Name returns the name that the user gave the server.
 func (s *Server) Name() string { return s.settings.Name }
 
+// IsLocal reports whether the server is a process that Catena starts.
+func (s *Server) IsLocal() bool { return s.settings.Command != "" }
+
 // Start starts the server in the background, unless it runs or has just failed.
 func (s *Server) Start() { s.current(retryAfter) }
 
