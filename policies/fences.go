@@ -24,6 +24,11 @@ type Fences struct {
 func (p *Policy) Fences(root string) Fences {
 	var fences Fences
 	p.addFences(root, &fences)
+	// A rule may name the checkout's files by their whole paths, and then holds for their copies.
+	if tree := p.context.Worktree; tree.Copy != "" {
+		elsewhere := func(glob string) bool { return !strings.HasPrefix(glob, FenceGlob(tree.Copy)+"/") }
+		fences.Partial = fences.Partial || slices.ContainsFunc(slices.Concat(fences.Hidden, fences.Protected), elsewhere)
+	}
 	// A glob is among its own matches, so this asks all that binds the policy.
 	fences.Revealed = slices.DeleteFunc(fences.Revealed, func(glob string) bool { return !p.MayReveal(root, strings.ReplaceAll(glob, `\`, "")) })
 	return fences

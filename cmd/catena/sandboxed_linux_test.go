@@ -265,6 +265,23 @@ func TestThePolicysPathsBindSandboxedPrograms(t *testing.T) {
 	}
 }
 
+func TestASandboxedWorktreeHasItsHistoryAndCannotChangeTheCheckout(t *testing.T) {
+	t.Parallel()
+	s := newConfined(t)
+	s.write("private/plan", "the-closed-words")
+	s.write("work.sh", "git log --oneline; cat private/plan; echo new > made; echo new > "+s.Project+"/leaked; true")
+	command := func(line string) string {
+		return `{"id": "t", "handler": "tools", "tools": {"name": "local_shell", "args": ` + jsonOf(object{"command": line}) + `}}`
+	}
+	wantEqual(t, "the commit's exit code", s.runTasks(command("git add -A && git commit -qm First")).Code, 0)
+	policy := s.write("../policy.json", `{"rules": [{"match": "local_fs.*", "path": ["`+s.Project+`/private/**"], "action": "deny"}]}`)
+	s.write("body.json", `{"tasks": [`+command("sh work.sh")+`]}`)
+	got := s.runTasks(`{"id": "apart", "handler": "chain", "chain": "./body.json", "isolate": "worktree"}`, "--sandbox", "--policy", policy)
+	wantIn(t, got.Stdout+got.Stderr, "First", "b/made")
+	wantEqual(t, "whether it read a denied file", strings.Contains(got.Stdout, "the-closed-words"), false)
+	wantEqual(t, "what reached the checkout", s.read("made")+s.read("leaked"), "")
+}
+
 func TestOnlyATrustedPolicyOpensAHost(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("curl"); err != nil {

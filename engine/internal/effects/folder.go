@@ -26,6 +26,8 @@ type folder struct {
 	dir string
 	// tree is zero in the checkout itself. In a worktree of a worktree, its Checkout is still the user's.
 	tree policies.Worktree
+	// lenders are the worktree and those around it, each of which has its history from its source.
+	lenders []worktree.Tree
 }
 
 func (f folder) inCopy(path string) string { return worktree.Move(path, f.tree.Checkout, f.tree.Copy) }
@@ -79,6 +81,7 @@ func (e *Effects) MakeWorktree(ctx context.Context, tree worktree.Tree, dir stri
 func (e *Effects) InWorktree(tree worktree.Tree) (_ *Effects, stopJobs func()) {
 	its, jobs := *e, new(shell.Jobs)
 	its.folder.tree = policies.Worktree{Copy: tree.Copy(), Checkout: e.folder.inCheckout(tree.Source)}
+	its.folder.lenders = append(slices.Clip(e.folder.lenders), tree)
 	its.wiring.Workspace, its.wiring.Changing, its.wiring.Jobs = tools.Workspace{}, nil, jobs
 	return &its, jobs.Close
 }
@@ -92,7 +95,7 @@ func (e *Effects) moveToolbox(box *toolbox) {
 	box.Policy, box.Context.Worktree = box.Policy.InWorktree(e.folder.tree), e.folder.tree
 	// The project's other folders have no copy, so they can only be read.
 	box.Readable, box.Context.Folders = slices.Concat(box.Readable, box.Context.Folders), nil
-	box.Borrowed = false
+	box.Borrowed, box.Worktrees = false, e.folder.lenders
 	checkOriginal := box.CheckHook
 	box.CheckHook = func(command, dir string) error {
 		dir = e.folder.inCheckout(dir)

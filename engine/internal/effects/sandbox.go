@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -55,6 +56,13 @@ func (t *toolbox) sandboxSpec() (sandbox.Spec, error) {
 	if t.Context.File != "" {
 		spec.Protected = append(spec.Protected, policies.FenceGlob(t.Context.File))
 	}
+	for _, tree := range t.Worktrees {
+		history, err := tree.SourceGitDir(context.Background()) // it takes a moment
+		if err != nil {
+			return sandbox.Spec{}, err
+		}
+		spec.Readable = append(spec.Readable, history)
+	}
 	if fences.Partial {
 		for _, folder := range append([]string{project}, t.Context.Folders...) {
 			t.fenceEachFile(folder, &spec)
@@ -65,7 +73,7 @@ func (t *toolbox) sandboxSpec() (sandbox.Spec, error) {
 
 // sandboxProject is the project's root, so that git works from a subfolder too.
 func (t *toolbox) sandboxProject() string {
-	if root := t.Context.Root; root != "" && toolkit.Within(root, t.Env.Root) && !holdsUserHome(root) {
+	if root := (folder{tree: t.Context.Worktree}).inCopy(t.Context.Root); root != "" && toolkit.Within(root, t.Env.Root) && !holdsUserHome(root) {
 		return root
 	}
 	return t.Env.Root

@@ -16,6 +16,7 @@ import (
 	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/internal/toolargs"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/internal/worktree"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
@@ -46,6 +47,8 @@ type toolbox struct {
 	CheckHook func(command, dir string) error
 	// SandboxTemp holds the temporary folder of the confined commands.
 	SandboxTemp string
+	// Worktrees are the one that calls are made in, if any, and those around it.
+	Worktrees []worktree.Tree
 	// Servers are the toolsets that are not in the catalog.
 	Servers []*mcpclient.Server
 }

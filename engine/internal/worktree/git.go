@@ -80,6 +80,12 @@ func openCheckout(ctx context.Context, top string) (checkout, error) {
 	return c, err
 }
 
+// SourceGitDir gives the .git folder from which the copy's git reads objects.
+func (t Tree) SourceGitDir(ctx context.Context) (string, error) {
+	source, err := openCheckout(ctx, t.Source)
+	return source.commonDir, err
+}
+
 func (c checkout) files(ctx context.Context, which ...string) ([]string, error) {
 	return c.names(ctx, append([]string{"--work-tree=.", "ls-files", "-z", "--exclude-standard"}, which...)...)
 }
