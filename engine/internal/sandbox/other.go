@@ -1,3 +1,5 @@
+//go:build !linux
+
 package sandbox
 
 import (
@@ -6,9 +8,7 @@ import (
 )
 
 func check() error {
-	return fmt.Errorf("%w on %s/%s: it needs Linux on amd64 or arm64, which a virtual machine can provide", ErrUnavailable, runtime.GOOS, runtime.GOARCH)
+	return fmt.Errorf("%w on %s: it needs Linux, which a virtual machine can provide", ErrUnavailable, runtime.GOOS)
 }
 
-func wrap(Spec, []string, []string) (*Run, error) { return nil, check() }
-
-func (*Run) explain(string) string { return "" }
+func wrap(Spec, string, []string, []string) (*Run, error) { return nil, check() }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 )
 
 // A Spec says what a command may reach. Besides what it lists, a command reads
@@ -50,41 +49,46 @@ func Check() error { return check() }
 
 // A Run is one confined command.
 type Run struct {
-	// Argv starts the command, confined. It serves once.
-	Argv []string
+	// Argv starts the command, confined. It serves once. Env is all the
+	// environment that it needs: a variable such as LD_PRELOAD would act outside the sandbox.
+	Argv, Env []string
 
-	spec Spec
+	explain func(output string) string
 }
 
-// Wrap prepares a command that another program, such as an editor, will start
-// in a folder within the project. Of the variables which that program gives it, the
-// command inherits those that env (NAME=VALUE) has too and that are no secrets.
+// Wrap prepares a command that another program, such as an editor, will start in
+// a folder within the project. The command gets env (NAME=VALUE) less its
+// secrets, and none of the variables that it is started with.
 func Wrap(spec Spec, argv, env []string) (*Run, error) {
 	if err := Check(); err != nil {
 		return nil, err
 	}
-	return wrap(spec, argv, env)
+	return wrap(spec, "", argv, env)
 }
 
 // Confine changes a command, whose Path, Args, Dir and Env are final, so that it runs confined.
 // It is then started, signalled and awaited as before. After an error it cannot be started.
 func Confine(spec Spec, cmd *exec.Cmd) (*Run, error) {
-	if cmd.Err != nil {
+	if len(cmd.ExtraFiles) > 0 {
+		cmd.Err = errors.New("a command in the sandbox inherits no files but its standard streams")
+	}
+	if cmd.Err = cmp.Or(cmd.Err, Check()); cmd.Err != nil {
 		return nil, cmd.Err
 	}
-	run, err := Wrap(spec, slices.Concat([]string{cmd.Path}, cmd.Args[1:]), cmd.Environ())
+	cmd.Dir = cmp.Or(cmd.Dir, spec.Project)
+	run, err := wrap(spec, cmd.Path, cmd.Args, cmd.Environ())
 	if err != nil {
 		cmd.Err = err
 		return nil, err
 	}
-	cmd.Path, cmd.Args, cmd.Dir = run.Argv[0], run.Argv, cmp.Or(cmd.Dir, spec.Project)
+	cmd.Path, cmd.Args, cmd.Env = run.Argv[0], run.Argv, run.Env
 	return run, nil
 }
 
 // Explain tells a model which limits a failed command met, given what it
 // printed. It gives "" if there is no sign of any, and for a nil Run.
 func (r *Run) Explain(output string) string {
-	if r == nil {
+	if r == nil || r.explain == nil {
 		return ""
 	}
 	return r.explain(output)

@@ -1,0 +1,246 @@
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/signal"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+)
+
+// ward returns only if the command could not be confined.
+func ward(argv []string) error {
+	if os.Getpid() != 1 || len(argv) == 0 {
+		return fmt.Errorf("%s is for Catena's own use", wardenFlag)
+	}
+	// The command gets neither the warden's memory nor any file that was left open.
+	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.CloseRange(lineFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)); err != nil {
+		return err
+	}
+	signals := make(chan os.Signal, len(passedOn))
+	signal.Notify(signals, passedOn...)
+	plan, err := inheritedPlan()
+	if err != nil {
+		return err
+	}
+	dir, err := unix.Getwd()
+	if err != nil {
+		return fmt.Errorf("its folder: %w", err)
+	}
+	b, err := newBroker(plan)
+	if err != nil {
+		return err
+	}
+	umask := unix.Umask(0)
+	if b.mounts, err = buildRoot(plan.Mounts); err != nil {
+		return err
+	}
+	if err := unix.Chdir(dir); err != nil {
+		return fmt.Errorf("its folder %s is not in the sandbox: %w", dir, err)
+	}
+	if err := raiseLoopback(); err != nil {
+		return fmt.Errorf("loopback: %w", err)
+	}
+	if len(plan.Hosts) > 0 {
+		if err := sendListeners(plan); err != nil {
+			return err
+		}
+	}
+	command, err := startConfined(plan, argv, umask, b)
+	if err != nil {
+		return err
+	}
+	b.serve()
+	releaseStreams()
+	var ended atomic.Bool
+	go relaySignals(command, signals, &ended)
+	reap(command, &ended)
+	return nil
+}
+
+// startConfined starts the command from a thread that gives up its rights for good, and then ends.
+func startConfined(plan *Plan, argv []string, umask int, b *broker) (pid int, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if err = unix.Unshare(unix.CLONE_FS); err != nil {
+			return
+		}
+		unix.Umask(umask)
+		if b.listener, err = restrictThread(plan); err == nil {
+			pid = start(plan, argv)
+		}
+	}()
+	<-done
+	return pid, err
+}
+
+func restrictThread(plan *Plan) (listener int, err error) {
+	if err := dropCapabilities(); err != nil {
+		return -1, fmt.Errorf("drop capabilities: %w", err)
+	}
+	ruleset, flags, err := landlock.V3.NewRulesetFD(landlockRules(plan.Mounts)...)
+	if err == nil {
+		err = ll.LandlockRestrictSelf(ruleset, flags)
+	}
+	if err != nil {
+		return -1, fmt.Errorf("landlock: %w", err)
+	}
+	filter := []byte(plan.Filter)
+	program := unix.SockFprog{Len: uint16(len(filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(unsafe.SliceData(filter)))}
+	// Once the warden has taken a call up, a signal must not restart it: it would be carried out twice.
+	file, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
+		unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return -1, fmt.Errorf("seccomp: %w", errno)
+	}
+	return int(file), nil
+}
+
+// dropCapabilities also keeps root from getting them back as it runs a program.
+func dropCapabilities() error {
+	for capability := uintptr(0); ; capability++ {
+		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); errors.Is(err, unix.EINVAL) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	var none [2]unix.CapUserData
+	return errors.Join(unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]),
+		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+}
+
+func landlockRules(mounts []Mount) []landlock.Rule {
+	rules := []landlock.Rule{landlock.RODirs("/"), landlock.RWDirs("/dev").WithRefer(), landlock.PathAccess(ll.AccessFSMakeSock, "/")}
+	for _, m := range mounts {
+		if isFree(m, mounts) {
+			rules = append(rules, landlock.RWDirs(m.Path).WithRefer())
+		}
+	}
+	for _, stream := range []int{1, 2} { // which /dev/stdout and /dev/stderr open anew
+		var stat unix.Stat_t
+		if unix.Fstat(stream, &stat) == nil && (stat.Mode&unix.S_IFMT == unix.S_IFCHR || stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Nlink > 0) {
+			rules = append(rules, landlock.RWFiles(ownFile(stream)))
+		}
+	}
+	return rules
+}
+
+// isFree holds for a folder that the command changes by itself. Landlock's grant would reach a guarded mount within.
+func isFree(m Mount, mounts []Mount) bool {
+	for _, inner := range mounts {
+		if inner.Kind == Guarded && Within(m.Path, inner.Path) {
+			return false
+		}
+	}
+	return m.Kind == Scratch
+}
+
+// start gives the command a session of its own: it then has no terminal to type into, and no group outside to signal.
+func start(plan *Plan, argv []string) (pid int) {
+	program := plan.Program
+	if program == "" {
+		program = lookUp(argv[0], plan.Env)
+	}
+	pid, err := syscall.ForkExec(program, argv, &syscall.ProcAttr{Env: plan.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}})
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "sandbox: %s: %v\n", program, err)
+		const notExecutable, notFound = 126, 127 // as shells have it
+		if errors.Is(err, unix.ENOENT) {
+			syscall.Exit(notFound)
+		}
+		syscall.Exit(notExecutable)
+	}
+	return pid
+}
+
+func lookUp(name string, env []string) string {
+	for _, variable := range env {
+		if folders, ok := strings.CutPrefix(variable, "PATH="); ok && !strings.Contains(name, "/") {
+			for folder := range strings.SplitSeq(folders, ":") {
+				if info, err := os.Stat(folder + "/" + name); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
+					return folder + "/" + name
+				}
+			}
+		}
+	}
+	return name
+}
+
+// releaseStreams lets a reader see the end of the output when the command closes it.
+func releaseStreams() {
+	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
+		for stream := range 3 {
+			_ = unix.Dup3(null, stream, 0) // both are open
+		}
+	}
+}
+
+// relaySignals tells two kinds apart. One sent to the launcher's group reaches
+// the warden too, and is for every process. One that only the launcher reports is
+// for the command alone. If the launcher is killed, so is all else.
+func relaySignals(command int, direct <-chan os.Signal, ended *atomic.Bool) {
+	const together = 50 * time.Millisecond
+	reported := make(chan syscall.Signal)
+	go func() {
+		for {
+			var number [1]byte
+			if n, _ := retry(func() (int, error) { return unix.Read(lineFD, number[:]) }); n == 1 {
+				time.AfterFunc(together, func() { reported <- syscall.Signal(number[0]) })
+			} else if ended.Load() {
+				return
+			} else {
+				syscall.Exit(Failed)
+			}
+		}
+	}()
+	sentToAll := map[os.Signal]time.Time{}
+	for {
+		select {
+		case received := <-direct:
+			if number, ok := received.(syscall.Signal); ok {
+				sentToAll[number] = time.Now()
+				_ = unix.Kill(-1, number)
+			}
+		case number := <-reported:
+			if time.Since(sentToAll[number]) > 10*together && !ended.Load() {
+				_ = unix.Kill(command, number)
+			}
+		}
+	}
+}
+
+// reap reports the command's end, and ends the warden after the last process.
+func reap(command int, ended *atomic.Bool) {
+	for {
+		var status syscall.WaitStatus
+		pid, err := retry(func() (int, error) { return syscall.Wait4(-1, &status, 0, nil) })
+		if err != nil {
+			syscall.Exit(0)
+		}
+		if pid != command {
+			continue
+		}
+		for pid > 0 {
+			pid, err = syscall.Wait4(-1, nil, unix.WNOHANG, nil)
+		}
+		end := []byte{byte(status >> 8), byte(status), 0}
+		if err == nil {
+			end[2] = 1
+		}
+		ended.Store(true)
+		_ = unix.Send(lineFD, end, unix.MSG_NOSIGNAL) // the launcher may have been killed
+	}
+}

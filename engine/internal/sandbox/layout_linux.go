@@ -1,0 +1,277 @@
+package sandbox
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/catena/catena/engine/internal/sandbox/jail"
+)
+
+// A layout is the file system of one command, as it is being planned. All its paths are real ones.
+type layout struct {
+	spec Spec
+	// user is the user's home folder, or "". home is the command's: at the same path, unless that would cover the project's files.
+	user, home string
+	repository repository
+	mounts     map[string]jail.Mount
+	// searched are the folders in which secrets are looked for, and programs those of PATH, in whose top they are.
+	searched, programs []string
+	rules              rules
+	guard              jail.Guard
+}
+
+func wrap(spec Spec, program string, argv, env []string) (*Run, error) {
+	run, err := prepare(spec, program, argv, env)
+	if err != nil {
+		return nil, fmt.Errorf("prepare the sandbox: %w", err)
+	}
+	return run, nil
+}
+
+func prepare(spec Spec, program string, argv, env []string) (*Run, error) {
+	if spec.Project == "" || spec.Home == "" || spec.Temp == "" || len(argv) == 0 {
+		return nil, errors.New("it needs a project, a home, a temporary folder and a command")
+	}
+	filter, err := theFilter()
+	if err != nil {
+		return nil, err
+	}
+	ports, err := localPorts(spec.Hosts)
+	if err != nil {
+		return nil, err
+	}
+	l, err := newLayout(spec)
+	if err != nil {
+		return nil, err
+	}
+	plan := jail.Plan{Program: program, Env: l.environment(env), Guard: l.guard, Lock: filepath.Join(l.store(), "lock"),
+		Filter: filter.program, Calls: filter.calls, Hosts: spec.Hosts, ProxyEnv: proxySettings(), Ports: ports}
+	for _, path := range slices.Sorted(maps.Keys(l.mounts)) {
+		plan.Mounts = append(plan.Mounts, l.mounts[path])
+	}
+	file, err := l.save(&plan)
+	if err != nil {
+		return nil, err
+	}
+	// The program's own path would not do: a command may have put another file there.
+	self, err := os.Readlink("/proc/self")
+	if err != nil {
+		return nil, err
+	}
+	return &Run{Argv: slices.Concat([]string{"/proc/" + self + "/exe", jail.Flag, file}, argv), Env: jail.LoaderEnv(),
+		explain: func(output string) string { return l.explain(file, argv, output) }}, nil
+}
+
+// save keeps a plan in Catena's home, where no command can change it. It clears away what commands noted long ago.
+func (l *layout) save(plan *jail.Plan) (string, error) {
+	const day = "2006-01-02"
+	runs, now := filepath.Join(l.spec.Home, "sandbox", "runs"), time.Now().UTC()
+	today := filepath.Join(runs, now.Format(day))
+	if _, err := os.Stat(today); err != nil {
+		days, _ := os.ReadDir(runs)
+		for _, old := range days {
+			if old.Name() < now.AddDate(0, 0, -1).Format(day) {
+				_ = os.RemoveAll(filepath.Join(runs, old.Name())) // or else tomorrow
+			}
+		}
+		if err := os.MkdirAll(today, 0o700); err != nil {
+			return "", err
+		}
+	}
+	file := filepath.Join(today, rand.Text())
+	return file, os.WriteFile(file, plan.Encode(), 0o600)
+}
+
+func newLayout(spec Spec) (*layout, error) {
+	l := &layout{spec: spec, mounts: map[string]jail.Mount{}}
+	var errs [3]error
+	l.spec.Project, errs[0] = realPath(spec.Project)
+	l.spec.Home, errs[1] = ownFolder(spec.Home)
+	l.spec.Temp, errs[2] = ownFolder(spec.Temp)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	if l.spec.Project == "/" {
+		return nil, errors.New("the project is the whole file system; start in a project's folder")
+	}
+	user, _ := os.UserHomeDir()
+	if l.user, _ = filepath.EvalSymlinks(user); !filepath.IsAbs(l.user) || l.user == "/" {
+		l.user = ""
+	}
+	l.repository = findRepository(l.spec.Project, l.user)
+	if err := l.readRules(); err != nil {
+		return nil, err
+	}
+	if err := l.addWork(); err != nil {
+		return nil, err
+	}
+	l.addSystem()
+	if err := l.addOwnFolders(); err != nil {
+		return nil, err
+	}
+	l.addAlias(user, l.user)
+	l.addAlias(spec.Project, l.spec.Project)
+	l.addToolchains()
+	found, err := l.search()
+	if err != nil {
+		return nil, err
+	}
+	if err := l.addGit(found); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func realPath(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func ownFolder(path string) (string, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return "", err
+	}
+	return realPath(path)
+}
+
+// store is the folder of a project's caches. A repository's worktrees share it, and no other project can poison it.
+func (l *layout) store() string {
+	digest := sha256.Sum256([]byte(cmp.Or(l.repository.common, l.spec.Project)))
+	return filepath.Join(l.spec.Home, "sandbox", fmt.Sprintf("%x", digest[:8]))
+}
+
+func (l *layout) mount(kind jail.Kind, path, source string) {
+	l.mounts[path] = jail.Mount{Kind: kind, Path: path, Source: source}
+}
+
+// holder gives the innermost mount that a path lies in. Its Path is "" if there is none.
+func (l *layout) holder(path string) jail.Mount {
+	for ; len(path) > 1; path = filepath.Dir(path) {
+		if m, ok := l.mounts[path]; ok {
+			return m
+		}
+	}
+	return jail.Mount{}
+}
+
+// shows reports whether a path of the machine is in the sandbox as well.
+func (l *layout) shows(path string) bool {
+	m := l.holder(path)
+	return m.Path != "" && (m.Kind == jail.Frozen || m.Path == m.Source)
+}
+
+// holdsMount reports whether something is mounted below a folder.
+func (l *layout) holdsMount(folder string) bool {
+	for path := range l.mounts {
+		if path != folder && jail.Within(folder, path) {
+			return true
+		}
+	}
+	return false
+}
+
+// addWork adds the project, its repository, and what the spec lists.
+func (l *layout) addWork() error {
+	kind := jail.Guarded
+	if l.spec.ReadOnly {
+		kind = jail.ReadOnly
+	}
+	project, top, common := l.spec.Project, l.repository.top, l.repository.common
+	for _, path := range append(slices.Clone(l.spec.Readable), top) {
+		if real := l.expose(path); real != "" {
+			l.searched = append(l.searched, real)
+		}
+	}
+	maps.DeleteFunc(l.mounts, func(path string, _ jail.Mount) bool { return jail.Within(project, path) })
+	l.mount(kind, project, project)
+	l.searched = append(l.searched, project)
+	if common != "" && !jail.Within(project, common) {
+		l.mount(kind, common, common)
+		l.searched = append(l.searched, common)
+	}
+	for _, path := range l.spec.Writable {
+		real, err := realPath(path)
+		if errors.Is(err, os.ErrNotExist) {
+			real, err = ownFolder(path)
+		}
+		if err != nil {
+			return err
+		}
+		if real == "/" {
+			return errors.New("the whole file system cannot be made writable")
+		}
+		if m := l.holder(real); m.Kind != jail.Guarded && real != project {
+			l.mount(jail.Guarded, real, real)
+		}
+		defer l.addAlias(path, real)
+	}
+	return nil
+}
+
+// expose makes a file or folder readable, if it exists and is not hidden, and gives its real path.
+func (l *layout) expose(path string) string {
+	if !filepath.IsAbs(path) {
+		return ""
+	}
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	real, err := filepath.EvalSymlinks(path)
+	if err != nil || real == "/" || l.rules.denies(real) {
+		return ""
+	}
+	if !l.shows(real) {
+		l.mount(jail.ReadOnly, real, real)
+	}
+	l.addAlias(path, real)
+	return real
+}
+
+// addAlias lets a path that passes through a link lead to the same place in the sandbox.
+func (l *layout) addAlias(path, real string) {
+	path = filepath.Clean(path)
+	if m := l.holder(path); path != real && real != "" && filepath.IsAbs(path) && (m.Path == "" || m.Kind == jail.Scratch && m.Path != path) && !l.holdsMount(path) {
+		l.mount(jail.Link, path, real)
+	}
+}
+
+// addOwnFolders adds the temporary folder, and a home folder in which every tool finds its usual cache.
+func (l *layout) addOwnFolders() error {
+	if l.home = l.user; l.user == "" || l.shows(l.user) || l.user == "/tmp" {
+		l.home = "/run/home"
+	}
+	// The cache is a mount of its own, as a home folder that holds the project is written through the warden.
+	for path, source := range map[string]string{
+		"/tmp": filepath.Join(l.spec.Temp, "tmp"), "/var/tmp": filepath.Join(l.spec.Temp, "var"),
+		l.home: filepath.Join(l.store(), "home"), filepath.Join(l.home, ".cache"): filepath.Join(l.store(), "cache"),
+	} {
+		if err := os.MkdirAll(source, 0o700); err != nil {
+			return err
+		}
+		if !l.shows(path) {
+			l.mount(jail.Scratch, path, source)
+		}
+	}
+	return nil
+}
+
+// isWritable reports whether the command may write at a path of the machine.
+func (l *layout) isWritable(path string) bool {
+	return filepath.IsAbs(path) && l.holder(filepath.Clean(path)).Kind == jail.Guarded
+}
+
+func (l *layout) short(path string) string {
+	return strings.TrimPrefix(path, l.spec.Project+"/")
+}

@@ -1,0 +1,211 @@
+package sandbox
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/catena/catena/engine/internal/sandbox/jail"
+)
+
+func TestEndsAsUnconfined(t *testing.T) {
+	r := newRig(t)
+	for _, script := range []string{"tr a b", "echo out; echo err >&2; exit 7", "kill -TERM $$", "kill -KILL $$", "kill -USR1 $$", "yes | head -1; echo ${PIPESTATUS[0]}"} {
+		end := func(cmd *exec.Cmd) string {
+			var stderr strings.Builder
+			cmd.Stdin, cmd.Stderr = strings.NewReader("aaa"), &stderr
+			stdout, err := cmd.Output()
+			return fmt.Sprintf("%q %q %v", stdout, stderr.String(), err)
+		}
+		cmd, run := r.confined(script)
+		if got, want := end(cmd), end(r.shell(script)); got != want || run.Explain(got) != "" {
+			t.Errorf("%s gave %s, explained as %q; want %s", script, got, run.Explain(got), want)
+		}
+	}
+}
+
+// started starts a script, and waits for its first line. The rest ends when all its processes have.
+func (r *rig) started(script string) (cmd *exec.Cmd, rest func() string) {
+	cmd, _ = r.confined(script)
+	output, input, err := os.Pipe()
+	r.must(err)
+	r.Cleanup(func() { _ = output.Close() })
+	cmd.Stdout, cmd.SysProcAttr = input, &syscall.SysProcAttr{Setsid: true}
+	r.must(cmd.Start())
+	r.must(input.Close())
+	r.must(output.SetReadDeadline(time.Now().Add(30 * time.Second)))
+	lines := bufio.NewReader(output)
+	_, err = lines.ReadString('\n')
+	r.must(err)
+	return cmd, func() string {
+		text, err := io.ReadAll(lines)
+		r.must(err)
+		_ = cmd.Wait()
+		return string(text)
+	}
+}
+
+func TestSignals(t *testing.T) {
+	r := newRig(t)
+	for name, whom := range map[string]int{"the process": 1, "its group": -1} {
+		cmd, rest := r.started(`exec python3 -uc '
+import signal, time
+signal.signal(signal.SIGTERM, lambda *_: print("caught"))
+print(); time.sleep(0.5); exit(3)'`)
+		r.must(syscall.Kill(whom*cmd.Process.Pid, syscall.SIGTERM))
+		if got := rest(); got != "caught\n" || cmd.ProcessState.ExitCode() != 3 {
+			t.Errorf("after a signal to %s: %q, %v", name, got, cmd.ProcessState)
+		}
+		cmd, rest = r.started("setsid sleep 100 & echo; sleep 100")
+		r.must(syscall.Kill(whom*cmd.Process.Pid, syscall.SIGKILL))
+		rest()
+	}
+	r.refused("", "kill -0 "+strconv.Itoa(os.Getpid()))
+}
+
+func TestBackgroundProcessGoesOn(t *testing.T) {
+	r := newRig(t)
+	cmd, rest := r.started("(until test -e go; do sleep 0.02; done; echo late >file; cat file) & echo")
+	r.must(cmd.Wait())
+	r.write("go", "")
+	if got := rest(); got != "late\n" {
+		t.Errorf("it printed %q", got)
+	}
+}
+
+func TestInAnEditorsTerminal(t *testing.T) {
+	r := newRig(t)
+	editor, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	r.must(err)
+	defer editor.Close()
+	r.must(unix.IoctlSetPointerInt(int(editor.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetInt(int(editor.Fd()), unix.TIOCGPTN)
+	r.must(err)
+	terminal, err := os.OpenFile("/dev/pts/"+strconv.Itoa(number), os.O_RDWR|unix.O_NOCTTY, 0)
+	r.must(err)
+	const script = `test -t 1 && echo "terminal $GIVEN$EDITORS_OWN" >/dev/stdout
+python3 -c 'import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b"x")' 2>&1 | tail -1`
+	run, err := Wrap(r.Spec, []string{"sh", "-c", script}, []string{"PATH=" + os.Getenv("PATH"), "GIVEN=yes"})
+	r.must(err)
+	start := func() error {
+		cmd := exec.Command(run.Argv[0], run.Argv[1:]...)
+		cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout = r.Project, []string{"EDITORS_OWN=leak"}, terminal, terminal
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+		return cmd.Run()
+	}
+	r.must(start())
+	if err := start(); err == nil || err.Error() != "exit status "+strconv.Itoa(jail.Failed) {
+		t.Errorf("a second start gave %v", err)
+	}
+	r.must(terminal.Close())
+	if shown, _ := io.ReadAll(editor); string(shown) != "terminal yes\r\nPermissionError: [Errno 1] Operation not permitted\r\n" {
+		t.Errorf("the terminal shows %q", shown)
+	}
+}
+
+func TestBadSpecRunsNothing(t *testing.T) {
+	r := newRig(t)
+	for want, spoil := range map[string]func(*Spec){
+		"no such file":      func(s *Spec) { s.Project += "/missing" },
+		"whole file system": func(s *Spec) { s.Project = "/" },
+		"is not a glob":     func(s *Spec) { s.Hidden = []string{"[a"} },
+		"is not a host":     func(s *Spec) { s.Hosts = []string{"https://example.com/"} },
+		"needs a port":      func(s *Spec) { s.Hosts = []string{"localhost"} },
+	} {
+		spec, cmd := r.Spec, r.shell("true")
+		spoil(&spec)
+		if _, err := Confine(spec, cmd); err == nil || !strings.Contains(err.Error(), want) || cmd.Run() == nil {
+			t.Errorf("got %v, want %q and no start", err, want)
+		}
+	}
+}
+
+func TestRemedy(t *testing.T) {
+	for setting, want := range map[string]string{
+		"user.max_user_namespaces=0":                     "sysctl user.max_user_namespaces",
+		"kernel.unprivileged_userns_clone=0":             "sysctl kernel.unprivileged_userns_clone=1",
+		"kernel.apparmor_restrict_unprivileged_userns=1": "apparmor_parser",
+		"": "container",
+	} {
+		got := remedy(jail.NoNamespaces+": operation not permitted", func(name string) string { return strings.TrimPrefix(setting, name+"=") })
+		if !strings.Contains(got, want) {
+			t.Errorf("with %s: %q, want %q", setting, got, want)
+		}
+	}
+}
+
+func TestProjectsPassTheirTests(t *testing.T) {
+	for command, files := range map[string]map[string]string{
+		"go test": {
+			"go.mod": "module demo\n\ngo 1.22\n",
+			"demo_test.go": `package demo
+import ("os"; "testing")
+func TestWrite(t *testing.T) { if err := os.WriteFile(t.TempDir()+"/x", nil, 0o600); err != nil { t.Fatal(err) } }`,
+		},
+		"npm test": {
+			"package.json":                 `{"name": "demo", "scripts": {"test": "node --test"}}`,
+			"node_modules/answer/index.js": "module.exports = '42'",
+			"demo.test.js": `require('node:test')('serves', async () => {
+  const server = require('http').createServer((_, reply) => reply.end(require('answer'))).listen(0)
+  const reply = await fetch('http://127.0.0.1:' + server.address().port)
+  require('assert').equal(await reply.text(), '42'); server.close(); server.closeAllConnections() })`,
+		},
+		"pytest": {
+			"test_demo.py": `import multiprocessing
+def test_pool(tmp_path):
+    with multiprocessing.Pool(2) as pool, multiprocessing.Manager() as manager:
+        (tmp_path / "x").write_text(str(manager.list(pool.map(abs, [-1]))))
+    assert (tmp_path / "x").read_text() == "[1]"`,
+		},
+	} {
+		t.Run(command, func(t *testing.T) {
+			r := newRig(t)
+			if _, err := exec.LookPath(strings.Fields(command)[0]); err != nil && os.Getenv("CATENA_TEST_SANDBOX") == "" {
+				t.Skip(err)
+			}
+			for name, text := range files {
+				r.write(name, text)
+			}
+			if got := r.inside(command); !strings.Contains(got, "PASS") && !strings.Contains(got, "pass 1") && !strings.Contains(got, "1 passed") {
+				t.Errorf("it printed:\n%s", got)
+			}
+		})
+	}
+}
+
+// BenchmarkCommand reports what the sandbox adds to a command, in repositories of two sizes.
+func BenchmarkCommand(b *testing.B) {
+	for _, folders := range []int{100, 3000} {
+		b.Run(strconv.Itoa(folders)+" folders", func(b *testing.B) {
+			r := newRig(b)
+			r.newRepository()
+			r.write(".env", "A=1")
+			for i := range folders {
+				r.write(fmt.Sprintf("src/%d/%d/file.go", i%50, i), "")
+			}
+			time.Sleep(50 * time.Millisecond)
+			r.inside("true")
+			var added, planning time.Duration
+			for b.Loop() {
+				start := time.Now()
+				r.outside("true")
+				plain := time.Since(start)
+				cmd, _ := r.confined("true")
+				planning += time.Since(start) - plain
+				r.succeed(cmd)
+				added += time.Since(start) - 2*plain
+			}
+			b.ReportMetric(added.Seconds()*1000/float64(b.N), "added-ms")
+			b.ReportMetric(planning.Seconds()*1000/float64(b.N), "planning-ms")
+		})
+	}
+}

@@ -1,0 +1,272 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/catena/catena/engine/internal/recent"
+	"github.com/catena/catena/engine/internal/sandbox/jail"
+)
+
+// A stamp differs once a file, or a folder's list of entries, has changed. No program can set it back.
+type stamp struct {
+	inode   uint64
+	changed unix.Timespec
+}
+
+func stampOf(path string) (stamp, error) {
+	var stat unix.Stat_t
+	err := unix.Stat(path, &stat)
+	return stamp{stat.Ino, stat.Ctim}, err
+}
+
+// settled reports whether the file system's clock has moved on, so that a further change would show.
+func (s stamp) settled() bool {
+	tick := 20 * time.Millisecond
+	if s.changed.Nsec == 0 {
+		tick = 2 * time.Second
+	}
+	return time.Since(time.Unix(s.changed.Unix())) > tick
+}
+
+// A listing is what matters of a folder's entries, by their paths.
+type listing struct {
+	stamp                   stamp
+	folders, hidden, guards []string
+	isRepository            bool
+}
+
+// listings spare a command the reading of folders that have not changed. They are kept by the rules that they were made under.
+var listings = struct {
+	sync.Mutex
+	recent.Cache[listingKey, *listing]
+}{Cache: recent.Cache[listingKey, *listing]{Limit: 32 << 20}}
+
+type listingKey struct{ rules, folder string }
+
+// findings are what a search has found.
+type findings struct {
+	repositories []string // their top folders
+	hidden       []string
+}
+
+// A searcher finds what to hide and to freeze.
+type searcher struct {
+	*layout
+	findings
+	key  string
+	seen map[string]bool
+}
+
+// dependencies are folders of installed packages. They are large, and what they hold is public, keys for tests included.
+var dependencies = []string{"node_modules", "site-packages"}
+
+// gitData are the large folders of a git folder.
+var gitData = []string{"objects", "refs", "logs", "lfs"}
+
+func (l *layout) search() (findings, error) {
+	s := searcher{layout: l, key: fmt.Sprintf("%q", l.rules), seen: map[string]bool{}}
+	for _, own := range []string{l.spec.Home, l.spec.Temp} {
+		s.hideOwn(own)
+	}
+	if l.user != "" && l.shows(l.user) {
+		dotFiles, _ := filepath.Glob(literal(l.user) + "/.*")
+		for _, path := range dotFiles {
+			s.hide(path)
+		}
+		if l.isWritable(l.user) {
+			l.guard.Globs = append(l.guard.Globs, literal(l.user)+"/.*")
+		}
+	}
+	for _, glob := range l.rules.hidden {
+		if start, _ := fixedStart(glob); l.shows(start) {
+			l.searched = append(l.searched, start)
+		}
+	}
+	listings.Lock()
+	defer listings.Unlock()
+	for _, folder := range l.searched {
+		info, err := os.Lstat(folder)
+		switch {
+		case err != nil:
+		case l.rules.denies(folder) && folder != l.spec.Project:
+			s.hide(folder)
+		case info.IsDir():
+			if err := s.visit(folder, true); err != nil {
+				return findings{}, err
+			}
+		}
+	}
+	for _, folder := range l.programs {
+		if err := s.visit(folder, false); err != nil {
+			return findings{}, err
+		}
+	}
+	return s.findings, nil
+}
+
+func (s *searcher) hideOwn(folder string) {
+	if s.isWritable(folder) && !s.holdsMount(folder) && s.mounts[folder].Path == "" {
+		s.guard.Globs = append(s.guard.Globs, literal(folder))
+	}
+	s.hide(folder)
+}
+
+// hide masks what a path leads to, but for what is mounted below it.
+func (s *searcher) hide(path string) {
+	real, err := filepath.EvalSymlinks(path)
+	if err != nil || !s.shows(real) || real == s.spec.Project {
+		return
+	}
+	if info, err := os.Stat(real); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
+		return // such as a link to /dev/null
+	}
+	if !s.holdsMount(real) {
+		s.mount(jail.Mask, real, "")
+		s.hidden = append(s.hidden, real)
+		return
+	}
+	entries, _ := os.ReadDir(real)
+	for _, entry := range entries {
+		if below := filepath.Join(real, entry.Name()); s.mounts[below].Path == "" && entry.Type()&fs.ModeSymlink == 0 {
+			s.hide(below)
+		}
+	}
+}
+
+func (s *searcher) visit(folder string, deep bool) error {
+	if s.seen[folder] || s.mounts[folder].Kind == jail.Mask {
+		return nil
+	}
+	s.seen[folder] = true
+	list, err := s.list(folder)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR):
+		return nil
+	case errors.Is(err, fs.ErrPermission):
+		// A command may have closed it, to open it again unmasked.
+		if s.isWritable(folder) || unix.Access(folder, unix.X_OK) == nil {
+			s.hide(folder)
+		}
+		return nil
+	case err != nil:
+		return fmt.Errorf("look for secrets in %s: %w", folder, err)
+	}
+	for _, path := range list.hidden {
+		s.hide(path)
+	}
+	for _, path := range list.guards {
+		s.freeze(path)
+	}
+	if list.isRepository {
+		s.repositories = append(s.repositories, folder)
+	}
+	for _, below := range list.folders {
+		if deep {
+			err = cmp.Or(err, s.visit(below, true))
+		}
+	}
+	return err
+}
+
+func (s *searcher) list(folder string) (*listing, error) {
+	now, err := stampOf(folder + "/.") // which takes the right to enter it
+	if err != nil {
+		return nil, err
+	}
+	key := listingKey{s.key, folder}
+	if list, known := listings.Get(key); known && list.stamp == now {
+		return list, nil
+	}
+	settled := now.settled()
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	list := &listing{stamp: now}
+	inGit := filepath.Base(folder) == ".git" || strings.Contains(folder, "/.git/modules/") || folder == s.repository.common
+	for _, entry := range entries {
+		name, path := entry.Name(), folder+"/"+entry.Name()
+		list.isRepository = list.isRepository || name == ".git"
+		if slices.Contains(guardedNames, name) || inGit && (name == "hooks" || name == "config") {
+			list.guards = append(list.guards, path)
+		}
+		switch {
+		case s.rules.hides(path, entry.IsDir()):
+			list.hidden = append(list.hidden, path)
+		case entry.IsDir() && !slices.Contains(dependencies, name) && !slices.Contains(certificates, path) && (!inGit || !slices.Contains(gitData, name)):
+			list.folders = append(list.folders, path)
+		}
+	}
+	if settled {
+		listings.Put(key, list, 2*len(folder)*(len(list.folders)+1))
+	}
+	return list, nil
+}
+
+// guardedNames are frozen where they exist. That adds their modes to what the guard keeps, and what links in them lead to.
+var guardedNames = []string{".catena", ".contenox", ".mcp.json"}
+
+// freeze protects a path, whether or not it exists, and all that it leads to.
+func (l *layout) freeze(path string) {
+	if l.mounts[path].Kind == jail.Frozen || !l.isWritable(path) || l.holdsMount(path) && jail.Within(path, l.spec.Project) {
+		return
+	}
+	real := l.protect(path)
+	if !l.isWritable(real) || jail.Within(real, l.spec.Project) {
+		return
+	}
+	l.mount(jail.Frozen, real, "")
+	_ = filepath.WalkDir(real, func(below string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type()&fs.ModeSymlink != 0 {
+			l.protect(below)
+		}
+		return nil // what cannot be read is not run either
+	})
+}
+
+// protect guards a path and each step of the way that it leads, and gives where that ends.
+func (l *layout) protect(path string) string {
+	const mostLinks = 40
+	for range mostLinks {
+		if !jail.Within(path, l.spec.Project) {
+			l.guard.Globs = append(l.guard.Globs, literal(path))
+		}
+		next := followFirstLink(path)
+		if next == path {
+			break
+		}
+		path = next
+	}
+	return path
+}
+
+func followFirstLink(path string) string {
+	for end := 1; end <= len(path); end++ {
+		if end < len(path) && path[end] != '/' {
+			continue
+		}
+		if target, err := os.Readlink(path[:end]); err == nil {
+			return filepath.Join(from(filepath.Dir(path[:end]), target), path[end:])
+		}
+	}
+	return path
+}
+
+// from gives a path that may be relative to a folder.
+func from(folder, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(folder, path)
+}
