@@ -22,6 +22,9 @@ func Export(run *trace.Trace, dir string) ([]byte, error) {
 	if run.Status != engine.Done && run.Status != engine.Failed {
 		return nil, fmt.Errorf("run %s is %s: only a run that is done or has failed makes a test; `catena resume %[1]s` goes on with it", run.ID, run.Status)
 	}
+	if run.HasWorkflows() {
+		return nil, fmt.Errorf("run %s cannot be repeated as a test: its model wrote a workflow, and a test runs the chain alone; keep the workflow with /save, and export a run of that", run.ID)
+	}
 	c, err := record(run, true)
 	if err != nil {
 		// Lanes that ran at once may all have started within a budget that they outrun in turn.

@@ -8,6 +8,7 @@ package trace
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/catena/catena/chains"
@@ -66,6 +67,21 @@ func (t *Trace) Err() error { return cmp.Or(t.err, t.source.Past.Err()) }
 
 // HasHooks reports whether hooks were set when the run started.
 func (t *Trace) HasHooks() bool { return len(t.source.Input.Features.Hooks) > 0 }
+
+// HasWorkflows reports whether a model of the run called [engine.WorkflowTool].
+func (t *Trace) HasWorkflows() bool {
+	return t.source.Input.Features.Workflows && t.callsWorkflow(t.Steps)
+}
+
+func (t *Trace) callsWorkflow(steps []*Step) bool {
+	isWorkflow := func(e *Effect) bool {
+		return e.Verdict != nil && engine.IsWorkflow(e.Verdict.Call.Toolset, e.Verdict.Call.Tool)
+	}
+	return slices.ContainsFunc(steps, func(step *Step) bool {
+		opened := t.Open(step)
+		return slices.ContainsFunc(opened.Effects, isWorkflow) || t.callsWorkflow(opened.Steps)
+	})
+}
 
 // Redactor gives what has hidden the trace's secrets, for whatever is shown of its Graph and its Surroundings.
 func (t *Trace) Redactor() *redact.Redactor { return t.source.Redactor }

@@ -131,6 +131,15 @@ func TestAWorkflowHasItsAuthorsToolsLimitsModelAndSteps(t *testing.T) {
 	wantIn(t, s.told(6), "the workflow failed", "5 steps taken")
 }
 
+func TestAWorkflowCannotChooseItsFolderOrAnOutsideAgent(t *testing.T) {
+	t.Parallel()
+	for field, value := range map[string]string{"dir": "'sub'", "isolate": "worktree", "acp": "other"} {
+		s := newSandbox(t, workflow(jsonOf(object{"id": "work", "handler": "agent", "prompt_template": "job", field: value})), done)
+		s.workflowThread(auto).Say("go")
+		wantIn(t, s.told(2), "nothing ran", `"`+field+`"`)
+	}
+}
+
 func TestAWorkflowStaysInPlanModeAndGivesNoURL(t *testing.T) {
 	t.Parallel()
 	var hits atomic.Int32
