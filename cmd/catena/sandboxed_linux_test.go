@@ -141,7 +141,7 @@ func TestEveryKindOfCommandIsConfined(t *testing.T) {
 			e := s.openEditor(`{"terminal": true}`, "--sandbox")
 			e.JoinsArgs = true
 			e.NewThread().Say("go")
-			wantEqual(s.t, "the number of terminals", len(e.Received("terminal/create")), 1)
+			wantEqual(s.t, "the program that the editor starts", e.AwaitCall("terminal/create").Params.Command, "/bin/sh")
 			wantIn(s.t, s.told(2), "outside_sandbox")
 		},
 		"a task's": func(s *sandbox, line string) {
@@ -192,7 +192,7 @@ func TestEveryKindOfCommandIsConfined(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newConfined(t)
-			run(s, "echo ran > proof; cp .e''nv copy; "+s.escaping()+"; touch /usr/escaped")
+			run(s, "echo ran > proof; cp .e''nv copy; "+s.escaping()+"; touch .git/hooks/pre-commit")
 			wantEqual(t, "the proof", s.read("proof"), "ran\n")
 			wantEqual(t, "the secret's copy", s.read("copy"), "")
 			wantEqual(t, "whether it wrote outside", s.escaped(), false)

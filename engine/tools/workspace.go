@@ -89,6 +89,9 @@ type Command struct {
 	Env []string
 	// Without lists the environment variables that it must not get.
 	Without []string
+	// Sandboxed says that Line only starts the sandbox. It must be given to /bin/sh, and not
+	// to a shell found on PATH, where a confined command may have put another program.
+	Sandboxed bool
 	// MaxBytes is the most output worth keeping.
 	MaxBytes int
 }

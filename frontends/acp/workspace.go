@@ -121,7 +121,7 @@ func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (sdk.Ter
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
-	shell, args := t.offers.shellCall(cmd.Line)
+	shell, args := t.offers.shellCall(cmd)
 	params := sdk.CreateTerminalRequest{
 		SessionId: t.id, Command: shell, Args: args, Cwd: &cmd.Dir,
 		OutputByteLimit: new(int64(cmd.MaxBytes)),
@@ -162,9 +162,11 @@ func (t *thread) createTerminal(ctx context.Context, cmd tools.Command) (sdk.Ter
 // unquoted for a shell of its own, and leaves stdin open. The long form works in
 // both, since `sh -c :` does nothing. Editors with Zed's terminal extension need
 // none of this, and would show it on the card.
-func (c *capabilities) shellCall(line string) (program string, args []string) {
-	shell := "bash"
-	if _, err := exec.LookPath(shell); err != nil {
+func (c *capabilities) shellCall(cmd tools.Command) (program string, args []string) {
+	line, shell, starter := cmd.Line, "bash", "sh"
+	if cmd.Sandboxed {
+		shell, starter = "/bin/sh", "/bin/sh"
+	} else if _, err := exec.LookPath(shell); err != nil {
 		shell = "sh"
 	}
 	if strings.IndexAny(line, "-+") == 0 {
@@ -174,5 +176,5 @@ func (c *capabilities) shellCall(line string) (program string, args []string) {
 		return shell, []string{"-c", line}
 	}
 	quotedLine := "'" + strings.ReplaceAll(line, "'", `'\''`) + "'"
-	return "sh", []string{"-c", ":; exec " + shell + " -c " + quotedLine + " </dev/null"}
+	return starter, []string{"-c", ":; exec " + shell + " -c " + quotedLine + " </dev/null"}
 }

@@ -115,7 +115,7 @@ func (c *command) execute(ctx context.Context, env *tools.Env, out *output) (too
 		// The editor shows its terminal itself, so there is no live output to pass on.
 		return c.terminal.Execute(ctx, tools.Command{
 			Card: env.Card, Line: c.script, Dir: c.dir, Env: unattended, Without: env.SecretNames,
-			Output: &out.stdout, MaxBytes: max(c.room, terminalBytes),
+			Output: &out.stdout, MaxBytes: max(c.room, terminalBytes), Sandboxed: env.Confine != nil,
 		})
 	}
 	if env.Output != nil {
