@@ -18,7 +18,7 @@ const maxIncludedBytes = 16 << 20
 // an expression, as a branch's "if" does. Each may be an array of lines, or a file.
 var textFields = []string{
 	"/system_instruction", "/prompt_template", "/output_template", "/print",
-	"/expr", "/schema_expr", "/over", "/vars", "/tools/args_expr", "/examples/expr",
+	"/expr", "/schema_expr", "/over", "/dir", "/vars", "/tools/args_expr", "/examples/expr",
 }
 
 // An includer brings each text and schema of one chain file into its plain form.
