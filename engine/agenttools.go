@@ -47,7 +47,7 @@ func (f *frame) withheld(spec tools.Spec) bool {
 		return true
 	}
 	if spec.Toolset != schemas.AgentToolset {
-		return spec.Toolset == schemas.FilesToolset && spec.Name == schemas.CheckPathsTool
+		return schemas.IsForTasks(spec.Toolset, spec.Name)
 	}
 	switch spec.Name {
 	case DispatchTool:

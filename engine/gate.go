@@ -153,10 +153,14 @@ func (g *gate) fire(host Host, moment Moment, res CallResult) (hearing, error) {
 	}
 	toolset, tool := schemas.CanonicalTool(g.call.Toolset, g.call.Tool)
 	args, _ := chains.DecodeStoredJSON(g.verdict.Call.Args) // a valid call's are JSON
-	return g.frame.fire(host, g.at, hookInput{
+	in := hookInput{
 		Event: moment, Outcome: res.Outcome, Result: res.Text,
 		Call: hookCall{Tool: toolset + "." + tool, Args: args, Path: g.verdict.Action.Path, Command: g.verdict.Action.Command},
-	})
+	}
+	if files := g.verdict.Action.Files; len(files) > 0 {
+		return g.frame.fireByFile(host, g.at, in, files)
+	}
+	return g.frame.fire(host, g.at, in)
 }
 
 // afterwards adds what the hooks say to the result that a model reads.

@@ -93,6 +93,25 @@ func (f *frame) fire(host Host, at Address, in hookInput) (hearing, error) {
 	return hearing{said: tools.Truncate(strings.Join(heard, "\n"), maxHookBytes)}, nil
 }
 
+// fireByFile is [frame.fire] for each file that a diff writes, so that a hook that looks at one path sees them all.
+func (f *frame) fireByFile(host Host, at Address, in hookInput, files []tools.File) (hearing, error) {
+	var heard []string
+	for i, file := range files {
+		if !file.Writes {
+			continue
+		}
+		in.Call.Path = file.Path
+		one, err := f.fire(host, at.Part("file"+strconv.Itoa(i)), in)
+		if err != nil || one.objected && in.Event == BeforeTool {
+			return one, err
+		}
+		if one.said != "" {
+			heard = append(heard, one.said)
+		}
+	}
+	return hearing{said: tools.Truncate(strings.Join(heard, "\n"), maxHookBytes)}, nil
+}
+
 // Covers reports whether the hook is for a tool, given its canonical "toolset.tool".
 func (h Hook) Covers(tool string) bool {
 	if h.Match == "" || tool == "" {
@@ -117,7 +136,8 @@ func coversToolset(pattern, toolset, name string) bool {
 func coversName(writtenToolset, pattern, toolset, name string) bool {
 	_, canonical := schemas.CanonicalTool(writtenToolset, pattern)
 	return matches(pattern, name) || canonical == name ||
-		toolset == schemas.FilesToolset && canonical == "write_file" && (name == "edit_file" || name == "sed")
+		toolset == schemas.FilesToolset && canonical == "edit_file" && name == schemas.ApplyPatchTool ||
+		toolset == schemas.FilesToolset && canonical == "write_file" && (name == "edit_file" || name == "sed" || name == schemas.ApplyPatchTool)
 }
 
 func matches(pattern, name string) bool {

@@ -62,9 +62,12 @@ func (p *Policy) MayReveal(root, path string) bool {
 }
 
 func (p *Policy) eachPart(call Call, found func(finding)) {
-	if s := callSubject(p.anchored(call)); p.isCommand(s) {
+	switch s := callSubject(p.anchored(call)); {
+	case call.Files != nil:
+		p.eachFile(s.call, found)
+	case p.isCommand(s):
 		p.eachStep(s, found)
-	} else {
+	default:
 		found(p.judge(s))
 	}
 	for _, bound := range p.bounds {
@@ -94,6 +97,9 @@ func (p *Policy) judge(s *subject) finding {
 		return f
 	}
 	saved, _ := firstMatch(p.savedRules(), s)
+	if s.patched {
+		saved = withPatchRules(p.savedRules(), s, saved)
+	}
 	switch {
 	case strictness(saved.Action) > strictness(Allow):
 		f.Decision, f.narrow = stricter(saved.Decision, f.Decision), true
@@ -117,6 +123,9 @@ func (p *Policy) byRules(s *subject) finding {
 		if g, _ := firstMatch(p.rules, general); strictness(g.Action) > max(strictness(f.Action), strictness(Allow)) {
 			f = g
 		}
+	}
+	if s.patched {
+		f = withPatchRules(p.rules, s, f)
 	}
 	f.subject = s
 	return p.restrict(s, f)
@@ -176,7 +185,5 @@ func (s *subject) asGeneralTool() *subject {
 	default:
 		return nil
 	}
-	general := *s
-	general.tool = tool
-	return &general
+	return s.asTool(tool)
 }

@@ -30,6 +30,8 @@ type Call struct {
 	// Root is the project's folder. Path is the file or folder acted on, or a
 	// command's working folder. Both are absolute, with links resolved.
 	Root, Path string
+	// Files is not nil for a call of apply_patch. Each is judged in place of Path.
+	Files []File
 	// Dir is where the call's relative paths start, if not in Root.
 	Dir string
 	// Command is a shell tool's whole command as a shell line.

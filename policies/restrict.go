@@ -76,6 +76,11 @@ func (p *Policy) restrict(s *subject, f finding) finding {
 	if general := s.asGeneralTool(); general != nil {
 		subjects = append(subjects, general)
 	}
+	for _, tool := range patchingTools {
+		if s.patched {
+			subjects = append(subjects, s.asTool(tool))
+		}
+	}
 	for _, subject := range subjects {
 		if g, _ := firstMatch(p.restrictions, subject); g.Action != "" {
 			f.narrow = g.narrow || f.narrow && f.Action != Allow

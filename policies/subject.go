@@ -26,6 +26,8 @@ type subject struct {
 	line *commandLine
 	step *shell.Step
 
+	// patched says that a diff makes this write.
+	patched bool
 	// passive means that only the rules that single it out count, and no default.
 	passive bool
 	// mark, if set, leaves only the patterns that name it, and named says that one matched.

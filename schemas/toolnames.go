@@ -13,6 +13,14 @@ const (
 // CheckPathsTool is the file tool with which a task asks the policy about paths. No model is offered it.
 const CheckPathsTool = "check_paths"
 
+// ApplyPatchTool is the file tool with which a task applies a diff. No model is offered it: they miscount a hunk's lines.
+const ApplyPatchTool = "apply_patch"
+
+// IsForTasks reports the built-in tools that no model is offered, given canonical names.
+func IsForTasks(toolset, tool string) bool {
+	return toolset == FilesToolset && (tool == CheckPathsTool || tool == ApplyPatchTool)
+}
+
 const browseToolset = "native-fs-browse"
 
 // CanonicalToolset maps each name that a file may use for a toolset to the one

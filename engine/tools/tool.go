@@ -111,6 +111,8 @@ type Action struct {
 	// For a command it is the working folder.
 	Path string `json:"path,omitempty"`
 	Line int    `json:"line,omitempty"`
+	// Files takes the place of Path for a call that applies a diff.
+	Files []File `json:"files,omitempty"`
 	// Command is the whole command as a shell line, quoted if it was given as words.
 	Command string  `json:"command,omitempty"`
 	URL     string  `json:"url,omitempty"`
@@ -134,6 +136,8 @@ type Change struct {
 	Basis string `json:"basis,omitempty"`
 	// Unkept says why no copy would be kept of a file that the change overwrites. Only a person can approve that.
 	Unkept string `json:"unkept,omitempty"`
+	// Files takes the place of Old and New for a call that applies a diff. Basis and Unkept are then of them all.
+	Files []FileDiff `json:"files,omitempty"`
 }
 
 // A Format says how a chain reads a result's text.

@@ -64,6 +64,11 @@ func describe(id string, v engine.Verdict) *sdk.SessionUpdateToolCall {
 		}
 		call.Locations = []sdk.ToolCallLocation{{Path: action.Path, Line: optional(int64(line))}}
 	}
+	for _, file := range action.Files {
+		if file.Writes {
+			call.Locations = append(call.Locations, sdk.ToolCallLocation{Path: file.Path})
+		}
+	}
 	if args := v.Call.Args; len(args) <= maxRawInput && json.Valid(args) {
 		call.RawInput = args
 	}
@@ -74,7 +79,14 @@ func diffOf(action tools.Action) []sdk.ToolCallContent {
 	if action.Change == nil {
 		return nil
 	}
-	return []sdk.ToolCallContent{{Diff: &sdk.ToolCallContentDiff{Path: action.Path, OldText: action.Change.Old, NewText: action.Change.New}}}
+	var content []sdk.ToolCallContent
+	for _, file := range action.Change.ByFile(action.Path) {
+		if file.Note != "" {
+			content = append(content, textContent(escapeMarkdown(oneLine(file.Heading()))))
+		}
+		content = append(content, sdk.ToolCallContent{Diff: &sdk.ToolCallContentDiff{Path: file.Path, OldText: file.Old, NewText: file.New}})
+	}
+	return content
 }
 
 func (t *transcript) callDecided(id string, e engine.CallDecided) {

@@ -95,7 +95,19 @@ func describeRules(q engine.Question) []styledLine {
 	return lines
 }
 
-func diff(change *tools.Change) []styledLine {
+func diff(change *tools.Change) (lines []styledLine) {
+	for _, file := range change.ByFile("") {
+		if file.Name != "" {
+			lines = append(lines, styledLine{bold, "  " + Exact(PrintableLine(file.Heading()))})
+		}
+		if file.Note == "" || file.Old == nil || *file.Old != file.New {
+			lines = append(lines, fileDiff(&file.Change)...)
+		}
+	}
+	return lines
+}
+
+func fileDiff(change *tools.Change) []styledLine {
 	var lines []styledLine
 	before, after := "", change.New
 	if change.Old == nil {

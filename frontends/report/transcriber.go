@@ -255,11 +255,22 @@ func (t *transcriber) answer(e engine.Answered) {
 	}
 }
 
-// hunks gives a change as a unified diff without file names.
+// hunks gives a change as a unified diff, with a line for each file only if it is to several.
 func hunks(change *tools.Change) string {
 	if change == nil {
 		return ""
 	}
+	var text strings.Builder
+	for _, file := range change.ByFile("") {
+		if file.Name != "" {
+			text.WriteString(file.Heading() + "\n")
+		}
+		text.WriteString(fileHunks(&file.Change))
+	}
+	return text.String()
+}
+
+func fileHunks(change *tools.Change) string {
 	before := ""
 	if change.Old != nil {
 		before = *change.Old

@@ -72,8 +72,12 @@ func askIfUnkept(verdict *engine.Verdict) {
 		return
 	}
 	verdict.Always = nil
+	act := "Overwriting this file"
+	if change.Files != nil {
+		act = "Applying this diff"
+	}
 	verdict.Decision = policies.Decision{
 		Action: policies.Approve, PersonOnly: true, Timeout: verdict.Decision.Timeout, Rule: schemas.Pos{File: "the limit on undo"},
-		Reason: "Overwriting this file cannot be undone: " + change.Unkept + ".",
+		Reason: act + " cannot be undone: " + change.Unkept + ".",
 	}
 }

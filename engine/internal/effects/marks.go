@@ -72,6 +72,11 @@ func (t *toolbox) refuseMarks(call tools.Call, change *tools.Change) error {
 
 // markAddedBy lets a file keep the marks that it holds as text.
 func (t *toolbox) markAddedBy(change *tools.Change) string {
+	for _, file := range change.Files {
+		if mark := t.markAddedBy(&file.Change); mark != "" {
+			return mark
+		}
+	}
 	var old string
 	if change.Old != nil {
 		old = *change.Old

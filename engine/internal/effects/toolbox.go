@@ -211,6 +211,7 @@ func (t *toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 		return invalid(err)
 	}
 	judged.ReadOnly, judged.Path, judged.Command, judged.Private = spec.ReadOnly, action.Path, action.Command, action.Private
+	judged.Files = action.Files
 	judged.Composed = spec.Toolset == schemas.WebToolset && spec.ReadOnly && !call.Given
 	leavesSandbox := action.Sandbox == tools.OutsideSandbox
 	judged.Sandboxed = judged.Sandboxed && !leavesSandbox
@@ -249,6 +250,8 @@ func (t *toolbox) Run(ctx context.Context, card string, call tools.Call, approve
 	case verdict.Decision.Action == policies.Approve && t.Unapproved && (!t.Auto || verdict.Decision.PersonOnly):
 		verdict.Decision.Reason = "The worker that was to make the call needs an approval, and the one that judged it did not. Give all workers the same policy."
 		return ended(engine.Denied, engine.Denial(verdict.Decision))
+	case !slices.Equal(verdict.Action.Files, approved.Files):
+		return ended(engine.Failed, "a name in the diff no longer leads to the file that the call was allowed for, so nothing was changed")
 	case verdict.Action.Path != approved.Path:
 		return ended(engine.Failed, fmt.Sprintf("the call was allowed for %s, but its path now leads to %s", approved.Path, verdict.Action.Path))
 	}

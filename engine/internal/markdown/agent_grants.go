@@ -52,7 +52,7 @@ var (
 func builtinTools() (names []string) {
 	for _, toolset := range schemas.BuiltinToolsets() {
 		for _, tool := range slices.Sorted(maps.Keys(toolset.Tools)) {
-			if tool != schemas.CheckPathsTool {
+			if !schemas.IsForTasks(toolset.Name, tool) {
 				names = append(names, toolset.Name+"."+tool)
 			}
 		}

@@ -40,7 +40,7 @@ func TestOnlyHarmlessToolsAreReadOnly(t *testing.T) {
 			changing = append(changing, spec.Name)
 		}
 	}
-	if got := strings.Join(changing, " "); got != "write_file edit_file sed local_shell web_post web_put web_patch web_delete" {
+	if got := strings.Join(changing, " "); got != "write_file edit_file sed apply_patch local_shell web_post web_put web_patch web_delete" {
 		t.Errorf("not read-only: %s", got)
 	}
 }

@@ -33,7 +33,16 @@ func (c content) digest() string {
 	if !c.exists {
 		return ""
 	}
-	sum := sha256.Sum256([]byte(toLF(strings.TrimPrefix(c.raw, bom))))
+	var text strings.Builder
+	text.Grow(len(c.raw))
+	for line := range strings.Lines(strings.TrimPrefix(c.raw, bom)) {
+		// Every CR before the LF goes, or what an editor leaves of CR CR LF would pass for unsaved text.
+		if body, ends := strings.CutSuffix(line, "\r\n"); ends {
+			line = strings.TrimRight(body, "\r") + "\n"
+		}
+		text.WriteString(line)
+	}
+	sum := sha256.Sum256([]byte(text.String()))
 	return hex.EncodeToString(sum[:16])
 }
 

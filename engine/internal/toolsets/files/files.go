@@ -40,6 +40,7 @@ func Tools() []tools.Tool {
 			pathArg + "," + patternArg + `,"replacement":{"type":"string"},"all":{"type":"boolean"}`,
 			`"path","pattern","replacement"`, parseSed,
 		}},
+		patchTool{tool{schemas.ApplyPatchTool, "Apply a unified diff, whole or not at all.", tools.Edit, `"diff":{"type":"string"}`, `"diff"`, nil}},
 		tool{"list_dir", "List a folder.", tools.Search, pathArg + `,"recursive":{"type":"boolean"}`, "", parseList},
 		tool{
 			"grep", "Search for text in a file or folder (default: all files).", tools.Search,

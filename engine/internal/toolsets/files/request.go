@@ -117,10 +117,14 @@ func (r *request) locate(path string) (err error) {
 	isDir := err == nil && info.IsDir()
 	for _, spelling := range []string{r.path, toolkit.Abs(r.dir, path)} {
 		if part := r.deniedPart(spelling, isDir); part != "" {
-			return fmt.Errorf("%s is denied: its path contains %q, which is in _denied_path_substrings", path, part)
+			return errDeniedPart(path, part)
 		}
 	}
 	return nil
+}
+
+func errDeniedPart(path, part string) error {
+	return fmt.Errorf("%s is denied: its path contains %q, which is in _denied_path_substrings", path, part)
 }
 
 // isNarrowed reports whether _allowed_dir has left only a part of the root, and so none of the other folders.

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -51,7 +50,7 @@ func (t *tracker) saveUndoably(ctx context.Context, r *request, d draft) (conten
 	}
 	// Storing the copy may have waited for the journal.
 	if r.env.Workspace.Reader == nil && !r.onDisk(d.old) {
-		return content{}, fmt.Errorf("%s changed just as it was to be written, so nothing was; make the call again", r.name)
+		return content{}, r.errJustChanged()
 	}
 	saved, err := t.save(ctx, r, d.raw)
 	if err != nil {
@@ -86,8 +85,8 @@ func isMissing(path string) bool {
 // Restore puts a file back as it was, if it holds one of the versions that were
 // written since. It reports whether there was anything to do.
 func Restore(ctx context.Context, env tools.Env, path string, was tools.FileState, written []string) (acted bool, _ error) {
-	if now, err := toolkit.Resolve("", path); err != nil || now != path {
-		return false, ErrChanged // a link has taken its place
+	if now, err := toolkit.Resolve("", filepath.Dir(path)); err != nil || now != filepath.Dir(path) {
+		return false, ErrChanged // a link has taken the place of its folder
 	}
 	if _, inProject := toolkit.FolderOf(&env, path); !inProject {
 		env.Workspace = tools.Workspace{}
@@ -98,44 +97,25 @@ func Restore(ctx context.Context, env tools.Env, path string, was tools.FileStat
 		return false, err
 	}
 	defer t.release()
-	doc, err := t.load(ctx, r)
+	now, conflict, err := t.loadNode(ctx, r)
 	if err != nil {
 		return false, err
 	}
-	old, now := content{raw: string(was.Data), exists: was.Missing == ""}, content{raw: r.exact(doc.content), exists: doc.exists}
+	old := node{content{raw: string(was.Data), exists: was.Missing == ""}, was.Mode}
 	switch {
-	case now == old:
+	case now.identity() == old.identity() && (old.mode == 0 || now.mode == old.mode || !isOnly(written, now.identity())):
 		return false, nil
-	case doc.conflict || !now.exists || !slices.Contains(written, exactDigest(now.raw)):
+	case conflict || !slices.Contains(written, now.identity()):
 		return false, ErrChanged
 	case !old.exists:
 		return true, removeCreated(path, was.Missing)
 	}
-	if err := t.putBack(ctx, r, old); err != nil || was.Mode == 0 {
-		return true, err
-	}
-	if info, err := os.Stat(path); err != nil || info.Mode() == was.Mode {
-		return true, err
-	}
-	return true, os.Chmod(path, was.Mode)
+	return true, t.put(ctx, r, now, old)
 }
 
-func (t *tracker) putBack(ctx context.Context, r *request, old content) error {
-	if r.env.Workspace.Writer == nil || !old.plain() {
-		if err := writeDisk(r.path, old.raw); err != nil {
-			return toolkit.PathError(r.name, err)
-		}
-		return nil
-	}
-	saved, err := t.save(ctx, r, old.raw)
-	if err != nil {
-		return err
-	}
-	// An editor tidies text as it saves. Its buffer is clean now, so it will follow the disk.
-	if disk, err := readDisk(r.path); err == nil && disk.raw != old.raw && disk.digest() == saved.digest() {
-		return writeDisk(r.path, old.raw)
-	}
-	return nil
+// isOnly reports whether a write left the content that it found, and so was one of the mode.
+func isOnly(written []string, identity string) bool {
+	return !slices.ContainsFunc(written, func(other string) bool { return other != identity })
 }
 
 // removeCreated removes a file, and those of the folders made for it that are then empty.
@@ -143,8 +123,12 @@ func removeCreated(path, outermost string) error {
 	if err := os.Remove(path); err != nil {
 		return cmp.Or(errors.Unwrap(err), err)
 	}
-	for dir := filepath.Dir(path); toolkit.Within(outermost, dir) && os.Remove(dir) == nil; {
+	removeEmptyFolders(path, outermost)
+	return nil
+}
+
+func removeEmptyFolders(path, outermost string) {
+	for dir := filepath.Dir(path); toolkit.Within(outermost, dir) && modeOf(dir).IsDir() && os.Remove(dir) == nil; {
 		dir = filepath.Dir(dir)
 	}
-	return nil
 }

@@ -112,7 +112,7 @@ func (t *tracker) commit(ctx context.Context, r *request, d draft) (saved conten
 
 func (w *rewrite) draft(r *request, t *tracker, doc document) (draft, error) {
 	if doc.conflict {
-		return draft{}, fmt.Errorf("%s changed on disk while the editor holds unsaved changes to it; ask the user to save or reload it", r.name)
+		return draft{}, r.errEditorConflict()
 	}
 	if err := w.checkSeen(r, t, doc.content); err != nil {
 		return draft{}, err
@@ -128,4 +128,12 @@ func (w *rewrite) draft(r *request, t *tracker, doc document) (draft, error) {
 	}
 	raw, err := r.inFormOf(doc.content, w.text)
 	return draft{old: doc.content, raw: raw}, err
+}
+
+func (r *request) errEditorConflict() error {
+	return fmt.Errorf("%s changed on disk while the editor holds unsaved changes to it; ask the user to save or reload it", r.name)
+}
+
+func (r *request) errJustChanged() error {
+	return fmt.Errorf("%s changed just as it was to be written, so nothing was; make the call again", r.name)
 }
