@@ -34,6 +34,7 @@ func (s *stepDraft) fieldUses() []fieldUse {
 		{"output_template", f.OutputTemplate != ""},
 		{"allow_failure", f.AllowFailure && !countsRounds},
 		{"output_schema", f.OutputSchema != nil},
+		{"acp", f.ACP != ""},
 		{"max_rounds", f.MaxRounds != 0},
 		{"schema_expr", f.SchemaExpr != ""},
 		{"duration", f.Duration != ""},
@@ -78,6 +79,8 @@ func (s *stepDraft) checkUnreadFields() {
 		case !field.set:
 		case !s.Handler.reads(field.pointer):
 			s.warnUnread(field.pointer, s.unreadHint(field.pointer), s.Handler.aTask())
+		case s.ACP != "" && s.Handler == Agent:
+			s.checkUnreadByOutsideAgent(field.pointer)
 		case s.Handler == Tools:
 			s.checkUnreadByCall(field.pointer)
 		}

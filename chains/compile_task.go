@@ -25,7 +25,7 @@ func (s *stepDraft) compileFields() {
 	s.ExitCode = f.ExitCode
 	s.compileSchemaExpr()
 	s.compileDelay()
-	s.maxRounds = f.MaxRounds
+	s.maxRounds, s.ACP = f.MaxRounds, f.ACP
 	s.compileFailures()
 	s.compileFolder()
 	if f.Vars != "" {

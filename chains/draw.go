@@ -167,6 +167,8 @@ func detailOf(task *Task) string {
 
 func workOf(task *Task) string {
 	switch {
+	case task.Handler == Agent && task.ACP != "":
+		return "agent " + task.ACP + ", by ACP"
 	case task.Handler == Agent:
 		return fmt.Sprintf("agent, up to %d rounds", task.Rounds())
 	case task.Handler == Wait && task.Expr == nil:

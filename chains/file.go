@@ -63,6 +63,7 @@ type taskFile struct {
 	OutputTemplate    string          `json:"output_template"`
 	Expr              string          `json:"expr"`
 	OutputSchema      json.RawMessage `json:"output_schema"`
+	ACP               string          `json:"acp"`
 	MaxRounds         int             `json:"max_rounds"`
 	SchemaExpr        string          `json:"schema_expr"`
 	Examples          *examplesFile   `json:"examples"`

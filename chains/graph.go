@@ -118,6 +118,9 @@ type Task struct {
 	maxRounds    int      // of agent, as written
 	Choices      []string // of ask
 
+	// ACP names the outside agent that does the work of an agent task, if one does.
+	ACP string
+
 	Delay    Delay // of a wait with no Expr
 	ExitCode int   // of raise_error; 0 leaves it to the program
 

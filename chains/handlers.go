@@ -93,7 +93,7 @@ var handlers = []traits{
 	},
 	{
 		handler: Agent, takes: takesText, gives: givesAnswer, asksModel: true, callsTools: true, inAgentLoop: true, check: (*stepDraft).checkAgent,
-		fields: []string{"dir", "isolate", "max_rounds", "allow_failure", "output_schema", "schema_expr", "execute_config/max_tokens", "execute_config/shift",
+		fields: []string{"dir", "isolate", "acp", "max_rounds", "allow_failure", "output_schema", "schema_expr", "execute_config/max_tokens", "execute_config/shift",
 			"execute_config/tools", "execute_config/hide_tools", "execute_config/confirm_tools", "execute_config/needs_tools",
 			"execute_config/tools_policies"},
 	},

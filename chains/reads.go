@@ -121,7 +121,7 @@ func showsImages(task *Task, onPath map[*Task]bool) bool {
 		return false
 	}
 	if task.Handler.Chats() {
-		return task.InputVar == "" || task.InputVar == "input"
+		return task.ACP == "" && (task.InputVar == "" || task.InputVar == "input")
 	}
 	onPath[task] = true
 	defer delete(onPath, task)

@@ -60,9 +60,9 @@ func NamedChains(tasks ...*Task) (named []*Graph) {
 	return named
 }
 
-// ModelTasks lists the tasks that ask a model, those of bodies included.
+// ModelTasks lists the tasks that ask one of Catena's own models, those of bodies included.
 func (g *Graph) ModelTasks() []*Task {
-	return slices.DeleteFunc(slices.Collect(Walk(g.Tasks...)), func(t *Task) bool { return !t.AsksModel() })
+	return slices.DeleteFunc(slices.Collect(Walk(g.Tasks...)), func(t *Task) bool { return !t.AsksModel() || t.ACP != "" })
 }
 
 // AsksModel reports whether a task of the body, however deep, asks a model.

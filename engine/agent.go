@@ -16,6 +16,9 @@ import (
 
 // agent is the "agent" handler. After a failure its value is the history so far, so that no call is made twice.
 func (s *step) agent(input any) (result, error) {
+	if s.task.ACP != "" {
+		return s.outsideAgent(input)
+	}
 	value := input
 	for n := 1; ; n++ {
 		round := s.round(n, s.task)

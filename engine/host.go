@@ -81,6 +81,8 @@ type Invocation struct {
 	Action tools.Action
 	// Spent is set if a budget has run out. [Host.Decide] returns it, unless it has the verdict on record.
 	Spent error
+	// Delegation is set for the call that runs an outside agent.
+	Delegation *Delegation `json:"-"`
 }
 
 // A Verdict is the gate's view of a call.
@@ -107,6 +109,8 @@ type CallResult struct {
 	Outcome Outcome `json:"outcome"`
 	// Remark is what hooks said afterwards. It is journalled in a [CallRemarked].
 	Remark string `json:"-"`
+	// Bill is set for a call that ran an outside agent.
+	Bill *Bill `json:"bill,omitempty"`
 }
 
 // An Outcome says how a step, a call or a run ended.
@@ -145,7 +149,7 @@ type Question struct {
 	Schema  json.RawMessage `json:"schema,omitempty"`
 	// Plan is the Markdown of a plan that the question asks to approve.
 	Plan string `json:"plan,omitempty"`
-	// Live marks an [Inquiry] from a tool that is running. It is answered now or never: [ErrSuspended] leaves it unanswered.
+	// Live marks a question from a tool or an outside agent that is running. It is answered now or never: [ErrSuspended] leaves it unanswered.
 	Live bool `json:"live,omitempty"`
 }
 

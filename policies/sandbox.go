@@ -44,7 +44,8 @@ func (s *subject) isConfined() bool {
 // spared answers a question that does not single the subject out, if the subject stays within the sandbox's limits.
 func (s *subject) spared(decision Decision) Decision {
 	editsProject := s.call.Sandboxed && s.toolset == schemas.FilesToolset && isWrite(s.tool) && s.real.rel != ""
-	if decision.Action == Approve && (editsProject || s.isConfined()) {
+	startsAgent := s.call.Sandboxed && s.toolset == schemas.ACPAgentToolset
+	if decision.Action == Approve && (editsProject || startsAgent || s.isConfined()) {
 		return Decision{Action: Allow, Rule: schemas.Pos{File: "sandbox"}}
 	}
 	return decision

@@ -50,6 +50,7 @@ func newRootCommand() *cobra.Command {
 		newTrustCommand(),
 		newBackendCommand(),
 		newMCPCommand(),
+		newAgentCommand(),
 		newConfigCommand(),
 		newModelCommand(),
 		newSetupCommand(),

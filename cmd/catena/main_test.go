@@ -19,7 +19,7 @@ import (
 
 // TestMain puts the real program on PATH as "catena", for every test here.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"catena": watchedMain, "mcp-peer": mcpPeer})
+	testscript.Main(m, map[string]func(){"catena": watchedMain, "mcp-peer": mcpPeer, "acp-peer": acpPeer})
 }
 
 func TestScripts(t *testing.T) { story.Run(t, "testdata/script", os.Getenv("PATH")) }

@@ -80,6 +80,9 @@ func (h *scriptedHost) Ask(at engine.Address, q engine.Question) (engine.Answer,
 
 func (h *scriptedHost) Call(at engine.Address, call engine.Invocation) (result engine.CallResult, err error) {
 	defer func() { h.callEnded(at, cmp.Or(result.Outcome, engine.Done)) }()
+	if call.Delegation != nil {
+		return h.delegate(at, call.Delegation)
+	}
 	n := need{at: at, kinds: []kind{resultKind, errorKind, deniedKind, timeoutKind, cancelledKind}, command: call.Action.Command}
 	toolset := schemas.CanonicalToolset(call.Toolset)
 	example := `{"result": "…"}`

@@ -106,6 +106,8 @@ func (r *recorder) recall(h *scriptedHost, n need) *entry {
 			return r.replyEntry(effect.Reply)
 		} else if effect.Error != "" {
 			return &entry{Error: &effect.Error}
+		} else if effect.Result != nil {
+			return delegatedEntry(effect.Result)
 		}
 	case answerKind:
 		if effect.Answer != nil && effect.Answer.Approved {

@@ -30,6 +30,11 @@ type ACPAgent struct {
 	Timeout string `json:"timeout,omitempty"`
 }
 
+// CommandLine gives the command and its arguments, for a person.
+func (a ACPAgent) CommandLine() string {
+	return strings.Join(append([]string{a.Command}, a.Args...), " ")
+}
+
 // Silence is how long the agent may send nothing before it is taken to hang.
 func (a ACPAgent) Silence() time.Duration {
 	limit, _ := time.ParseDuration(a.Timeout) // it was checked with the file

@@ -47,7 +47,7 @@ type diagnosis struct {
 }
 
 // Diagnose checks what a turn with these options would use, for each purpose, and stores nothing.
-// It starts the MCP servers. A model is asked for a few tokens only if no server lists it.
+// It starts the MCP servers and the outside agents. A model is asked for a few tokens only if no server lists it.
 func Diagnose(ctx context.Context, home *session.Home, opts session.Options) []Finding {
 	opts.Dir = effects.Canonical(opts.Dir)
 	d := &diagnosis{home: home, opts: opts}
@@ -58,6 +58,7 @@ func Diagnose(ctx context.Context, home *session.Home, opts session.Options) []F
 		d.policies()
 		d.extensions()
 		d.models(ctx, graphs)
+		d.outsideAgents(ctx, graphs)
 		d.servers(<-servers)
 	}
 	d.sandbox()

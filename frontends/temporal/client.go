@@ -124,7 +124,7 @@ type about struct {
 }
 
 func (s Submission) encode(id string) (j job, input []byte, err error) {
-	if err := checkFolders(s.Graph); err != nil {
+	if err := cmp.Or(checkFolders(s.Graph), checkOutsideAgents(s.Graph)); err != nil {
 		return j, nil, err
 	}
 	for _, v := range s.Graph.Vars {

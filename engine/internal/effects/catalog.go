@@ -52,6 +52,19 @@ func (c *catalog) find(call tools.Call) (tools.Tool, error) {
 	return nil, fmt.Errorf("the toolset %q has no tool %q; set tool_name to one of %v", call.Toolset, call.Tool, siblings)
 }
 
+// toolFor gives the tool that describes and makes a call.
+func (t *toolbox) toolFor(call tools.Call) (tool tools.Tool, err error) {
+	if call.Toolset == schemas.ACPAgentToolset || call.Toolset == schemas.ACPOtherToolset {
+		tool = outsideTool{call.Toolset, call.Tool, t.Settings}
+	} else if tool, err = t.find(call); err != nil {
+		return nil, err
+	}
+	if t.StandIn != nil {
+		return standInTool{tool, *t.StandIn}, nil
+	}
+	return t.keyed(tool, call)
+}
+
 // reaching returns the toolbox for one call: for a server's toolset, one that has that server's tools.
 func (t *toolbox) reaching(ctx context.Context, call tools.Call) *toolbox {
 	served, err := Served(ctx, t.Servers, call.Toolset)

@@ -43,12 +43,13 @@ type Wiring struct {
 
 // Effects does what a chain asks for, in one folder. It is safe for concurrent use.
 type Effects struct {
-	setup  *Setup
-	wiring Wiring
-	rules  *rules
-	remote Remote
-	folder folder
-	ask    func(context.Context, tools.Inquiry) (json.RawMessage, error)
+	setup   *Setup
+	wiring  Wiring
+	rules   *rules
+	remote  Remote
+	folder  folder
+	standIn *StandIn
+	ask     func(context.Context, tools.Inquiry) (json.RawMessage, error)
 }
 
 // Effects is the one place where effects are put together.
@@ -183,7 +184,7 @@ func (e *Effects) toolbox() (*toolbox, error) {
 		return nil, err
 	}
 	box := &toolbox{
-		catalog: s.catalog, Servers: s.servers, Readable: s.readable, CheckHook: s.hookChecker(w.Hooks),
+		catalog: s.catalog, Servers: s.servers, Readable: s.readable, CheckHook: s.hookChecker(w.Hooks), Settings: s.Settings, StandIn: e.standIn,
 		Policy: policy, Context: place, Mode: e.mode(), Unapproved: e.remote.Unapproved, SandboxTemp: w.SandboxTemp,
 		Redactor: w.Vault.Entering, Marks: w.Vault.marksWith(e.remote.Marks), TrueToTasks: !w.Foreign, Keyring: w.Vault.keyring,
 		Env: tools.Env{

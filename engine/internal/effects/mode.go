@@ -33,6 +33,9 @@ func (t *toolbox) underMode(call policies.Call, decision policies.Decision, leav
 		return policies.Decision{Action: policies.Allow, Rule: planning}
 	case decision.Action == policies.Deny:
 		return decision
+	case toolset == schemas.ACPAgentToolset && t.PlanFile != "" && t.Sandbox: // which keeps it from changing the project
+	case toolset == schemas.ACPAgentToolset && t.PlanFile != "":
+		return policies.Decision{Action: policies.Deny, Rule: planning, Reason: "Only the sandbox can keep an outside agent from changing the project, so plan mode needs it."}
 	case engine.IsWorkflow(toolset, call.Tool):
 		decision = askAboutWorkflow(decision)
 	case toolset == schemas.AgentToolset && call.Tool != engine.DispatchTool:
@@ -51,6 +54,7 @@ func (t *toolbox) underMode(call policies.Call, decision policies.Decision, leav
 	if leavesSandbox {
 		return leavingSandbox(decision)
 	}
+	decision = t.underOutsideRules(toolset, decision)
 	if t.Auto {
 		return decision.Unattended()
 	}

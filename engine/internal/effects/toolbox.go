@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/mcpclient"
 	"github.com/catena/catena/engine/internal/toolargs"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
@@ -51,6 +52,10 @@ type toolbox struct {
 	Worktrees []worktree.Tree
 	// Servers are the toolsets that are not in the catalog.
 	Servers []*mcpclient.Server
+	// Settings name the outside agents. With none, any name will do.
+	Settings *config.Config
+	// StandIn, unless it is nil, does the work of the call.
+	StandIn *StandIn
 }
 
 func (t *toolbox) env(card string) *tools.Env {
@@ -180,11 +185,8 @@ func (t *toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Ca
 		verdict.Invalid = err.Error()
 		return verdict, nil
 	}
-	tool, err := t.find(call)
+	tool, err := t.toolFor(call)
 	if err != nil {
-		return invalid(err)
-	}
-	if tool, err = t.keyed(tool, call); err != nil {
 		return invalid(err)
 	}
 	spec := tool.Spec()

@@ -64,6 +64,13 @@ func (l *localLane) Call(at engine.Address, call engine.Invocation) (engine.Call
 	if err := commit(); err != nil {
 		return engine.CallResult{}, err
 	}
+	if call.Delegation != nil {
+		result, err := l.delegate(at, call)
+		if result.Outcome == engine.Cancelled {
+			err = cmp.Or(err, l.stopped())
+		}
+		return end(result, err)
+	}
 	result, err := l.Effects.Asking(l.askerFor(at)).Call(l.ctx, Card(l.Log.Run, at), call, func(text string) {
 		l.Log.delta(engine.OutputDelta{Place: place, Text: text})
 	})

@@ -222,7 +222,7 @@ func (b isolatedBodies) outermostAround(inner engine.Address) (body engine.Addre
 // In a worktree that work is gone with the run, so another run neither reuses it nor takes it for a repeat.
 func actsInFolder(call tools.Call) bool {
 	toolset := schemas.CanonicalToolset(call.Toolset)
-	return toolset == schemas.FilesToolset || toolset == schemas.ShellToolset
+	return toolset == schemas.FilesToolset || toolset == schemas.ShellToolset || toolset == schemas.ACPAgentToolset
 }
 
 // inDir gives a call as a [Stock] compares it: the same arguments in another folder are another change.

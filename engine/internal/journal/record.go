@@ -91,6 +91,12 @@ type TimedOut struct {
 	bookkeeping
 }
 
+// AgentVisited takes an address for all that happens in one run of an outside agent.
+type AgentVisited struct {
+	engine.Place
+	bookkeeping
+}
+
 // ForkFailed says which lane failed first, and where each lane that failed did.
 type ForkFailed struct {
 	engine.Place
@@ -105,6 +111,7 @@ func (GenerateFailed) Type() string { return "generate_failed" }
 func (Withheld) Type() string       { return "withheld" }
 func (Loaded) Type() string         { return "loaded" }
 func (TimedOut) Type() string       { return "timed_out" }
+func (AgentVisited) Type() string   { return "agent_visited" }
 func (ForkFailed) Type() string     { return "fork_failed" }
 
 type decoder func([]byte) (engine.Event, error)
@@ -147,6 +154,7 @@ var decoders = func() map[string]decoder {
 	register[Sent](all)
 	register[TimedOut](all)
 	register[ForkFailed](all)
+	register[AgentVisited](all)
 	register[FolderEntered](all)
 	register[WorktreeLeft](all)
 	register[FileChanging](all)
