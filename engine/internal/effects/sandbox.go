@@ -99,11 +99,11 @@ func (t *toolbox) fenceEachFile(folder string, spec *sandbox.Spec) {
 	})
 }
 
-// confinement says how a call with this decision is to run. Only a command is confined.
+// confinement says how a call with this decision is to run. Only a command or an outside agent is confined.
 func (t *toolbox) confinement(call tools.Call, action tools.Action, decision policies.Decision) tools.Confinement {
 	onlyReads := !call.Configured && (t.PlanFile != "" || decision.Rule.File == "builtin:readonly")
 	switch {
-	case schemas.CanonicalToolset(call.Toolset) != schemas.ShellToolset:
+	case schemas.CanonicalToolset(call.Toolset) != schemas.ShellToolset && (call.Toolset != schemas.ACPAgentToolset || !t.Sandbox):
 		return ""
 	case action.Sandbox == tools.OutsideSandbox:
 		return tools.OutsideSandbox
