@@ -78,8 +78,8 @@ func thirtyCodingCalls() []mockmodel.Reply {
 		shell("sed -i s/Greet/Greeter/ README.md"),
 		shell("git diff"),
 		shell("cp src/greet.sh build/ && tar czf build/greet.tgz -C build greet.sh"),
-		shell(`sh tests/run.sh > "$TMPDIR/log"`),
-		shell(`grep passed "$TMPDIR/log"`),
+		shell(`sh tests/run.sh > /tmp/greet-test.log`),
+		shell(`grep passed /tmp/greet-test.log`),
 		shell("RUN=sh; $RUN tests/run.sh"),
 		shell("cd tests && mv run.sh all.sh"),
 		mockmodel.Use("grep", `{"pattern": "Greeter"}`),
@@ -93,7 +93,7 @@ func thirtyCodingCalls() []mockmodel.Reply {
 func (s *sandbox) checkThirtyCalls() {
 	s.t.Helper()
 	for n := 2; n <= 31; n++ {
-		if told := s.told(n); strings.Contains(told, `"success":false`) || strings.Contains(told, "Denied") || strings.Contains(told, "did not") {
+		if told := s.told(n); strings.Contains(told, `"success":false`) || strings.Contains(told, "Denied") || strings.Contains(told, "sandbox") || strings.Contains(told, "did not") {
 			s.t.Errorf("call %d gave %s", n-1, told)
 		}
 	}
@@ -184,7 +184,7 @@ func TestEveryKindOfCommandIsConfined(t *testing.T) {
 			loaded.Say("go")
 		},
 		"after a resume": func(s *sandbox, line string) {
-			s.Model.Script(shell(`echo kept > "$TMPDIR/note"`), shellWith("true", "outside_sandbox"), shell(`grep kept "$TMPDIR/note" && { `+line+"; }"), done)
+			s.Model.Script(shell(`echo kept > /tmp/resume-test.note`), shellWith("true", "outside_sandbox"), shell(`grep kept /tmp/resume-test.note && { `+line+"; }"), done)
 			s.run("", "run", "--sandbox", "go")
 			s.mustRun("approvals", "respond", s.onlyApproval(), "--approve")
 		},
@@ -194,7 +194,7 @@ func TestEveryKindOfCommandIsConfined(t *testing.T) {
 			s := newConfined(t)
 			run(s, "echo ran > proof; cp .e''nv copy; "+s.escaping()+"; touch .git/hooks/pre-commit")
 			wantEqual(t, "the proof", s.read("proof"), "ran\n")
-			wantEqual(t, "the secret's copy", s.read("copy"), "")
+			wantEqual(t, "whether it copied the secret", strings.Contains(s.read("copy"), "plain-hidden-words"), false)
 			wantEqual(t, "whether it wrote outside", s.escaped(), false)
 		})
 	}

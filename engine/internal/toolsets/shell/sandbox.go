@@ -19,7 +19,7 @@ func InSandbox(specs []tools.Spec) []tools.Spec {
 		return specs
 	}
 	specs = slices.Clone(specs)
-	specs[i].Description += " It runs in a sandbox: it writes only in the project and $TMPDIR, reads no secrets, and has no network but allowed hosts " +
+	specs[i].Description += " It runs in a sandbox: it writes only in the project and /tmp, reads no secrets, and has no network but allowed hosts " +
 		"and its own loopback, which other calls cannot reach. Set " + outsideArgument + " only after it has failed for that; the user is asked."
 	const last = `"background":{"type":"boolean"}`
 	specs[i].Parameters = json.RawMessage(strings.Replace(string(specs[i].Parameters), last, last+`,"`+outsideArgument+`":{"type":"boolean"}`, 1))
@@ -42,7 +42,7 @@ func (c *command) confine(env *tools.Env) error {
 // explainLimit adds to a command's output which limit of the sandbox it met. A model's
 // pipeline may hide the failure of its first command, so for a model stderr always counts.
 func (c *command) explainLimit(out *output, failed, forModel bool) {
-	if c.explain == nil || !failed && !forModel {
+	if c.explain == nil || !failed && (!forModel || out.stderr.total == 0) {
 		return
 	}
 	said := out.stderr.text(c.room)
