@@ -130,11 +130,12 @@ func TestEveryKindOfCommandIsConfined(t *testing.T) {
 		"a model's": func(s *sandbox, line string) {
 			s.Model.Script(shell(line), done)
 			s.mustRun("run", "--sandbox", "go")
-			wantIn(s.t, s.told(2), "sandbox", "outside_sandbox")
+			wantIn(s.t, s.told(2), ".git/hooks/pre-commit is protected", "outside_sandbox")
 		},
 		"in the background": func(s *sandbox, line string) {
 			s.Model.Script(shellWith(line, "background"), mockmodel.Use("check_job", `{"job": 1, "wait": 5}`), done)
 			s.mustRun("run", "--sandbox", "go")
+			wantIn(s.t, s.told(2)+s.told(3), "is protected")
 		},
 		"in the editor's terminal": func(s *sandbox, line string) {
 			s.Model.Script(shell(line), done)
@@ -275,8 +276,7 @@ func TestASandboxedWorktreeHasItsHistoryAndCannotChangeTheCheckout(t *testing.T)
 	}
 	wantEqual(t, "the commit's exit code", s.runTasks(command("git add -A && git commit -qm First")).Code, 0)
 	policy := s.write("../policy.json", `{"rules": [{"match": "local_fs.*", "path": ["`+s.Project+`/private/**"], "action": "deny"}]}`)
-	s.write("body.json", `{"tasks": [`+command("sh work.sh")+`]}`)
-	got := s.runTasks(`{"id": "apart", "handler": "chain", "chain": "./body.json", "isolate": "worktree"}`, "--sandbox", "--policy", policy)
+	got := s.runTasks(`{"id": "apart", "handler": "chain", "run": [`+command("sh work.sh")+`], "isolate": "worktree"}`, "--sandbox", "--policy", policy)
 	wantIn(t, got.Stdout+got.Stderr, "First", "b/made")
 	wantEqual(t, "whether it read a denied file", strings.Contains(got.Stdout, "the-closed-words"), false)
 	wantEqual(t, "what reached the checkout", s.read("made")+s.read("leaked"), "")
@@ -320,6 +320,16 @@ func TestReadOnlyCommandsCannotChangeTheProject(t *testing.T) {
 			wantEqual(t, "whether it wrote anywhere", err == nil || s.escaped(), false)
 		})
 	}
+}
+
+func TestASandboxedEvalConfinesItsCasesAndTheirCheck(t *testing.T) {
+	t.Parallel()
+	s := newConfined(t)
+	s.Model.Script(shell("echo '"+s.escaping()+"; true' > check.sh; sh check.sh"), done)
+	s.write("bugs.jsonl", `{"input": "mend", "files": {"a.txt": "a"}}`)
+	report := s.evalReport("eval", "agent", "--sandbox", "--data", "bugs.jsonl", "--verify", "sh check.sh")
+	wantEqual(t, "the score", report.Variants[0].Score, 1)
+	wantEqual(t, "whether it wrote outside", s.escaped(), false)
 }
 
 func TestExplainSaysWhereACommandRuns(t *testing.T) {

@@ -27,7 +27,7 @@ func keysOf(kind schemas.Kind) []string {
 	case schemas.Chain:
 		return []string{"tasks"}
 	case schemas.Policy:
-		return []string{"rules", "default_action", "compute", "trusted_binaries"}
+		return []string{"rules", "default_action", "compute", "trusted_binaries", "sandbox"}
 	}
 	return []string{"settings", "hooks", "mcp_servers", "contexts", "prices", "backends"}
 }
