@@ -44,6 +44,8 @@ func (s *stepDraft) fieldUses() []fieldUse {
 		{"run", f.Run != nil},
 		{"vars", f.Vars != ""},
 		{"over", f.Over != ""},
+		{"dir", f.Dir != ""},
+		{"isolate", f.Isolate != ""},
 		{"concurrency", f.Concurrency != 0},
 		{"on_error", f.OnError != ""},
 		{"max_failures", f.MaxFailures != nil},
@@ -77,6 +79,7 @@ func (s *stepDraft) checkUnreadFields() {
 	for _, field := range s.fieldUses() {
 		switch {
 		case !field.set:
+		case field.pointer == "dir", field.pointer == "isolate": // [stepDraft.compileFolder] has given an error
 		case !s.Handler.reads(field.pointer):
 			s.warnUnread(field.pointer, s.unreadHint(field.pointer), s.Handler.aTask())
 		case s.ACP != "" && s.Handler == Agent:
