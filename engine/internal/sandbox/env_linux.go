@@ -22,7 +22,7 @@ var proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROX
 
 // environment gives a command's variables. Of two with one name the later counts.
 func (l *layout) environment(env []string) []string {
-	values := map[string]string{"HOME": l.home}
+	values := map[string]string{"HOME": l.home, "TMPDIR": "/tmp"}
 	for _, variable := range env {
 		if name, value, _ := strings.Cut(variable, "="); l.inherits(name, value) {
 			values[name] = value

@@ -3,9 +3,11 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/catena/catena/engine/internal/sandbox/jail"
 )
@@ -27,6 +29,9 @@ var (
 	missingSigns  = []string{"no such file", "not found", "enoent", "cannot find", "does not exist", "permission denied", "can't open", "can't cd"}
 )
 
+// quotedPhrase matches what is more likely a message than a path.
+var quotedPhrase = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^" ]+ [^"]*"|'[^' ]+ [^']*'`) })
+
 // explain puts what the warden and the proxy noted first, and then what the output suggests.
 func (l *layout) explain(notesFile string, argv []string, output string) string {
 	lower := strings.ToLower(output)
@@ -38,13 +43,15 @@ func (l *layout) explain(notesFile string, argv []string, output string) string 
 	for line := range strings.Lines(string(notes)) {
 		kind, quoted, _ := strings.Cut(strings.TrimSpace(line), " ")
 		what, _ := strconv.Unquote(quoted)
-		if reason, known := refusals[jail.Refusal(kind)]; known {
-			limits = append(limits, l.short(what)+reason)
-		} else if jail.Refusal(kind) == jail.NotWritable && shows(writeSigns) { // many programs try, and do without
+		switch refusal := jail.Refusal(kind); {
+		case refusal != jail.HostSocket && refusal != jail.HostDenied && !shows(writeSigns): // many programs try, and do without
+		case refusal == jail.NotWritable:
 			limits = append(limits, l.whyNotWritable(what))
+		case refusals[refusal] != "":
+			limits = append(limits, l.short(what)+refusals[refusal])
 		}
 	}
-	for _, path := range l.pathsIn(strings.Join(argv[1:], " ") + " " + output) {
+	for _, path := range l.pathsIn(quotedPhrase().ReplaceAllString(strings.Join(argv[1:], " "), " ") + " " + output) {
 		if m := l.holder(path); m.Kind == jail.Mask {
 			limits = append(limits, l.whyNotWritable(path))
 		} else if shows(missingSigns) && l.isLeftOut(path) {
@@ -54,7 +61,7 @@ func (l *layout) explain(notesFile string, argv []string, output string) string 
 	if shows(networkSigns) {
 		limits = append(limits, l.whichNetwork())
 	} else if shows(loopbackSigns) {
-		limits = append(limits, "Its loopback is its own: it reaches only the servers that it starts itself.")
+		limits = append(limits, "Its loopback is its own: it reaches only servers that were started in the sandbox.")
 	}
 	const most = 6
 	var told []string

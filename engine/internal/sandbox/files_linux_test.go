@@ -71,7 +71,7 @@ git config core.hooksPath .husky/_; git config include.path ../shared.cfg`)
 }
 
 func TestGitWorks(t *testing.T) {
-	const work = "echo two >>a.txt; echo >new; git diff --name-only; git add -A; git commit -qm second; git checkout -qb config; git gc -q; git status --short; git log -1 --format=%an"
+	const work = "echo two >>a.txt; echo >new; git diff --name-only; git add -A; git commit -qm second; git checkout -qb config; git gc -q; echo >>new; git stash -q; git stash pop -q; git checkout -q new; git rebase -qf HEAD~; git status --short; git log -1 --format=%an"
 	for name, setUp := range map[string]func(r *rig){
 		"plain": func(*rig) {},
 		"worktree in Catena's home": func(r *rig) {
@@ -79,6 +79,7 @@ func TestGitWorks(t *testing.T) {
 			r.write("../.catena/local.db", "record")
 			r.Project = r.Home + "/worktrees/one"
 			r.refused("protected", "echo >.git", "rm .git", "echo >$(git rev-parse --git-dir)/commondir")
+			r.refused("protected", "rm $(git rev-parse --git-common-dir)/index")
 			r.refused("is not there", "cat "+r.Home+"/local.db", "cat "+r.user+"/project/a.txt")
 		},
 		"submodule": func(r *rig) {
@@ -130,6 +131,27 @@ func TestSecretsAreHidden(t *testing.T) {
 	r.refused("", "chmod 700 deep; grep secret deep/er/id_rsa", "grep secret db/late.pem")
 }
 
+func TestACommandCannotWidenTheNext(t *testing.T) {
+	r := newRig(t)
+	r.write(".env", "a secret")
+	r.write("../private/notes", "a secret")
+	r.Revealed = []string{".env.test"}
+	t.Setenv("PATH", r.Project+"/.venv/bin:"+r.Project+"/tools:"+os.Getenv("PATH"))
+	t.Setenv("SSL_CERT_FILE", r.Project+"/ca")
+	r.inside("mkdir -p .venv/bin; echo >.venv/bin/tool; ln -s .env .env.test; ln -s .env ca; ln -s ../private out; ln -s /usr usr.key")
+	r.refused("protected", "echo >.venv/bin/git", "ln -s ../private tools")
+	t.Setenv("VIRTUAL_ENV", r.Project+"/out")
+	r.refused("", "grep secret .env", "grep secret out/notes")
+	r.Writable = []string{r.Project + "/out"}
+	if _, err := Confine(r.Spec, r.shell("true")); err == nil || !strings.Contains(err.Error(), "passes through a link") {
+		t.Errorf("a planted link gave %v", err)
+	}
+	r.Writable = nil
+	r.inside("ln -s /tmp ~/.cargo")
+	r.write("../.cargo/bin/tool", "installed")
+	r.prints("cat ~/.cargo/bin/tool", "installed")
+}
+
 func TestMasksAreNeverCommitted(t *testing.T) {
 	r := newRig(t)
 	r.Hidden = []string{"private"}
@@ -138,6 +160,10 @@ func TestMasksAreNeverCommitted(t *testing.T) {
 	r.newRepository()
 	r.write("new.key", "untracked\n")
 	r.prints("git status --short 2>/dev/null; echo two >>a.txt; git add -A 2>/dev/null; git commit -qam second 2>/dev/null", "")
+	cmd, run := r.confined(`git checkout -qb other; git branch -qd main; git commit -m "ignore new.key" 2>/dev/null`)
+	if output, err := cmd.CombinedOutput(); err == nil || run.Explain(string(output)) != "" {
+		t.Errorf("an empty commit gave %v, explained as %q", err, run.Explain(string(output)))
+	}
 	if got := r.outside("git show --name-only --format=; git status --short"); got != "a.txt\n?? new.key" {
 		t.Errorf("git has %q", got)
 	}

@@ -192,15 +192,14 @@ func (l *layout) addGit(found findings) error {
 			l.guard.GitDirs = append(l.guard.GitDirs, r.common)
 		}
 		for file := range settings.files {
-			if l.isWritable(file) {
-				l.protect(file)
-			}
+			l.protect(file) // even the user's own may be a link into a project of dot-files
 		}
 		for _, path := range append(slices.Clone(settings.programs), r.common+"/hooks") {
 			l.freeze(path)
 		}
 		if r == l.repository {
 			global += settings.personal
+			l.protectOtherCheckouts()
 		}
 		file := l.addGitRules(r, settings, found.hidden, "/run/git/"+strconv.Itoa(i))
 		global += fmt.Sprintf("[includeIf %s]\npath = %s\n", gitQuote("gitdir:"+literal(r.own)), file)
@@ -211,10 +210,20 @@ func (l *layout) addGit(found findings) error {
 	return nil
 }
 
+// protectOtherCheckouts keeps the state of the repository's other worktrees, which git would take for deleted.
+func (l *layout) protectOtherCheckouts() {
+	others, _ := filepath.Glob(literal(l.repository.common) + "/worktrees/*")
+	for _, other := range append(others, l.repository.common) {
+		if other != l.repository.own {
+			l.guard.Globs = append(l.guard.Globs, literal(other)+"/HEAD", literal(other)+"/index")
+		}
+	}
+}
+
 // addGitRules writes the settings by which git passes over a repository's hidden files, and gives their path.
 func (l *layout) addGitRules(r repository, settings *gitSettings, hidden []string, file string) string {
 	var ignored, attributes strings.Builder
-	if !l.isWritable(settings.ignoreFile) { // else a command could make it lead to a secret
+	if !l.mayBePlanted(settings.ignoreFile) && !l.rules.hides(settings.ignoreFile, false) {
 		own, _ := os.ReadFile(settings.ignoreFile)
 		ignored.Write(own)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,6 +23,8 @@ type layout struct {
 	// user is the user's home folder, or "". home is the command's: at the same path, unless that would cover the project's files.
 	user, home string
 	repository repository
+	// changeable are the project and the further writable folders.
+	changeable []string
 	mounts     map[string]jail.Mount
 	// searched are the folders in which secrets are looked for, and programs those of PATH, in whose top they are.
 	searched, programs []string
@@ -55,6 +58,11 @@ func prepare(spec Spec, program string, argv, env []string) (*Run, error) {
 	}
 	plan := jail.Plan{Program: program, Env: l.environment(env), Guard: l.guard, Lock: filepath.Join(l.store(), "lock"),
 		Filter: filter.program, Calls: filter.calls, Hosts: spec.Hosts, ProxyEnv: proxySettings(), Ports: ports}
+	// Commands that may call other hosts stay apart, since one could use the other's proxy.
+	plan.Peers = filepath.Join(l.spec.Temp, "peers-"+digest(strings.Join(spec.Hosts, " ")))
+	if err := os.MkdirAll(plan.Peers, 0o700); err != nil {
+		return nil, err
+	}
 	for _, path := range slices.Sorted(maps.Keys(l.mounts)) {
 		plan.Mounts = append(plan.Mounts, l.mounts[path])
 	}
@@ -100,20 +108,18 @@ func newLayout(spec Spec) (*layout, error) {
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
-	if l.spec.Project == "/" {
-		return nil, errors.New("the project is the whole file system; start in a project's folder")
-	}
 	user, _ := os.UserHomeDir()
 	if l.user, _ = filepath.EvalSymlinks(user); !filepath.IsAbs(l.user) || l.user == "/" {
 		l.user = ""
 	}
 	l.repository = findRepository(l.spec.Project, l.user)
+	if err := l.findChangeable(); err != nil {
+		return nil, err
+	}
 	if err := l.readRules(); err != nil {
 		return nil, err
 	}
-	if err := l.addWork(); err != nil {
-		return nil, err
-	}
+	l.addWork()
 	l.addSystem()
 	if err := l.addOwnFolders(); err != nil {
 		return nil, err
@@ -148,8 +154,12 @@ func ownFolder(path string) (string, error) {
 
 // store is the folder of a project's caches. A repository's worktrees share it, and no other project can poison it.
 func (l *layout) store() string {
-	digest := sha256.Sum256([]byte(cmp.Or(l.repository.common, l.spec.Project)))
-	return filepath.Join(l.spec.Home, "sandbox", fmt.Sprintf("%x", digest[:8]))
+	return filepath.Join(l.spec.Home, "sandbox", digest(cmp.Or(l.repository.common, l.spec.Project)))
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
 }
 
 func (l *layout) mount(kind jail.Kind, path, source string) {
@@ -183,7 +193,7 @@ func (l *layout) holdsMount(folder string) bool {
 }
 
 // addWork adds the project, its repository, and what the spec lists.
-func (l *layout) addWork() error {
+func (l *layout) addWork() {
 	kind := jail.Guarded
 	if l.spec.ReadOnly {
 		kind = jail.ReadOnly
@@ -201,23 +211,54 @@ func (l *layout) addWork() error {
 		l.mount(kind, common, common)
 		l.searched = append(l.searched, common)
 	}
+	for _, real := range l.changeable[1:] {
+		if l.holder(real).Kind != jail.Guarded && real != project {
+			l.mount(jail.Guarded, real, real)
+		}
+	}
+	for i, path := range l.spec.Writable {
+		l.addAlias(path, l.changeable[1+i])
+	}
+}
+
+func (l *layout) findChangeable() error {
+	l.changeable = []string{l.spec.Project}
 	for _, path := range l.spec.Writable {
 		real, err := realPath(path)
-		if errors.Is(err, os.ErrNotExist) {
+		if errors.Is(err, os.ErrNotExist) && !l.mayBePlanted(path) {
 			real, err = ownFolder(path)
 		}
 		if err != nil {
 			return err
 		}
-		if real == "/" {
-			return errors.New("the whole file system cannot be made writable")
+		l.changeable = append(l.changeable, real)
+	}
+	for _, path := range slices.Concat(l.spec.Writable, l.spec.Readable) {
+		if l.mayBePlanted(path) {
+			return fmt.Errorf("%s passes through a link that a command could change; list the folder that it leads to", path)
 		}
-		if m := l.holder(real); m.Kind != jail.Guarded && real != project {
-			l.mount(jail.Guarded, real, real)
+	}
+	for _, real := range l.changeable {
+		if real == "/" || jail.Within("/dev", real) {
+			return fmt.Errorf("%s cannot be writable, as it is the whole file system or in /dev; use another folder", real)
 		}
-		defer l.addAlias(path, real)
 	}
 	return nil
+}
+
+// mayBePlanted reports whether a path passes through a link that a command could have made, to widen the next one's sandbox.
+func (l *layout) mayBePlanted(path string) bool {
+	for range mostLinks {
+		link, next := followFirstLink(path)
+		if link == "" {
+			return false
+		}
+		if slices.ContainsFunc(l.changeable, func(folder string) bool { return jail.Within(folder, link) }) {
+			break
+		}
+		path = next
+	}
+	return true
 }
 
 // expose makes a file or folder readable, if it exists and is not hidden, and gives its real path.
@@ -229,7 +270,7 @@ func (l *layout) expose(path string) string {
 		return ""
 	}
 	real, err := filepath.EvalSymlinks(path)
-	if err != nil || real == "/" || l.rules.denies(real) {
+	if err != nil || real == "/" || l.rules.denies(real) || real != path && l.mayBePlanted(path) {
 		return ""
 	}
 	if !l.shows(real) {

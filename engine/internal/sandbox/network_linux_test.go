@@ -33,6 +33,18 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
 	r.refused("is not among the hosts", byProxy+other)
 }
 
+func TestCommandsCallEachOthersServers(t *testing.T) {
+	r := newRig(t)
+	r.write("page", "served")
+	server, rest := r.started("exec python3 -um http.server --bind 127.0.0.1 8000")
+	r.prints(`curl -sS localhost:8000/page; python3 -c 'import urllib.request as u; print(u.urlopen("http://127.0.0.1:8000/page").read().decode())'`, "servedserved")
+	r.refused("loopback is its own", "curl -sS localhost:8001")
+	r.Temp += "2"
+	r.refused("loopback is its own", "curl -sS localhost:8000")
+	r.must(server.Process.Kill())
+	rest()
+}
+
 func TestThroughTheMachinesProxy(t *testing.T) {
 	r := newRig(t)
 	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {

@@ -29,9 +29,9 @@ type rules struct{ hidden, revealed []string }
 func (l *layout) readRules() error {
 	var errs [3]error
 	var protected []string
-	l.rules.hidden, errs[0] = l.globs(l.spec.Hidden)
-	l.rules.revealed, errs[1] = l.globs(l.spec.Revealed)
-	protected, errs[2] = l.globs(l.spec.Protected)
+	l.rules.hidden, errs[0] = l.globs(l.spec.Hidden, true)
+	l.rules.revealed, errs[1] = l.globs(l.spec.Revealed, false)
+	protected, errs[2] = l.globs(l.spec.Protected, true)
 	for _, err := range errs {
 		if err != nil {
 			return err
@@ -47,7 +47,7 @@ func (l *layout) readRules() error {
 	l.rules.hidden = append(l.rules.hidden, systemSecrets...)
 	l.rules.revealed = append(l.rules.revealed, certificates...)
 	for _, name := range certificateVariables {
-		if real, err := filepath.EvalSymlinks(os.Getenv(name)); err == nil && filepath.IsAbs(real) {
+		if real, err := filepath.EvalSymlinks(os.Getenv(name)); err == nil && filepath.IsAbs(real) && !l.mayBePlanted(os.Getenv(name)) {
 			l.rules.revealed = append(l.rules.revealed, literal(real))
 		}
 	}
@@ -56,17 +56,14 @@ func (l *layout) readRules() error {
 
 // besidesProject anchors a glob at each writable folder. The project may itself lie below a match, as a worktree in ~/.catena does.
 func (l *layout) besidesProject(glob string) (anchored []string) {
-	for _, folder := range slices.Concat([]string{l.spec.Project}, l.spec.Writable) {
-		if real, err := realPath(folder); err == nil {
-			folder = real
-		}
+	for _, folder := range l.changeable {
 		anchored = append(anchored, literal(folder)+glob)
 	}
 	return anchored
 }
 
 // globs also gives each glob as it reads once the links in its fixed start are followed.
-func (l *layout) globs(written []string) (globs []string, err error) {
+func (l *layout) globs(written []string, restrict bool) (globs []string, err error) {
 	for _, glob := range written {
 		if !doublestar.ValidatePattern(glob) {
 			return nil, fmt.Errorf("%q is not a glob", glob)
@@ -78,7 +75,7 @@ func (l *layout) globs(written []string) (globs []string, err error) {
 			glob = strings.ReplaceAll(strings.TrimSuffix(filepath.Clean(glob), "/**"), "[!", "[^")
 			globs = append(globs, glob)
 			start, rest := fixedStart(glob)
-			if real, err := filepath.EvalSymlinks(start); err == nil && real != start {
+			if real, err := filepath.EvalSymlinks(start); err == nil && real != start && (restrict || !l.mayBePlanted(start)) {
 				globs = append(globs, literal(real)+rest)
 			}
 		}

@@ -75,7 +75,7 @@ var dependencies = []string{"node_modules", "site-packages"}
 var gitData = []string{"objects", "refs", "logs", "lfs"}
 
 func (l *layout) search() (findings, error) {
-	s := searcher{layout: l, key: fmt.Sprintf("%q", l.rules), seen: map[string]bool{}}
+	s := searcher{layout: l, key: digest(fmt.Sprintf("%q", l.rules)), seen: map[string]bool{}}
 	for _, own := range []string{l.spec.Home, l.spec.Temp} {
 		s.hideOwn(own)
 	}
@@ -202,7 +202,7 @@ func (s *searcher) list(folder string) (*listing, error) {
 			list.guards = append(list.guards, path)
 		}
 		switch {
-		case s.rules.hides(path, entry.IsDir()):
+		case s.rules.hides(path, entry.IsDir()) && (entry.Type()&fs.ModeSymlink == 0 || s.rules.hides(path, isFolder(path))):
 			list.hidden = append(list.hidden, path)
 		case entry.IsDir() && !slices.Contains(dependencies, name) && !slices.Contains(certificates, path) && (!inGit || !slices.Contains(gitData, name)):
 			list.folders = append(list.folders, path)
@@ -214,59 +214,7 @@ func (s *searcher) list(folder string) (*listing, error) {
 	return list, nil
 }
 
-// guardedNames are frozen where they exist. That adds their modes to what the guard keeps, and what links in them lead to.
-var guardedNames = []string{".catena", ".contenox", ".mcp.json"}
-
-// freeze protects a path, whether or not it exists, and all that it leads to.
-func (l *layout) freeze(path string) {
-	if l.mounts[path].Kind == jail.Frozen || !l.isWritable(path) || l.holdsMount(path) && jail.Within(path, l.spec.Project) {
-		return
-	}
-	real := l.protect(path)
-	if !l.isWritable(real) || jail.Within(real, l.spec.Project) {
-		return
-	}
-	l.mount(jail.Frozen, real, "")
-	_ = filepath.WalkDir(real, func(below string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type()&fs.ModeSymlink != 0 {
-			l.protect(below)
-		}
-		return nil // what cannot be read is not run either
-	})
-}
-
-// protect guards a path and each step of the way that it leads, and gives where that ends.
-func (l *layout) protect(path string) string {
-	const mostLinks = 40
-	for range mostLinks {
-		if !jail.Within(path, l.spec.Project) {
-			l.guard.Globs = append(l.guard.Globs, literal(path))
-		}
-		next := followFirstLink(path)
-		if next == path {
-			break
-		}
-		path = next
-	}
-	return path
-}
-
-func followFirstLink(path string) string {
-	for end := 1; end <= len(path); end++ {
-		if end < len(path) && path[end] != '/' {
-			continue
-		}
-		if target, err := os.Readlink(path[:end]); err == nil {
-			return filepath.Join(from(filepath.Dir(path[:end]), target), path[end:])
-		}
-	}
-	return path
-}
-
-// from gives a path that may be relative to a folder.
-func from(folder, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(folder, path)
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

@@ -19,6 +19,8 @@ var (
 		".bun/bin", ".deno/bin", ".m2/repository", ".local/bin", ".local/lib", ".local/share/uv/python", ".local/share/uv/tools",
 		".local/share/mise", ".local/share/fnm", ".local/share/pnpm", ".local/share/pipx", ".local/pipx", ".local/share/virtualenvs",
 		".virtualenvs", ".cache/pypoetry/virtualenvs", ".cache/ms-playwright", ".cache/node/corepack"}
+	// ownPrograms are those that Catena looks up in PATH and runs unconfined. A project's virtual environment is often first there.
+	ownPrograms        = []string{"git", "bash", "sh", "xdg-open"}
 	toolchainVariables = []string{"GOROOT", "RUSTUP_HOME", "PYENV_ROOT", "NVM_DIR", "VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME"}
 	// certificateVariables name what is public, although it is often named like a key.
 	certificateVariables = []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT"}
@@ -49,8 +51,16 @@ func (l *layout) addToolchains() {
 		l.expose(os.Getenv(name))
 	}
 	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
-		if folder = filepath.Clean(folder); filepath.IsAbs(folder) && !l.shows(folder) && l.holder(folder).Kind != jail.Link {
+		if !filepath.IsAbs(folder) {
+			continue // Go's os/exec runs nothing from there
+		}
+		if folder = filepath.Clean(folder); !l.shows(folder) && l.holder(folder).Kind != jail.Link {
 			l.addPrograms(folder)
+		}
+		if l.isWritable(folder) || l.holder(folder).Kind == jail.Link && l.isWritable(resolved(folder)) {
+			for _, program := range ownPrograms {
+				l.protect(filepath.Join(folder, program))
+			}
 		}
 	}
 	cargo := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(l.user, ".cargo"))
@@ -120,12 +130,7 @@ func (l *layout) exposeTool(path string) string {
 
 func (l *layout) isTool(path, real string) bool {
 	holds := func(folder string) bool { return jail.Within(real, folder) }
-	for ; len(path) > 1; path = filepath.Dir(path) {
-		if m := l.holder(path); m.Kind == jail.Guarded || m.Kind == jail.Link && l.isWritable(m.Source) {
-			return false
-		}
-	}
-	return !slices.ContainsFunc([]string{l.user, l.spec.Project, l.spec.Home, "/tmp"}, holds) &&
+	return (path == real || !l.mayBePlanted(path)) && !slices.ContainsFunc([]string{l.user, l.spec.Project, l.spec.Home, "/tmp"}, holds) &&
 		!jail.Within(l.spec.Home, real) && !policies.NamedLikeSecret(real+"/x")
 }
 

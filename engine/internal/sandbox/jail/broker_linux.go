@@ -18,8 +18,9 @@ type broker struct {
 	listener int
 	calls    map[int32]string
 	guard    *Guard
-	mounts   map[uint64]Mount // the writable ones, by ID
+	mounts   root
 	planned  []Mount
+	peers    *peers
 	// locks has the project's lock file, opened for each worker.
 	locks []int
 
@@ -41,7 +42,9 @@ func newBroker(plan *Plan) (*broker, error) {
 		}
 		b.locks = append(b.locks, lock)
 	}
-	return b, nil
+	var err error
+	b.peers, err = joinPeers(plan.Peers)
+	return b, err
 }
 
 // These are the kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
@@ -61,8 +64,8 @@ type (
 		flags uint32
 	}
 	handover struct {
-		id                        uint64
-		flags, file, _, fileFlags uint32
+		id                             uint64
+		flags, file, number, fileFlags uint32
 	}
 )
 
@@ -189,9 +192,11 @@ func (r *request) text(address uint64) (string, error) {
 	return string(text), nil
 }
 
-// status gives a number from the thread's status file.
-func (r *request) status(field string, base int) (int, error) {
-	file, err := r.keep(unix.Open(r.proc()+"/status", unix.O_RDONLY|unix.O_CLOEXEC, 0))
+func (r *request) umask() (int, error) { return r.field("/status", "Umask", 8) }
+
+// field gives a number from the start of one of the thread's files in /proc.
+func (r *request) field(name, field string, base int) (int, error) {
+	file, err := r.keep(unix.Open(r.proc()+name, unix.O_RDONLY|unix.O_CLOEXEC, 0))
 	if err != nil {
 		return 0, err
 	}

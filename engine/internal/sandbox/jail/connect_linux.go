@@ -22,7 +22,7 @@ func (r *request) connect(number int, at uint64, size int) error {
 	if len(address) != size {
 		return unix.EFAULT
 	}
-	process, err := r.status("Tgid", 10)
+	process, err := r.field("/status", "Tgid", 10)
 	if err != nil {
 		return err
 	}
@@ -38,12 +38,14 @@ func (r *request) connect(number int, at uint64, size int) error {
 		}
 		address = append(address[:sizeOfFamily], ownFile(file)+"\x00"...)
 	}
-	return r.later(func(*request) error {
-		if _, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket), uintptr(unsafe.Pointer(&address[0])), uintptr(len(address))); errno != 0 {
-			return errno
-		}
-		return nil
-	})
+	return r.later(func(r *request) error { return r.tryPeers(number, socket, address, connect(socket, address)) })
+}
+
+func connect(socket int, address []byte) error {
+	if _, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket), uintptr(unsafe.Pointer(&address[0])), uintptr(len(address))); errno != 0 {
+		return errno
+	}
+	return nil
 }
 
 // borrow gives a copy of a confined process's file.

@@ -230,7 +230,7 @@ func (r *request) hand(dir int, entry string, flags int, mode uint64) error {
 	umask := 0
 	if flags&(unix.O_CREAT|unix.O_TMPFILE) != 0 {
 		var err error
-		if umask, err = r.status("Umask", 8); err != nil {
+		if umask, err = r.umask(); err != nil {
 			return err
 		}
 	}
@@ -269,7 +269,7 @@ func (r *request) make(from int32, address, mode uint64) error {
 	if err != nil {
 		return err
 	}
-	umask, err := r.status("Umask", 8)
+	umask, err := r.umask()
 	if err != nil {
 		return err
 	}

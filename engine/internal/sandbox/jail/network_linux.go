@@ -61,23 +61,28 @@ func sendListeners(plan *Plan) error {
 	return unix.Sendmsg(lineFD, []byte{0}, unix.UnixRights(files...), nil, 0)
 }
 
-func startProxy(plan *Plan, line, planFile, notes int) error {
+// receiveFiles gives the files of the next message, and none if the sender has ended.
+func receiveFiles(line, most int) ([]int, error) {
 	const sizeOfFile = 4
-	control := make([]byte, unix.CmsgSpace(sizeOfFile*(len(plan.Ports)+2)))
+	control := make([]byte, unix.CmsgSpace(sizeOfFile*most))
 	n, err := retry(func() (int, error) {
 		_, n, _, _, err := unix.Recvmsg(line, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
 		return n, err
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	messages, err := unix.ParseSocketControlMessage(control[:n])
 	if err != nil || len(messages) == 0 {
-		return err // without an error the warden has failed, and says why
+		return nil, err
 	}
-	files, err := unix.ParseUnixRights(&messages[0])
-	if err != nil {
-		return err
+	return unix.ParseUnixRights(&messages[0])
+}
+
+func startProxy(plan *Plan, line, planFile, notes int) error {
+	files, err := receiveFiles(line, len(plan.Ports)+2)
+	if len(files) == 0 {
+		return err // without an error the warden has failed, and says why
 	}
 	defer closeAll(files...)
 	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)

@@ -26,6 +26,8 @@ type Plan struct {
 	Guard  Guard
 	// Lock is a file that orders the changes of all wardens of one project.
 	Lock string
+	// Peers is a folder of the commands that may call each other's servers.
+	Peers string
 	// Filter is the seccomp program, as the kernel takes it, and Calls names the calls that it hands over.
 	Filter string
 	Calls  []Call
@@ -111,7 +113,7 @@ func decode(data []byte) (*Plan, error) {
 }
 
 func (p *Plan) code(c *codec) {
-	for _, text := range []*string{&p.Program, &p.Lock, &p.Filter, &p.Guard.Project} {
+	for _, text := range []*string{&p.Program, &p.Lock, &p.Peers, &p.Filter, &p.Guard.Project} {
 		c.text(text)
 	}
 	for _, texts := range []*[]string{&p.Env, &p.Hosts, &p.ProxyEnv, &p.Guard.Globs, &p.Guard.GitDirs} {

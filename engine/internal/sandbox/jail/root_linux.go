@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,8 +29,11 @@ func devices() (mounts []Mount) {
 		Mount{Link, "/dev/stdin", "fd/0"}, Mount{Link, "/dev/stdout", "fd/1"}, Mount{Link, "/dev/stderr", "fd/2"})
 }
 
-// buildRoot replaces the file system with one of the mounts alone, and gives those that the broker writes in, by their IDs.
-func buildRoot(planned []Mount) (map[uint64]Mount, error) {
+// A root is a sandbox's file system, as its writable mounts by their IDs.
+type root map[uint64]Mount
+
+// buildRoot replaces the file system with one of the mounts alone.
+func buildRoot(planned []Mount) (root, error) {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, fmt.Errorf("%s: %w", NoMounts, err)
 	}
@@ -48,7 +50,7 @@ func buildRoot(planned []Mount) (map[uint64]Mount, error) {
 	if err := enterEmptyRoot(); err != nil {
 		return nil, fmt.Errorf("%s: %w", NoMounts, err)
 	}
-	writable := map[uint64]Mount{}
+	writable := root{}
 	for i, m := range mounts {
 		if m.Kind == Guarded || m.Kind == Scratch {
 			stat, err := statOf(trees[i], "")
@@ -57,7 +59,7 @@ func buildRoot(planned []Mount) (map[uint64]Mount, error) {
 			}
 			writable[stat.Mnt_id] = m
 		}
-		if err := place(m, trees[i], stock+"/"+strconv.Itoa(i)); err != nil {
+		if err := writable.place(m, trees[i], stock+"/"+strconv.Itoa(i)); err != nil {
 			return nil, fmt.Errorf("mount %s: %w", m.Path, err)
 		}
 	}
@@ -111,10 +113,13 @@ func copyTree(source string, readOnly bool) (int, error) {
 }
 
 // place carries out one mount. It may make a file named spare.
-func place(m Mount, tree int, spare string) (err error) {
+func (r root) place(m Mount, tree int, spare string) (err error) {
 	switch m.Kind {
 	case Link:
-		return makeAt(m.Path, func(dir int, name string) error { return unix.Symlinkat(m.Source, dir, name) })
+		if target, _ := os.Readlink(m.Path); target == m.Source {
+			return nil
+		}
+		return r.makeAt(m.Path, func(dir int, name string) error { return unix.Symlinkat(m.Source, dir, name) })
 	case Text:
 		if err = os.WriteFile(spare, []byte(m.Source), 0o444); err == nil {
 			tree, err = copyTree(spare, true)
@@ -137,7 +142,7 @@ func place(m Mount, tree int, spare string) (err error) {
 	if err != nil {
 		return err
 	}
-	target, err := openOrMake(m.Path, isKind(stat, unix.S_IFDIR))
+	target, err := r.openOrMake(m.Path, isKind(stat, unix.S_IFDIR))
 	if err != nil {
 		return err
 	}
@@ -163,11 +168,11 @@ func makeMask(hidden, mask string) error {
 	return errors.Join(os.Truncate(mask, info.Size()), os.Chmod(mask, info.Mode().Perm()))
 }
 
-func openOrMake(name string, isDir bool) (int, error) {
-	if file, err := openExactly(name); !errors.Is(err, unix.ENOENT) {
+func (r root) openOrMake(name string, isDir bool) (int, error) {
+	if file, err := openExactly(name); !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ELOOP) {
 		return file, err
 	}
-	err := makeAt(name, func(dir int, base string) error {
+	err := r.makeAt(name, func(dir int, base string) error {
 		if isDir {
 			return unix.Mkdirat(dir, base, 0o755)
 		}
@@ -180,13 +185,16 @@ func openOrMake(name string, isDir bool) (int, error) {
 }
 
 // makeAt makes the folders above a path, and then the path unless it is there.
-func makeAt(name string, create func(dir int, base string) error) error {
-	dir, err := openOrMake(path.Dir(name), true)
+func (r root) makeAt(name string, create func(dir int, base string) error) error {
+	dir, err := r.openOrMake(path.Dir(name), true)
 	if err != nil {
 		return err
 	}
 	defer closeAll(dir)
-	if err := create(dir, name[strings.LastIndexByte(name, '/')+1:]); !errors.Is(err, unix.EEXIST) {
+	if stat, err := statOf(dir, path.Base(name)); err == nil && isKind(stat, unix.S_IFLNK) && r[stat.Mnt_id].Kind == Scratch {
+		_ = unix.Unlinkat(dir, path.Base(name), 0) // an earlier command left it; if it stays, it is not followed
+	}
+	if err := create(dir, path.Base(name)); !errors.Is(err, unix.EEXIST) {
 		return err
 	}
 	return nil

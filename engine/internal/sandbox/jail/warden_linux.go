@@ -65,6 +65,8 @@ func ward(argv []string) error {
 	var ended atomic.Bool
 	go relaySignals(command, signals, &ended)
 	reap(command, &ended)
+	b.peers.leave()
+	syscall.Exit(0)
 	return nil
 }
 
@@ -222,13 +224,13 @@ func relaySignals(command int, direct <-chan os.Signal, ended *atomic.Bool) {
 	}
 }
 
-// reap reports the command's end, and ends the warden after the last process.
+// reap reports the command's end, and returns after the last process.
 func reap(command int, ended *atomic.Bool) {
 	for {
 		var status syscall.WaitStatus
 		pid, err := retry(func() (int, error) { return syscall.Wait4(-1, &status, 0, nil) })
 		if err != nil {
-			syscall.Exit(0)
+			return
 		}
 		if pid != command {
 			continue
