@@ -194,7 +194,7 @@ func BenchmarkCommand(b *testing.B) {
 			}
 			time.Sleep(50 * time.Millisecond)
 			r.inside("true")
-			var added, planning time.Duration
+			var added, planning, busy time.Duration
 			for b.Loop() {
 				start := time.Now()
 				r.outside("true")
@@ -203,9 +203,11 @@ func BenchmarkCommand(b *testing.B) {
 				planning += time.Since(start) - plain
 				r.succeed(cmd)
 				added += time.Since(start) - 2*plain
+				busy += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			}
 			b.ReportMetric(added.Seconds()*1000/float64(b.N), "added-ms")
 			b.ReportMetric(planning.Seconds()*1000/float64(b.N), "planning-ms")
+			b.ReportMetric(busy.Seconds()*1000/float64(b.N), "cpu-ms")
 		})
 	}
 }

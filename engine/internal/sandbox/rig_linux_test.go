@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 		}
 	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), "TMPDIR=/tmp")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	if err := cmd.Run(); err != nil {
 		fmt.Println("as an ordinary user:", err)

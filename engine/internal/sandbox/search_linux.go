@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,9 +25,11 @@ type stamp struct {
 	changed unix.Timespec
 }
 
-func stampOf(path string) (stamp, error) {
+func stampOf(path string) (stamp, error) { return stampAt(unix.AT_FDCWD, path) }
+
+func stampAt(dir int, path string) (stamp, error) {
 	var stat unix.Stat_t
-	err := unix.Stat(path, &stat)
+	err := unix.Fstatat(dir, path, &stat, 0)
 	return stamp{stat.Ino, stat.Ctim}, err
 }
 
@@ -64,8 +67,9 @@ type findings struct {
 type searcher struct {
 	*layout
 	findings
-	key  string
-	seen map[string]bool
+	key string
+	// starts are the folders that have a visit of their own.
+	starts map[string]bool
 }
 
 // dependencies are folders of installed packages. They are large, and what they hold is public, keys for tests included.
@@ -75,7 +79,7 @@ var dependencies = []string{"node_modules", "site-packages"}
 var gitData = []string{"objects", "refs", "logs", "lfs"}
 
 func (l *layout) search() (findings, error) {
-	s := searcher{layout: l, key: digest(fmt.Sprintf("%q", l.rules)), seen: map[string]bool{}}
+	s := searcher{layout: l, key: digest(fmt.Sprintf("%q", l.rules)), starts: map[string]bool{}}
 	for _, own := range []string{l.spec.Home, l.spec.Temp} {
 		s.hideOwn(own)
 	}
@@ -89,26 +93,29 @@ func (l *layout) search() (findings, error) {
 		}
 	}
 	for _, glob := range l.rules.hidden {
-		if start, _ := fixedStart(glob); l.shows(start) {
+		if start, _ := fixedStart(glob); l.shows(start) && resolved(start) == start { // else a twin of the glob has the real path
 			l.searched = append(l.searched, start)
 		}
 	}
 	listings.Lock()
 	defer listings.Unlock()
 	for _, folder := range l.searched {
+		s.starts[folder] = true
+	}
+	for _, folder := range slices.Sorted(maps.Keys(s.starts)) {
 		info, err := os.Lstat(folder)
 		switch {
 		case err != nil:
 		case l.rules.denies(folder) && folder != l.spec.Project:
 			s.hide(folder)
 		case info.IsDir():
-			if err := s.visit(folder, true); err != nil {
+			if err := s.visit(unix.AT_FDCWD, folder, folder, true); err != nil {
 				return findings{}, err
 			}
 		}
 	}
 	for _, folder := range l.programs {
-		if err := s.visit(folder, false); err != nil {
+		if err := s.visit(unix.AT_FDCWD, folder, folder, false); err != nil {
 			return findings{}, err
 		}
 	}
@@ -144,12 +151,12 @@ func (s *searcher) hide(path string) {
 	}
 }
 
-func (s *searcher) visit(folder string, deep bool) error {
-	if s.seen[folder] || s.mounts[folder].Kind == jail.Mask {
+// visit searches a folder, which has a shorter name in an open one above it. Most of a search's time goes to looking names up.
+func (s *searcher) visit(above int, name, folder string, deep bool) error {
+	if s.mounts[folder].Kind == jail.Mask {
 		return nil
 	}
-	s.seen[folder] = true
-	list, err := s.list(folder)
+	list, err := s.list(above, name, folder)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR):
 		return nil
@@ -171,16 +178,25 @@ func (s *searcher) visit(folder string, deep bool) error {
 	if list.isRepository {
 		s.repositories = append(s.repositories, folder)
 	}
+	if !deep || len(list.folders) == 0 {
+		return nil
+	}
+	dir, err := unix.Openat(above, name, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("look for secrets in %s: %w", folder, err)
+	}
 	for _, below := range list.folders {
-		if deep {
-			err = cmp.Or(err, s.visit(below, true))
+		if !s.starts[below] {
+			err = cmp.Or(err, s.visit(dir, below[len(folder)+1:], below, true))
 		}
 	}
-	return err
+	return errors.Join(err, unix.Close(dir))
 }
 
-func (s *searcher) list(folder string) (*listing, error) {
-	now, err := stampOf(folder + "/.") // which takes the right to enter it
+func (s *searcher) list(above int, name, folder string) (*listing, error) {
+	now, err := stampAt(above, name+"/.") // which takes the right to enter it
 	if err != nil {
 		return nil, err
 	}

@@ -98,6 +98,8 @@ func (b *broker) serve() {
 					r.answer(r.carryOut())
 				case !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.EINTR):
 					syscall.Exit(Failed)
+				case await(b.listener, unix.POLLIN, 0)&unix.POLLHUP != 0: // the last process has ended
+					return
 				}
 			}
 		}()

@@ -73,7 +73,8 @@ func launch(args []string) error {
 	if err != nil {
 		return err
 	}
-	warden, err := startSelf(slices.Concat([]string{wardenFlag}, args[1:]), nil, namespaces(), 0, 1, 2, line[1], copied, int(notes.Fd()))
+	// The warden's goroutines mostly sit in system calls. With too few processors a ready one waits for Go's monitor.
+	warden, err := startSelf(slices.Concat([]string{wardenFlag}, args[1:]), []string{"GOMAXPROCS=8"}, namespaces(), 0, 1, 2, line[1], copied, int(notes.Fd()))
 	if err != nil {
 		return fmt.Errorf("%s: %w", NoNamespaces, err)
 	}
