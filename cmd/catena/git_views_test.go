@@ -58,7 +58,7 @@ func TestGitUnderThePresetsAndInPlanMode(t *testing.T) {
 	t.Parallel()
 	needPOSIXShell(t)
 	for _, args := range [][]string{{"run", "--policy", "readonly"}, {"run", "--policy", "dev"}, {"chat", "--plan", "--auto"}} {
-		s := newSandbox(t, shell("git diff"), shell("git diff src"), done)
+		s := newSandbox(t, shell("git diff HEAD~1"), shell("git diff src"), done)
 		s.withTrackedSecrets()
 		s.mustRun(append(args, "go")...)
 		wantIn(t, s.told(2), `would show "conf/.env"`)

@@ -332,6 +332,16 @@ func TestASandboxedEvalConfinesItsCasesAndTheirCheck(t *testing.T) {
 	wantEqual(t, "whether it wrote outside", s.escaped(), false)
 }
 
+func TestASandboxedGitPassesOverATrackedSecret(t *testing.T) {
+	t.Parallel()
+	s := newConfined(t, shell("git diff -- conf src"), shell("git commit -qam three"), done)
+	s.withTrackedSecrets()
+	s.mustRun("run", "--sandbox", "go")
+	wantIn(t, s.told(2), "plain-three")
+	wantEqual(t, "whether the model saw the secret", s.remembers(secretPart), false)
+	wantEqual(t, "what is left to commit", s.git("status", "--short"), " M conf/.env\n")
+}
+
 func TestExplainSaysWhereACommandRuns(t *testing.T) {
 	t.Parallel()
 	s := newConfined(t)

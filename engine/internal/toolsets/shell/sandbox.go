@@ -20,7 +20,7 @@ func InSandbox(specs []tools.Spec) []tools.Spec {
 	}
 	specs = slices.Clone(specs)
 	specs[i].Description += " It runs in a sandbox: it writes only in the project and /tmp, reads no secrets, and has no network but allowed hosts " +
-		"and its own loopback, which other calls cannot reach. Set " + outsideArgument + " only after it has failed for that; the user is asked."
+		"and its own loopback. Set " + outsideArgument + " only after it has failed for that; the user is asked."
 	const last = `"background":{"type":"boolean"}`
 	specs[i].Parameters = json.RawMessage(strings.Replace(string(specs[i].Parameters), last, last+`,"`+outsideArgument+`":{"type":"boolean"}`, 1))
 	return specs
