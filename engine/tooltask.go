@@ -51,6 +51,7 @@ func (s *step) callTool(input any) (result, error) {
 	if res.Outcome != Done {
 		return result{}, &Failure{g.at, fmt.Errorf("%s: %s", call.Name(), res.Text)}
 	}
+	s.writtenBy.note(call.Call, res)
 	if g.skipped {
 		s.skippedCall = s.task.ID
 	}

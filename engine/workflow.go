@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/tools"
@@ -33,9 +34,15 @@ type author struct {
 	chains.Bounds
 	grants            []*chains.Grants // whose limits bind its calls
 	confirmed         []string
+	writers           []string       // the file tools that write, named as in the Bounds
 	args              map[string]any // that its task lays over its calls
 	providers, models []string
 	steps             int
+
+	mu sync.Mutex // lanes write side by side
+	// seen is what it knew of files as it replied, and what the workflow's "tools" tasks have written since.
+	// What they read it has not seen.
+	seen []tools.FileVersion
 }
 
 func (b *batch) author() *author {
@@ -43,6 +50,7 @@ func (b *batch) author() *author {
 	a := &author{
 		grants: []*chains.Grants{b.offered.grants, &b.task.Grants}, confirmed: b.task.Grants.Confirmed, args: b.task.Tool.Args,
 		providers: b.offered.providers, models: b.offered.models, steps: cmp.Or(budget.Steps, chains.DefaultSteps),
+		seen: slices.Clip(b.seen),
 	}
 	for _, spec := range b.offered.specs {
 		toolset, tool := schemas.CanonicalTool(spec.Toolset, spec.Name)
@@ -50,6 +58,9 @@ func (b *batch) author() *author {
 		staysBehind := toolset == schemas.AgentToolset && slices.Contains([]string{WorkflowTool, DispatchTool, TaskListTool}, tool)
 		if b.mayExecute(spec) && !staysBehind {
 			a.Tools = append(a.Tools, toolset+"."+tool)
+		}
+		if toolset == schemas.FilesToolset && !spec.ReadOnly {
+			a.writers = append(a.writers, toolset+"."+tool)
 		}
 	}
 	a.Notes, a.Asks = b.offered.withNotes, a.Has(schemas.AgentToolset, QuestionTool)
@@ -71,7 +82,27 @@ func (a *author) bind(call tools.Call) tools.Call {
 	call.Args = withTaskArgs(toolset, call.Args, a.args)
 	call.Limits = slices.Concat(call.Limits, limitsFor(toolset, a.grants...))
 	call.Confirm = call.Confirm || grantedAs(a.confirmed, toolset, tool) != ""
+	if a.isOwnWrite(call) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		call.Seen = slices.Clip(a.seen)
+	}
 	return call
+}
+
+// isOwnWrite tells a task's write from that of an agent in the workflow, which has a history of its own.
+func (a *author) isOwnWrite(call tools.Call) bool {
+	toolset, tool := schemas.CanonicalTool(call.Toolset, call.Tool)
+	return call.ID == "" && slices.Contains(a.writers, toolset+"."+tool)
+}
+
+// note takes in the result of a "tools" task. Outside a workflow there is no author.
+func (a *author) note(call tools.Call, res CallResult) {
+	if a != nil && res.Saw != nil && a.isOwnWrite(call) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.seen = append(a.seen, *res.Saw)
+	}
 }
 
 // usersArgs are the fixed arguments of the task, unless a model wrote those too.

@@ -59,7 +59,7 @@ func (r *request) inFormOf(file content, text string) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
-	case file.legacy() && !r.fromTask:
+	case file.legacy() && r.fromModel:
 		return "", fmt.Errorf("%s is not UTF-8, so you were given replacement characters for some of its text, "+
 			"and write_file would lose that; use edit_file on the ASCII parts", r.name)
 	case file.legacy() && !isASCII(text):

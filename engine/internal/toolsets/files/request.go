@@ -15,7 +15,9 @@ import (
 type request struct {
 	env      *tools.Env
 	fromTask bool
-	seen     []tools.FileVersion
+	// fromModel says that a model wrote the call: its own, or a task of its workflow.
+	fromModel bool
+	seen      []tools.FileVersion
 	limits
 	root string // the environment's, narrowed by _allowed_dir
 	dir  string // where relative paths start
@@ -62,7 +64,7 @@ func newRequest(env *tools.Env, call tools.Call, path string) (*request, error) 
 		return nil, err
 	}
 	given := toolkit.ReadLimits(call)
-	r := &request{env: env, fromTask: toolkit.FromTask(call), seen: call.Seen, root: env.Root, dir: env.Dir}
+	r := &request{env: env, fromTask: toolkit.FromTask(call), fromModel: !toolkit.FromUsersTask(call), seen: call.Seen, root: env.Root, dir: env.Dir}
 	r.limits = readLimits(given, r.fromTask)
 	if err := given.Err(); err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ const maxLineage = 64
 // everything, and only the messages before the model can have told it what that
 // is: not a task's read, another agent's, or one that compaction has dropped.
 func (w *rewrite) checkSeen(r *request, t *tracker, file content) error {
-	if r.fromTask || !file.exists {
+	if !r.fromModel || !file.exists {
 		return nil
 	}
 	if w.replacement == nil {
@@ -54,12 +54,15 @@ func (r *request) checkKnown(file content) error {
 	versions := knowledgeOf(r.path, r.seen)
 	now, known := versions[file.digest()]
 	switch {
+	case now.isWhole():
+		return nil
+	case r.fromTask:
+		return fmt.Errorf("%s exists and you have not read all of it as it is now, so your workflow cannot overwrite it; "+
+			"call read_file yourself first, or have the workflow change it with an agent task, or with read_file and then edit_file", r.name)
 	case len(versions) == 0:
 		return r.unread()
 	case !known:
 		return r.stale()
-	case now.isWhole():
-		return nil
 	}
 	return fmt.Errorf("you have read only part of %s, and write_file would discard the rest; change the part with edit_file, "+
 		"or first read all of it, going on with start_line=%d", r.name, now.firstUnread())

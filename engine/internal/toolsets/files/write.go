@@ -91,7 +91,7 @@ func (w *rewrite) run(ctx context.Context, r *request) (tools.Result, error) {
 		return result, err
 	}
 	result.Saw.From = d.old.digest()
-	if !r.fromTask {
+	if r.fromModel {
 		t.recordEdit(result.Saw.From, result.Saw.Digest)
 	}
 	return result, err
