@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +17,9 @@ import (
 func (f *File) Apply(old string, maxBytes int64) (string, error) {
 	if f.parsed.IsBinary {
 		return f.applyBinary(old, maxBytes)
+	}
+	if f.insertsBlindly(old) {
+		return "", errors.New("it has changed since the diff was made, and a hunk has no line by which to find its place")
 	}
 	src := newSource(old)
 	src.mayBeConverted = src.mayBeConverted && !isBlob(f.parsed.OldOIDPrefix, old)
@@ -29,6 +33,15 @@ func (f *File) Apply(old string, maxBytes int64) (string, error) {
 		return "", errors.New("its new text was not UTF-8, and the diff has lost those bytes; give the file as a binary patch")
 	}
 	return result, nil
+}
+
+// insertsBlindly reports a hunk that would fit any file, such as one that fills an empty file,
+// if git made it from another file than old.
+func (f *File) insertsBlindly(old string) bool {
+	id := f.parsed.OldOIDPrefix
+	fitsAnywhere := func(hunk *gitdiff.TextFragment) bool { return hunk.OldLines == 0 }
+	return f.Old != "" && id != "" && slices.ContainsFunc(f.parsed.TextFragments, fitsAnywhere) &&
+		!isBlob(id, old) && !isBlob(id, strings.ReplaceAll(old, "\r\n", "\n"))
 }
 
 // lostBytes reports a replacement character that was not in the file from which git made the diff.

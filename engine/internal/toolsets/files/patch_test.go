@@ -88,6 +88,7 @@ func TestAPatchThatCannotApplyChangesNothing(t *testing.T) {
 	for want, bad := range map[string]string{
 		"b: hunk 1 of 1 (@@ -1,1) does not match":    changing("b", "other", "2"),
 		"b: hunk 2 of 2 (@@ -5,1) does not match":    changing("b", "b", "2") + "@@ -5 +5 @@\n-x\n+y\n",
+		"b: it has changed since the diff was made":  "diff --git a/b b/b\nindex e69de29..587be6b 100644\n--- a/b\n+++ b/b\n@@ -0,0 +1 @@\n+x\n",
 		"matches at both line 1 and line 4":          twice,
 		"b: it exists already":                       adding("b", "b"),
 		"none: it does not exist":                    deleting("none", "b"),
@@ -134,6 +135,7 @@ func TestAPatchAppliesAsPeopleHaveIt(t *testing.T) {
 		"trimmed":        {strings.TrimSpace(git), "a\nb\nc\n", "a\nB\nc\n"},
 		"autocrlf":       {git, "a\r\nb\r\nc\r\n", "a\r\nB\r\nc\r\n"},
 		"LF among CRLF":  {"diff --git a/d/f b/d/f\nindex 533790e..1234567\n--- a/d/f\n+++ b/d/f\n@@ -1,0 +2 @@\n+b\n", "a\r\n", "a\r\nb\n"},
+		"an empty file":  {"diff --git a/d/f b/d/f\nindex e69de29..587be6b 100644\n--- a/d/f\n+++ b/d/f\n@@ -0,0 +1 @@\n+x\n", "", "x\n"},
 		"moved":          {git, "0\n0\na\nb\nc\nd", "0\n0\na\nB\nc\nd"},
 		"empty":          {"", "a\n", "a\n"},
 	} {
