@@ -32,6 +32,7 @@ func callFingerprint(call engine.Invocation) uint32 {
 func (l *localLane) Call(at engine.Address, call engine.Invocation) (engine.CallResult, error) {
 	place := engine.Place{At: at}
 	end := func(result engine.CallResult, cause error) (engine.CallResult, error) {
+		l.noteWork(call.Call, result.Outcome)
 		if err := l.Emit(call.Ended(at, result)); err != nil {
 			return result, err
 		}
@@ -44,6 +45,7 @@ func (l *localLane) Call(at engine.Address, call engine.Invocation) (engine.Call
 	_, _, hasStarted := recalled[engine.CallStarted](l.Past, at)
 	switch stopped := l.stopped(); {
 	case isFinal(earlier.Outcome):
+		l.noteWork(call.Call, earlier.Outcome)
 		return earlier.CallResult, nil
 	case stopped != nil && hasEnded:
 		return end(earlier.CallResult, stopped)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/internal/journal"
@@ -23,6 +24,7 @@ import (
 // of passes, in a folder that is named after its run and its address. A pass that finds the first
 // record makes none: it uses the one that is there. If none is, the body may still be replayed,
 // as one whose work is on record is, but may do nothing new, since its earlier edits would be missing.
+// The exception is a body that failed before it did any work: its worktree is dropped, and made again at need.
 
 // The parts of a step or a lane at which its folder is recorded.
 const (
@@ -43,7 +45,12 @@ func (l *localLane) InFolder(at engine.Address, folder engine.Folder, body func(
 		return engine.Changes{}, body(&inner)
 	}
 	tree := l.treeAt(at, entered.Top)
-	inner.isolated = true
+	if tree.Dropped() && l.stopped() == nil {
+		if err := l.Effects.MakeWorktree(l.ctx, tree, entered.Dir); err != nil {
+			return engine.Changes{}, cmp.Or(l.stopped(), failure(entered.At.Part("again"), err.Error()))
+		}
+	}
+	inner.isolated, inner.worked = true, new(atomic.Bool)
 	if !tree.Exists() {
 		inner.lost = lostWorktree(at)
 	}
@@ -58,10 +65,30 @@ func (l *localLane) InFolder(at engine.Address, folder engine.Folder, body func(
 		changes, err = l.leave(at, tree, inner.lost)
 	}
 	mayResume := err != nil && (!folder.GoesOn || isHalt(err) || errors.Is(err, llm.ErrNoAccess))
-	if mayResume || inner.lost != nil {
-		return changes, err
+	switch {
+	case inner.lost != nil:
+	case !mayResume:
+		err = cmp.Or(l.discard(tree), err)
+	case engine.OutcomeOf(err) != engine.Waiting && !inner.worked.Load() && l.isUnchanged(tree):
+		_ = tree.Drop() // what stays goes with the run
+	case l.isolated:
+		l.worked.Store(true) // the worktree that is kept borrows from the one around it
 	}
-	return changes, cmp.Or(l.discard(tree), err)
+	return changes, err
+}
+
+// noteWork marks the lane's worktree as needed once a call that will not be made again may have changed it,
+// if only in files that git ignores.
+func (l *localLane) noteWork(call tools.Call, outcome engine.Outcome) {
+	if l.isolated && outcome == engine.Done && actsInFolder(call) && !l.Effects.IsReadOnly(call) {
+		l.worked.Store(true)
+	}
+}
+
+// isUnchanged is false too if that cannot be told, as when the whole run is cancelled.
+func (l *localLane) isUnchanged(tree worktree.Tree) bool {
+	changes, err := l.Effects.Diff(l.Run.ctx, tree)
+	return err == nil && changes.Diff == ""
 }
 
 func (l *localLane) treeAt(at engine.Address, top string) worktree.Tree {

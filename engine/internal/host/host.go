@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/catena/catena/engine"
@@ -46,7 +47,8 @@ type localLane struct {
 	Effects  *effects.Effects
 	dir      string
 	isolated bool
-	lost     error // set if the worktree is no longer there
+	worked   *atomic.Bool // in the worktree, by any of its lanes
+	lost     error        // set if the worktree is no longer there
 }
 
 // under gives the same lane with another cancellation.

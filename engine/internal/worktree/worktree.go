@@ -29,11 +29,22 @@ type Tree struct {
 // Top finds the top of the repository that a folder is in.
 func Top(dir string) (string, error) {
 	for top, below := dir, ""; top != below; top, below = filepath.Dir(top), top {
-		if exists(filepath.Join(top, ".git")) {
-			return top, nil
+		if !exists(filepath.Join(top, ".git")) {
+			continue
 		}
+		if isUserHome(top) { // a repository of dotfiles, to which all else that the user has is untracked
+			return "", fmt.Errorf(`the repository that %s is in is your home folder, all of which a worktree would copy: run "git init" in the project's folder`, dir)
+		}
+		return top, nil
 	}
 	return "", fmt.Errorf(`a worktree needs a git repository, and %s is not in one: run "git init" there, or take "isolate" out of the task`, dir)
+}
+
+func isUserHome(dir string) bool {
+	name, _ := os.UserHomeDir() // without one, Stat fails
+	home, errHome := os.Stat(name)
+	info, err := os.Stat(dir)
+	return errHome == nil && err == nil && os.SameFile(home, info)
 }
 
 // Copy is what stands for the source. It has the same name, which some build tools go by.
@@ -86,8 +97,22 @@ func (t Tree) Make(ctx context.Context, project, home string) (err error) {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(t.baseFile(), []byte(base), 0o600)
+	return errors.Join(os.WriteFile(t.baseFile(), []byte(base), 0o600), os.RemoveAll(t.unusedFile()))
 }
+
+// unusedFile is empty, and tells a worktree that held no work from one that is lost.
+func (t Tree) unusedFile() string { return t.Dir + ".unused" }
+
+// Drop removes a worktree that holds no work, so that [Tree.Make] can take its place later.
+func (t Tree) Drop() error {
+	if err := os.WriteFile(t.unusedFile(), nil, 0o600); err != nil {
+		return err
+	}
+	return Remove(t.Dir)
+}
+
+// Dropped reports whether the worktree has not been made since [Tree.Drop].
+func (t Tree) Dropped() bool { return exists(t.unusedFile()) }
 
 // Remove deletes a folder that may hold worktrees, even if a build has made a part of one read-only.
 func Remove(dir string) error {

@@ -159,3 +159,14 @@ func TestWhatCannotBeDoneSaysWhy(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	refused(tree.Make(t.Context(), app, ""), "git, which is not on PATH")
 }
+
+func TestAHomeFolderIsNotCopied(t *testing.T) {
+	tree := checkout(t, "git init -q ..")
+	if _, err := worktree.Top(tree.Source); err == nil || !strings.Contains(err.Error(), "is your home folder") {
+		t.Errorf("got %v", err)
+	}
+	sh(t, tree.Source, "git init -q")
+	top, err := worktree.Top(tree.Source)
+	check(t, err)
+	same(t, top, tree.Source)
+}
