@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/catena/catena/engine/internal/patch"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
@@ -190,6 +191,9 @@ func (l locator) add(file *patch.File) (err error) {
 func (l locator) place(name string, follow bool) (_ *request, covered bool, _ error) {
 	if !filepath.IsLocal(name) {
 		return nil, false, fmt.Errorf("%s is not a path within %s, which a diff is confined to", name, l.base.dir)
+	}
+	if !utf8.ValidString(name) {
+		return nil, false, fmt.Errorf("the name %q is not UTF-8, so a change to it could not be recorded or undone: rename the file, or use `git apply`", name)
 	}
 	// Links are followed up to the first part of the name that the diff replaces.
 	standing := name
