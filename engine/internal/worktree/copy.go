@@ -49,7 +49,7 @@ func (c *copier) repository(ctx context.Context, source checkout, folder string)
 		return err
 	}
 	for _, name := range ignored {
-		if name = path.Join(folder, name); slices.Contains(carriedFolders, path.Base(name)) {
+		if name = path.Join(folder, name); slices.Contains(carriedFolders, path.Base(name)) || c.isVirtualEnv(name) {
 			if err := c.carry(ctx, name); err != nil {
 				return err
 			}
@@ -60,6 +60,10 @@ func (c *copier) repository(ctx context.Context, source checkout, folder string)
 
 func (c *copier) isHome(name string) bool {
 	return c.home != "" && strings.HasPrefix(name+"/", c.home+"/")
+}
+
+func (c *copier) isVirtualEnv(folder string) bool {
+	return exists(filepath.Join(c.from, folder, "pyvenv.cfg"))
 }
 
 func (c *copier) listed(ctx context.Context, disk survey, name string) error {
@@ -84,7 +88,7 @@ func (c *copier) listed(ctx context.Context, disk survey, name string) error {
 
 func (c *copier) carry(ctx context.Context, folder string) error {
 	c.carried = append(c.carried, folder)
-	isVirtualEnv := exists(filepath.Join(c.from, folder, "pyvenv.cfg"))
+	isVirtualEnv := c.isVirtualEnv(folder)
 	return filepath.WalkDir(filepath.Join(c.from, folder), func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err

@@ -149,20 +149,15 @@ func (c checkout) cloneInto(ctx context.Context, dir string) error {
 		return err
 	}
 	clone := sealedGit(dir)
-	files := map[string]string{"HEAD": head + "\n", "packed-refs": refs, "shallow": c.ownFile("shallow"), "info/exclude": c.ownFile("info/exclude")}
+	files := map[string]string{"HEAD": head + "\n", "packed-refs": refs}
+	for _, name := range []string{"shallow", "info/exclude", "info/attributes"} {
+		files[name] = c.ownFile(name)
+	}
 	if err := c.lend(ctx, clone, filepath.Join(dir, ".git"), files); err != nil {
 		return err
 	}
-	for entry := range strings.SplitSeq(c.setting(ctx, "--null", "--local", "--get-regexp", `^(user\.(name|email)|core\.(autocrlf|eol))$`), "\x00") {
-		if key, value, isSet := strings.Cut(entry, "\n"); isSet {
-			if _, err := clone.text(ctx, "config", "--", key, value); err != nil {
-				return err
-			}
-		}
-	}
-	staged, err := c.text(ctx, "ls-files", "-z", "--stage")
-	if err != nil {
+	if err := c.copyIndex(ctx, clone); err != nil {
 		return err
 	}
-	return clone.pipe(ctx, staged, nil, "update-index", "-z", "--index-info")
+	return c.copySettings(ctx, clone)
 }
