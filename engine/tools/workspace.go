@@ -46,6 +46,8 @@ type Env struct {
 	Stopping <-chan struct{}
 	// SecretNames are the environment variables that a child process must not inherit.
 	SecretNames []string
+	// Variables, as NAME=VALUE, replace those that a child process would inherit.
+	Variables []string
 	// Sandboxed says that the run's commands are confined, unless a person lets one out.
 	Sandboxed bool
 	// Confine, unless it is nil, must prepare the process that [Tool.Run] starts. env lists its variables as NAME=VALUE.

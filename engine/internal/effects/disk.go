@@ -29,11 +29,15 @@ func (disk) Resolve(path string) (string, error) {
 func (disk) ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
 
 // binaries is how a policy learns which program a name runs.
-type binaries struct{}
+type binaries struct {
+	// variables are as in a [tools.Env].
+	variables []string
+}
 
 // LookPath gives up at a relative folder of PATH, since what that holds depends on where the command runs.
-func (binaries) LookPath(name string) (string, error) {
-	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
+func (b binaries) LookPath(name string) (string, error) {
+	folders, _ := toolkit.SearchPath(b.variables)
+	for _, folder := range folders {
 		if !filepath.IsAbs(folder) {
 			return "", fmt.Errorf("PATH holds the relative folder %q", folder)
 		}

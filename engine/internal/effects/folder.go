@@ -28,6 +28,8 @@ type folder struct {
 	tree policies.Worktree
 	// lenders are the worktree and those around it, each of which has its history from its source.
 	lenders []worktree.Tree
+	// variables are those that name the checkout, as they name the worktree.
+	variables []string
 }
 
 func (f folder) inCopy(path string) string { return worktree.Move(path, f.tree.Checkout, f.tree.Copy) }
@@ -82,6 +84,10 @@ func (e *Effects) InWorktree(tree worktree.Tree) (_ *Effects, stopJobs func()) {
 	its, jobs := *e, new(shell.Jobs)
 	its.folder.tree = policies.Worktree{Copy: tree.Copy(), Checkout: e.folder.inCheckout(tree.Source)}
 	its.folder.lenders = append(slices.Clip(e.folder.lenders), tree)
+	if !holdsUserHome(its.folder.tree.Checkout) { // else they name the user's toolchains and settings, which have no copy
+		its.folder.variables = worktree.MoveVariables(os.Environ(), its.folder.tree.Checkout, tree.Copy())
+	}
+	jobs.Variables = its.folder.variables
 	its.wiring.Workspace, its.wiring.Changing, its.wiring.Jobs = tools.Workspace{}, nil, jobs
 	return &its, jobs.Close
 }
@@ -96,6 +102,7 @@ func (e *Effects) moveToolbox(box *toolbox) {
 	// The project's other folders have no copy, so they can only be read.
 	box.Readable, box.Context.Folders = slices.Concat(box.Readable, box.Context.Folders), nil
 	box.Borrowed, box.Worktrees = false, e.folder.lenders
+	box.Env.Variables, box.Env.SecretNames = e.folder.variables, slices.Concat(box.Env.SecretNames, worktree.RepositoryVariables)
 	checkOriginal := box.CheckHook
 	box.CheckHook = func(command, dir string) error {
 		dir = e.folder.inCheckout(dir)

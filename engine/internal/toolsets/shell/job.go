@@ -35,7 +35,7 @@ type job struct {
 	explain func(output string) string // nil outside the sandbox
 }
 
-func startJob(id int, words, without []string, dir, stdin string, limit time.Duration) (*job, error) {
+func startJob(id int, words, variables, without []string, dir, stdin string, limit time.Duration) (*job, error) {
 	// With a pipe of our own, Wait leaves the output open for the command's children.
 	r, w, err := os.Pipe()
 	if err != nil {
@@ -43,7 +43,7 @@ func startJob(id int, words, without []string, dir, stdin string, limit time.Dur
 	}
 	defer func() { _ = w.Close() }()
 	ctx, stop := jobContext(limit)
-	cmd := newProcess(ctx, words, without, dir, stdin)
+	cmd := newProcess(ctx, words, variables, without, dir, stdin)
 	cmd.Stdout, cmd.Stderr = w, w
 	release, err := startGuarded(cmd)
 	if err != nil {

@@ -18,6 +18,9 @@ const (
 
 // Jobs is one session's background commands. The zero value has none.
 type Jobs struct {
+	// Variables are as in a [tools.Env].
+	Variables []string
+
 	mu     sync.Mutex
 	jobs   []*job // oldest first
 	lastID int
@@ -34,7 +37,7 @@ func (js *Jobs) Start(words, without []string, dir, stdin string, limit time.Dur
 	if running := js.running(); len(running) >= maxRunningJobs {
 		return 0, fmt.Errorf("the limit of %d background jobs is reached; stop one of %v first", maxRunningJobs, running)
 	}
-	j, err := startJob(js.lastID+1, words, without, dir, stdin, limit)
+	j, err := startJob(js.lastID+1, words, js.Variables, without, dir, stdin, limit)
 	if err != nil {
 		return 0, err
 	}

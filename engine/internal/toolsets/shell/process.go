@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -32,10 +34,11 @@ func (c *command) program() []string {
 	return []string{findShell(), "-c", "--", c.script}
 }
 
-func newProcess(ctx context.Context, words, without []string, dir, stdin string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+func newProcess(ctx context.Context, words, variables, without []string, dir, stdin string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, findProgram(words[0], variables), words[1:]...)
+	cmd.Args[0] = words[0]
 	cmd.Dir, cmd.WaitDelay = dir, grace
-	cmd.Env = environment(dir, without)
+	cmd.Env = environment(dir, variables, without)
 	if stdin != "" {
 		cmd.Stdin = strings.NewReader(stdin)
 	}
@@ -43,8 +46,23 @@ func newProcess(ctx context.Context, words, without []string, dir, stdin string)
 	return cmd
 }
 
-func environment(dir string, without []string) []string {
-	inherited := slices.DeleteFunc((&exec.Cmd{Dir: dir}).Environ(), func(variable string) bool {
+// findProgram looks on a PATH that the variables replace, since os/exec knows only Catena's own.
+func findProgram(name string, variables []string) string {
+	folders, replaced := toolkit.SearchPath(variables)
+	if !replaced || isPath(name) {
+		return name
+	}
+	for _, folder := range folders {
+		if found, err := exec.LookPath(filepath.Join(folder, name)); err == nil && filepath.IsAbs(folder) {
+			return found
+		}
+	}
+	return name
+}
+
+// environment gives a command's variables. Of two with one name the later counts.
+func environment(dir string, variables, without []string) []string {
+	inherited := slices.DeleteFunc(append((&exec.Cmd{Dir: dir}).Environ(), variables...), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return slices.ContainsFunc(without, func(secret string) bool { return strings.EqualFold(secret, name) }) // as Windows does
 	})
@@ -59,7 +77,7 @@ func (c *command) notStarted(err error) error {
 }
 
 func (c *command) runProcess(ctx context.Context, env *tools.Env, out *output) (tools.Exit, error) {
-	cmd := newProcess(ctx, c.program(), env.SecretNames, c.dir, c.stdin)
+	cmd := newProcess(ctx, c.program(), env.Variables, env.SecretNames, c.dir, c.stdin)
 	cmd.Stdout, cmd.Stderr = &out.stdout, &out.stderr
 	release, err := startGuarded(cmd)
 	if err != nil {

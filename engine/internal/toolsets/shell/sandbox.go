@@ -31,7 +31,7 @@ func (c *command) confine(env *tools.Env) error {
 	if env.Confine == nil {
 		return nil
 	}
-	confined, err := env.Confine(c.program(), environment(c.dir, env.SecretNames))
+	confined, err := env.Confine(c.program(), environment(c.dir, env.Variables, env.SecretNames))
 	if err != nil {
 		return fmt.Errorf("the command did not start: %w", err)
 	}
