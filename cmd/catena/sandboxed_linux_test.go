@@ -335,6 +335,7 @@ func TestASandboxedEvalConfinesItsCasesAndTheirCheck(t *testing.T) {
 func TestASandboxedGitPassesOverATrackedSecret(t *testing.T) {
 	t.Parallel()
 	s := newConfined(t, shell("git diff -- conf src"), shell("git commit -qam three"), done)
+	s.write(".gitignore", "/.env\n")
 	s.withTrackedSecrets()
 	s.mustRun("run", "--sandbox", "go")
 	wantIn(t, s.told(2), "plain-three")

@@ -16,13 +16,18 @@ var refusals = map[jail.Refusal]string{
 	jail.Protected:   " is protected: it decides what runs later, or the policy denies it.",
 	jail.HoldsHidden: " cannot be moved, as it holds a hidden file or a mount.",
 	jail.HardLinked:  " has other hard links, so it cannot be changed in place. Replace it with a copy.",
+	jail.CopiedMask:  " was removed: it copied a hidden file, and so held only a placeholder. Leave that file out.",
 	jail.HostSocket:  " is a Unix socket that this command does not serve, and those are closed.",
 	jail.HostDenied:  " is not among the hosts that the policy's sandbox section lists.",
 }
 
+// alwaysTold are the refusals that leave no sure sign in a command's output.
+var alwaysTold = []jail.Refusal{jail.CopiedMask, jail.HostSocket, jail.HostDenied}
+
 // These are how programs report a refusal, in lower case.
 var (
-	writeSigns   = []string{"read-only", "permission denied", "erofs", "eacces", "not permitted", "resource busy", "cross-device"}
+	writeSigns = []string{"read-only", "permission denied", "erofs", "eacces", "not permitted", "resource busy", "cross-device",
+		"fatal: could not set", "fatal: could not unset", "fatal: branch is renamed"}
 	networkSigns = []string{"network is unreachable", "could not resolve", "name resolution", "name or service not known", "no such host",
 		"enetunreach", "eai_again", "enotfound", "dial udp", "lookup ", "failed to lookup"}
 	loopbackSigns = []string{"connection refused", "econnrefused", "couldn't connect", "could not connect", "cannot connect"}
@@ -44,7 +49,7 @@ func (l *layout) explain(notesFile string, argv []string, output string) string 
 		kind, quoted, _ := strings.Cut(strings.TrimSpace(line), " ")
 		what, _ := strconv.Unquote(quoted)
 		switch refusal := jail.Refusal(kind); {
-		case refusal != jail.HostSocket && refusal != jail.HostDenied && !shows(writeSigns): // many programs try, and do without
+		case !slices.Contains(alwaysTold, refusal) && !shows(writeSigns): // many programs try, and do without
 		case refusal == jail.NotWritable:
 			limits = append(limits, l.whyNotWritable(what))
 		case refusals[refusal] != "":

@@ -62,6 +62,7 @@ git config core.hooksPath .husky/_; git config include.path ../shared.cfg`)
 		"exec 3<.git/config; echo x >/proc/self/fd/3", "mkdir -p work/b/commands; mv work/b .claude", "ln -s work .claude",
 		"git init -q work/nested", "mkdir work/c; echo gitdir: .. >work/c/.git", "echo ref: refs/heads/main >HEAD", "ln -s ../work .git/modules",
 		"echo x >scripts/hook", "mv scripts work/", "echo x >.husky/pre-commit", "echo x >shared.cfg",
+		`python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind(".git/commondir")'`, "git remote add origin ../origin",
 		"echo x >docs/a/b.lock", "mv docs/a work/moved")
 	r.refused("", "chmod +x .git/hooks/pre-commit.sample", "chmod 0 .git/config")
 	if after := r.outside(state); after != before {
@@ -167,6 +168,35 @@ func TestMasksAreNeverCommitted(t *testing.T) {
 	if got := r.outside("git show --name-only --format=; git status --short"); got != "a.txt\n?? new.key" {
 		t.Errorf("git has %q", got)
 	}
+}
+
+func TestACopyOfAMaskIsNoSuccess(t *testing.T) {
+	r := newRig(t)
+	r.write("keys/server.key", "a secret that is longer than the mask\n")
+	r.write("keys/short.pem", "a short secret")
+	r.write("keys/plain", "a letter that is longer than the mask\n")
+	r.newRepository()
+	for _, script := range []string{
+		"cp -r keys copy",
+		"cp -r keys copy && git add -A && git commit -qm second",
+		"mkdir copy; tar c -C keys . | tar x -C copy",
+		"cp -r keys /tmp/kept; mv /tmp/kept copy",
+		"mkdir copy; cp keys/plain copy; cat keys/server.key >part; mv part copy/server.key",
+	} {
+		r.refused("copy/server.key was removed", script)
+		if got := r.outside("ls copy; git log --format=%s; rm -r copy; git status --short"); got != "plain\nfirst" {
+			t.Errorf("%s left %q", script, got)
+		}
+	}
+	r.refused("part/server.key was removed", "cp -r keys part; mv part copy")
+}
+
+func TestGitChecksOutARemotesBranch(t *testing.T) {
+	r := newRig(t)
+	r.newRepository()
+	r.outside("git remote add origin ../origin; git update-ref refs/remotes/origin/one HEAD; git update-ref refs/remotes/origin/two HEAD")
+	r.prints("git checkout -q one; git branch --show-current; git switch -qc mine origin/two; git branch --show-current", "one\nmine")
+	r.refused(".git/config.lock is protected", "git branch -m renamed")
 }
 
 func TestProjectHoldsTheHomes(t *testing.T) {

@@ -175,9 +175,12 @@ smudge = cat
 required = true
 `
 
+// noUpstreams lets git check out a remote's branch. It would stop halfway, as it cannot note the upstream in .git/config.
+const noUpstreams = "[branch]\nautoSetupMerge = false\n"
+
 // addGit protects what the repositories' settings lead to, and gives the command settings of its own.
 func (l *layout) addGit(found findings) error {
-	global := keepIndexed
+	global := keepIndexed + noUpstreams
 	tops := slices.Compact(slices.Sorted(slices.Values(append(found.repositories, l.repository.top))))
 	for i, top := range tops {
 		r := repositoryAt(cmp.Or(top, os.DevNull))

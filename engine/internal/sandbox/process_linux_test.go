@@ -146,10 +146,15 @@ func TestRemedy(t *testing.T) {
 func TestProjectsPassTheirTests(t *testing.T) {
 	for command, files := range map[string]map[string]string{
 		"go test": {
-			"go.mod": "module demo\n\ngo 1.22\n",
+			"go.mod":                              "module demo\n\ngo 1.22\n\nrequire answer.test v1.0.0\n",
+			"../proxy/answer.test/@v/v1.0.0.mod":  "module answer.test\n",
+			"../proxy/answer.test/@v/v1.0.0.info": `{"Version": "v1.0.0"}`,
+			"../proxy/answer.test@v1.0.0/a.go":    "package answer\n\nconst Name = \"/x\"\n",
+			"install.sh": `(cd ../proxy; python3 -c 'import zipfile; zipfile.ZipFile("answer.test/@v/v1.0.0.zip", "w").write("answer.test@v1.0.0/a.go")')
+GOPROXY=file://$HOME/proxy GOSUMDB=off go mod download answer.test`,
 			"demo_test.go": `package demo
-import ("os"; "testing")
-func TestWrite(t *testing.T) { if err := os.WriteFile(t.TempDir()+"/x", nil, 0o600); err != nil { t.Fatal(err) } }`,
+import ("os"; "testing"; "answer.test")
+func TestWrite(t *testing.T) { if err := os.WriteFile(t.TempDir()+answer.Name, nil, 0o600); err != nil { t.Fatal(err) } }`,
 		},
 		"npm test": {
 			"package.json":                 `{"name": "demo", "scripts": {"test": "node --test"}}`,
@@ -174,6 +179,9 @@ def test_pool(tmp_path):
 			}
 			for name, text := range files {
 				r.write(name, text)
+			}
+			if files["install.sh"] != "" {
+				r.outside("sh -e install.sh")
 			}
 			if got := r.inside(command); !strings.Contains(got, "PASS") && !strings.Contains(got, "pass 1") && !strings.Contains(got, "1 passed") {
 				t.Errorf("it printed:\n%s", got)

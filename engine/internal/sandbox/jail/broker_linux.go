@@ -21,6 +21,7 @@ type broker struct {
 	mounts   root
 	planned  []Mount
 	peers    *peers
+	copies   copies
 	// locks has the project's lock file, opened for each worker.
 	locks []int
 
@@ -29,7 +30,7 @@ type broker struct {
 }
 
 func newBroker(plan *Plan) (*broker, error) {
-	b := &broker{calls: map[int32]string{}, guard: &plan.Guard, planned: plan.Mounts}
+	b := &broker{calls: map[int32]string{}, guard: &plan.Guard, planned: plan.Mounts, copies: copies{changed: map[string]bool{}}}
 	b.guard.follow("/") // from now on it is only read
 	for _, call := range plan.Calls {
 		b.calls[int32(call.Number)] = call.Name

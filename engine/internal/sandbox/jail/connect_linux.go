@@ -2,6 +2,7 @@ package jail
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"os"
 	"strconv"
@@ -11,10 +12,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const sizeOfFamily, largestAddress = 2, 128
+
+// bind refuses a Unix socket at a protected name, where it would be in git's or Catena's way. The rest is left to
+// the kernel, so that a socket reports the path that it was given. A race could thus make one, but it holds nothing to run.
+func (r *request) bind(at uint64, size int) error {
+	address := r.read(at, max(0, min(size, largestAddress)))
+	if len(address) <= sizeOfFamily || binary.NativeEndian.Uint16(address) != unix.AF_UNIX {
+		return errKernel
+	}
+	path, _, _ := bytes.Cut(address[sizeOfFamily:], []byte{0})
+	n, err := r.named(unix.AT_FDCWD, string(path))
+	if err != nil {
+		return err
+	}
+	dir, entry, err := r.parent(n)
+	if err == nil {
+		_, err = r.locate(dir, entry)
+	}
+	return cmp.Or(err, errKernel)
+}
+
 // connect keeps a command from the machine's Unix sockets that have a path, which no namespace does.
 // It is never left to the kernel, since Landlock would not check it again.
 func (r *request) connect(number int, at uint64, size int) error {
-	const sizeOfFamily, largestAddress = 2, 128
 	if size < sizeOfFamily || size > largestAddress {
 		return unix.EINVAL
 	}

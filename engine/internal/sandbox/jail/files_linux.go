@@ -14,7 +14,7 @@ var OpenFlags = map[string]uint32{"open": 1, "openat": 2}
 
 // HandedOver are the calls that are always handed over. Not every architecture has all.
 var HandedOver = []string{"creat", "truncate", "mkdir", "mkdirat", "mknod", "mknodat", "unlink", "unlinkat", "rmdir",
-	"rename", "renameat", "renameat2", "link", "linkat", "symlink", "symlinkat", "connect"}
+	"rename", "renameat", "renameat2", "link", "linkat", "symlink", "symlinkat", "bind", "connect"}
 
 func (r *request) carryOut() error {
 	const here = unix.AT_FDCWD
@@ -56,6 +56,8 @@ func (r *request) carryOut() error {
 		return r.symlink(p[0], here, p[1])
 	case "symlinkat":
 		return r.symlink(p[0], int32(p[1]), p[2])
+	case "bind":
+		return r.bind(p[1], int(int32(p[2])))
 	case "connect":
 		return r.connect(int(int32(p[0])), p[1], int(int32(p[2])))
 	}
@@ -101,6 +103,8 @@ func (r *request) locate(file int, entry string) (spot, error) {
 		return spot{}, errKernel
 	case mount.Kind == Guarded && r.guard.Protects(path):
 		return spot{file: file, entry: entry}, r.refuse(Protected, path)
+	case mount.Kind == Guarded:
+		r.copies.watch(path)
 	}
 	return spot{file, entry, path, mount.Kind == Guarded}, nil
 }
@@ -199,6 +203,11 @@ func (r *request) open(from int32, address uint64, flags int, mode uint64) error
 		if size, err := unix.Readlinkat(dir, entry, target[:]); err == nil && follow&unix.O_NOFOLLOW == 0 {
 			n = name{dir, r.asThread(string(target[:size]))} // a link to a file that is yet to be made
 			continue
+		}
+		if entry == "index.lock" { // git is about to add files
+			if removed, _ := r.removeCopies(); removed {
+				return unix.EACCES
+			}
 		}
 		if _, err := r.locate(dir, entry); err != nil {
 			return err
@@ -346,6 +355,9 @@ func (r *request) mayMove(from, to spot) error {
 	case unix.S_IFLNK:
 		return errors.Join(r.mayBeLink(from), r.mayBeLink(to))
 	case unix.S_IFDIR:
+		if removed, _ := r.removeCopies(); removed { // later they would not be where they were made
+			return unix.EACCES
+		}
 		// The next command's plan would miss a hidden file that moved while it was made.
 		for _, m := range r.planned {
 			if m.Kind != Frozen && Within(from.path, m.Path) {

@@ -69,6 +69,9 @@ func launch(args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := notes.Truncate(0); err != nil { // before the warden can note anything
+		return err
+	}
 	line, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
@@ -79,9 +82,6 @@ func launch(args []string) error {
 		return fmt.Errorf("%s: %w", NoNamespaces, err)
 	}
 	closeAll(line[1], 0)
-	if err := notes.Truncate(0); err != nil {
-		return err
-	}
 	go passSignals(line[0])
 	if len(plan.Hosts) > 0 {
 		if err := startProxy(plan, line[0], copied, int(notes.Fd())); err != nil {

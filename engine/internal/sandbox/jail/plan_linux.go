@@ -83,6 +83,7 @@ const (
 	Protected   Refusal = "protected"
 	HoldsHidden Refusal = "holds-hidden"
 	HardLinked  Refusal = "hard-linked"
+	CopiedMask  Refusal = "copied-mask"
 	HostSocket  Refusal = "socket"
 	HostDenied  Refusal = "host"
 )

@@ -64,7 +64,8 @@ func ward(argv []string) error {
 	releaseStreams()
 	var ended atomic.Bool
 	go relaySignals(command, signals, &ended)
-	reap(command, &ended)
+	b.reap(command, &ended)
+	b.removeCopies() // of the processes that the command left behind
 	b.peers.leave()
 	syscall.Exit(0)
 	return nil
@@ -225,7 +226,7 @@ func relaySignals(command int, direct <-chan os.Signal, ended *atomic.Bool) {
 }
 
 // reap reports the command's end, and returns after the last process.
-func reap(command int, ended *atomic.Bool) {
+func (b *broker) reap(command int, ended *atomic.Bool) {
 	for {
 		var status syscall.WaitStatus
 		pid, err := retry(func() (int, error) { return syscall.Wait4(-1, &status, 0, nil) })
@@ -237,6 +238,9 @@ func reap(command int, ended *atomic.Bool) {
 		}
 		for pid > 0 {
 			pid, err = syscall.Wait4(-1, nil, unix.WNOHANG, nil)
+		}
+		if _, copied := b.removeCopies(); copied && status == 0 {
+			status = 1 << 8
 		}
 		end := []byte{byte(status >> 8), byte(status), 0}
 		if err == nil {
