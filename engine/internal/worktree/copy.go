@@ -55,7 +55,26 @@ func (c *copier) repository(ctx context.Context, source checkout, folder string)
 			}
 		}
 	}
+	if err := c.emptyFolders(ctx, source, folder); err != nil {
+		return err
+	}
 	return source.cloneInto(ctx, filepath.Join(c.to, folder))
+}
+
+// emptyFolders makes the untracked folders that hold no file, into which a script may expect to write.
+func (c *copier) emptyFolders(ctx context.Context, source checkout, folder string) error {
+	untracked, err := source.files(ctx, "--others", "--directory")
+	if err != nil {
+		return err
+	}
+	for _, name := range untracked {
+		if inner := path.Join(folder, name); strings.HasSuffix(name, "/") && !c.isHome(inner) {
+			if err := os.MkdirAll(filepath.Join(c.to, inner), folderMode); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (c *copier) isHome(name string) bool {

@@ -29,6 +29,10 @@ func TestGitInTheCopyPassesOverWhatItDoesInTheCheckout(t *testing.T) {
 	same(t, sh(t, tree.Copy(), "echo 1 > new; git add new; git stash -q; ls; cat local"), "assumed\nlocal\nmine\n")
 }
 
+func TestAnEmptyFolderIsThereToWriteIn(t *testing.T) {
+	same(t, changed(t, made(t, "git init -q; mkdir out"), "echo 1 > out/f"), "out/f")
+}
+
 func TestAVirtualEnvironmentOfAnyNameIsCarried(t *testing.T) {
 	tree := made(t, `git init -q; echo env > .gitignore; mkdir -p env/bin; touch env/pyvenv.cfg; echo "$PWD/src" > env/bin/tool`)
 	same(t, sh(t, tree.Copy(), "cat env/bin/tool"), tree.Copy()+"/src\n")
