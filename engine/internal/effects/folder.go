@@ -84,9 +84,7 @@ func (e *Effects) InWorktree(tree worktree.Tree) (_ *Effects, stopJobs func()) {
 	its, jobs := *e, new(shell.Jobs)
 	its.folder.tree = policies.Worktree{Copy: tree.Copy(), Checkout: e.folder.inCheckout(tree.Source)}
 	its.folder.lenders = append(slices.Clip(e.folder.lenders), tree)
-	if !holdsUserHome(its.folder.tree.Checkout) { // else they name the user's toolchains and settings, which have no copy
-		its.folder.variables = worktree.MoveVariables(os.Environ(), its.folder.tree.Checkout, tree.Copy())
-	}
+	its.folder.variables = worktree.MoveVariables(os.Environ(), its.folder.tree.Checkout, tree.Copy())
 	jobs.Variables = its.folder.variables
 	its.wiring.Workspace, its.wiring.Changing, its.wiring.Jobs = tools.Workspace{}, nil, jobs
 	return &its, jobs.Close
