@@ -100,10 +100,10 @@ func (r *reader) gitHeader(merge bool, operands string) (*File, error) {
 	if file.Binary = r.starts(0, "Binary files ") || r.starts(0, "GIT binary patch"); file.Binary {
 		r.at++
 	}
-	header := r.lines[start:r.at]
 	for file.Binary && (r.starts(0, "literal ") || r.starts(0, "delta ")) {
 		r.skipParagraph()
 	}
+	header := r.lines[start:r.at] // go-diff knows a binary patch only with its data
 	// A merge's header stands alone if each of its hunks is one parent's.
 	file.Cut = !merge && !file.Binary && r.lacksHunks(header, sides)
 

@@ -12,6 +12,8 @@ import (
 
 const change = "@@ -1 +1 @@\n-a\n+b\n"
 
+const binaryPatch = "GIT binary patch\nliteral 2\nJcmZQz1ONa700IC2\n\nliteral 0\nHcmV?d00001\n\n"
+
 func parse(t *testing.T, text string) Diff {
 	t.Helper()
 	diff, err := Parse(text)
@@ -28,6 +30,8 @@ func TestHeadersGiveEveryNameOfAFile(t *testing.T) {
 		{"diff --git i/x w/x\ndeleted file mode 100644\n--- i/x\n+++ /dev/null\n" + change, `deleted "x" ["x"]`},
 		{"diff --git a/x y b/x y\nnew file mode 100644\nindex 0000000..e69de29\n", `added "x y" ["x y"]`},
 		{"diff --git a/x b/x\nold mode 100644\nnew mode 100755\n", `changed "x" ["x"]`},
+		{"diff --git a/x y b/x y\nnew file mode 100644\nindex 0..1\n" + binaryPatch, `added "x y" ["x y"]`},
+		{"diff --git a/x b/x\nold mode 100644\nnew mode 100755\nindex 1..2\n" + binaryPatch, `changed "x" ["x"]`},
 		{`diff --git "a/\303\266\t\"" "b/\303\266\t\""` + "\nindex 1..2 100644\nBinary files a and b differ\n", `changed "ö\t\"" ["ö\t\""]`},
 		{"diff --git a/.env b/x\nsimilarity index 90%\nrename from .env\nrename to x\n--- a/.env\n+++ b/x\n" + change, `renamed "x" [".env" "x"]`},
 		{"diff --git old/p/x new/p/x\n--- old/p/x\n+++ new/p/x\n" + change, `changed "new/p/x" ["new/p/x" "old/p/x" "p/x" "x"]`},
