@@ -9,7 +9,7 @@ import (
 )
 
 func TestBuiltinChainsPassEveryCheck(t *testing.T) {
-	if names := BuiltinNames(); !slices.Equal(names, []string{"agent", "btw", "classify", "commit", "compact", "fix-tests", "judge", "repo-report", "research", "review"}) {
+	if names := BuiltinNames(); !slices.Equal(names, []string{"agent", "best-of", "btw", "classify", "commit", "compact", "fix-tests", "judge", "repo-report", "research", "review"}) {
 		t.Fatalf("names = %v", names)
 	}
 	for _, name := range BuiltinNames() {
