@@ -123,9 +123,10 @@ func (t *tracker) putText(ctx context.Context, r *request, now content, e node) 
 
 func setMode(path string, mode fs.FileMode) error {
 	now := modeOf(path)
-	if mode == newExecutable {
+	switch mode {
+	case newExecutable:
 		mode = executable(now, true)
-	} else if mode == 0 || mode == now {
+	case 0, now:
 		return nil
 	}
 	return os.Chmod(path, mode)

@@ -250,7 +250,7 @@ func (l locator) addLinked(change fileChange) error {
 	}
 	leadsTo, err := change.Apply(old.raw, maxFileBytes)
 	if err != nil {
-		return nil // the draft names the conflict
+		return nil //nolint:nilerr // the draft names the conflict
 	}
 	r, _, err := l.place(relative(l.base.dir, toolkit.Abs(filepath.Dir(change.to.path), leadsTo)), true)
 	if err != nil {

@@ -53,7 +53,7 @@ func (p *patchCall) draft(ctx context.Context) error {
 	var conflicts []error
 	for _, change := range p.changes {
 		if len(conflicts) == maxConflicts {
-			return errors.Join(append(conflicts, errors.New("The rest was not tried."))...)
+			return errors.Join(append(conflicts, errors.New("the rest was not tried"))...)
 		}
 		if err := change.draft(); err != nil {
 			conflicts = append(conflicts, err)
