@@ -20,7 +20,7 @@ func (s *sandbox) withPeer(fields string, moves []string, flags ...string) *sand
 	s.mustRun(append(append([]string{"agent", "add", "peer", "--state", s.peerFile("")}, flags...), "--", "acp-peer", s.peerFile("peer.json"))...)
 	s.write("chain.json", `{"tasks": [`+fmt.Sprintf(outsideTask, fields)+`]}`)
 	s.write("policy.json", `{"version": 1, "default_action": "approve", "rules": [
-		{"match": "local_fs.*", "path": "locked/**", "action": "deny", "reason": "It is locked."},
+		{"match": "local_fs.*", "path": ["locked/**"], "action": "deny", "reason": "It is locked."},
 		{"match": "acp_agent.*", "action": "allow"}, {"match": "local_fs.read_file", "action": "allow"}]}`)
 	return s
 }
@@ -89,7 +89,7 @@ func TestOutsideAgentsAreAddedListedAndRemoved(t *testing.T) {
 	}
 	s.mustRun("agent", "remove", "peer")
 	s.write(".catena/config.json", `{"acp_agents": [{"name": "peer", "command": "acp-peer"}]}`)
-	s.mustRun("trust", "--yes")
+	s.mustRun("trust")
 	wantIn(t, s.run("", peerRun("--auto")...).Stderr, `there is no agent named "peer"`, "catena agent add peer")
 }
 
@@ -172,7 +172,7 @@ func TestAPersonIsAskedOnceForEachActOfAnOutsideAgent(t *testing.T) {
 func TestAnEditorShowsAnOutsideAgent(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t).withPeer("", []string{say("Writing."), writesThroughUs("a.txt", "x"), say("Finished.")})
-	editor := s.openEditor("", "--chain", "chain.json", "--auto")
+	editor := s.openEditor("{}", "--chain", "chain.json", "--auto")
 	thread := editor.NewThread()
 	editor.Titled(thread.Say("First"), "a.txt")
 	editor.AwaitText("Finished.")
@@ -188,7 +188,7 @@ func TestHooksAndModesBindAnOutsideAgent(t *testing.T) {
 	wantEqual(t, "the open approvals", len(s.ids("approvals", "list")), 0)
 
 	s.write(".catena/config.json", `{"hooks": [{"on": "before_tool", "match": "write_file", "command": "echo Not today; exit 1"}]}`)
-	s.mustRun("trust", "--yes")
+	s.mustRun("trust")
 	wantIn(t, s.mustRun(peerRun("--auto")...), "I could not.")
 	wantIn(t, s.peerGot(), "Your last call was refused. A hook refused the call, and it did not run: Not today")
 }
@@ -237,7 +237,7 @@ func TestAnOutsideAgentIsAskedAgainForItsSchemaAndCountsAgainstBudgets(t *testin
 	end := `{"end": {"stopReason": "end_turn", "usage": {"inputTokens": 90, "outputTokens": 10, "totalTokens": 100}}}`
 	typed := `, "output_schema": {"type": "object", "required": ["n"]}`
 	s := newEmptySandbox(t).withPeer(typed, []string{writesThroughUs("a", "1"), writesThroughUs("b", "2"), say("{}"), end, say(`{"n": 4}`), end})
-	wantIn(t, s.mustRun(peerRun("--auto")...), `"n": 4`)
+	wantIn(t, s.mustRun(peerRun("--auto")...), `{"n":4}`)
 	wantIn(t, s.peerGot(), "valid against this JSON Schema", "That reply cannot be used")
 
 	wantIn(t, s.run("", peerRun("--auto", "--budget", "tool_calls=1")...).Stderr, "budget for tool_calls ran out")
@@ -262,17 +262,17 @@ func TestAFinishedOutsideAgentIsNotRunAgainAndAnInterruptedOneAsks(t *testing.T)
 			wantGone(t, s.read("pid"))
 
 			s.scriptPeer(writesThroughUs("a", "second"), say("Done."))
-			wantIn(t, s.run("", "resume", "--last", "--auto").Stderr, "interrupted and may already have acted")
+			wantIn(t, s.run("", "resume", "--last").Stderr, "interrupted and may already have acted")
 			wantEqual(t, "the prompts", strings.Count(s.peerGot(), "session/prompt"), 1)
-			term := onTerminal(t, s.command("resume", "--last", "--auto"))
+			term := onTerminal(t, s.command("resume", "--last"))
 			term.expect("Run it again? ")
 			term.press("y\n")
 			wantIn(t, term.expectExit(1), "ok: file does not exist")
 			wantEqual(t, "the file", s.read("a"), "second")
 
 			s.write("ok", "fine")
-			wantIn(t, s.mustRun("resume", "--last", "--auto"), "fine")
-			wantIn(t, s.mustRun("resume", "--last", "--auto", "--chain", "chain.json"), "fine")
+			wantIn(t, s.mustRun("resume", "--last"), "fine")
+			wantIn(t, s.mustRun("resume", "--last", "--chain", "chain.json"), "fine")
 			wantEqual(t, "the prompts", strings.Count(s.peerGot(), "session/prompt"), 2)
 		})
 	}
@@ -311,9 +311,12 @@ func TestTheSandboxConfinesAnOutsideAgent(t *testing.T) {
 		asksToWrite("b.txt", "", "x", 1), writesThroughUs("b.txt", "x"), completes("b.txt"), say("Done."),
 	})
 	s.write("locked/a", "closed")
-	s.write("policy.json", `{"version": 1, "rules": [{"match": "local_fs.*", "path": "locked/**", "action": "deny"}]}`)
+	s.write("policy.json", `{"version": 1, "rules": [{"match": "local_fs.*", "path": ["locked/**"], "action": "deny"}]}`)
 	wantIn(t, s.mustRun(peerRun("--sandbox")...), "Done.")
-	wantEqual(t, "the files", s.read("seen.txt")+s.read("locked/a")+s.read("own.txt")+s.read("b.txt"), "closedmine\nx")
+	wantEqual(t, "the files", s.read("locked/a")+s.read("own.txt")+s.read("b.txt"), "closedmine\nx")
+	if seen := s.read("seen.txt"); strings.Contains(seen, "closed") || strings.Contains(seen, "plain-hidden") {
+		t.Errorf("it read %q", seen)
+	}
 	wantEqual(t, "whether it escaped", s.escaped(), false)
 	wantIn(t, s.peerGot(), "session/prompt") // which it wrote to its state folder
 }

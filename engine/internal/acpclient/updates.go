@@ -184,6 +184,9 @@ func (c *client) noteHelp(call tools.Call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.refusal = ""
+	if len(c.calls) == 0 { // it has announced no call, and this is one
+		c.answer.Reset()
+	}
 	wanted := c.subjectOf(call)
 	for _, open := range c.calls {
 		open.shown = open.shown || slices.ContainsFunc(open.acts(c.Name), func(act Act) bool { return c.subjectOf(act.Call) == wanted })
