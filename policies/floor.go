@@ -113,12 +113,28 @@ func (p *Policy) ownFile(name string, writes bool) (which string, open bool) {
 	if !inHome {
 		return "", false
 	}
+	if p.startedInWorktree(home, name) {
+		return "", false
+	}
 	if folder, _, _ := strings.Cut(rest, "/"); folder == "plans" {
 		return "", true
 	} else if folder == "skills" && !writes {
 		return "", false
 	}
 	return "Catena's home", false
+}
+
+// startedInWorktree reports whether a file is the project's although it lies in the home: Catena
+// was started in one of its own worktrees, as it is when it is another run's outside agent.
+func (p *Policy) startedInWorktree(home, name string) bool {
+	root := filepath.ToSlash(p.context.Root)
+	if foldsCase {
+		root = strings.ToLower(root)
+	}
+	place, _ := under(home, root)
+	parts := strings.Split(place, "/") // sessions/ID/worktrees/RUN/BODY
+	_, inProject := under(root, name)
+	return inProject && len(parts) >= 5 && parts[0] == "sessions" && parts[2] == "worktrees"
 }
 
 func (p *Policy) runsLater(s *subject) hazard {
