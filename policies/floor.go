@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/catena/catena/schemas"
 )
 
@@ -132,9 +134,10 @@ func (p *Policy) startedInWorktree(home, name string) bool {
 		root = strings.ToLower(root)
 	}
 	place, _ := under(home, root)
-	parts := strings.Split(place, "/") // sessions/ID/worktrees/RUN/BODY
+	// What lies beside the copy tells the other run what has changed, and stays closed.
+	inCopy, _ := doublestar.Match("sessions/*/worktrees/*/*/copy/*/**", place)
 	_, inProject := under(root, name)
-	return inProject && len(parts) >= 5 && parts[0] == "sessions" && parts[2] == "worktrees"
+	return inCopy && inProject
 }
 
 func (p *Policy) runsLater(s *subject) hazard {

@@ -48,6 +48,20 @@ func TestCatenasOwnFilesAreClosed(t *testing.T) {
 	expect(t, policy, Approve, run("cp a p.json"))
 }
 
+func TestOnlyTheWorktreeThatCatenaWasStartedInIsOpen(t *testing.T) {
+	const body = "home/sessions/s/worktrees/r/b"
+	startedIn := func(folder string) *Policy {
+		return withRules(t, Allow).In(Context{Home: filepath.Join(root, "home"), Root: filepath.Join(root, folder)})
+	}
+	inside := startedIn(body + "/copy/p")
+	expect(t, inside, Allow, read(body+"/copy/p/a"), write(body+"/copy/p/a"))
+	expect(t, inside, Approve, read(body+"/copy/p/.env"), write(body+"/copy/p/.git/config"))
+	expect(t, inside, Deny, read("home/config.json"), write(body+"/ledger/config"), read(body+"2/copy/p/a"))
+	for _, folder := range []string{"", "home", "home/sessions/s", body} {
+		expect(t, startedIn(folder), Deny, read(body+"/copy/p/a"), write(body+"/ledger/config"))
+	}
+}
+
 func TestSearchLeavesOutWhatIsSingledOut(t *testing.T) {
 	policy := withRules(t, Approve, paths(Deny, "read_file", "denied"), paths(Approve, "*", "asked"), paths(Deny, "grep", "unsearched"), ruleFor(Approve, "local_fs"))
 	for name, want := range map[string]bool{"denied": false, "asked": false, "unsearched": false, ".env": false, "plain": true} {
