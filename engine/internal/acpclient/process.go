@@ -68,7 +68,7 @@ func (p *process) launch(cmd *exec.Cmd, program Program) (err error) {
 	}
 	defer theirs.Close()
 	p.stdout, cmd.Stdout = stdout, theirs
-	wait, err := shell.Supervise(cmd)
+	wait, err := shell.SuperviseAll(cmd)
 	if err != nil {
 		return fmt.Errorf("cannot be started: %w", errors.Join(err, stdout.Close()))
 	}

@@ -13,13 +13,14 @@ import (
 
 // guardScript keeps a list of running commands, which its input adds to and
 // takes from. That input ends when Catena does, however it dies, and the script
-// then does for each command what signalTree would. To a "?" it answers with a line.
+// then does for each command what signalTree would, and for all that has a brand. To a "?" it answers with a line.
 const guardScript = `
 list=' '
 while read -r change id; do
 	case $change in
 	+) list="$list$id " ;;
 	-) case $list in *" $id "*) list="${list%% $id *} ${list#* $id }" ;; esac ;;
+	brand) brand=$id ;;
 	\?) echo ;;
 	esac
 done
@@ -30,6 +31,10 @@ signal() {
 		read -r stat <"$file" || continue
 		set -- ${stat##*) }
 		case $list in *" $4 "*) [ "$3" = "$4" ] || kill -s $name ${stat%% *} ;; esac
+	done
+	[ -z "$brand" ] || for file in $(grep -ls "$brand" /proc/[0-9]*/environ); do
+		file=${file#/proc/}
+		kill -s $name ${file%/*}
 	done
 }
 [ "$list" = ' ' ] || { signal TERM; sleep 1; signal KILL; }

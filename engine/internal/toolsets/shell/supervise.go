@@ -17,3 +17,16 @@ func Supervise(cmd *exec.Cmd) (wait func() error, err error) {
 		return cmd.Wait()
 	}, nil
 }
+
+// SuperviseAll is [Supervise] for a program that gives its children sessions of their own, as agents do with their commands.
+func SuperviseAll(cmd *exec.Cmd) (wait func() error, err error) {
+	killAll := brand(cmd)
+	waitForTree, err := Supervise(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return func() error {
+		defer killAll()
+		return waitForTree()
+	}, nil
+}
