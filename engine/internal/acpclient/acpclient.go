@@ -78,7 +78,7 @@ type Task struct {
 
 // An Outcome is what a task gave. Beside an error it has the Usage.
 type Outcome struct {
-	// Answer is what the agent said after its last call.
+	// Answer is the last that the agent said, from the call before that on.
 	Answer string
 	Usage  llm.Usage
 }

@@ -32,7 +32,8 @@ type client struct {
 	grants    []*grant
 	terminals map[string]*terminal
 	opened    int // terminals
-	answer    strings.Builder
+	answer    answer
+	stirred   bool   // it has said something, or made a call
 	refusal   string // of the agent's latest request, if it has said nothing since
 	meter     meter
 }
@@ -107,9 +108,9 @@ func (c *client) work(ctx context.Context, l *link, task Task) (answer string, _
 }
 
 // turn sends a prompt. It gives the answer, or the refusal at which the agent fell silent.
-func (c *client) turn(l *link, session sdk.SessionId, prompt string) (answer, refusal string, _ error) {
+func (c *client) turn(l *link, session sdk.SessionId, prompt string) (said, refusal string, _ error) {
 	c.mu.Lock()
-	c.answer.Reset()
+	c.answer = answer{}
 	c.refusal = ""
 	c.mu.Unlock()
 	response, err := request[sdk.PromptResponse](l, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{
@@ -118,8 +119,12 @@ func (c *client) turn(l *link, session sdk.SessionId, prompt string) (answer, re
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.meter.endTurn(response.Usage, len(prompt)/llm.BytesPerToken)
-	if err == nil && response.StopReason != sdk.StopReasonEndTurn && (response.StopReason != sdk.StopReasonCancelled || c.refusal == "") {
+	switch {
+	case err != nil:
+	case response.StopReason != sdk.StopReasonEndTurn && (response.StopReason != sdk.StopReasonCancelled || c.refusal == ""):
 		err = fmt.Errorf("the agent %q %w", c.Name, earlyStop(response.StopReason))
+	case !c.stirred: // which is how some tell of a model that they cannot reach
+		err = l.failure("ended its turn without a word or a call", "", "See that its model answers when you run it by itself")
 	}
 	return c.answer.String(), c.refusal, err
 }

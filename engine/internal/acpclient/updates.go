@@ -80,19 +80,37 @@ func (c *client) say(delta llm.Delta, meta sdk.Meta) {
 	c.mu.Lock()
 	c.meter.noteRequest(meta)
 	c.meter.bytes += len(delta.Text) + len(delta.Thought)
-	c.answer.WriteString(delta.Text)
+	c.answer.latest.WriteString(delta.Text)
 	if strings.TrimSpace(delta.Text) != "" {
-		c.refusal = ""
+		c.refusal, c.stirred = "", true
 	}
 	c.mu.Unlock()
 	c.host.Say(delta)
 }
 
-// callOf gives the call of an id, under the lock. What the agent said before a new one was not its answer.
+// An answer is the last stretch of text between calls. An agent may answer first, and then tick off its task list.
+type answer struct {
+	latest  strings.Builder
+	earlier string
+}
+
+func (a *answer) String() string {
+	if strings.TrimSpace(a.latest.String()) == "" {
+		return a.earlier
+	}
+	return a.latest.String()
+}
+
+// noteNewCall ends, under the lock, the stretch of text that is under way.
+func (c *client) noteNewCall() {
+	c.answer, c.stirred = answer{earlier: c.answer.String()}, true
+}
+
+// callOf gives the call of an id, under the lock.
 func (c *client) callOf(id sdk.ToolCallId) *toolCall {
 	if c.calls[id] == nil {
 		c.calls[id] = &toolCall{dir: c.Dir, over: make(chan struct{}), input: map[string]json.RawMessage{}}
-		c.answer.Reset()
+		c.noteNewCall()
 	}
 	return c.calls[id]
 }
@@ -185,7 +203,7 @@ func (c *client) noteHelp(call tools.Call) {
 	defer c.mu.Unlock()
 	c.refusal = ""
 	if len(c.calls) == 0 { // it has announced no call, and this is one
-		c.answer.Reset()
+		c.noteNewCall()
 	}
 	wanted := c.subjectOf(call)
 	for _, open := range c.calls {
