@@ -44,8 +44,8 @@ func (s *subject) isConfined() bool {
 // spared answers a question that does not single the subject out, if the subject stays within the sandbox's limits.
 func (s *subject) spared(decision Decision) Decision {
 	editsProject := s.call.Sandboxed && s.toolset == schemas.FilesToolset && isWrite(s.tool) && s.real.rel != ""
-	startsAgent := s.call.Sandboxed && s.toolset == schemas.ACPAgentToolset
-	if decision.Action == Approve && (editsProject || startsAgent || s.isConfined()) {
+	isAgents := s.call.Sandboxed && (s.toolset == schemas.ACPAgentToolset || s.toolset == schemas.ACPOtherToolset) // its whole process is confined
+	if decision.Action == Approve && (editsProject || isAgents || s.isConfined()) {
 		return Decision{Action: Allow, Rule: schemas.Pos{File: "sandbox"}}
 	}
 	return decision

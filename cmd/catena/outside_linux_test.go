@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -66,8 +65,12 @@ func writesThroughUs(path, text string) string {
 
 func runsItself(line string) string { return jsonOf(object{"shell": line}) }
 
-// leavesAChild is a move after which [sandbox.awaitChild] finds one.
-var leavesAChild = runsItself("sleep 600 >/dev/null 2>&1 & echo $! > pid")
+// leavesAChild starts one in a session of its own, as real agents start their commands, and notes it in the file "pid".
+var leavesAChild = runsItself("setsid sh -c 'echo $$ > pid; exec sleep 600' >/dev/null 2>&1 & until [ -s pid ]; do sleep 0.01; done")
+
+func asksTo(kind, path string) string {
+	return jsonOf(object{"ask": object{"toolCallId": kind + path, "kind": kind, "title": kind, "locations": []object{{"path": "$CWD/" + path}}}, "skip": 1})
+}
 
 func TestOutsideAgentsAreAddedListedAndRemoved(t *testing.T) {
 	t.Parallel()
@@ -203,6 +206,7 @@ func TestAnOutsideAgentThatFailsSaysWhyAndLeavesNoProcess(t *testing.T) {
 		"does not speak ACP":                   {move: jsonOf(object{"print": strings.Repeat("junk\n", 200)}) + `, {"hang": true}`},
 		"needs a sign-in":                      {move: `{"error": {"code": -32000, "message": "Authentication required"}}`},
 		"failed at session/prompt: No credit":  {move: `{"error": {"code": -32603, "message": "No credit"}}`},
+		"without a word or a call":             {move: `{"end": {"stopReason": "end_turn"}}`},
 		"refused the task":                     {move: `{"end": {"stopReason": "refusal"}}`},
 		"limit of tokens":                      {move: say("Half an") + `, {"end": {"stopReason": "max_tokens"}}`},
 		"cancelled its turn":                   {move: `{"end": {"stopReason": "cancelled"}}`},
@@ -278,6 +282,37 @@ func TestAFinishedOutsideAgentIsNotRunAgainAndAnInterruptedOneAsks(t *testing.T)
 	}
 }
 
+func TestAnOutsideAgentWorksInItsFolderAndMayAnswerBeforeItsLastCall(t *testing.T) {
+	t.Parallel()
+	s := newEmptySandbox(t).withPeer(`, "dir": "'api'"`, []string{
+		say("Looking."), writesThroughUs("a.txt", "x"), leavesAChild, say("It is 42."),
+		`{"update": {"sessionUpdate": "tool_call", "toolCallId": "1", "title": "Tick off", "kind": "think", "status": "completed"}}`, say("\n"),
+	})
+	s.write("api/keep", "")
+	wantEqual(t, "the answer", s.mustRun(peerRun("--auto")...), "It is 42.\n")
+	wantEqual(t, "the file", s.read("api/a.txt"), "x")
+	wantGone(t, s.read("api/pid"))
+}
+
+func TestAnUnknownCallOfAnOutsideAgentIsJudgedByItsFiles(t *testing.T) {
+	t.Parallel()
+	s := newEmptySandbox(t).withPeer("", []string{asksTo("delete", "locked/a"), runsItself("rm locked/a"), asksTo("delete", "b"), runsItself("rm b")})
+	s.write("locked/a", "a")
+	s.write("b", "b")
+	wantIn(t, s.run("", peerRun()...).Stderr, "It is locked.", "Only a person can allow that")
+	wantEqual(t, "the files", s.read("locked/a")+s.read("b"), "ab")
+}
+
+func TestInTheSandboxAnUnknownCallAsksOnlyIfARuleSinglesItsFileOut(t *testing.T) {
+	t.Parallel()
+	s := newConfined(t).withPeer("", []string{asksTo("delete", "a"), runsItself("rm a"), asksTo("delete", "dear"), runsItself("rm dear")})
+	s.write("policy.json", `{"version": 1, "rules": [{"match": "local_fs.write_file", "path": ["dear"], "action": "approve"}]}`)
+	s.write("a", "a")
+	s.write("dear", "dear")
+	wantIn(t, s.run("", peerRun("--sandbox")...).Stderr, "needs an approval", "/dear")
+	wantEqual(t, "the files", s.read("a")+s.read("dear"), "dear")
+}
+
 func TestAChainTestScriptsAnOutsideAgent(t *testing.T) {
 	t.Parallel()
 	s := newEmptySandbox(t)
@@ -293,9 +328,7 @@ func TestCatenaIsAnOutsideAgentInAWorktree(t *testing.T) {
 	s := newSandbox(t, writing("locked/a.txt", "no"), writing("made.txt", "by the inner one\n"), shell("echo ran > ran.txt"), mockmodel.Say("Made it."))
 	s.withPeer("", nil).mustRun("agent", "add", "inner", "--", "catena", "acp")
 	s.write("chain.json", `{"tasks": [{"id": "work", "handler": "agent", "acp": "inner", "isolate": "worktree"}]}`)
-	git := exec.CommandContext(t.Context(), "sh", "-c", "git init -q && git add . && git -c user.name=T -c user.email=t@example.com commit -qm first")
-	git.Dir, git.Env = s.Project, s.Env
-	must(t, git.Run())
+	s.commitAll()
 	out := s.mustRun(peerRun("--auto")...)
 	wantIn(t, out, "Made it.", "+by the inner one", "+ran")
 	if strings.Contains(out, "locked") || s.read("made.txt") != "" {

@@ -54,7 +54,7 @@ func (t *toolbox) underMode(call policies.Call, decision policies.Decision, leav
 	if leavesSandbox {
 		return leavingSandbox(decision)
 	}
-	decision = t.underOutsideRules(toolset, decision)
+	decision = t.underOutsideRules(call, decision)
 	if t.Auto {
 		return decision.Unattended()
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/catena/catena/engine/internal/acpclient"
 	"github.com/catena/catena/engine/internal/sandbox"
 	"github.com/catena/catena/engine/internal/toolsets/files"
+	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
@@ -54,15 +55,52 @@ func (outsideTool) Run(context.Context, *tools.Env, tools.Call) (tools.Result, e
 }
 
 // underOutsideRules is [toolbox.underMode] for what is special about outside agents.
-func (t *toolbox) underOutsideRules(toolset string, decision policies.Decision) policies.Decision {
+func (t *toolbox) underOutsideRules(call policies.Call, decision policies.Decision) policies.Decision {
 	switch {
-	case toolset == schemas.ACPOtherToolset:
-		reason := "Catena cannot tell what this call of the agent would do."
-		return policies.Decision{Action: policies.Approve, PersonOnly: true, Timeout: decision.Timeout, Rule: schemas.Pos{File: "outside agent"}, Reason: reason}
-	case toolset == schemas.ACPAgentToolset && decision.Action == policies.Approve && decision.Reason == "" && !t.Sandbox:
+	case call.Toolset == schemas.ACPOtherToolset:
+		return t.onUnknownCall(call, decision)
+	case call.Toolset == schemas.ACPAgentToolset && decision.Action == policies.Approve && decision.Reason == "" && !t.Sandbox:
 		decision.Reason = "This starts another program with all your rights. The policy sees only what it asks for, unless you use --sandbox."
 	}
 	return decision
+}
+
+// onUnknownCall denies a call that names a file which the policy denies. Any other
+// is for a person to allow, unless the sandbox holds it as it would a command.
+func (t *toolbox) onUnknownCall(call policies.Call, decision policies.Decision) policies.Decision {
+	needsPerson := !t.Sandbox || decision.Action != policies.Allow
+	for _, access := range t.accessesOf(call) {
+		switch on := t.Policy.Decide(access); {
+		case on.Action == policies.Deny:
+			return on
+		case on.Action == policies.Approve && !access.ReadOnly:
+			needsPerson = true
+		}
+	}
+	if !needsPerson {
+		return decision
+	}
+	reason := "Catena cannot tell what this call of the agent would do."
+	return policies.Decision{Action: policies.Approve, PersonOnly: true, Timeout: decision.Timeout, Rule: schemas.Pos{File: "outside agent"}, Reason: reason}
+}
+
+// accessesOf gives what an [acpclient.Unknown] call may do to the files that it names, as calls of the file tools.
+func (t *toolbox) accessesOf(call policies.Call) (accesses []policies.Call) {
+	names := []string{"read_file"}
+	if kind := call.Args["kind"]; kind == "delete" || kind == "move" {
+		names = append(names, "write_file")
+	}
+	paths, _ := call.Args["paths"].([]any)
+	for _, written := range paths {
+		access := call
+		access.Toolset, access.Args = schemas.FilesToolset, map[string]any{"path": written}
+		access.Path = Canonical(toolkit.Abs(t.Env.Dir, fmt.Sprint(written)))
+		for _, name := range names {
+			access.Tool, access.ReadOnly = name, name == "read_file"
+			accesses = append(accesses, access)
+		}
+	}
+	return accesses
 }
 
 // A StandIn does a call's work in its tool's place. The call is still described and judged as the tool's own.

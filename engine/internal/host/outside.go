@@ -247,8 +247,11 @@ func (c agentCall) Ask(at engine.Address, q engine.Question) (answer engine.Answ
 	case err == nil && answer.Always && len(q.Verdict.Always) > 0:
 		return answer, storageFailed(c.Effects.Remember(q.Verdict.Always, answer.Approved))
 	case errors.Is(err, engine.ErrSuspended):
-		return answer, fmt.Errorf("the agent %q needs an approval that nobody is here to give, and cannot wait for one: %s\n"+
-			"Run it in a terminal, allow the call in the policy, or use --sandbox or --auto", c.agent, q.Verdict.Action.Title)
+		fix := "Run it in a terminal, allow the call in the policy, or use --auto. Under --sandbox, commands and edits in the project need no approval"
+		if q.Verdict.Decision.PersonOnly {
+			fix = "Only a person can allow that. Run it in a terminal, or use --auto, which refuses the call and lets the agent go on"
+		}
+		return answer, fmt.Errorf("the agent %q needs an approval that nobody is here to give, and cannot wait for one: %s\n%s", c.agent, q.Verdict.Action.Title, fix)
 	case err != nil && ctx.Err() != nil && c.ctx.Err() == nil:
 		return engine.Answer{By: engine.ByTimeout}, nil
 	case errors.Is(err, context.Canceled):
