@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -37,8 +38,11 @@ func (r Request) Last() Message {
 	return r.Messages[len(r.Messages)-1]
 }
 
-// Tool returns the first tool on offer whose name ends with suffix.
+// Tool returns the tool on offer whose name is suffix, or else the first whose name ends with it.
 func (r Request) Tool(suffix string) (name string, offered bool) {
+	if slices.Contains(r.Tools, suffix) {
+		return suffix, true
+	}
 	for _, name := range r.Tools {
 		if strings.HasSuffix(name, suffix) {
 			return name, true

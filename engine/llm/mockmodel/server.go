@@ -40,7 +40,7 @@ type Reply struct {
 
 // A Call is a tool call in a reply.
 type Call struct {
-	// Tool picks the first offered tool whose name ends with it, so that a test
+	// Tool picks an offered tool by the end of its name, as [Request.Tool] does, so that a test
 	// need not know how names are spelt on the wire. If none does, it is sent as it is.
 	Tool string `json:"tool"`
 	// Args is sent as it is to an OpenAI client, even if it is not JSON.
