@@ -328,6 +328,7 @@ func TestCatenaIsAnOutsideAgentInAWorktree(t *testing.T) {
 	s := newSandbox(t, writing("locked/a.txt", "no"), writing("made.txt", "by the inner one\n"), shell("echo ran > ran.txt"), mockmodel.Say("Made it."))
 	s.withPeer("", nil).mustRun("agent", "add", "inner", "--", "catena", "acp")
 	s.write("chain.json", `{"tasks": [{"id": "work", "handler": "agent", "acp": "inner", "isolate": "worktree"}]}`)
+	s.git("init", "-q")
 	s.commitAll()
 	out := s.mustRun(peerRun("--auto")...)
 	wantIn(t, out, "Made it.", "+by the inner one", "+ran")
