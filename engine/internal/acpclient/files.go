@@ -3,11 +3,13 @@ package acpclient
 import (
 	"cmp"
 	"io/fs"
+	"strconv"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/toolsets/toolkit"
 	"github.com/catena/catena/engine/tools"
 )
 
@@ -16,7 +18,10 @@ import (
 
 func (c *client) readFile(r sdk.ReadTextFileRequest) (any, *sdk.RequestError) {
 	args := arguments{Path: r.Path, Line: *cmp.Or(r.Line, new(int64)), Limit: *cmp.Or(r.Limit, new(int64))}
-	result := c.make(c.ctx, fileCall(readTool, args), Watcher{})
+	// An agent reads a whole file in order to edit it, and its task has no tools_policies to allow that.
+	call, most := fileCall(readTool, args), strconv.Itoa(toolkit.MaxResultBytes)
+	call.Limits = []tools.Limits{{"_max_read_bytes": most, "_max_output_bytes": most}}
+	result := c.make(c.ctx, call, Watcher{})
 	switch text := c.Hide(result.Text); {
 	case result.Outcome == engine.Done:
 		return sdk.ReadTextFileResponse{Content: text}, nil
