@@ -328,13 +328,49 @@ func TestCatenaIsAnOutsideAgentInAWorktree(t *testing.T) {
 	s := newSandbox(t, writing("locked/a.txt", "no"), writing("made.txt", "by the inner one\n"), shell("echo ran > ran.txt"), mockmodel.Say("Made it."))
 	s.withPeer("", nil).mustRun("agent", "add", "inner", "--", "catena", "acp")
 	s.write("chain.json", `{"tasks": [{"id": "work", "handler": "agent", "acp": "inner", "isolate": "worktree"}]}`)
-	s.git("init", "-q")
-	s.commitAll()
+	s.startRepository()
 	out := s.mustRun(peerRun("--auto")...)
 	wantIn(t, out, "Made it.", "+by the inner one", "+ran")
 	if strings.Contains(out, "locked") || s.read("made.txt") != "" {
 		t.Errorf("the run gave:\n%s", out)
 	}
+}
+
+func TestAnOutsideAgentThatFailsLeavesNoWorktreeAndCanBeResumed(t *testing.T) {
+	t.Parallel()
+	for want, move := range map[string]string{
+		"has sent nothing": `{"hang": true}`,
+		"exit status 7":    `{"exit": 7}`,
+		"needs a sign-in":  `{"error": {"code": -32000, "message": "Authentication required"}}`,
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			s := newEmptySandbox(t).withPeer(`, "isolate": "worktree"`, []string{move}, "--timeout", "5s")
+			s.startRepository()
+			wantIn(t, s.run("", peerRun()...).Stderr, want)
+			s.wantNoWorktree()
+			s.scriptPeer(runsItself("echo mended > a"), say("Done."))
+			wantIn(t, s.mustRun("resume", "--last"), "+mended")
+			s.wantNoWorktree()
+		})
+	}
+}
+
+func TestAnIsolatedOutsideAgentsVariablesDoNotNameTheCheckout(t *testing.T) {
+	t.Parallel()
+	s := newEmptySandbox(t).withPeer(`, "isolate": "worktree"`, []string{runsItself(`echo "[${PYTHONPATH#$PWD}] [$GIT_INDEX_FILE]" > seen`), say("Done.")})
+	s.write("src/a.py", "")
+	s.startRepository()
+	s.Env = append(s.Env, "PYTHONPATH="+filepath.Join(s.Project, "src"), "GIT_INDEX_FILE="+filepath.Join(s.Project, ".git", "index"))
+	wantIn(t, s.mustRun(peerRun()...), "+[/src] []")
+}
+
+func TestAnOutsideAgentIsGivenALargeFileWhole(t *testing.T) {
+	t.Parallel()
+	s := newEmptySandbox(t).withPeer("", []string{requests("fs/read_text_file", object{"path": "$CWD/big"}), say("Done.")})
+	s.write("big", strings.Repeat("a line of text\n", 100_000)+"the last line")
+	s.mustRun(peerRun()...)
+	wantEqual(t, "whether it got the end", strings.Contains(s.peerGot(), `the last line"`), true)
 }
 
 func TestTheSandboxConfinesAnOutsideAgent(t *testing.T) {

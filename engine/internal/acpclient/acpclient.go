@@ -17,6 +17,8 @@ import (
 type Program struct {
 	config.ACPAgent
 	Dir string
+	// Variables, as NAME=VALUE, take the place of Catena's own.
+	Variables []string
 	// Without lists variables that it inherits only if its entry names them, as with those that are named like secrets.
 	Without []string
 	// Confine, unless it is nil, puts the command in the sandbox. It gives what explains a failure there.

@@ -89,7 +89,7 @@ func (p *process) stop() {
 }
 
 func (p Program) environment() ([]string, error) {
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+	env := slices.DeleteFunc(append(os.Environ(), p.Variables...), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return redact.IsSecretName(name) || slices.Contains(p.Without, name)
 	})

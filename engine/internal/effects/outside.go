@@ -18,6 +18,7 @@ import (
 	"github.com/catena/catena/engine/internal/sandbox"
 	"github.com/catena/catena/engine/internal/toolsets/files"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
+	"github.com/catena/catena/engine/internal/worktree"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
@@ -158,6 +159,9 @@ func (e *Effects) ForAgent(name string, approved tools.Action) (acpclient.Progra
 		return acpclient.Program{}, nil, err
 	}
 	program := acpclient.Program{ACPAgent: agent, Dir: e.WorkDir(), Without: e.setup.secretNames, Hide: e.wiring.Vault.Leaving.Text}
+	if e.folder.tree.Copy != "" {
+		program.Variables, program.Without = e.folder.variables, slices.Concat(program.Without, worktree.RepositoryVariables)
+	}
 	spec, err := its.SandboxSpec()
 	if spec != nil {
 		spec.ReadOnly = spec.ReadOnly || approved.Sandbox == tools.ReadOnlySandbox

@@ -166,7 +166,7 @@ func (t *toolbox) canJudgeAlone(call tools.Call, failed engine.Verdict, judged *
 
 // forPolicy gives what a policy can know of a call before its tool has described it.
 func (t *toolbox) forPolicy(call tools.Call) (policies.Call, error) {
-	judged := policies.Call{Toolset: call.Toolset, Tool: call.Tool, Root: t.Env.Root, Dir: t.Env.Dir, Disk: disk{}, Binaries: binaries{}}
+	judged := policies.Call{Toolset: call.Toolset, Tool: call.Tool, Root: t.Env.Root, Dir: t.Env.Dir, Disk: disk{}, Binaries: binaries{t.Env.Variables}}
 	judged.Sandboxed = t.Sandbox
 	judged.UserHome, _ = os.UserHomeDir() // without one, ~ is unclear
 	if t.Env.NoDisk {
