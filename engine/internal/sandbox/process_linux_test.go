@@ -203,6 +203,7 @@ func BenchmarkCommand(b *testing.B) {
 			time.Sleep(50 * time.Millisecond)
 			r.inside("true")
 			var added, planning, busy time.Duration
+			leastPlain, leastConfined := time.Hour, time.Hour
 			for b.Loop() {
 				start := time.Now()
 				r.outside("true")
@@ -211,9 +212,11 @@ func BenchmarkCommand(b *testing.B) {
 				planning += time.Since(start) - plain
 				r.succeed(cmd)
 				added += time.Since(start) - 2*plain
+				leastPlain, leastConfined = min(leastPlain, plain), min(leastConfined, time.Since(start)-plain)
 				busy += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			}
 			b.ReportMetric(added.Seconds()*1000/float64(b.N), "added-ms")
+			b.ReportMetric((leastConfined-leastPlain).Seconds()*1000, "least-added-ms") // which other load disturbs less
 			b.ReportMetric(planning.Seconds()*1000/float64(b.N), "planning-ms")
 			b.ReportMetric(busy.Seconds()*1000/float64(b.N), "cpu-ms")
 		})
