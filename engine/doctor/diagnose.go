@@ -122,7 +122,7 @@ func (d *diagnosis) config() (usable bool) {
 
 func (d *diagnosis) sandbox() {
 	if err := session.CheckSandbox(); err != nil {
-		d.fault("sandbox", Doubtful, err, "Work without --sandbox, or run Catena on Linux.")
+		d.fault("sandbox", Doubtful, err, "Until it is, work without --sandbox.")
 	} else {
 		d.ok("sandbox", "this machine can confine commands")
 	}
