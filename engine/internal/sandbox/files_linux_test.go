@@ -174,6 +174,7 @@ func TestACopyOfAMaskIsNoSuccess(t *testing.T) {
 	r := newRig(t)
 	r.write("keys/server.key", "a secret that is longer than the mask\n")
 	r.write("keys/short.pem", "a short secret")
+	r.write("keys/tiny.pem", "pem\n")
 	r.write("keys/plain", "a letter that is longer than the mask\n")
 	r.newRepository()
 	for _, script := range []string{
@@ -188,6 +189,7 @@ func TestACopyOfAMaskIsNoSuccess(t *testing.T) {
 			t.Errorf("%s left %q", script, got)
 		}
 	}
+	r.inside("printf '# hi' >greeting")
 	r.refused("part/server.key was removed", "cp -r keys part; mv part copy")
 }
 

@@ -38,9 +38,9 @@ func (b *broker) removeCopies() (now, ever bool) {
 	if len(c.changed) == 0 {
 		return false, c.found
 	}
-	sizes := maskSizes(b.planned)
+	masks := masksIn(b.planned)
 	for _, name := range slices.Sorted(maps.Keys(c.changed)) {
-		if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() && sizes[info.Size()] && removeIfMask(name) {
+		if file, isFile := likenessOf(name); isFile && masks[file] && removeIfMask(name) {
 			b.note(CopiedMask, name)
 			now, c.found = true, true
 		}
@@ -49,19 +49,35 @@ func (b *broker) removeCopies() (now, ever bool) {
 	return now, c.found
 }
 
-// maskSizes leaves out the masks that are too short to be told from other text.
-func maskSizes(planned []Mount) map[int64]bool {
-	const shortest = int64(len("# hidden"))
-	sizes := map[int64]bool{}
+// A likeness is what a copy shares with its mask, besides the text.
+type likeness struct {
+	size int64
+	name string
+}
+
+// likenessOf includes the name where a mask is too short to be told from other text.
+func likenessOf(name string) (likeness, bool) {
+	info, err := os.Lstat(name)
+	switch {
+	case err != nil || !info.Mode().IsRegular():
+		return likeness{}, false
+	case info.Size() < int64(len("# hidden")):
+		return likeness{info.Size(), info.Name()}, true
+	}
+	return likeness{size: info.Size()}, true
+}
+
+func masksIn(planned []Mount) map[likeness]bool {
+	masks := map[likeness]bool{}
 	for _, m := range planned {
 		if m.Kind != Mask {
 			continue
 		}
-		if info, err := os.Lstat(m.Path); err == nil && info.Mode().IsRegular() && info.Size() >= shortest {
-			sizes[info.Size()] = true
+		if mask, isFile := likenessOf(m.Path); isFile {
+			masks[mask] = true
 		}
 	}
-	return sizes
+	return masks
 }
 
 // removeIfMask follows no link, so it acts only on the name that the guard has allowed.
