@@ -68,8 +68,8 @@ func runsItself(line string) string { return jsonOf(object{"shell": line}) }
 // leavesAChild starts one in a session of its own, as real agents start their commands, and notes it in the file "pid".
 var leavesAChild = runsItself("setsid sh -c 'echo $$ > pid; exec sleep 600' >/dev/null 2>&1 & until [ -s pid ]; do sleep 0.01; done")
 
-func asksTo(kind, path string) string {
-	return jsonOf(object{"ask": object{"toolCallId": kind + path, "kind": kind, "title": kind, "locations": []object{{"path": "$CWD/" + path}}}, "skip": 1})
+func asksToDelete(path string) string {
+	return jsonOf(object{"ask": object{"toolCallId": path, "kind": "delete", "title": "Delete", "locations": []object{{"path": "$CWD/" + path}}}, "skip": 1})
 }
 
 func TestOutsideAgentsAreAddedListedAndRemoved(t *testing.T) {
@@ -296,7 +296,7 @@ func TestAnOutsideAgentWorksInItsFolderAndMayAnswerBeforeItsLastCall(t *testing.
 
 func TestAnUnknownCallOfAnOutsideAgentIsJudgedByItsFiles(t *testing.T) {
 	t.Parallel()
-	s := newEmptySandbox(t).withPeer("", []string{asksTo("delete", "locked/a"), runsItself("rm locked/a"), asksTo("delete", "b"), runsItself("rm b")})
+	s := newEmptySandbox(t).withPeer("", []string{asksToDelete("locked/a"), runsItself("rm locked/a"), asksToDelete("b"), runsItself("rm b")})
 	s.write("locked/a", "a")
 	s.write("b", "b")
 	wantIn(t, s.run("", peerRun()...).Stderr, "It is locked.", "Only a person can allow that")
@@ -305,7 +305,7 @@ func TestAnUnknownCallOfAnOutsideAgentIsJudgedByItsFiles(t *testing.T) {
 
 func TestInTheSandboxAnUnknownCallAsksOnlyIfARuleSinglesItsFileOut(t *testing.T) {
 	t.Parallel()
-	s := newConfined(t).withPeer("", []string{asksTo("delete", "a"), runsItself("rm a"), asksTo("delete", "dear"), runsItself("rm dear")})
+	s := newConfined(t).withPeer("", []string{asksToDelete("a"), runsItself("rm a"), asksToDelete("dear"), runsItself("rm dear")})
 	s.write("policy.json", `{"version": 1, "rules": [{"match": "local_fs.write_file", "path": ["dear"], "action": "approve"}]}`)
 	s.write("a", "a")
 	s.write("dear", "dear")

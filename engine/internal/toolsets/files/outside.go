@@ -8,8 +8,8 @@ import (
 // it is now, and gives the function to call once the program is done.
 func Watch(changing func(tools.FileChange) error, path string) (done func() error, _ error) {
 	old, err := readDisk(path)
-	if changing == nil || err != nil { // a folder, or a file that no tool could put back
-		return func() error { return nil }, nil
+	if changing == nil || err != nil {
+		return func() error { return nil }, nil //nolint:nilerr // a folder, or a file that no tool could put back
 	}
 	r := &request{env: &tools.Env{}, path: path}
 	return func() error {
