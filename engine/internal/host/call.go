@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/catena/catena/engine"
 )
@@ -47,7 +48,8 @@ func (l *localLane) Call(at engine.Address, call engine.Invocation) (engine.Call
 	case isFinal(earlier.Outcome):
 		l.noteWork(call.Call, earlier.Outcome)
 		return earlier.CallResult, nil
-	case stopped != nil && hasEnded:
+	// A body whose worktree has gone may have finished, so its replay must reach the answer about an interrupted call.
+	case stopped != nil && hasEnded && !errors.Is(stopped, l.lost):
 		return end(earlier.CallResult, stopped)
 	case hasStarted && !l.Effects.IsReadOnly(call.Call):
 		return end(engine.Interrupted.Result(), engine.ErrOutcomeUnknown)
