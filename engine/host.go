@@ -95,6 +95,8 @@ type Verdict struct {
 	Decision policies.Decision `json:"decision,omitzero"`
 	// Always holds the rules that an "always" answer would save. With none, that answer is not offered.
 	Always []policies.Rule `json:"always,omitempty"`
+	// Edits says that the call is an edit which would not ask if edits were allowed, and that an answer can allow them.
+	Edits bool `json:"edits,omitempty"`
 	// Judgeable lets the judge chain approve the call in the person's place.
 	Judgeable bool `json:"judgeable,omitempty"`
 	// Reused says that the call will not run, and gets the result that it had in an earlier run.
@@ -168,6 +170,8 @@ type Answer struct {
 	Value    json.RawMessage `json:"value,omitempty"`
 	// Always saves the answer for the project, as the rules in [Verdict.Always].
 	Always bool `json:"always,omitempty"`
+	// Edits, with an approval, allows the session's later edits in the project too. It counts only if [Verdict.Edits] offered it.
+	Edits bool `json:"edits,omitempty"`
 	// Reason reaches the model with a refusal.
 	Reason string   `json:"reason,omitempty"`
 	By     Answerer `json:"by"`
