@@ -31,6 +31,11 @@ func (s *step) chat(input any) (result, error) {
 			return result{value: history}, err
 		}
 	}
+	if schema == nil { // a typed reply is not kept, so it would leave the message unanswered
+		if history, err = s.withSteering(history); err != nil {
+			return result{value: history}, err
+		}
+	}
 	req := Generation{Request: s.request, Show: s.show(), Keep: s.top}
 	req.System, req.Tools = withInstructions(s.chatInstruction(), s.offer, s.serversSay), s.offer.forModel()
 	req.Examples = examples

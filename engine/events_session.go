@@ -9,6 +9,14 @@ type Commanded struct {
 // Cleared empties the model's history. The transcript stays.
 type Cleared struct{ Place }
 
+// Rewound puts the model's history back as it was before an earlier turn. The transcript stays.
+type Rewound struct {
+	Place
+	// Before is the run of the oldest turn that is taken back, and Turns counts it and those after it.
+	Before string `json:"before"`
+	Turns  int    `json:"turns"`
+}
+
 // PromptRefused takes the run's prompt back out of the conversation.
 type PromptRefused struct{ Place }
 
@@ -51,6 +59,9 @@ func (Commanded) Type() string { return "commanded" }
 
 // Type implements [Event].
 func (Cleared) Type() string { return "cleared" }
+
+// Type implements [Event].
+func (Rewound) Type() string { return "rewound" }
 
 // Type implements [Event].
 func (PromptRefused) Type() string { return "prompt_refused" }

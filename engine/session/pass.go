@@ -61,7 +61,8 @@ func (s *Session) drive(ctx context.Context, p pass, opening engine.Event) (Resu
 }
 
 // pass runs the chain between the opening event and a [engine.RunEnded].
-func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Result, error) {
+func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (result Result, _ error) {
+	defer func() { s.queue.endPass(result.Outcome) }()
 	open := map[engine.Address]bool{}
 	log := s.log(p.run.ID, p.vault, func(event engine.Event) {
 		switch e := event.(type) {
@@ -69,6 +70,8 @@ func (s *Session) pass(ctx context.Context, p *pass, opening engine.Event) (Resu
 			open[e.At] = true
 		case engine.Answered:
 			delete(open, e.At)
+		case engine.Steered:
+			s.queue.settle()
 		}
 	})
 	log.Watch, p.purses = s.watch(p), s.pursesOf(p)
@@ -160,6 +163,7 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 	}
 	run := &host.Run{Journal: store, Log: log, Past: p.past, Started: p.clock, Effects: s.effectsOf(p, log), Ask: s.opts.Ask, Purses: p.purses}
 	run.Worktrees = s.home.archive.WorktreesDir(s.id)
+	run.NextMessage = func() engine.Prompt { return s.queue.next(p.vault) }
 	input := engine.Input{Value: s.state.Input(), Vars: p.vars, Features: p.features}
 	if p.started.Input != nil {
 		input.Value = p.started.Input.Data

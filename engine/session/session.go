@@ -46,6 +46,7 @@ type Session struct {
 	servers *mcpclient.Group
 
 	outlines outlines
+	queue    messageQueue
 
 	prepared   sync.Once
 	opened     time.Time

@@ -37,8 +37,9 @@ type turn struct {
 	aside     bool
 	input     *engine.History
 	prompt    *llm.Message
-	files     []string      // those that came whole with the prompt, or that its calls read or wrote
-	unfilled  engine.Prompt // joins the history once its shell lines have run
+	steering  []*llm.Message // what the person added during the turn
+	files     []string       // those that came whole with the prompt, or that its calls read or wrote
+	unfilled  engine.Prompt  // joins the history once its shell lines have run
 	lastReply *engine.Replied
 	overflow  bool
 	refused   bool
@@ -85,7 +86,7 @@ func (s *State) Apply(r journal.Record) {
 }
 
 func (s *State) start(run string, e engine.RunStarted) {
-	if s.turn.overflow && s.endsWithPrompt() { // too large to answer, so it would fail every later turn too
+	for s.turn.overflow && s.endsWithPrompt() { // too large to answer, so it would fail every later turn too
 		s.dropLast()
 		s.forgetFiles()
 	}
@@ -141,6 +142,13 @@ func (s *State) applyToTurn(event engine.Event) {
 		if s.turn.unfilled != nil {
 			s.addPrompt(withFirst(e.Text, s.turn.unfilled))
 			s.turn.input, s.turn.unfilled = s.history(), nil
+		}
+	case engine.Steered:
+		if !e.Refused {
+			message := e.Prompt.Message()
+			s.turn.steering = append(s.turn.steering, message)
+			s.seeAttached(e.Prompt)
+			s.add(message)
 		}
 	case engine.MessageAdded:
 		s.add(e.Message)
@@ -216,7 +224,11 @@ func (s *State) see(file *tools.FileVersion) {
 }
 
 func (s *State) endsWithPrompt() bool {
-	return len(s.messages) > 0 && s.messages[len(s.messages)-1] == s.turn.prompt
+	if len(s.messages) == 0 {
+		return false
+	}
+	last := s.messages[len(s.messages)-1]
+	return last == s.turn.prompt || slices.Contains(s.turn.steering, last)
 }
 
 func (s *State) add(message *llm.Message) {

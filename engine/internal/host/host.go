@@ -28,6 +28,8 @@ type Run struct {
 	Purses []*engine.Purse
 	// Ask is nil when there is nobody to ask.
 	Ask func(ctx context.Context, card string, q engine.Question) (engine.Answer, error)
+	// NextMessage takes the oldest that the person has sent during the turn, or gives nil. It may be nil.
+	NextMessage func() engine.Prompt
 
 	ctx      context.Context
 	asking   chan struct{} // held while a question is open

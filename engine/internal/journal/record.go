@@ -85,6 +85,13 @@ type Loaded struct {
 	Error  string `json:"error,omitempty"`
 }
 
+// MessageTaken holds a message that the person sent during a turn, before any hook has seen it.
+type MessageTaken struct {
+	engine.Place
+	bookkeeping
+	Prompt engine.Prompt `json:"prompt"`
+}
+
 // TimedOut says that a time limit stopped the step at its address.
 type TimedOut struct {
 	engine.Place
@@ -110,6 +117,7 @@ func (Began) Type() string          { return "began" }
 func (GenerateFailed) Type() string { return "generate_failed" }
 func (Withheld) Type() string       { return "withheld" }
 func (Loaded) Type() string         { return "loaded" }
+func (MessageTaken) Type() string   { return "message_taken" }
 func (TimedOut) Type() string       { return "timed_out" }
 func (AgentVisited) Type() string   { return "agent_visited" }
 func (ForkFailed) Type() string     { return "fork_failed" }
@@ -145,6 +153,9 @@ var decoders = func() map[string]decoder {
 	register[engine.Compacted](all)
 	register[engine.CallRemarked](all)
 	register[engine.TasksUpdated](all)
+	register[engine.Steered](all)
+	register[engine.Rewound](all)
+	register[MessageTaken](all)
 	register[Format](all)
 	register[engine.SecretsFound](all)
 	register[Began](all)
