@@ -105,6 +105,8 @@ func (p *Policy) judge(s *subject) finding {
 		f.Decision, f.narrow = stricter(saved.Decision, f.Decision), true
 	case saved.Action == Allow && f.Action == Approve && !f.PersonOnly && !s.isFloored():
 		f.Decision = saved.Decision
+	case p.sparesEdit(s, f):
+		f.Decision = Decision{Action: Allow, Rule: schemas.Pos{File: "edits"}}
 	}
 	return f
 }

@@ -43,6 +43,8 @@ type Call struct {
 	// Sandboxed says that commands run in the sandbox. They, and edits in the
 	// project, then need an approval only if a rule or the floor singles them out.
 	Sandboxed bool
+	// Edits spares the file tools' edits in the project in the same way, and no command.
+	Edits bool
 	// UserHome is what ~ stands for in a shell line.
 	UserHome string
 	// Disk tells where the names in a shell line lead. Without it they are taken as written.

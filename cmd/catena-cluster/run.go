@@ -50,7 +50,7 @@ The run does not need this command: after Ctrl-C it goes on.`,
 
 	// They are known only so that they can be explained.
 	c.flags.RegisterPolicy(cmd)
-	for _, name := range []string{"policy", "auto", "sandbox"} {
+	for _, name := range []string{"policy", "edits", "auto", "sandbox"} {
 		cmd.Flags().Lookup(name).Hidden = true
 	}
 	return cmd
@@ -82,6 +82,8 @@ func (c *runCommand) submission(cmd *cobra.Command, words []string, home *sessio
 	switch {
 	case c.flags.Auto || c.flags.Policy != "":
 		return s, cli.Usagef("on a cluster the workers' policy decides: give --auto and --policy to `catena-cluster worker`")
+	case c.flags.Edits:
+		return s, cli.Usagef("on a cluster the workers' policy decides: give --edits to `catena-cluster worker`")
 	case c.flags.Sandbox:
 		return s, cli.Usagef("on a cluster the workers run the commands: give --sandbox to `catena-cluster worker`")
 	case c.inFlight < 1 || c.inFlight > temporal.MaxInFlight:

@@ -66,7 +66,7 @@ func (c *workerCommand) run(cmd *cobra.Command, _ []string, home *session.Home) 
 		return err
 	}
 	effects, warnings, err := worker.New(home.Config(), worker.Options{
-		Dir: opts.Dir, Policy: opts.Policy, Auto: opts.Auto, Sandbox: opts.Sandbox, Keys: []string{key}, Secrets: c.secrets,
+		Dir: opts.Dir, Policy: opts.Policy, Edits: opts.Edits, Auto: opts.Auto, Sandbox: opts.Sandbox, Keys: []string{key}, Secrets: c.secrets,
 		Model: worker.ModelChoice{Provider: opts.Provider, Model: opts.Model, Context: opts.Context},
 	})
 	if err != nil {

@@ -41,7 +41,7 @@ The editor starts this command. In Zed's settings:
 	f.Register(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.Auto, "yolo", false, "the same as --auto")
-	flags.StringVar(&f.permissionMode, "permission-mode", "ask", "`mode` ask, or auto or sandbox: the same as those flags")
+	flags.StringVar(&f.permissionMode, "permission-mode", "ask", "`mode` ask, or edits, auto or sandbox: the same as those flags")
 	flags.BoolVar(&f.setup, "setup", false, "run catena setup instead, as an editor does to sign in")
 	flags.BoolVar(&f.debug, "debug", false, "log each request and event on stderr")
 	flags.StringVar(&f.logPath, "acp-log", "", "append every frame to this `file`, with credentials redacted")
@@ -80,14 +80,20 @@ func (f *acpFlags) serve(cmd *cobra.Command) error {
 
 func (f *acpFlags) options(cmd *cobra.Command) (acp.Options, error) {
 	switch {
+	case f.permissionMode == "edits" && (f.Auto || f.Sandbox):
+		return acp.Options{}, cli.Usagef("--permission-mode edits contradicts --auto, --yolo and --sandbox: give only one")
+	case f.permissionMode == "edits":
+		f.Edits = true
 	case f.permissionMode == "auto":
 		f.Auto = true
 	case f.permissionMode == "sandbox":
 		f.Sandbox = true
 	case f.permissionMode != "ask":
-		return acp.Options{}, cli.Usagef("--permission-mode is ask, auto or sandbox, not %q", f.permissionMode)
+		return acp.Options{}, cli.Usagef("--permission-mode is ask, edits, auto or sandbox, not %q", f.permissionMode)
 	case f.Auto && cmd.Flags().Changed("permission-mode"):
 		return acp.Options{}, cli.Usagef("--permission-mode ask contradicts --auto and --yolo: give only one")
+	case f.Edits && cmd.Flags().Changed("permission-mode"):
+		return acp.Options{}, cli.Usagef("--permission-mode ask contradicts --edits: give only one")
 	case f.Sandbox && cmd.Flags().Changed("permission-mode"):
 		return acp.Options{}, cli.Usagef("--permission-mode ask contradicts --sandbox: give only one")
 	}

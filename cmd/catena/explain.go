@@ -19,8 +19,8 @@ import (
 )
 
 type explainCommand struct {
-	args, policy  string
-	json, sandbox bool
+	args, policy         string
+	json, edits, sandbox bool
 }
 
 func newExplainCommand() *cobra.Command {
@@ -39,6 +39,7 @@ that decides it. The exit code is 0 for any verdict.`,
 	flags := cmd.Flags()
 	flags.StringVar(&c.args, "args", "{}", "the call's arguments, as a `JSON` object")
 	flags.StringVar(&c.policy, "policy", "", "the policy: a `name` or a file")
+	flags.BoolVar(&c.edits, "edits", false, "judge it as a run with --edits would")
 	flags.BoolVar(&c.sandbox, "sandbox", false, "judge it as a run with --sandbox would")
 	flags.BoolVar(&c.json, "json", false, "print a JSON object")
 	return cmd
@@ -54,7 +55,7 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string, home *session.Ho
 		return err
 	}
 	cli.NoteSkipped(cmd, home.Config(), dir, c.policy)
-	found, err := doctor.Explain(home, session.Options{Dir: dir, Policy: c.policy, Sandbox: c.sandbox}, args[0], []byte(c.args))
+	found, err := doctor.Explain(home, session.Options{Dir: dir, Policy: c.policy, Edits: c.edits, Sandbox: c.sandbox}, args[0], []byte(c.args))
 	if err != nil {
 		return cli.Usagef("%w", err)
 	}

@@ -37,6 +37,8 @@ type Options struct {
 	Think string `json:"think,omitempty"`
 	// Auto approves the tool calls that the policy would ask about.
 	Auto bool `json:"auto,omitempty"`
+	// Edits allows edits in the project, and leaves the rest to the policy.
+	Edits bool `json:"edits,omitempty"`
 	// Sandbox has the operating system confine every command. Commands and edits in the project then run unasked.
 	Sandbox bool `json:"sandbox,omitempty"`
 	// Plan allows only reading and writing a plan. Judge lets a chain approve harmless commands.

@@ -9,50 +9,12 @@ import (
 	"github.com/catena/catena/engine/internal/sandbox"
 )
 
-// The values of [SelectPermissions].
-const (
-	AskPermissions     = "ask"
-	AutoPermissions    = "auto"
-	SandboxPermissions = "sandbox"
-)
-
 // sandboxedKey is set among the choices of a session that was last run in the
 // sandbox. It stays there, whatever it is next opened with, until the person chooses otherwise.
 const sandboxedKey = "sandboxed"
 
 // CheckSandbox says what this machine lacks for [Options.Sandbox], and how to get it.
 func CheckSandbox() error { return sandbox.Check() }
-
-func permissionsOption() option {
-	return option{
-		id: SelectPermissions, name: "Permissions", since: nextToolCall,
-		flagged: func(opts Options) bool { return opts.Auto || opts.Sandbox },
-		offer:   offerPermissions,
-		apply: func(opts *Options, value string) {
-			opts.Auto, opts.Sandbox = value == AutoPermissions, value == SandboxPermissions
-		},
-		entails: func(s *Session, value string) (map[string]string, error) {
-			if value != SandboxPermissions {
-				return map[string]string{sandboxedKey: ""}, nil
-			}
-			return map[string]string{sandboxedKey: "yes"}, effects.CheckSandbox(s.opts.Dir)
-		},
-	}
-}
-
-func offerPermissions(_ *Session, now situation) (value string, _ []Choice) {
-	switch value = AskPermissions; {
-	case now.opts.Sandbox:
-		value = SandboxPermissions
-	case now.opts.Auto:
-		value = AutoPermissions
-	}
-	return value, []Choice{
-		{AskPermissions, "Ask", "Ask where the policy says to"},
-		{AutoPermissions, "Auto (YOLO)", "Approve tool calls; deny rules still hold"},
-		{SandboxPermissions, "Sandbox", "Edit the project and run confined commands without asking"},
-	}
-}
 
 func (o Options) checkSandbox() error {
 	if !o.Sandbox {

@@ -44,7 +44,7 @@ func (s *Session) effectsOf(p *pass, log *host.Log) *effects.Effects {
 	wiring := effects.Wiring{
 		Vault: p.vault, Mode: func() effects.Mode { return s.mode(p.opts) }, Hooks: p.features.Hooks,
 		LastSeen: s.state.LastSeen, Changing: log.KeepChanges(p.setup.Sealer()), Jobs: &s.jobs,
-		Intercept: s.opts.trial().Intercept, SandboxTemp: s.sandboxTemp(),
+		Intercept: s.opts.trial().Intercept, SandboxTemp: s.sandboxTemp(), AllowEdits: func() error { return s.allowEdits(p.opts) },
 	}
 	if s.opts.Workspace != nil {
 		wiring.Workspace = s.opts.Workspace(s.id)
@@ -55,7 +55,7 @@ func (s *Session) effectsOf(p *pass, log *host.Log) *effects.Effects {
 // mode is a run's mode as the person has it at this moment.
 func (s *Session) mode(started Options) effects.Mode {
 	opts := s.withMode(started)
-	mode := effects.Mode{Auto: opts.Auto, Sandbox: opts.Sandbox, Judge: opts.Judge}
+	mode := effects.Mode{Auto: opts.Auto, Edits: opts.Edits, Sandbox: opts.Sandbox, Judge: opts.Judge}
 	if opts.Trial != nil {
 		mode.Borrowed, mode.Wary = opts.Trial.Dir == "", opts.Trial.Wary
 	}

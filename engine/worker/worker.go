@@ -34,6 +34,8 @@ type Options struct {
 	Model ModelChoice
 	// Auto approves the tool calls that the policy would ask about.
 	Auto bool
+	// Edits allows edits in the project, and leaves the rest to the policy.
+	Edits bool
 	// Sandbox confines every command. Commands and edits in the project then run unasked.
 	Sandbox bool
 	// Keys are hidden in tools' results, as those of models are.
@@ -103,7 +105,7 @@ func (w *Worker) setUp(place effects.Options, opts Options) (err error) {
 	stopping, stop := context.WithCancel(context.Background())
 	w.stop = stop
 	w.effects = w.setup.Effects(effects.Wiring{
-		Vault: vault, Mode: func() effects.Mode { return effects.Mode{Auto: opts.Auto, Sandbox: opts.Sandbox} },
+		Vault: vault, Mode: func() effects.Mode { return effects.Mode{Auto: opts.Auto, Edits: opts.Edits, Sandbox: opts.Sandbox} },
 		Hooks: w.setup.Hooks(), Foreign: true, Stopping: stopping.Done(), SandboxTemp: w.sandboxTemp,
 	})
 	if err := w.effects.ReadRules(); err != nil {
@@ -168,7 +170,7 @@ func (w *Worker) Decide(ctx context.Context, call tools.Call, seen map[string]st
 	call.Configured = w.isOwnHook(call)
 	verdict, _ := w.effects.For(effects.Remote{Seen: seen, Marks: marks}).Decide(ctx, "", call) // New has read the rules
 	verdict.Always = nil                                                                        // nobody who submits a run may add to the worker's rules
-	granted := verdict.Decision.Action == policies.Approve && w.effects.Grants(verdict.Decision)
+	granted := verdict.Decision.Action == policies.Approve && w.effects.Grants(verdict)
 	return Ruling{verdict, granted, w.effects.IsReadOnly(call)}
 }
 

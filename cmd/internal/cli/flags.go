@@ -20,6 +20,7 @@ type RunFlags struct {
 	Provider, Model string
 	Context         string
 	Vars            map[string]string
+	Edits           bool
 	Auto, Sandbox   bool
 	Timeout         time.Duration
 	Budget          chains.Budget
@@ -47,6 +48,7 @@ func (f *RunFlags) RegisterVars(cmd *cobra.Command) {
 // RegisterPolicy adds only the flags that say which calls run.
 func (f *RunFlags) RegisterPolicy(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Policy, "policy", "", "the policy for tool calls: a `name` or a file")
+	cmd.Flags().BoolVar(&f.Edits, "edits", false, "allow edits in the project, and ask about the rest")
 	cmd.Flags().BoolVar(&f.Auto, "auto", false, "approve the tool calls that would ask")
 	cmd.Flags().BoolVar(&f.Sandbox, "sandbox", false, "confine commands, and run them and edits in the project unasked")
 }
@@ -90,7 +92,7 @@ func (f *RunFlags) Options(purpose config.Purpose) (session.Options, error) {
 	if err != nil {
 		return session.Options{}, err
 	}
-	opts := session.Options{Dir: dir, Purpose: purpose, Chain: f.Chain, Vars: f.Vars, Policy: f.Policy, Provider: f.Provider, Model: f.Model, Auto: f.Auto, Sandbox: f.Sandbox, Timeout: f.Timeout, Budget: f.Budget}
+	opts := session.Options{Dir: dir, Purpose: purpose, Chain: f.Chain, Vars: f.Vars, Policy: f.Policy, Provider: f.Provider, Model: f.Model, Edits: f.Edits, Auto: f.Auto, Sandbox: f.Sandbox, Timeout: f.Timeout, Budget: f.Budget}
 	if f.Context != "" {
 		if opts.Context, err = config.ParseWindow(f.Context); err != nil {
 			return session.Options{}, Usagef("--context: %w", err)

@@ -24,6 +24,8 @@ type Wiring struct {
 	Vault *Vault
 	// Mode is asked at each call, since the person may change it in mid-turn.
 	Mode func() Mode
+	// AllowEdits turns on [Mode.Edits]. Without it no question offers that.
+	AllowEdits func() error
 	// Hooks are the run's, which may be older than the settings.
 	Hooks []engine.Hook
 	// Foreign says that the chain is not the user's own, and that its Host records results as they are.
@@ -155,9 +157,21 @@ func (e *Effects) Explain(call tools.Call) (engine.Verdict, []policies.Part, err
 	return verdict, parts, nil
 }
 
-// Grants reports whether the mode gives, in the person's place, the approval that a decision asks for.
-func (e *Effects) Grants(decision policies.Decision) bool {
-	return e.mode().Auto && !decision.PersonOnly
+// Grants reports whether the mode gives, in the person's place, the approval that a verdict asks for.
+func (e *Effects) Grants(verdict engine.Verdict) bool {
+	mode := e.mode()
+	return mode.Auto && !verdict.Decision.PersonOnly || mode.Edits && verdict.Edits
+}
+
+// Heed carries out what an answer says about later calls, as far as the verdict offered it.
+func (e *Effects) Heed(verdict engine.Verdict, answer engine.Answer) error {
+	if answer.Always && len(verdict.Always) > 0 {
+		return e.remember(verdict.Always, answer.Approved)
+	}
+	if answer.Edits && answer.Approved && verdict.Edits && e.wiring.AllowEdits != nil {
+		return e.wiring.AllowEdits()
+	}
+	return nil
 }
 
 // IsReadOnly reports whether a call is to an installed tool that changes nothing. A server's tool never counts.
@@ -185,7 +199,7 @@ func (e *Effects) toolbox() (*toolbox, error) {
 	}
 	box := &toolbox{
 		catalog: s.catalog, Servers: s.servers, Readable: s.readable, CheckHook: s.hookChecker(w.Hooks), Settings: s.Settings, StandIn: e.standIn,
-		Policy: policy, Context: place, Mode: e.mode(), Unapproved: e.remote.Unapproved, SandboxTemp: w.SandboxTemp,
+		Policy: policy, Context: place, Mode: e.mode(), OffersEdits: w.AllowEdits != nil, Unapproved: e.remote.Unapproved, SandboxTemp: w.SandboxTemp,
 		Redactor: w.Vault.Entering, Marks: w.Vault.marksWith(e.remote.Marks), TrueToTasks: !w.Foreign, Keyring: w.Vault.keyring,
 		Env: tools.Env{
 			Root: s.opts.root(), Dir: s.opts.workDir(), NoDisk: s.noDisk, SecretNames: s.secretNames, ForeignChain: w.Foreign,

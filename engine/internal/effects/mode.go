@@ -11,6 +11,8 @@ import (
 type Mode struct {
 	// Auto approves tool calls in the person's place.
 	Auto bool
+	// Edits spares edits in the project their approvals.
+	Edits bool
 	// Sandbox confines every command, and so spares commands and edits in the project their approvals.
 	Sandbox bool
 	// Judge lets a chain approve harmless commands.
@@ -59,6 +61,17 @@ func (t *toolbox) underMode(call policies.Call, decision policies.Decision, leav
 		return decision.Unattended()
 	}
 	return decision
+}
+
+// wouldSpareEdit reports whether a call that asks would run unasked if edits were allowed, and the person can allow them.
+func (t *toolbox) wouldSpareEdit(card string, call tools.Call, verdict engine.Verdict) bool {
+	if !t.OffersEdits || t.Edits || t.Auto || t.Sandbox || verdict.Action.Kind != tools.Edit || verdict.Decision.Action != policies.Approve {
+		return false
+	}
+	trial := *t
+	trial.Edits = true
+	verdict, _ = trial.judge(trial.env(card), call, t.Policy.Decide)
+	return verdict.Decision.Action == policies.Allow
 }
 
 // confirmed asks about an allowed call that may change something, if its task says so.

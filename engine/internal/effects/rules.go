@@ -84,8 +84,8 @@ func (e *Effects) ReadRules() error {
 	return err
 }
 
-// Remember saves the rules of an "always" answer for the project.
-func (e *Effects) Remember(rules []policies.Rule, approved bool) error {
+// remember saves the rules of an "always" answer for the project.
+func (e *Effects) remember(rules []policies.Rule, approved bool) error {
 	store, err := e.setup.resources.store()
 	if err != nil {
 		return err

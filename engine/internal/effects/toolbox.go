@@ -30,6 +30,8 @@ type toolbox struct {
 	Policy  *policies.Policy
 	Context policies.Context // that the policy is in
 	Mode
+	// OffersEdits says that an answer can turn on [Mode.Edits].
+	OffersEdits bool
 	// Unapproved makes [toolbox.Run] refuse a call that it would have asked about.
 	Unapproved bool
 	// Env is what all calls share of their setting.
@@ -127,6 +129,7 @@ func (t *toolbox) Verdict(ctx context.Context, card string, call tools.Call) eng
 		verdict.Invalid, verdict.Decision, verdict.Always, verdict.Judgeable = t.Redactor.Text(err.Error()), policies.Decision{}, nil, false
 	}
 	askIfUnkept(&verdict)
+	verdict.Edits = !verdict.Decision.PersonOnly && t.wouldSpareEdit(card, call, verdict)
 	return verdict
 }
 
@@ -167,7 +170,7 @@ func (t *toolbox) canJudgeAlone(call tools.Call, failed engine.Verdict, judged *
 // forPolicy gives what a policy can know of a call before its tool has described it.
 func (t *toolbox) forPolicy(call tools.Call) (policies.Call, error) {
 	judged := policies.Call{Toolset: call.Toolset, Tool: call.Tool, Root: t.Env.Root, Dir: t.Env.Dir, Disk: disk{}, Binaries: binaries{t.Env.Variables}}
-	judged.Sandboxed = t.Sandbox
+	judged.Sandboxed, judged.Edits = t.Sandbox, t.Edits
 	judged.UserHome, _ = os.UserHomeDir() // without one, ~ is unclear
 	if t.Env.NoDisk {
 		judged.Disk, judged.Binaries, judged.UserHome = nil, nil, "/home/user"

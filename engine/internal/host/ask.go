@@ -20,19 +20,27 @@ func (l *localLane) Ask(at engine.Address, q engine.Question) (engine.Answer, er
 	if err := l.stopped(); err != nil {
 		return engine.Answer{}, err
 	}
-	answer := engine.Answer{Approved: true, By: engine.ByAuto}
-	if q.Kind != engine.Approval || !l.Effects.Grants(q.Verdict.Decision) {
+	answer, isGranted := l.granted(q)
+	if !isGranted {
 		var err error
 		if answer, err = l.askPerson(at, q); err != nil {
 			return answer, err
 		}
 	}
-	if answer.Always && q.Verdict != nil && len(q.Verdict.Always) > 0 {
-		if err := l.Effects.Remember(q.Verdict.Always, answer.Approved); err != nil {
-			return answer, storageFailed(err)
-		}
-	}
 	return answer, l.Log.Add(engine.Answered{Place: engine.Place{At: at}, Answer: answer})
+}
+
+// granted gives the answer that the mode makes in the person's place, if it does.
+func (l *localLane) granted(q engine.Question) (engine.Answer, bool) {
+	return engine.Answer{Approved: true, By: engine.ByAuto}, q.Kind == engine.Approval && l.Effects.Grants(*q.Verdict)
+}
+
+// heed acts on what an answer says about later calls.
+func (l *localLane) heed(q engine.Question, answer engine.Answer) (engine.Answer, error) {
+	if q.Verdict == nil {
+		return answer, nil
+	}
+	return answer, storageFailed(l.Effects.Heed(*q.Verdict, answer))
 }
 
 func (l *localLane) askPerson(at engine.Address, q engine.Question) (engine.Answer, error) {
@@ -46,12 +54,15 @@ func (l *localLane) askPerson(at engine.Address, q engine.Question) (engine.Answ
 	case <-l.ctx.Done():
 		return engine.Answer{}, l.stopped()
 	}
+	if answer, isGranted := l.granted(q); isGranted { // by the answer to another lane's question
+		return answer, nil
+	}
 	open, err := l.openQuestion(at, q)
 	switch {
 	case err != nil:
 		return engine.Answer{}, err
 	case open.Answer != nil:
-		return *open.Answer, nil
+		return l.heed(q, *open.Answer)
 	}
 	answer, err := l.await(at, open)
 	if err != nil {
@@ -61,7 +72,7 @@ func (l *localLane) askPerson(at engine.Address, q engine.Question) (engine.Answ
 	if open, _, err = l.Journal.Settle(open.ID, answer); err != nil {
 		return answer, storageFailed(err)
 	}
-	return *open.Answer, nil
+	return l.heed(q, *open.Answer)
 }
 
 // openQuestion finds the question that an earlier pass left here, or else stores it.

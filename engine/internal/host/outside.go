@@ -231,7 +231,7 @@ func (c agentCall) Decide(at engine.Address, call engine.Invocation) (engine.Ver
 
 // Ask cannot leave a question open, since the agent would not be there for the answer.
 func (c agentCall) Ask(at engine.Address, q engine.Question) (answer engine.Answer, err error) {
-	if at != c.at || c.Effects.Grants(q.Verdict.Decision) {
+	if at != c.at || c.Effects.Grants(*q.Verdict) {
 		return c.localLane.Ask(at, q)
 	}
 	ctx := c.ctx
@@ -244,8 +244,8 @@ func (c agentCall) Ask(at engine.Address, q engine.Question) (answer engine.Answ
 		answer, err = c.askLive(ctx, at, q)
 	}
 	switch {
-	case err == nil && answer.Always && len(q.Verdict.Always) > 0:
-		return answer, storageFailed(c.Effects.Remember(q.Verdict.Always, answer.Approved))
+	case err == nil:
+		return c.heed(q, answer)
 	case errors.Is(err, engine.ErrSuspended):
 		fix := "Run it in a terminal, allow the call in the policy, or use --auto. Under --sandbox, commands and edits in the project need no approval"
 		if q.Verdict.Decision.PersonOnly {
