@@ -169,14 +169,23 @@ func newSessionsSwitchCommand() *cobra.Command {
 
 func newSessionsForkCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "fork [SESSION]", Short: "Copy a session, and make the copy the active one", Args: cobra.MaximumNArgs(1)}
-	cmd.Example = `  catena sessions fork --title "Another way"`
+	cmd.Example = `  catena sessions fork --title "Another way"
+  catena sessions fork --at 3`
+	at := cmd.Flags().Int("at", 0, "copy only up to the end of turn `N`, as /rewind numbers them; no file changes")
 	title := cmd.Flags().String("title", "", "the copy's `title`")
 	return activating(cmd, func(home *session.Home, args []string) (archive.Info, error) {
 		from, err := findSession(home, args)
 		if err != nil {
 			return from, err
 		}
-		return home.Archive().Fork(from.ID, *title)
+		if !cmd.Flags().Changed("at") {
+			return home.Archive().Fork(from.ID, *title)
+		}
+		fork, err := home.Archive().ForkAt(from.ID, *at, *title)
+		if errors.Is(err, archive.ErrNoSuchTurn) {
+			err = cli.Usagef("--at: %w\n/rewind in that session lists its turns", err)
+		}
+		return fork, err
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/typed"
+	"github.com/catena/catena/engine/internal/undo"
 	"github.com/catena/catena/engine/internal/worktree"
 )
 
@@ -106,7 +107,29 @@ func newConversation(dir, title string) journal.Session {
 
 // Fork copies a conversation as it stands, even one that is open elsewhere,
 // with its choices and its plan. With no title it is named after the original.
-func (a *Archive) Fork(id, title string) (Info, error) {
+func (a *Archive) Fork(id, title string) (Info, error) { return a.fork(id, "", title) }
+
+// ErrNoSuchTurn marks a number that is none of a conversation's turns.
+var ErrNoSuchTurn = errors.New("no such turn")
+
+// ForkAt is [Archive.Fork] for a conversation as it stood at the end of a turn. Turns
+// count from 1, without those that were taken back. No file of the project changes.
+func (a *Archive) ForkAt(id string, turn int, title string) (Info, error) {
+	store, from, err := a.conversation(id)
+	if err != nil {
+		return Info{}, err
+	}
+	ledger, err := undo.ReadLedger(store, id, from.Dir)
+	if err != nil {
+		return Info{}, err
+	}
+	if turn < 1 || turn > len(ledger.Turns) {
+		return Info{}, fmt.Errorf("%w: %d; turns count from 1, and session %s has %d", ErrNoSuchTurn, turn, id, len(ledger.Turns))
+	}
+	return a.fork(id, ledger.Turns[turn-1].Run, title)
+}
+
+func (a *Archive) fork(id, lastRun, title string) (Info, error) {
 	store, from, err := a.conversation(id)
 	if err != nil {
 		return Info{}, err
@@ -123,7 +146,7 @@ func (a *Archive) Fork(id, title string) (Info, error) {
 	if err := copyFile(a.PlanFile(InfoOf(from), from.Choices), planFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Info{}, err
 	}
-	if err := store.Fork(id, fork); err != nil {
+	if err := store.Fork(id, lastRun, fork); err != nil {
 		return Info{}, errors.Join(err, os.RemoveAll(planFile))
 	}
 	return InfoOf(fork), nil

@@ -12,7 +12,6 @@ import (
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/slash"
 	"github.com/catena/catena/engine/internal/toolsets/toolkit"
-	"github.com/catena/catena/engine/internal/undo"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/tools"
 )
@@ -29,6 +28,9 @@ func (s *Session) builtinCommands() []Command {
 		{Name: "btw", Description: "Ask a side question, with no tools, that leaves the history alone", Hint: "question", turn: byTheWay},
 		{Name: "cd", Description: "Show or change the folder that relative paths start from", Hint: "[folder]", Run: changeDir},
 		{Name: "undo", Description: "Restore the files that the last turn's file tools changed", Run: undoTurn},
+		{Name: "rewind", Description: "List the turns, or take back the last few and their file changes", Hint: "[turns]", turn: rewindTurns},
+		{Name: "retry", Description: "Take back the last turn and do it again", turn: retryTurn},
+		{Name: "diff", Description: "Show what this session has changed in files", Run: showDiff},
 		{Name: "save", Description: "Keep the last workflow that the model ran as a chain", Hint: "name", Run: saveWorkflow},
 		{Name: "model", Description: "List the models, or choose one", Hint: "[provider/model]", Run: chooseModel},
 		{Name: "plan", Description: "Switch plan mode on or off, or plan something", Hint: "[off | what to plan]", turn: planCommand},
@@ -201,25 +203,6 @@ func planCommand(ctx context.Context, s *Session, c slash.Line) (Result, error) 
 		return s.reply(c, text, nil)
 	}
 	return s.start(ctx, s.current(), nil, engine.RunStarted{Typed: c.String(), Prompt: c.Prompt(c.Args)})
-}
-
-func undoTurn(ctx context.Context, s *Session, _ string) (string, error) {
-	if s.state.Waiting() {
-		return "", fmt.Errorf("%w: the last turn is waiting for an answer; give it, or drop the turn with /clear, and then /undo", ErrBadCommand)
-	}
-	store, err := s.home.store()
-	if err != nil {
-		return "", err
-	}
-	undoer := undo.Undoer{Journal: store, Env: tools.Env{Root: s.opts.Dir, Folders: s.folders()}, Unseal: s.home.resources.Unseal}
-	if s.opts.Workspace != nil {
-		undoer.Env.Workspace = s.opts.Workspace(s.id)
-	}
-	text, events, err := undoer.LastTurn(ctx, s.id)
-	if err != nil || len(events) == 0 {
-		return text, err
-	}
-	return text, s.note(events...)
 }
 
 func explainNew(context.Context, *Session, string) (string, error) {

@@ -40,15 +40,24 @@ func (s *Session) chainCommands() (commands []Command) {
 }
 
 func runChainCommand(ctx context.Context, s *Session, c slash.Line) (Result, error) {
-	opts := s.current()
-	opts.Chain = c.Name
-	graph, _, err := s.home.LoadChain(c.Name, config.ForRun, opts.Dir)
+	opts, vars, words, err := s.readChainCommand(c)
 	if err != nil {
 		return notStarted(err)
 	}
-	if name, found := typedSecret(graph, c.Args); found {
-		return notStarted(refuseTypedSecret(name))
-	}
-	vars, words := slash.LeadingVars(graph, c.Args)
 	return s.startCommand(ctx, opts, vars, c, engine.RunStarted{Prompt: c.Prompt(words), Arguments: true})
+}
+
+// readChainCommand gives the options that run a command's chain, the variables that it sets, and the words after those.
+func (s *Session) readChainCommand(c slash.Line) (opts Options, vars map[string]string, words string, _ error) {
+	opts = s.current()
+	opts.Chain = c.Name
+	graph, _, err := s.home.LoadChain(c.Name, config.ForRun, opts.Dir)
+	if err != nil {
+		return opts, nil, "", err
+	}
+	if name, found := typedSecret(graph, c.Args); found {
+		return opts, nil, "", refuseTypedSecret(name)
+	}
+	vars, words = slash.LeadingVars(graph, c.Args)
+	return opts, vars, words, nil
 }

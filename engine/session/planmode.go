@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/catena/catena/engine"
@@ -21,28 +22,46 @@ const (
 // What a session stores among its choices, beside the selectors.
 const (
 	approvedPlanKey = "approved-plan"
-	toldPlanKey     = "told-plan" // the model was last told that it is planning
 	workDirKey      = "dir"
 )
 
 // planFile is the session's own file in home. It is named once there is a title to name it by.
 func (s *Session) planFile() string { return s.home.archive.PlanFile(s.Info(), s.chosen()) }
 
+// How the notes about plan mode start. Stored prompts are searched for them, so never change one.
+const (
+	planOnNote  = "Plan mode is on."
+	planOffNote = "Plan mode is off."
+)
+
+func isModeNote(part engine.Part) bool {
+	return strings.HasPrefix(part.Note, planOnNote) || strings.HasPrefix(part.Note, planOffNote)
+}
+
 // modeNote tells the model about plan mode in the prompt, which leaves the start of its context as it was.
 func (s *Session) modeNote(opts Options) (note string, err error) {
-	wasPlanning := s.chosen()[toldPlanKey] != ""
 	switch {
 	case opts.Plan:
 		file := s.planFile()
-		if !wasPlanning {
-			err = s.choose(map[string]string{archive.PlanFileKey: filepath.Base(file), toldPlanKey: "yes"})
+		if s.chosen()[archive.PlanFileKey] == "" {
+			err = s.choose(map[string]string{archive.PlanFileKey: filepath.Base(file)})
 		}
-		return "Plan mode is on. Change nothing in the project: only read, search and run read-only commands. " +
+		return planOnNote + " Change nothing in the project: only read, search and run read-only commands. " +
 			"Write the whole plan, in Markdown, with write_file to " + file + " and then end your turn. The user will be asked to approve it.", err
-	case wasPlanning:
-		return "Plan mode is off. You may change files and run commands.", s.choose(map[string]string{toldPlanKey: ""})
+	case s.wasToldToPlan():
+		return planOffNote + " You may change files and run commands.", nil
 	}
 	return "", nil
+}
+
+// wasToldToPlan reads the conversation, since a rewind or a fork may have left out the note that ended plan mode.
+func (s *Session) wasToldToPlan() bool {
+	for _, note := range slices.Backward(s.state.Notes()) {
+		if isModeNote(engine.Part{Note: note}) {
+			return strings.HasPrefix(note, planOnNote)
+		}
+	}
+	return false
 }
 
 // offerPlan ends a turn in plan mode by putting the plan, if there is a new one, to the person.

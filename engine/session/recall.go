@@ -69,12 +69,16 @@ func (r *storedRun) input() (any, error) {
 		}
 		return input.Data, nil
 	}
-	var state conversation.State
-	err := r.store.Read(journal.Selection{Session: r.row.SessionID, Wanted: conversation.Reads}, func(record journal.Record) {
-		_, fills := record.Event.(engine.PromptFilled)
-		if state.LastRun() != r.row.ID || fills && record.Run == r.row.ID {
-			state.Apply(record)
-		}
+	state, err := conversation.Derive(func(apply func(journal.Record)) error {
+		reached := false
+		return r.store.Read(journal.Selection{Session: r.row.SessionID, Wanted: conversation.Reads}, func(record journal.Record) {
+			_, fills := record.Event.(engine.PromptFilled)
+			if !reached || fills && record.Run == r.row.ID {
+				apply(record)
+			}
+			_, starts := record.Event.(engine.RunStarted)
+			reached = reached || starts && record.Run == r.row.ID
+		})
 	})
 	return state.Input(), err
 }

@@ -87,7 +87,7 @@ func (s *Session) Replay(show func(Record)) error {
 	// The next turn needs the conversation, which is in the same records.
 	state := &conversation.State{}
 	err := s.home.replay(s.id, show, state.Apply)
-	if err == nil {
+	if err == nil && !state.IsOutdated() {
 		s.state = state
 	}
 	return err

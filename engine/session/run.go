@@ -122,33 +122,51 @@ func (s *Session) Run(ctx context.Context, input any) (Result, error) {
 	})
 }
 
+// A preparedRun has all that a run needs of the files, the options and the variables.
+type preparedRun struct {
+	setup   *effects.Setup
+	opts    Options
+	vars    map[string]any
+	keyring *effects.Keyring
+}
+
+// prepareRun lays vars over the session's, and finds what would keep a run from starting. It stores nothing.
+func (s *Session) prepareRun(ctx context.Context, opts Options, vars map[string]string) (run preparedRun, err error) {
+	if run.setup, err = s.setUp(opts, nil); err != nil {
+		return run, err
+	}
+	opts.Vars = s.varsFor(run.setup.Graph, opts)
+	maps.Copy(opts.Vars, vars)
+	if run.keyring, err = opts.keyring(run.setup); err != nil {
+		return run, err
+	}
+	run.opts = opts.withoutSecrets(run.setup.Graph)
+	if run.vars, err = run.opts.readVars(run.setup.Graph); err != nil {
+		return run, err
+	}
+	return run, s.checkPrices(ctx, run.setup, s.opts.Budget, run.vars)
+}
+
 // start begins a run, with vars laid over the session's.
 func (s *Session) start(ctx context.Context, opts Options, vars map[string]string, started engine.RunStarted) (Result, error) {
-	setup, err := s.setUp(opts, nil)
+	started.Prompt = attach.Read(started.Prompt)
+	return s.startAsRead(ctx, opts, vars, started)
+}
+
+// startAsRead is [Session.start] for a prompt whose attachments have been read.
+func (s *Session) startAsRead(ctx context.Context, opts Options, vars map[string]string, started engine.RunStarted) (Result, error) {
+	prepared, err := s.prepareRun(ctx, opts, vars)
 	if err != nil {
 		return notStarted(err)
 	}
-	opts.Vars = s.varsFor(setup.Graph, opts)
-	maps.Copy(opts.Vars, vars)
-	keyring, err := opts.keyring(setup)
-	if err != nil {
-		return notStarted(err)
-	}
-	opts = opts.withoutSecrets(setup.Graph)
-	bound, err := opts.readVars(setup.Graph)
-	if err != nil {
-		return notStarted(err)
-	}
-	if err := s.checkPrices(ctx, setup, s.opts.Budget, bound); err != nil {
-		return notStarted(err)
-	}
+	setup, opts, bound := prepared.setup, prepared.opts, prepared.vars
 	if err := s.ready(); err != nil {
 		return notStarted(err)
 	}
 	run := journal.Run{ID: journal.NewID(), Chain: setup.Graph.Name(), Started: time.Now().UnixMicro()}
-	started.Chain, started.Prompt = run.Chain, attach.Read(started.Prompt)
+	started.Chain = run.Chain
 	vault := setup.Vault(bound, s.earlier())
-	vault.Keep(keyring)
+	vault.Keep(prepared.keyring)
 	started = vault.Enter(started)
 	title := s.touch(run.Started, redact.Value(vault.Leaving, engine.RunStarted{Chain: started.Chain, Typed: started.Typed, Prompt: started.Prompt}))
 	if err := s.addNotes(&started, opts); err != nil {

@@ -286,8 +286,10 @@ func (s *Session) ready() error {
 	if err != nil {
 		return err
 	}
-	state := &conversation.State{}
-	if err := store.Read(journal.Selection{Session: s.id, Wanted: conversation.Reads}, state.Apply); err != nil {
+	state, err := conversation.Derive(func(apply func(journal.Record)) error {
+		return store.Read(journal.Selection{Session: s.id, Wanted: conversation.Reads}, apply)
+	})
+	if err != nil {
 		return err
 	}
 	s.state = state

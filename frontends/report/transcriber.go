@@ -55,6 +55,8 @@ func (t *transcriber) add(r session.Record) {
 	switch e := r.Event.(type) {
 	case engine.RunStarted:
 		t.start(e)
+	case engine.Steered:
+		t.put(promptEntry(engine.RunStarted{Prompt: e.Prompt}))
 	case engine.RunEnded:
 		t.end(e)
 	case engine.RunResumed:
@@ -167,6 +169,10 @@ func (t *transcriber) holderAt(at engine.Address) *Entry {
 func (t *transcriber) start(e engine.RunStarted) {
 	t.holders.Clear()
 	clear(t.questions)
+	t.put(promptEntry(e))
+}
+
+func promptEntry(e engine.RunStarted) *Entry {
 	entry := &Entry{Kind: Prompt}
 	var words []string
 	if e.Typed != "" {
@@ -186,7 +192,7 @@ func (t *transcriber) start(e engine.RunStarted) {
 		words = append(words, chains.Text(engine.Plain(e.Input.Data)))
 	}
 	entry.Text = strings.Join(words, "\n")
-	t.put(entry)
+	return entry
 }
 
 func (t *transcriber) end(e engine.RunEnded) {
@@ -226,7 +232,9 @@ func (t *transcriber) isSubAgent(at engine.Address) bool {
 // listTasks shows the list in place of the call that set it.
 func (t *transcriber) listTasks(e engine.TasksUpdated) {
 	t.standAside(e.At)
-	t.put(&Entry{Kind: Tasks, Tasks: e.Tasks})
+	if len(e.Tasks) > 0 || e.At != "" { // a rewind to before there was a list shows none
+		t.put(&Entry{Kind: Tasks, Tasks: e.Tasks})
+	}
 }
 
 func (t *transcriber) standAside(at engine.Address) {

@@ -29,6 +29,8 @@ type State struct {
 	paid    llm.Usage       // by all the runs, which /clear does not undo
 	secrets []redact.Secret // they outlast /clear, as the transcript does
 	marks   []string        // that results were given, whatever is secret today
+	notes   []string        // that came with prompts
+	rewinds rewinds
 }
 
 // A turn is what must be known of the latest run to resume it, or to take part of it back.
@@ -65,11 +67,20 @@ func (s *State) Apply(r journal.Record) {
 	if ended, ok := r.Event.(engine.CallEnded); ok {
 		s.marks = append(s.marks, ended.Marks...)
 	}
+	if found, ok := r.Event.(engine.SecretsFound); ok {
+		s.secrets = append(s.secrets, found.Secrets...)
+	}
+	if _, starts := r.Event.(engine.RunStarted); starts {
+		s.runs++
+	}
+	if s.rewinds.takesBack(r) { // what it cost, and its secrets, count all the same
+		return
+	}
 	switch e := r.Event.(type) {
 	case engine.RunStarted:
 		s.start(r.Run, e)
-	case engine.SecretsFound:
-		s.secrets = append(s.secrets, e.Secrets...)
+	case engine.Rewound: // the turn that is now the last was over when the next began
+		s.turn.run, s.turn.waiting = "", false
 	case engine.Cleared:
 		s.messages, s.results, s.usage, s.seen, s.turn = nil, nil, llm.Usage{}, nil, turn{}
 	case engine.Compacted:
@@ -93,7 +104,11 @@ func (s *State) start(run string, e engine.RunStarted) {
 	if s.turn.refused { // only now, since a run that failed by it may be resumed
 		s.dropTurn()
 	}
-	s.runs++
+	for _, part := range e.Prompt {
+		if part.Note != "" {
+			s.notes = append(s.notes, part.Note)
+		}
+	}
 	s.turn = turn{run: run, aside: e.Aside}
 	switch {
 	case e.Prompt == nil:

@@ -35,6 +35,11 @@ func (s *State) Waiting() bool { return locked(s, func() bool { return s.turn.wa
 // LastSeen returns the digest of the version of a file that the session last read or wrote, or "".
 func (s *State) LastSeen(path string) string { return locked(s, func() string { return s.seen[path] }) }
 
+// Notes returns those that Catena added to the prompts, oldest first.
+func (s *State) Notes() []string {
+	return locked(s, func() []string { return slices.Clip(s.notes) })
+}
+
 // Marks returns those that stand for secrets in the session's tool results.
 func (s *State) Marks() []string {
 	return locked(s, func() []string { return slices.Clip(s.marks) })

@@ -24,5 +24,13 @@ type Undone struct {
 	bookkeeping
 }
 
+// FilesLeft lists the files that the [Undone] or [engine.Rewound] after it did not restore.
+type FilesLeft struct {
+	engine.Place
+	bookkeeping
+	Paths []string `json:"paths"`
+}
+
+func (FilesLeft) Type() string    { return "files_left" }
 func (FileChanging) Type() string { return "file_changing" }
 func (Undone) Type() string       { return "undone" }

@@ -21,9 +21,9 @@ func (j *Journal) SessionsByTitle(dir, title string, limit int) (list []Session,
 	return list, j.failed("read", err)
 }
 
-// Fork stores a new session with a copy of another's records as they are now.
-// Runs and open questions stay with the original.
-func (j *Journal) Fork(from string, fork Session) error {
+// Fork stores a new session with a copy of another's records as they are now, up to the end
+// of lastRun unless that is "". Runs and open questions stay with the original.
+func (j *Journal) Fork(from, lastRun string, fork Session) error {
 	err := j.db.Transaction(func(tx *gorm.DB) error {
 		if err := tx.Take(&Session{}, "id = ?", from).Error; err != nil {
 			return err
@@ -31,7 +31,7 @@ func (j *Journal) Fork(from string, fork Session) error {
 		if err := tx.Create(&fork).Error; err != nil {
 			return err
 		}
-		if err := copyEntries(tx, from, fork.ID); err != nil {
+		if err := copyEntries(tx, from, lastRun, fork.ID); err != nil {
 			return err
 		}
 		return copyBlobUses(tx, from, fork.ID)
@@ -42,9 +42,13 @@ func (j *Journal) Fork(from string, fork Session) error {
 	return j.failed("write to", err)
 }
 
-func copyEntries(tx *gorm.DB, from, to string) error {
+func copyEntries(tx *gorm.DB, from, lastRun, to string) error {
+	copied := tx.Model(&entry{}).Where("session_id = ?", from)
+	if lastRun != "" {
+		copied = copied.Where("id <= (?)", tx.Model(&entry{}).Select("max(id)").Where("session_id = ? AND run_id = ?", from, lastRun))
+	}
 	var ids []int64
-	if err := tx.Model(&entry{}).Where("session_id = ?", from).Order("id").Pluck("id", &ids).Error; err != nil {
+	if err := copied.Order("id").Pluck("id", &ids).Error; err != nil {
 		return err
 	}
 	for _, id := range ids { // one at a time, since each may be large

@@ -170,6 +170,7 @@ var decoders = func() map[string]decoder {
 	register[WorktreeLeft](all)
 	register[FileChanging](all)
 	register[Undone](all)
+	register[FilesLeft](all)
 	return all
 }()
 

@@ -71,7 +71,7 @@ func (w *Writer) Add(r Record) error {
 			e.Input = nil
 			r.Event = batchStarted{e, w.batch.parts}
 		}
-	case engine.Cleared:
+	case engine.Cleared, engine.Rewound:
 		w.withdrawApprovals()
 	case engine.Asked:
 		if e.ID != "" {

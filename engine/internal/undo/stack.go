@@ -3,8 +3,6 @@ package undo
 import (
 	"slices"
 
-	"github.com/catena/catena/engine"
-	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/journal"
 )
 
@@ -13,6 +11,18 @@ type turnChanges struct {
 	run, title string
 	first      []journal.FileChanging // to each file
 	trails     map[string]trail       // by path
+	// turn counts the conversation's turns up to this one.
+	turn int
+	// takenBack says that its files have been restored, but for those in left.
+	takenBack bool
+	left      []string
+}
+
+func (c *turnChanges) add(write journal.FileChanging) {
+	if c.trails[write.Path].left == nil {
+		c.first = append(c.first, write)
+	}
+	c.trails[write.Path] = c.trails[write.Path].then(write)
 }
 
 // A trail follows a file through a turn's writes. The copy from before the first
@@ -37,31 +47,19 @@ func (t trail) then(write journal.FileChanging) trail {
 // Only the last turn is there without having changed a file.
 type stack []*turnChanges
 
-func (u *stack) apply(r journal.Record) {
-	switch e := r.Event.(type) {
-	case engine.RunStarted:
-		if !e.Aside {
-			u.push(r.Run, conversation.Title(e))
-		}
-	case journal.FileChanging:
-		if u.top() == nil || u.top().run != r.Run {
-			u.push(r.Run, "a resumed turn")
-		}
-		turn := u.top()
-		if turn.trails[e.Path].left == nil {
-			turn.first = append(turn.first, e)
-		}
-		turn.trails[e.Path] = turn.trails[e.Path].then(e)
-	case journal.Undone:
-		u.pop()
-	}
-}
-
-func (u *stack) push(run, title string) {
+func (u *stack) push(run, title string, turn int) {
 	if top := u.top(); top != nil && top.first == nil {
 		u.pop()
 	}
-	*u = append(*u, &turnChanges{run: run, title: title, trails: map[string]trail{}})
+	*u = append(*u, &turnChanges{run: run, title: title, turn: turn, trails: map[string]trail{}})
+}
+
+// after gives the changes that were made after the first n turns.
+func (u *stack) after(n int) []*turnChanges {
+	if i := slices.IndexFunc(*u, func(c *turnChanges) bool { return c.turn > n }); i >= 0 {
+		return (*u)[i:]
+	}
+	return nil
 }
 
 func (u *stack) pop() { *u = (*u)[:max(len(*u)-1, 0)] }

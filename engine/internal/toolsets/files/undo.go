@@ -85,13 +85,10 @@ func isMissing(path string) bool {
 // Restore puts a file back as it was, if it holds one of the versions that were
 // written since. It reports whether there was anything to do.
 func Restore(ctx context.Context, env tools.Env, path string, was tools.FileState, written []string) (acted bool, _ error) {
-	if now, err := toolkit.Resolve("", filepath.Dir(path)); err != nil || now != filepath.Dir(path) {
-		return false, ErrChanged // a link has taken the place of its folder
+	r, err := requestFor(env, path)
+	if err != nil {
+		return false, err
 	}
-	if _, inProject := toolkit.FolderOf(&env, path); !inProject {
-		env.Workspace = tools.Workspace{}
-	}
-	r := &request{env: &env, path: path, name: "it"}
 	t, err := r.takeTurn(ctx)
 	if err != nil {
 		return false, err
@@ -111,6 +108,35 @@ func Restore(ctx context.Context, env tools.Env, path string, was tools.FileStat
 		return true, removeCreated(path, was.Missing)
 	}
 	return true, t.put(ctx, r, now, old)
+}
+
+// Current gives a file as [Restore] would find it, and what identifies it among the versions that were written.
+func Current(ctx context.Context, env tools.Env, path string) (_ tools.FileState, identity string, _ error) {
+	r, err := requestFor(env, path)
+	if err != nil {
+		return tools.FileState{}, "", err
+	}
+	t, err := r.takeTurn(ctx)
+	if err != nil {
+		return tools.FileState{}, "", err
+	}
+	defer t.release()
+	now, _, err := t.loadNode(ctx, r)
+	if !now.exists {
+		return tools.FileState{Missing: path}, now.identity(), err
+	}
+	return tools.FileState{Data: []byte(now.raw), Mode: now.mode}, now.identity(), err
+}
+
+// requestFor is for a file that a tool wrote earlier.
+func requestFor(env tools.Env, path string) (*request, error) {
+	if now, err := toolkit.Resolve("", filepath.Dir(path)); err != nil || now != filepath.Dir(path) {
+		return nil, ErrChanged // a link has taken the place of its folder
+	}
+	if _, inProject := toolkit.FolderOf(&env, path); !inProject {
+		env.Workspace = tools.Workspace{}
+	}
+	return &request{env: &env, path: path, name: "it"}, nil
 }
 
 // isOnly reports whether a write left the content that it found, and so was one of the mode.

@@ -1,0 +1,155 @@
+package undo
+
+import (
+	"slices"
+
+	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/conversation"
+	"github.com/catena/catena/engine/internal/journal"
+	"github.com/catena/catena/engine/llm"
+)
+
+// A Turn is a prompt of the conversation, with all that follows it up to the next.
+type Turn struct {
+	Run, Title string
+	// Typed is the command or the choice that made the prompt, if one did.
+	Typed string
+	// Cleared says that the model's history has been emptied since the turn began.
+	Cleared bool
+
+	compacted   bool
+	tasksBefore []engine.Todo
+	// acts are the titles of its calls whose effects no copy of a file takes back.
+	acts []string
+}
+
+// A Ledger is what a session's records say of its turns, and of what they changed.
+type Ledger struct {
+	// Turns are those that have not been taken back, oldest first.
+	Turns []*Turn
+
+	root  string
+	stack stack
+	// changes holds those of every run that wrote a file, taken back or not, oldest first.
+	changes []*turnChanges
+	tasks   []engine.Todo
+	undos   []undoing
+
+	run, title string                    // of the latest run
+	decided    map[engine.Address]string // its acts that have yet to start
+	left       []string                  // the files that the next undoing or rewind did not restore
+}
+
+// An undoing is an /undo that the model was told of. Turns are counted from 1.
+type undoing struct {
+	run         string
+	of, after   int
+	toldToModel *llm.Message
+}
+
+var ledgerTypes = []string{
+	engine.RunStarted{}.Type(), engine.Rewound{}.Type(), engine.Cleared{}.Type(), engine.Compacted{}.Type(),
+	engine.TasksUpdated{}.Type(), engine.CallDecided{}.Type(), engine.CallStarted{}.Type(), engine.MessageAdded{}.Type(),
+	journal.FileChanging{}.Type(), journal.FilesLeft{}.Type(), journal.Undone{}.Type(),
+}
+
+// ReadLedger reads the ledger of a session whose project is in root.
+func ReadLedger(store *journal.Journal, session, root string) (*Ledger, error) {
+	l := &Ledger{root: root, decided: map[engine.Address]string{}}
+	wanted := func(eventType string) bool { return slices.Contains(ledgerTypes, eventType) }
+	return l, store.Read(journal.Selection{Session: session, Wanted: wanted}, l.apply)
+}
+
+func (l *Ledger) apply(r journal.Record) {
+	switch e := r.Event.(type) {
+	case engine.RunStarted:
+		l.start(r.Run, e)
+	case journal.FileChanging:
+		l.noteWrite(r.Run, e)
+	case journal.FilesLeft:
+		l.left = e.Paths
+	case journal.Undone:
+		if top := l.stack.top(); top != nil {
+			l.undos = append(l.undos, undoing{run: r.Run, of: top.turn, after: len(l.Turns)})
+			l.takeBackTop()
+		}
+		l.left = nil
+	case engine.MessageAdded:
+		if last := len(l.undos) - 1; last >= 0 && l.undos[last].run == r.Run {
+			l.undos[last].toldToModel = e.Message
+		}
+	case engine.Rewound:
+		l.rewind(e)
+	case engine.TasksUpdated:
+		l.tasks = e.Tasks
+	case engine.Cleared:
+		l.tasks, l.latest().Cleared = nil, true
+	case engine.Compacted:
+		l.latest().compacted = l.latest().compacted || e.Keep
+	case engine.CallDecided:
+		if mayLeaveEffects(e.Verdict, l.root) {
+			l.decided[e.At] = actTitle(e.Action)
+		}
+	case engine.CallStarted:
+		if title, found := l.decided[e.At]; found {
+			l.latest().acts = append(l.latest().acts, title)
+			delete(l.decided, e.At)
+		}
+	}
+}
+
+// latest gives a turn that is in no list if there is none yet.
+func (l *Ledger) latest() *Turn {
+	if len(l.Turns) == 0 {
+		return &Turn{}
+	}
+	return l.Turns[len(l.Turns)-1]
+}
+
+func (l *Ledger) start(run string, e engine.RunStarted) {
+	clear(l.decided)
+	l.run, l.title = run, conversation.Title(e)
+	if e.Aside {
+		return
+	}
+	if e.Prompt != nil {
+		l.Turns = append(l.Turns, &Turn{Run: run, Title: l.title, Typed: e.Typed, tasksBefore: l.tasks})
+	}
+	l.stack.push(run, l.title, len(l.Turns))
+}
+
+func (l *Ledger) noteWrite(run string, write journal.FileChanging) {
+	if top := l.stack.top(); top == nil || top.run != run {
+		title := "a resumed turn"
+		if run == l.run {
+			title = l.title
+		}
+		l.stack.push(run, title, len(l.Turns))
+	}
+	top := l.stack.top()
+	if top.first == nil {
+		l.changes = append(l.changes, top)
+	}
+	top.add(write)
+}
+
+func (l *Ledger) takeBackTop() {
+	top := l.stack.top()
+	top.takenBack, top.left = true, l.left
+	l.stack.pop()
+}
+
+func (l *Ledger) rewind(e engine.Rewound) {
+	kept := slices.IndexFunc(l.Turns, func(t *Turn) bool { return t.Run == e.Before })
+	if kept < 0 {
+		return
+	}
+	for range l.stack.after(kept) {
+		l.takeBackTop()
+	}
+	l.undos = slices.DeleteFunc(l.undos, func(u undoing) bool { return u.of > kept })
+	for i := range l.undos {
+		l.undos[i].after = min(l.undos[i].after, kept)
+	}
+	l.Turns, l.tasks, l.left = l.Turns[:kept], l.Turns[kept].tasksBefore, nil
+}
