@@ -39,8 +39,10 @@ type RunStarted struct {
 	// Arguments says that the prompt is just what followed the chain's name in Typed.
 	Arguments bool `json:"arguments,omitempty"`
 	// Aside marks a run that reads the conversation and adds nothing to it.
-	// One with no prompt is a compaction.
+	// One with no prompt is a compaction, or a Script.
 	Aside bool `json:"aside,omitempty"`
+	// Script marks an aside that holds the calls of a Lua command's handler. It cannot be resumed.
+	Script bool `json:"script,omitempty"`
 }
 
 // RunResumed opens a further pass over a run. Retry is the failure that is tried again.

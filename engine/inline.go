@@ -29,7 +29,7 @@ func (PromptFilled) Type() string { return "prompt_filled" }
 
 const inlinePart = "inline"
 
-// IsInline reports whether a is the call of a slash command's shell line, which lies in no step.
+// IsInline reports whether a is the call of a slash command's shell line or handler, which lies in no step.
 func (a Address) IsInline() bool {
 	return a.Parent() == "" && strings.HasPrefix(string(a), string(Address("").Part(inlinePart)))
 }

@@ -30,6 +30,8 @@ func newRootCommand() *cobra.Command {
   catena check my-chain.json`,
 	}
 	cli.RegisterPlaces(root)
+	root.PersistentFlags().Bool("no-jit", false, "accepted as in Makima; Lua is always interpreted")
+	_ = root.PersistentFlags().MarkHidden("no-jit") // it was just defined
 	explainCompletion(root)
 	return cli.Group(root,
 		newRunCommand(),

@@ -138,7 +138,7 @@ func usersOwn(project *Config, path string, data []byte) (warnings schemas.Diagn
 // Ignored warns of the parts of a project's file that [Folder.LoadFor] left out.
 func (c *Config) Ignored() schemas.Diagnostics { return c.ignored }
 
-// skippedExtensions lists an untrusted project's settings, MCP servers, commands and skills.
+// skippedExtensions lists an untrusted project's settings, Lua, MCP servers, commands and skills.
 func (h Folder) skippedExtensions(dir string) (skipped []string) {
 	root, trusted := h.project(dir)
 	if root == "" || trusted {
@@ -146,6 +146,9 @@ func (h Folder) skippedExtensions(dir string) (skipped []string) {
 	}
 	if own := filepath.Join(".catena", "config.json"); hasAny(root, own) && realPath(filepath.Join(root, ".catena")) != realPath(h.Dir) {
 		skipped = append(skipped, own)
+	}
+	if h.luaDirOf(root) != "" {
+		skipped = append(skipped, filepath.Join(".catena", LuaInit))
 	}
 	if hasMCPFile(root) {
 		skipped = append(skipped, mcpFileName)

@@ -51,7 +51,7 @@ func (c content) changesFrom(was content) (changes []Change) {
 		changes = append(changes, Change{p.String(), "has changed", editsBetween(gone[i], p)})
 		gone = slices.Delete(gone, i, i+1)
 	}
-	for _, old := range slices.DeleteFunc(gone, part.isCommand) { // the loss of a command takes no guard away
+	for _, old := range slices.DeleteFunc(gone, part.grantsOnly) {
 		changes = append(changes, Change{old.String(), "was removed", []Edit{{Old: old.Text}}})
 	}
 	return changes

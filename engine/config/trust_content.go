@@ -51,11 +51,16 @@ func (p part) String() string {
 		return fmt.Sprintf("the %s hook %q", p.On, p.Name)
 	case serverPart:
 		return fmt.Sprintf("the MCP server %q", p.Name)
+	case luaPart:
+		return "the Lua code in " + p.Name
 	case sharedServerPart:
 		return fmt.Sprintf("the MCP server %q of %s", p.Name, mcpFileName)
 	}
 	return "the " + p.Kind + " " + p.Name
 }
+
+// grantsOnly holds for the kinds of part that guard nothing, so that their loss needs no review.
+func (p part) grantsOnly() bool { return p.isCommand() || p.isLua() }
 
 // content is all of a project that runs unasked, or decides what does.
 type content []part
@@ -90,7 +95,7 @@ func (c content) policyName() string {
 func (s *standing) survey() {
 	if s.file, s.fileErr = s.home.readProjectFile(s.root); s.fileErr != nil {
 		// Nothing can be told of these, and a guard must outlast a typing error.
-		s.now = slices.DeleteFunc(slices.Clone(s.was), func(p part) bool { return p.Kind == policyPart || p.isCommand() })
+		s.now = slices.DeleteFunc(slices.Clone(s.was), func(p part) bool { return p.Kind == policyPart || p.grantsOnly() })
 	} else {
 		s.surveyConfig()
 		s.surveyShared()
@@ -99,6 +104,7 @@ func (s *standing) survey() {
 		s.now = append(s.now, s.partOfPolicy(path))
 	}
 	s.surveyCommands()
+	s.surveyLua()
 }
 
 func (s *standing) surveyConfig() {

@@ -57,7 +57,7 @@ func (h Folder) findStanding(dir string) *standing {
 }
 
 // needsReview holds for the kinds of part that trust with no recorded content was never given for.
-func (p part) needsReview() bool { return p.Kind == sharedServerPart || p.isCommand() }
+func (p part) needsReview() bool { return p.Kind == sharedServerPart || p.grantsOnly() }
 
 func (s *standing) changes() []Change { return s.now.changesFrom(s.was) }
 

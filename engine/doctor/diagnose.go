@@ -56,7 +56,7 @@ func Diagnose(ctx context.Context, home *session.Home, opts session.Options) []F
 		go func() { servers <- home.Resources().CheckMCP(ctx, opts.Dir) }()
 		graphs := d.chains()
 		d.policies()
-		d.extensions()
+		d.extensions(ctx)
 		d.models(ctx, graphs)
 		d.outsideAgents(ctx, graphs)
 		d.servers(<-servers)
@@ -146,7 +146,7 @@ func (d *diagnosis) policies() {
 	}
 }
 
-func (d *diagnosis) extensions() {
+func (d *diagnosis) extensions(ctx context.Context) {
 	var ofHooks schemas.Diagnostics
 	for _, hook := range d.settings.Hooks {
 		if problem := d.setup.ProblemOf(hook); problem != nil {
@@ -173,7 +173,9 @@ func (d *diagnosis) extensions() {
 	_, unused, remarks := d.home.Config().Agents(d.opts.Dir)
 	ofAgents := append(unused, remarks...)
 	d.placed("agents", Doubtful, ofAgents, "Mend the file, or remove it.")
-	if len(ofHooks)+len(ofSkills)+len(ofCommands)+len(ofAgents) == 0 {
+	ofLua := d.home.CheckLua(ctx, d.opts)
+	d.placed("lua", Doubtful, ofLua, "Mend the file, or remove it.")
+	if len(ofLua)+len(ofHooks)+len(ofSkills)+len(ofCommands)+len(ofAgents) == 0 {
 		d.ok("extensions", "no hook, skill or command has a mistake")
 	}
 }

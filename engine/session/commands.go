@@ -27,18 +27,18 @@ type Command struct {
 
 	// turn carries out one that does.
 	turn func(ctx context.Context, s *Session, c slash.Line) (Result, error)
-	// kind is that of a Markdown file, and goes before its name if another command has that.
+	// kind is that of a Markdown file or of Lua, and goes before its name if another command has that.
 	kind string
-	// join makes a Markdown file's arguments of the words of a command line.
+	// join makes the arguments of one with a kind out of the words of a command line.
 	join func(words []string) string
 }
 
 // Commands lists the slash commands as they are now. Where names collide, the
-// first wins: built in, the frontend's own, a Markdown file, a chain, a skill, an MCP
-// server's prompt. A file that has lost its name is /command:NAME or /skill:NAME.
+// first wins: built in, the frontend's own, Lua's, a Markdown file, a chain, a skill, an MCP
+// server's prompt. One that has lost its name is /lua:NAME, /command:NAME or /skill:NAME.
 func (s *Session) Commands() []Command {
 	files, skills := s.markdownCommands()
-	return withOwnNames(s.builtinCommands(), s.opts.Commands, files, s.chainCommands(), skills, s.promptCommands())
+	return withOwnNames(s.builtinCommands(), s.opts.Commands, s.luaCommands(), files, s.chainCommands(), skills, s.promptCommands())
 }
 
 func withOwnNames(lists ...[]Command) (commands []Command) {
@@ -56,7 +56,7 @@ func withOwnNames(lists ...[]Command) (commands []Command) {
 
 func named(name string) func(Command) bool { return func(c Command) bool { return c.Name == name } }
 
-// noSuchCommand also names the project's files that wait for trust, since the command may be among them.
+// noSuchCommand also names the files that wait for trust and the broken Lua, since the command may be among them.
 func (s *Session) noSuchCommand(name string, commands []Command) error {
 	names := make([]string, len(commands))
 	for i, c := range commands {
@@ -65,7 +65,8 @@ func (s *Session) noSuchCommand(name string, commands []Command) error {
 	lister := "/help lists the commands, and //" + name + " sends the text"
 	files := s.home.config.At(s.opts.Dir)
 	hint := schemas.Suggest("/"+name, names) + " " + lister + "\n" + files.SkippedNotice(s.opts.Dir) + files.ChangedNotice(s.opts.Dir)
-	return fmt.Errorf("%w: there is no /%s here: %s", ErrBadCommand, name, strings.TrimSpace(hint))
+	hint = strings.Join(append([]string{strings.TrimSpace(hint)}, s.luaProblems()...), "\n")
+	return fmt.Errorf("%w: there is no /%s here: %s", ErrBadCommand, name, hint)
 }
 
 func (s *Session) runCommand(ctx context.Context, typed slash.Line) (Result, error) {

@@ -35,7 +35,7 @@ func (h *Home) ReadRunCommand(opts Options, words []string) (command RunCommand,
 	}
 	s := &Session{home: h, opts: opts}
 	files, skills := s.markdownCommands()
-	known := withOwnNames(s.builtinCommands(), files, s.chainCommands(), skills)
+	known := withOwnNames(s.builtinCommands(), s.luaCommands(), files, s.chainCommands(), skills)
 	i := slices.IndexFunc(known, named(line.Name))
 	_, err := os.Lstat("/" + line.Name)
 	switch isPath := err == nil; {

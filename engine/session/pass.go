@@ -31,6 +31,8 @@ type pass struct {
 	reuse   *host.Reuse
 	lineage *lineage
 	others  []journal.Run // of its line
+	// script, if set, runs in the chain's place.
+	script func(*host.Run, engine.Host) error
 
 	// asked counts the questions that the pass left open.
 	asked      int
@@ -138,6 +140,7 @@ func (s *Session) warn(log *host.Log, p *pass) (err error) {
 	for _, problem := range slices.Concat(p.setup.Broken, s.home.Outranked(s.opts, p.setup.Commands)) {
 		texts = append(texts, problem.String())
 	}
+	texts = append(texts, s.luaNotices(p)...)
 	if s.state.Runs() == 1 {
 		if notice := s.home.config.SkippedNotice(p.opts.Dir); notice != "" {
 			texts = append(texts, notice)
@@ -169,6 +172,9 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 		input.Value = p.started.Input.Data
 	}
 	whole := func(h engine.Host) (err error) {
+		if p.script != nil {
+			return p.script(run, h)
+		}
 		if p.started.Aside && p.started.Prompt == nil {
 			return engine.Compact(h, s.state.Input())
 		}

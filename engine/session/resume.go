@@ -81,6 +81,9 @@ func (s *Session) resume(ctx context.Context, id string) (Result, error) {
 	if run.ended.Outcome == engine.Done {
 		return notStarted(fmt.Errorf("run %s: %w", id, ErrFinished))
 	}
+	if run.past.Started().Script {
+		return notStarted(fmt.Errorf("run %s: %w", id, errScriptNotResumed))
+	}
 	if err := toolkit.CheckFolder(run.launch.Options.Dir); err != nil {
 		return notStarted(fmt.Errorf("run %s cannot go on: %w", id, err))
 	}

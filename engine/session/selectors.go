@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/chains"
+	"github.com/catena/catena/engine/internal/lua"
 )
 
 // ErrBadChoice is wrapped by the error for a selector or a value that does not exist.
@@ -26,6 +27,8 @@ type Selector struct {
 	Switch bool `json:"switch,omitempty"`
 	// Variable names the chain's variable that the selector sets. It is empty in those that every session has.
 	Variable string `json:"-"`
+
+	lua *lua.Option // that it stands for, if any
 }
 
 // A Choice is one value of a [Selector].
@@ -53,7 +56,7 @@ func (s *Session) Selectors() (selectors []Selector) {
 		value, choices := o.offer(s, now)
 		selectors = append(selectors, Selector{ID: o.id, Name: o.name, Description: o.description, Value: value, Choices: choices, Switch: o.isSwitch})
 	}
-	return append(selectors, varSelectors(graph, s.varsFor(graph, opts))...)
+	return slices.Concat(selectors, varSelectors(graph, s.varsFor(graph, opts)), s.luaSelectors())
 }
 
 func varSelectors(graph *chains.Graph, given map[string]string) (selectors []Selector) {
@@ -96,6 +99,9 @@ func varSelectors(graph *chains.Graph, given map[string]string) (selectors []Sel
 func (s *Session) Select(id, value string) error {
 	var ids []string
 	for _, selector := range s.Selectors() {
+		if selector.ID == id && selector.lua != nil {
+			return s.selectLua(selector, value)
+		}
 		if selector.ID == id {
 			changes, err := s.changesFor(selector, value)
 			if err != nil {

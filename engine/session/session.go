@@ -47,6 +47,7 @@ type Session struct {
 
 	outlines outlines
 	queue    messageQueue
+	lua      luaState
 
 	prepared   sync.Once
 	opened     time.Time
