@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine/session"
+	md "github.com/catena/catena/frontends/internal/markdown"
 )
 
 // ShareCommand is /share, which saves the session's page in home and says where.
@@ -116,57 +117,9 @@ func (p page) folded(e *Entry) {
 }
 
 func (p page) diff(hunks string) {
-	if hunks == "" {
-		return
+	if hunks != "" {
+		p.printf(`<div class="diff">%s</div>`, markup(md.DiffHTML(hunks)))
 	}
-	classes := map[byte]string{'+': "added", '-': "removed", '@': "hunk"}
-	p.printf(`<pre class="diff">`)
-	for row := range strings.Lines(hunks) {
-		p.printf(`<span class="%s">%s</span>`, classes[row[0]], row)
-	}
-	p.printf("</pre>")
 }
 
-// prose styles the code, headings and bold of Markdown. Links, images and HTML stay as they were typed.
-func (p page) prose(text string) {
-	p.printf(`<div class="words">`)
-	fence := ""
-	for row := range strings.Lines(strings.TrimSpace(text)) {
-		bare := strings.TrimSpace(row)
-		switch heading := strings.TrimLeft(row, "#"); {
-		case fence != "" && strings.HasPrefix(bare, fence) && strings.Trim(bare, "`") == "":
-			fence = ""
-			p.printf("</pre>")
-		case fence != "":
-			p.printf("%s", row)
-		case strings.HasPrefix(bare, "```") && !strings.Contains(strings.TrimLeft(bare, "`"), "`"):
-			fence = bare[:len(bare)-len(strings.TrimLeft(bare, "`"))]
-			p.printf("<pre>\n")
-		case heading != row && strings.HasPrefix(heading, " "):
-			p.printf("<h2>%s</h2>", strings.TrimSpace(heading))
-		default:
-			p.spans(row, "`", "<code>%s</code>", func(rest string) {
-				p.spans(rest, "**", "<b>%s</b>", func(plain string) { p.printf("%s", plain) })
-			})
-		}
-	}
-	if fence != "" {
-		p.printf("</pre>")
-	}
-	p.printf("</div>")
-}
-
-// spans writes what lies between pairs of a mark in a format, and passes on the rest.
-func (p page) spans(text, mark string, format markup, outside func(string)) {
-	for {
-		before, rest, _ := strings.Cut(text, mark)
-		inside, after, closed := strings.Cut(rest, mark)
-		if !closed || inside == "" || mark == "**" && inside != strings.TrimSpace(inside) {
-			outside(text)
-			return
-		}
-		outside(before)
-		p.printf(format, inside)
-		text = after
-	}
-}
+func (p page) prose(text string) { p.printf(`<div class="prose">%s</div>`, markup(md.HTML(text))) }
