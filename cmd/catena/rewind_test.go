@@ -67,11 +67,12 @@ func TestAConversationOfTheFirstReleaseRewinds(t *testing.T) {
 	s.mustRun("backend", "add", "mock", "--replace", "--type", "openai", "--url", s.Model.URL+"/v1")
 	s.Model.Answer(mockmodel.Always(done))
 	id := s.ids("sessions", "list", "--all")[0]
-	t.Log(s.mustRun("sessions", "export", id))
-	t.Log(s.run("", "chat", "--resume", id, "/rewind"))
-	t.Log(s.run("", "chat", "--resume", id, "/diff"))
-	t.Log(s.run("", "chat", "--resume", id, "/retry"))
-	t.Log(s.promptsSent())
+	s.mustRun("chat", "--resume", id, "apples")
+	wantIn(t, s.promptsSent(), "A greeting was written.", "apples")
+	s.mustRun("chat", "--resume", id, "/rewind 1")
+	s.run("", "chat", "--resume", id, "/retry").expect(t, 0, "Write a greeting", "compaction", "hello.txt")
+	wantEqual(t, "the prompts", s.promptsSent(), "[Write a greeting]")
+	s.run("", "sessions", "export", id).expect(t, 0, "I wrote **hello.txt**.", "A greeting was written.", "apples")
 }
 
 func TestExportsShowAMessageThatSteeredATurnInItsPlace(t *testing.T) {

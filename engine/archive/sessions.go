@@ -19,6 +19,7 @@ import (
 	"github.com/catena/catena/engine/internal/typed"
 	"github.com/catena/catena/engine/internal/undo"
 	"github.com/catena/catena/engine/internal/worktree"
+	"github.com/catena/catena/engine/redact"
 )
 
 // ErrAmbiguous marks a name that fits several sessions.
@@ -119,7 +120,7 @@ func (a *Archive) ForkAt(id string, turn int, title string) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
-	ledger, err := undo.ReadLedger(store, id, from.Dir)
+	ledger, err := undo.ReadLedger(store, id, from.Dir, redact.Only()) // no title is shown
 	if err != nil {
 		return Info{}, err
 	}

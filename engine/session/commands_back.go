@@ -7,15 +7,17 @@ import (
 	"strconv"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/slash"
 	"github.com/catena/catena/engine/internal/undo"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 )
 
 // This file holds the commands that go back: /undo, /rewind, /retry, and /diff, which shows what they would change.
 
-func (s *Session) undoer() (undo.Undoer, error) {
+func (s *Session) undoer(ctx context.Context) (undo.Undoer, error) {
 	store, err := s.home.store()
 	if err != nil {
 		return undo.Undoer{}, err
@@ -24,15 +26,26 @@ func (s *Session) undoer() (undo.Undoer, error) {
 	if s.opts.Workspace != nil {
 		undoer.Env.Workspace = s.opts.Workspace(s.id)
 	}
-	undoer.Ledger, err = undo.ReadLedger(store, s.id, s.opts.Dir)
+	undoer.Ledger, err = undo.ReadLedger(store, s.id, s.opts.Dir, s.knownSecrets(ctx))
 	return undoer, err
+}
+
+// knownSecrets hides what a turn would. Going back must work with a broken chain too, since a turn may have broken it.
+func (s *Session) knownSecrets(ctx context.Context) *redact.Redactor {
+	run, err := s.prepareRun(ctx, s.current(), nil)
+	if err != nil {
+		return effects.NewVault(s.home.Secrets(), nil, s.earlier()).Leaving
+	}
+	vault := run.setup.Vault(run.vars, s.earlier())
+	vault.Keep(run.keyring)
+	return vault.Leaving
 }
 
 func undoTurn(ctx context.Context, s *Session, _ string) (string, error) {
 	if s.state.Waiting() {
 		return "", fmt.Errorf("%w: the last turn is waiting for an answer; give it and then /undo, or take the whole turn back with /rewind 1", ErrBadCommand)
 	}
-	undoer, err := s.undoer()
+	undoer, err := s.undoer(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -44,7 +57,7 @@ func undoTurn(ctx context.Context, s *Session, _ string) (string, error) {
 }
 
 func showDiff(ctx context.Context, s *Session, _ string) (string, error) {
-	undoer, err := s.undoer()
+	undoer, err := s.undoer(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -55,7 +68,7 @@ func rewindTurns(ctx context.Context, s *Session, c slash.Line) (Result, error) 
 	if err := checkPlain(c, true); err != nil {
 		return notStarted(err)
 	}
-	undoer, err := s.undoer()
+	undoer, err := s.undoer(ctx)
 	if err != nil {
 		return notStarted(err)
 	}
@@ -96,7 +109,7 @@ func retryTurn(ctx context.Context, s *Session, c slash.Line) (Result, error) {
 	if err := checkPlain(c, false); err != nil {
 		return notStarted(err)
 	}
-	undoer, err := s.undoer()
+	undoer, err := s.undoer(ctx)
 	if err != nil {
 		return notStarted(err)
 	}

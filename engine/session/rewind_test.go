@@ -51,7 +51,7 @@ func TestRewindSaysWhatItDidNotTakeBack(t *testing.T) {
 	r.write("both", "mine, and nothing to do with the session\n")
 	r.wantSaid(s, "/diff", "`between`: changed, +1 -1, with changes by you or a command\n\n```diff\n@@ -1 +1 @@\n-one\n+two, mine\n```\n\n"+
 		"`since`: changed, +1 -1, with changes by you or a command\n\n```diff\n@@ -1 +1 @@\n-one\n+mine\n```")
-	r.wantSaid(s, "/undo", "There is nothing left to undo.")
+	r.wantSaid(s, "/undo", "The last turn's file tools changed nothing.")
 }
 
 func TestRewindRefusesWhatIsNoCountOfItsTurns(t *testing.T) {
@@ -207,4 +207,23 @@ func TestDiffShowsTheNetChangeOfEachFile(t *testing.T) {
 	r.wantSaid(s, "/diff", "`doc.md`: changed, +1 -1\n\n````diff\n@@ -1,2 +1,2 @@\n-one\n+three\n ```\n````\n\n"+
 		"`new`: new, +1 -0\n\n```diff\n@@ -0,0 +1 @@\n+new \n\\ No newline at end of file\n```\n\n"+
 		"`legacy`: changed, not UTF-8 text\n\nThese may have changed other files:\n\n- `rm gone`")
+}
+
+func TestGoingBackShowsAndStoresNoPartOfASecret(t *testing.T) {
+	const key, token = "plain-words-that-are-a-key", "ghp_0123456789abcdefghijABCDEFGHIJ456789"
+	t.Setenv("OPENAI_API_KEY", key)
+	r := newRig(t, stepwise)
+	r.write("conf", "one\nkey "+key+"\n")
+	s, home := r.open("", session.Options{Auto: true})
+	r.say(s, editing("conf", "one", "two")+running("touch "+strings.Repeat("a", 70)+" "+token))
+	r.say(s, strings.Repeat("b", 50)+" "+token)
+	for _, command := range []string{"/diff", "/rewind", "/rewind 2"} {
+		if text := r.say(s, command).Text; strings.Contains(text, key) || strings.Contains(text, token[:12]) {
+			t.Errorf("%s says %s", command, text)
+		}
+	}
+	r.check(home.Close())
+	if holding := r.filesHolding(key); holding != nil {
+		t.Errorf("the key is in %v", holding)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/policies"
 	"github.com/catena/catena/schemas"
@@ -27,9 +28,10 @@ func mayLeaveEffects(v engine.Verdict, root string) bool {
 }
 
 // actTitle is one short line.
-func actTitle(action tools.Action) string {
+func actTitle(action tools.Action, secrets *redact.Redactor) string {
 	const maxRunes = 100
-	title := []rune(strings.Join(strings.Fields(fmt.Sprintf("%.1000s", cmp.Or(action.Command, action.Title))), " "))
+	whole := cmp.Or(secrets.Command(action.Command), secrets.Text(action.Title))
+	title := []rune(strings.Join(strings.Fields(fmt.Sprintf("%.1000s", whole)), " "))
 	if len(title) > maxRunes {
 		return string(title[:maxRunes-1]) + "…"
 	}

@@ -103,9 +103,8 @@ func (u Undoer) compare(ctx context.Context, file *changedFile) (remark, hunks s
 	case !isText(was) || !isText(now):
 		remark += ", not UTF-8 text"
 	case !sameBytes:
-		var added, removed int
-		hunks, added, removed = diffLines(string(was.Data), string(now.Data))
-		remark += fmt.Sprintf(", +%d -%d", added, removed)
+		hunks = hunksOf(u.secrets.Text(string(was.Data)), u.secrets.Text(string(now.Data)))
+		remark += sizeOf(hunks)
 	}
 	if file.broken || !slices.Contains(file.left, identity) {
 		remark += ", with changes by you or a command"
@@ -117,7 +116,13 @@ func isText(file tools.FileState) bool {
 	return utf8.Valid(file.Data) && !bytes.Contains(file.Data, []byte{0})
 }
 
-func diffLines(before, after string) (hunks string, added, removed int) {
-	hunks = strings.TrimPrefix(udiff.Unified("a", "b", before, after), "--- a\n+++ b\n")
-	return hunks, strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")
+func hunksOf(before, after string) string {
+	return strings.TrimPrefix(udiff.Unified("a", "b", before, after), "--- a\n+++ b\n")
+}
+
+func sizeOf(hunks string) string {
+	if hunks == "" {
+		return ", only in a secret"
+	}
+	return fmt.Sprintf(", +%d -%d", strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-"))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/catena/catena/engine/internal/conversation"
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 )
 
 // A Turn is a prompt of the conversation, with all that follows it up to the next.
@@ -28,8 +29,9 @@ type Ledger struct {
 	// Turns are those that have not been taken back, oldest first.
 	Turns []*Turn
 
-	root  string
-	stack stack
+	root    string
+	secrets *redact.Redactor
+	stack   stack
 	// changes holds those of every run that wrote a file, taken back or not, oldest first.
 	changes []*turnChanges
 	tasks   []engine.Todo
@@ -53,9 +55,10 @@ var ledgerTypes = []string{
 	journal.FileChanging{}.Type(), journal.FilesLeft{}.Type(), journal.Undone{}.Type(),
 }
 
-// ReadLedger reads the ledger of a session whose project is in root.
-func ReadLedger(store *journal.Journal, session, root string) (*Ledger, error) {
-	l := &Ledger{root: root, decided: map[engine.Address]string{}}
+// ReadLedger reads the ledger of a session whose project is in root. Secrets are hidden
+// before a text is shortened or split into a diff's lines, since afterwards they might not be found.
+func ReadLedger(store *journal.Journal, session, root string, secrets *redact.Redactor) (*Ledger, error) {
+	l := &Ledger{root: root, secrets: secrets, decided: map[engine.Address]string{}}
 	wanted := func(eventType string) bool { return slices.Contains(ledgerTypes, eventType) }
 	return l, store.Read(journal.Selection{Session: session, Wanted: wanted}, l.apply)
 }
@@ -88,7 +91,7 @@ func (l *Ledger) apply(r journal.Record) {
 		l.latest().compacted = l.latest().compacted || e.Keep
 	case engine.CallDecided:
 		if mayLeaveEffects(e.Verdict, l.root) {
-			l.decided[e.At] = actTitle(e.Action)
+			l.decided[e.At] = actTitle(e.Action, l.secrets)
 		}
 	case engine.CallStarted:
 		if title, found := l.decided[e.At]; found {
@@ -108,7 +111,7 @@ func (l *Ledger) latest() *Turn {
 
 func (l *Ledger) start(run string, e engine.RunStarted) {
 	clear(l.decided)
-	l.run, l.title = run, conversation.Title(e)
+	l.run, l.title = run, conversation.Title(l.typedIn(e))
 	if e.Aside {
 		return
 	}
@@ -116,6 +119,15 @@ func (l *Ledger) start(run string, e engine.RunStarted) {
 		l.Turns = append(l.Turns, &Turn{Run: run, Title: l.title, Typed: e.Typed, tasksBefore: l.tasks})
 	}
 	l.stack.push(run, l.title, len(l.Turns))
+}
+
+// typedIn gives as much of a run's start as a title is made from.
+func (l *Ledger) typedIn(e engine.RunStarted) engine.RunStarted {
+	typed := engine.RunStarted{Chain: e.Chain, Typed: l.secrets.Text(e.Typed)}
+	for _, part := range e.Prompt {
+		typed.Prompt = append(typed.Prompt, engine.Part{Text: l.secrets.Text(part.Text)})
+	}
+	return typed
 }
 
 func (l *Ledger) noteWrite(run string, write journal.FileChanging) {
@@ -152,4 +164,9 @@ func (l *Ledger) rewind(e engine.Rewound) {
 		l.undos[i].after = min(l.undos[i].after, kept)
 	}
 	l.Turns, l.tasks, l.left = l.Turns[:kept], l.Turns[kept].tasksBefore, nil
+	// As after any turn that changed nothing, the next /undo says so before it reaches further back.
+	wrote := slices.ContainsFunc(l.changes, func(c *turnChanges) bool { return c.run == l.latest().Run })
+	if top := l.stack.top(); kept > 0 && !wrote && (top == nil || top.turn < kept) {
+		l.stack.push(l.latest().Run, l.latest().Title, kept)
+	}
 }
