@@ -210,13 +210,14 @@ func TestDiffShowsTheNetChangeOfEachFile(t *testing.T) {
 }
 
 func TestGoingBackShowsAndStoresNoPartOfASecret(t *testing.T) {
-	const key, token = "plain-words-that-are-a-key", "ghp_0123456789abcdefghijABCDEFGHIJ456789"
+	const key, token = "plain-words-that-are-a-key", "0123456789abcdefghijABCDEFGHIJ456789"
 	t.Setenv("OPENAI_API_KEY", key)
 	r := newRig(t, stepwise)
 	r.write("conf", "one\nkey "+key+"\n")
 	s, home := r.open("", session.Options{Auto: true})
 	r.say(s, editing("conf", "one", "two")+running("touch "+strings.Repeat("a", 70)+" "+token))
 	r.say(s, strings.Repeat("b", 50)+" "+token)
+	t.Setenv("GITHUB_TOKEN", token) // so the journal has it whole
 	for _, command := range []string{"/diff", "/rewind", "/rewind 2"} {
 		if text := r.say(s, command).Text; strings.Contains(text, key) || strings.Contains(text, token[:12]) {
 			t.Errorf("%s says %s", command, text)
