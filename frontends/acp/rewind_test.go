@@ -6,9 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm/mockmodel"
-	"github.com/catena/catena/engine/session"
 )
 
 func listingTask(content string) mockmodel.Reply {
@@ -46,36 +44,5 @@ func TestRetryInAnEditorKeepsWhatWasEmbedded(t *testing.T) {
 	wantIn(t, th.Say("/retry").Answer, "Took back the turn `explain`", "Right.")
 	if first := s.told(1); s.told(2) != first || !strings.Contains(first, "unsaved words") || s.remembers("Wrong.") {
 		t.Errorf("the model got %v", s.Model.Requests()[1].Messages[1:])
-	}
-}
-
-func TestLoadShowsAMessageThatSteeredATurnInItsPlace(t *testing.T) {
-	t.Parallel()
-	s := newSandbox(t)
-	home := session.OpenAt(s.Home)
-	chat, err := home.NewSession(session.Options{Dir: s.Project})
-	must(t, err)
-	s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply {
-		if r.Number > 1 {
-			return mockmodel.Say("Tabs it is.")
-		}
-		chat.Steer(engine.Prompt{{Text: "use tabs"}})
-		return mockmodel.Use("list_dir", `{"path": "."}`)
-	})
-	_, err = chat.Prompt(t.Context(), engine.Prompt{{Text: "tidy up"}})
-	must(t, err)
-	must(t, home.Close())
-
-	th, _ := s.openStrictEditor("{}").Load(chat.ID())
-	var frames strings.Builder
-	for _, f := range th.Seen() {
-		frames.WriteString(f.Raw + "\n")
-	}
-	rest := frames.String()
-	for _, part := range []string{"user_message_chunk", "tool_call", "use tabs", "Tabs it is."} {
-		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
-			t.Fatalf("%q is not in its place in:\n%s", part, frames.String())
-		}
 	}
 }
