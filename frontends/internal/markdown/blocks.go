@@ -13,12 +13,9 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// Each level of nesting, and each column, is work on every line that follows it.
-// What goes beyond these shows as it was typed.
-const (
-	maxDepth   = 32 // a list and its item count as two
-	maxColumns = 64
-)
+// maxDepth bounds nesting, each level of which is work on every line. A list and
+// its item count as two. What is deeper shows as it was typed.
+const maxDepth = 32
 
 // blockParser finds blocks alone; [inlines] reads what is in them. It knows
 // neither HTML nor link definitions, which are therefore paragraphs.
@@ -106,12 +103,17 @@ func delimiterPipes(paragraph ast.Node, source []byte) (most int) {
 	return most
 }
 
+// maxPadding is how many more cells than bytes a table may have. Short rows are
+// padded, so a wide header over many of them would make a quadratic number.
+const maxPadding = 1000
+
 // A tableFinder is goldmark's, but the last cell of a row also takes the cells beyond the header's.
 type tableFinder struct{}
 
 func (tableFinder) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
 	source, parent, next := reader.Source(), paragraph.Parent(), paragraph.NextSibling()
-	if pipes := delimiterPipes(paragraph, source); pipes == 0 || pipes > maxColumns+1 {
+	lines, pipes := linesOf(paragraph), delimiterPipes(paragraph, source)
+	if pipes == 0 || pipes*len(lines) > lines[len(lines)-1].Stop-lines[0].Start+maxPadding {
 		return
 	}
 	extension.NewTableParagraphTransformer().Transform(paragraph, reader, pc)

@@ -17,11 +17,7 @@ func Diff(path, diff string, width int) (rows []string) {
 	diff = escape.Text(diff, func(r rune) bool { return escape.Deceptive(r) || unicode.Is(unicode.Cf, r) }, escape.Spell)
 	var h highlighter
 	for _, line := range h.diff(lexerFor(filepath.ToSlash(path)), diff) {
-		// The rest of a long line is indented, so that it cannot pass for a line with a sign of its own.
-		for i, row := range fold(line, max(width, minWidth), 1) {
-			if i > 0 {
-				row = append(styled(faint, "↪"), row...)
-			}
+		for _, row := range fold(line, max(width, minWidth)) {
 			rows = append(rows, paint(row))
 		}
 	}

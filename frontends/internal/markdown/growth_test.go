@@ -16,8 +16,8 @@ var hardShapes = []shape{
 	{name: "deep quotes", unit: ">"},
 	{name: "deep lists", unit: "- + "},
 	{name: "blank lines", head: "- a", unit: "\n"},
-	{name: "short rows", head: strings.Repeat("|a", maxColumns) + "\n" + strings.Repeat("|-", maxColumns) + "\n", unit: "b\n"},
-	{name: "open comments", head: "```c\n", unit: "/* a\n"},
+	{name: "short rows", head: strings.Repeat("|a", 1000) + "\n" + strings.Repeat("|-", 1000) + "\n", unit: "b\n"},
+	{name: "open comments", head: "```go\n", unit: "/* a\n"},
 	{name: "open strings", head: "```js\n", unit: `"\\\\`},
 }
 
@@ -37,7 +37,7 @@ func BenchmarkGrowth(b *testing.B) {
 			name   string
 			render func(string)
 		}{{"terminal", terminal}, {"page", func(text string) { HTML(text) }}} {
-			for _, size := range []int{50_000, 500_000} {
+			for _, size := range []int{40_000, 160_000} {
 				b.Run(fmt.Sprintf("%s/%s/%d", s.name, to.name, size), func(b *testing.B) {
 					text, _ := s.text(size)
 					b.SetBytes(int64(len(text)))

@@ -60,6 +60,7 @@ func (h *highlighter) lex(lexer chroma.Lexer, code string) (tokens []chroma.Toke
 			ok = false
 		}
 	}()
+	_, _ = lexer.Tokenise(nil, "") // its first use compiles it, which is not the fault of the code
 	last := time.Now()
 	next, err := lexer.Tokenise(nil, code)
 	if err != nil {

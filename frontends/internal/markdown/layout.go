@@ -124,7 +124,7 @@ func (l *layout) code(n ast.Node, start int) {
 	info := l.info(n)
 	l.put(start, wrap(styled(faint, rule+" "+printable(info)), l.room)...)
 	for _, line := range l.colors.lines(info, l.text(l.shownLines(n))) {
-		l.put(l.from, fold(line, l.room, 0)...)
+		l.put(l.from, fold(line, l.room)...)
 	}
 	if lines := linesOf(n); len(lines) > 0 {
 		start = lines[len(lines)-1].Start

@@ -46,7 +46,7 @@ var traits = [...]struct {
 }{
 	{strong, "1", "strong", ""},
 	{emphasized, "3", "em", ""},
-	{struck, "9", "del", ""},
+	{struck, "2;9", "del", ""}, // some terminals cannot strike
 	{faint, "2", "span", "faint"},
 	{linked, "4", "", ""},
 	{heading, "35", "", ""},

@@ -32,6 +32,7 @@ func TestRowsAtThirtyColumns(t *testing.T) {
 		{"quote", "> a\n>\n> - b\n> > c", "│ a\n│\n│ • b\n│ │ c"},
 		{"wide prose", strings.Repeat("字", 15) + "。好", strings.Repeat("字", 14) + "\n字。好"},
 		{"code", "````go x\n```\n\t# **x**\n````\n---", "─── go x\n```\n    # **x**\n───\n\n" + strings.Repeat("─", 30)},
+		{"long code", "    " + strings.Repeat("x", 31), "───\n" + strings.Repeat("x", 30) + "\n↪x\n───"},
 		{"code in an item", "1. a\n   ```\n   b", "1. a\n   ───\n   b\n   ───"},
 		{"table", "| a | 名前 |\n|--:|:-:|\n| 100 | `\\|` |", `
 ┌─────┬──────┐

@@ -75,12 +75,14 @@ func fitting(glyphs []glyph, width int) int {
 	return len(glyphs)
 }
 
-// fold breaks a line of code at the edge. Rows after the first are narrower by hang.
-func fold(line []span, width, hang int) (rows [][]span) {
+// fold breaks a line of code at the edge. Its rest is marked, so that it cannot pass for a line of its own.
+func fold(line []span, width int) [][]span {
 	glyphs := glyphsOf(line)
-	for room := width; len(glyphs) > 0 || rows == nil; room = width - hang {
-		end := fitting(glyphs, room)
-		rows, glyphs = append(rows, spansOf(glyphs[:end])), glyphs[end:]
+	end := fitting(glyphs, width)
+	rows := [][]span{spansOf(glyphs[:end])}
+	for glyphs = glyphs[end:]; len(glyphs) > 0; glyphs = glyphs[end:] {
+		end = fitting(glyphs, width-1)
+		rows = append(rows, append(styled(faint, "↪"), spansOf(glyphs[:end])...))
 	}
 	return rows
 }
