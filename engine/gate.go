@@ -42,7 +42,7 @@ func (f *frame) openGate(host Host, at Address, call Invocation) (*gate, error) 
 
 // refuseCall shows a call that the interpreter itself knows cannot run.
 func refuseCall(host Host, at Address, call Invocation, why string) (*gate, error) {
-	verdict := Verdict{Call: call.Call, Action: tools.Action{Title: call.Name(), Kind: tools.Other}, Invalid: why}
+	verdict := Verdict{Call: call.Call, Action: call.Undescribed(), Invalid: why}
 	verdict.Call.Args = nil // they may not be JSON
 	return &gate{at: at, call: call, verdict: verdict}, host.Emit(CallDecided{Place{at}, verdict, call.Hidden})
 }

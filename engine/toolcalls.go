@@ -170,6 +170,7 @@ func (b *batch) take(at Address, index int, call llm.ToolCall, spec tools.Spec) 
 func (b *batch) decide(at Address, call llm.ToolCall, spec tools.Spec) (*gate, error) {
 	inv := Invocation{Keep: b.top, Hidden: b.show() == chains.ShowNone, Call: tools.Call{
 		ID: call.ID, Toolset: spec.Toolset, Tool: cmp.Or(spec.Name, call.Function.Name), MaxBytes: b.room, Briefing: b.briefing,
+		Args: []byte(call.Function.Arguments),
 	}}
 	switch {
 	case b.refusal != "":
@@ -179,7 +180,7 @@ func (b *batch) decide(at Address, call llm.ToolCall, spec tools.Spec) (*gate, e
 	case !b.mayExecute(spec):
 		return refuseCall(b.host, at, inv, fmt.Sprintf("%s is not available at this step", inv.Name()))
 	}
-	inv.Args = withTaskArgs(spec.Toolset, []byte(call.Function.Arguments), b.task.Tool.Args)
+	inv.Args = withTaskArgs(spec.Toolset, inv.Args, b.task.Tool.Args)
 	inv.Limits = limitsFor(spec.Toolset, b.offered.grants, &b.task.Grants)
 	if !spec.ReadOnly && schemas.CanonicalToolset(spec.Toolset) == schemas.FilesToolset {
 		inv.Seen = slices.Clip(b.seen)

@@ -106,8 +106,7 @@ func (s *Session) Usage() (usage Usage, err error) {
 }
 
 func (s *Session) usage() Usage {
-	history := s.state.History()
-	return Usage{history.Tokens(), history.Window, s.state.Paid().Cost()}
+	return Usage{s.state.Tokens(), s.state.History().Window, s.state.Paid().Cost()}
 }
 
 func describeContext(_ context.Context, s *Session, _ string) (string, error) {

@@ -22,10 +22,23 @@ func (s *Session) discover() {
 	ctx, cancel := context.WithTimeout(s.life, discoveryTimeout)
 	defer cancel()
 	changed, _ := s.refreshModels(ctx)
+	changed = s.pickModel(ctx) || changed
 	close(s.discovered)
 	if changed && s.life.Err() == nil {
 		s.changed()
 	}
+}
+
+// pickModel finds the model of a session that names none, so that its selector can. It reports whether there is one.
+func (s *Session) pickModel(ctx context.Context) bool {
+	opts := s.current()
+	settings, err := s.home.config.LoadFor(opts.Dir)
+	if err != nil {
+		return false
+	}
+	router := s.home.resources.Router(settings, opts.Effects())
+	router.Pick(ctx)
+	return router.Picked() != ""
 }
 
 func applyModel(opts *Options, value string) {
@@ -51,18 +64,25 @@ func (s *Session) offerModels(opts Options) (value string, choices []Choice) {
 	if err == nil {
 		router := s.home.resources.Router(settings, opts.Effects())
 		names = slices.DeleteFunc(names, func(name string) bool { return modellist.Check(router, name) != nil })
-		value = cmp.Or(modellist.Name(settings, router, names), byDefault)
+		value = cmp.Or(modellist.Name(settings, router, names), router.Picked(), byDefault)
 	}
 	if !slices.Contains(names, value) {
 		names = slices.Insert(names, 0, value)
 	}
 	for _, name := range names {
-		choices = append(choices, Choice{Value: name, Name: name})
+		choice := Choice{Value: name, Name: name}
+		if name == byDefault {
+			choice.Name, choice.Description = "No model yet", "Choose one here, or run catena setup"
+		}
+		choices = append(choices, choice)
 	}
 	return value, choices
 }
 
 func (s *Session) checkModel(name string) error {
+	if name == byDefault {
+		return nil
+	}
 	settings, err := s.home.config.Load()
 	if err != nil {
 		return err

@@ -1,8 +1,12 @@
 package session
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/config"
@@ -161,11 +165,30 @@ func (s *Session) offerChains(now situation) (value string, choices []Choice) {
 	// The way back to the chain that the session started with stays on offer.
 	for _, name := range []string{value, s.opts.Chain} {
 		if name != "" && !offers(choices, name) {
-			choices = slices.Insert(choices, 0, Choice{Value: name, Name: name})
+			choices = slices.Insert(choices, 0, s.chainChoice(now, name, choices))
 		}
 	}
 	if file, err := now.folder.FindChain("", opts.purpose(), opts.Dir); err == nil && !file.Builtin && !offers(choices, byDefault) {
-		choices = slices.Insert(choices, 0, Choice{byDefault, byDefault, file.Name})
+		choices = slices.Insert(choices, 0, s.chainChoice(now, byDefault, choices))
 	}
 	return value, choices
+}
+
+// chainChoice names a chain that was given as a path, or not at all, by its id or else its file. No other choice has that name.
+func (s *Session) chainChoice(now situation, value string, others []Choice) Choice {
+	opts := now.opts
+	applyChain(&opts, value)
+	file, err := now.folder.FindChain(opts.Chain, opts.purpose(), opts.Dir)
+	if err != nil && value == byDefault {
+		return Choice{value, "Chain not found", "The next turn says why"}
+	}
+	path := cmp.Or(file.Name, value)
+	var chain struct{ ID string }
+	_ = json.Unmarshal(bytes.TrimPrefix(file.Data, []byte("\ufeff")), &chain) // a broken one goes by its file
+	base := filepath.Base(path)
+	name := cmp.Or(chain.ID, strings.TrimSuffix(base, filepath.Ext(base)))
+	if name == byDefault || slices.ContainsFunc(others, func(other Choice) bool { return other.Name == name }) {
+		name += " (" + filepath.Join(filepath.Base(filepath.Dir(path)), base) + ")"
+	}
+	return Choice{value, name, path}
 }

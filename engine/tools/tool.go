@@ -4,6 +4,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -77,6 +78,17 @@ type Call struct {
 
 // Name returns "toolset.tool".
 func (c Call) Name() string { return fullName(c.Toolset, c.Tool) }
+
+// Undescribed stands for the action of a call that is refused before its tool has described it. The title still says what was asked for.
+func (c Call) Undescribed() Action {
+	var args struct{ Command, URL, Path string }
+	_ = json.Unmarshal(c.Args, &args) // they may be what is wrong with it
+	action := Action{Title: c.Name(), Kind: Other}
+	if subject := cmp.Or(args.Command, args.URL, args.Path); subject != "" {
+		action.Title += ": " + subject
+	}
+	return action
+}
 
 func fullName(toolset, tool string) string {
 	if toolset == "" {

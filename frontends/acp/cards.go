@@ -15,6 +15,7 @@ import (
 	"github.com/catena/catena/engine/trace"
 	"github.com/catena/catena/frontends/internal/progress"
 	"github.com/catena/catena/policies"
+	"github.com/catena/catena/schemas"
 )
 
 const (
@@ -30,6 +31,10 @@ type card struct {
 	verdict engine.Verdict
 	shown   bool
 	output  commandOutput
+	// owner is the sub-agent or the lane that makes the call, if one does.
+	owner *job
+	// lent says that a dialog has replaced the title, and rejected that the person said no, and no more.
+	lent, rejected bool
 	// A card that is not a call holds a question or a compaction.
 	question   *engine.Question
 	compaction bool
@@ -41,21 +46,12 @@ func describe(id string, v engine.Verdict) *sdk.SessionUpdateToolCall {
 	call := &sdk.SessionUpdateToolCall{
 		ToolCallId: sdk.ToolCallId(id),
 		Status:     sdk.ToolCallStatusPending,
-		Title:      oneLine(cmp.Or(progress.Title(v), "unnamed tool")),
+		Title:      titleText(v, cardTitle(v)),
 		Kind:       cmp.Or(sdk.ToolKind(action.Kind), sdk.ToolKindOther),
 		Content:    diffOf(action),
 	}
 	if action.Workflow != "" {
 		call.Content = workflowContent(action)
-	}
-	if args, ok := progress.Dispatch(v.Call); ok {
-		call.Title = dispatchName(args)
-	}
-	if v.Decision.Action == policies.Deny { // some editors show nothing of a card but its title
-		call.Title += oneLine(fmt.Sprintf(" (denied by %s)", v.Decision.Rule))
-	}
-	if action.Kind != tools.Execute { // editors show a command as it is, and other titles as Markdown
-		call.Title = escapeMarkdown(call.Title)
 	}
 	if action.Path != "" {
 		line := action.Line
@@ -73,6 +69,32 @@ func describe(id string, v engine.Verdict) *sdk.SessionUpdateToolCall {
 		call.RawInput = args
 	}
 	return call
+}
+
+// cardTitle says all that matters of a refused call, since some editors show nothing of a card but its title.
+func cardTitle(v engine.Verdict) string {
+	title := cmp.Or(progress.Title(v), "unnamed tool")
+	if args, ok := progress.Dispatch(v.Call); ok {
+		title = dispatchName(args)
+	}
+	if v.Decision.Action == policies.Deny {
+		title += fmt.Sprintf(" (denied by %s)", v.Decision.Rule)
+	}
+	return title
+}
+
+// describe says whose call it is, too.
+func (c *card) describe() *sdk.SessionUpdateToolCall {
+	call := describe(c.id, c.verdict)
+	if c.owner != nil {
+		call.Title = titleText(c.verdict, c.owner.tag+" › ") + call.Title
+	}
+	return call
+}
+
+// onlyListsTasks reports a call that the plan view shows. It gets a card only if it cannot simply run.
+func onlyListsTasks(v engine.Verdict) bool {
+	return v.Call.Toolset == schemas.AgentToolset && v.Call.Tool == engine.TaskListTool && v.Invalid == "" && v.Decision.Action == policies.Allow
 }
 
 func diffOf(action tools.Action) []sdk.ToolCallContent {
@@ -95,12 +117,12 @@ func (t *transcript) callDecided(id string, e engine.CallDecided) {
 		c = &card{id: id}
 		t.cards[id] = c
 	}
-	if c.verdict = e.Verdict; e.Hidden || c.shown {
+	if c.verdict = e.Verdict; e.Hidden || c.shown || onlyListsTasks(e.Verdict) {
 		return
 	}
 	t.noteWork(e.At, progress.Title(e.Verdict), 1)
 	if !t.isQuiet(e.At) {
-		t.reveal(c)
+		t.reveal(c, e.At)
 	}
 }
 
@@ -119,12 +141,13 @@ func (t *transcript) asked(record session.Record, e engine.Asked) {
 	}
 	c.verdict = *e.Verdict
 	if !c.shown {
-		t.reveal(c)
+		t.reveal(c, e.At)
 	}
 }
 
-func (t *transcript) reveal(c *card) {
-	call := describe(c.id, c.verdict)
+func (t *transcript) reveal(c *card, at engine.Address) {
+	c.owner = t.ownerAt(at.Parent())
+	call := c.describe()
 	if action := c.verdict.Action; action.Kind == tools.Execute && t.offers.displayTerminal {
 		// Zed makes the terminal only with the card. It stays unseen until the card's content names it.
 		call.Meta = zedMeta("terminal_info", zedTerminal{ID: c.id, Cwd: action.Path})
@@ -174,7 +197,9 @@ func (t *transcript) endCard(id string, result engine.CallResult) {
 	if c == nil {
 		return
 	}
-	if result.Outcome != engine.Done {
+	if c.rejected && result.Outcome == engine.Denied { // the result's own words are for the model
+		result.Text = "You rejected this, and it did not run."
+	} else if result.Outcome != engine.Done {
 		result.Text = cmp.Or(result.Text, "The call was "+string(result.Outcome)+".")
 	}
 	action := c.verdict.Action

@@ -69,7 +69,7 @@ func (t *transcript) listRun(run string) {
 	if run == old.run {
 		return
 	}
-	t.stepCards = 0
+	t.stepCards, t.agents = 0, 0
 	t.checklist = checklist{run: run, steps: t.outline(run), unsent: old.unsent}
 	switch {
 	case len(t.checklist.steps) > 0:

@@ -22,6 +22,12 @@ const (
 	progressInterval = 200 * time.Millisecond
 )
 
+// laneMark starts the name of a lane, which sets it under its fork.
+const laneMark = "↳ "
+
+// maxTagRunes leaves most of a call's title to the call.
+const maxTagRunes = 24
+
 // work has no job if the editor is told nothing of it, or if it is a call with an ordinary card.
 type work = progress.Work[*job]
 
@@ -29,7 +35,9 @@ type work = progress.Work[*job]
 type job struct {
 	work     *work
 	id, name string
-	shown    bool
+	// tag is the short name that the calls of a sub-agent or a lane bear.
+	tag   string
+	shown bool
 	// quiet keeps what happens inside from having cards, unless it leads to a question.
 	quiet bool
 	// inLane is true of a lane, a sub-agent and all that is inside one.
@@ -71,8 +79,9 @@ func (j *job) title() string {
 func failedLanes(l *progress.Lanes) int { return l.Failed + l.Stopped }
 
 // headline is the start of a text, for a title.
-func headline(text string) string {
-	const maxRunes = 80
+func headline(text string) string { return firstRunes(text, 80) }
+
+func firstRunes(text string, maxRunes int) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	if short := fmt.Sprintf("%.*s", maxRunes, line); short != line {
 		line = short + "…"
@@ -88,6 +97,16 @@ func cardAt(run string, at engine.Address) string {
 func (t *transcript) jobAt(at engine.Address) *job {
 	for w := range t.work.Around(at) {
 		if w.View != nil {
+			return w.View
+		}
+	}
+	return nil
+}
+
+// ownerAt finds the innermost sub-agent or lane that holds an address.
+func (t *transcript) ownerAt(at engine.Address) *job {
+	for w := range t.work.Around(at) {
+		if w.View != nil && w.View.tag != "" {
 			return w.View
 		}
 	}
@@ -161,6 +180,9 @@ func (t *transcript) endJob(j *job, outcome engine.Outcome, text string) {
 		j.shown = false
 		t.endChild(j)
 	}
+	if j == t.fork {
+		t.releaseRemarks()
+	}
 }
 
 // endJobs ends what a run left open, from the inside out.
@@ -213,11 +235,15 @@ func (t *transcript) laneStarted(w *work, record session.Record, e engine.LaneSt
 	if fork == nil || w.View != nil {
 		return
 	}
-	j := t.addJob(w, record.Card()+":lane", "↳ "+headline(e.Label))
-	j.inLane = true
+	j := t.addJob(w, record.Card()+":lane", laneMark+headline(e.Label))
+	j.inLane, j.tag = true, firstRunes(e.Label, maxTagRunes)
+	if t.fork == nil && fork.shown {
+		t.fork = fork
+	}
 	switch prompt, isAgent := lanePrompt(fork.prompts, e.At); {
 	case isAgent && fork.shown:
-		j.name = "↳ " + headline(prompt)
+		t.nameAgent(j, prompt)
+		j.name = laneMark + j.name
 		t.revealJob(j, t.childMeta(record.Card()))
 		t.startChild(j, record, prompt)
 	case fork.work.Lanes.Started > maxLaneCards:

@@ -21,7 +21,42 @@ func (t *transcript) noticed(e engine.Noticed) {
 		t.sendNotice(title, detail)
 		return
 	}
-	t.say(&t.answer, quoted(prose(e.Text)))
+	t.noteInLane(e.At, title)
+	t.remark(e.At, prose(e.Text))
+}
+
+// A heldRemark waits for the end of a fork, so that it does not part the cards of its lanes.
+type heldRemark struct{ lane, markdown string }
+
+// remark adds Catena's own words to the thread.
+func (t *transcript) remark(at engine.Address, markdown string) {
+	if t.fork == nil {
+		t.say(&t.answer, quoted(markdown))
+		return
+	}
+	held := heldRemark{markdown: markdown}
+	if owner := t.ownerAt(at); owner != nil {
+		held.lane = owner.tag
+	}
+	t.held = append(t.held, held)
+}
+
+// noteInLane shows on a lane's card, at once, what may explain why it is slow.
+func (t *transcript) noteInLane(at engine.Address, text string) {
+	if t.fork != nil {
+		t.noteWork(at, text, 0)
+	}
+}
+
+func (t *transcript) releaseRemarks() {
+	held := t.held
+	t.fork, t.held = nil, nil
+	for _, r := range held {
+		if r.lane != "" {
+			r.markdown = "*In " + escapeMarkdown(r.lane) + "*\n\n" + r.markdown
+		}
+		t.say(&t.answer, quoted(r.markdown))
+	}
 }
 
 func (t *transcript) retrying(e engine.Retrying) {
@@ -37,7 +72,13 @@ func (t *transcript) retrying(e engine.Retrying) {
 		t.sendNotice(title, e.Reason)
 		return
 	}
-	t.say(&t.answer, quoted("**"+title+":**\n"+prose(e.Reason)))
+	markdown := "**" + title + ":**\n" + prose(e.Reason)
+	if e.Discarded { // it is about the text just above
+		t.say(&t.answer, quoted(markdown))
+		return
+	}
+	t.noteInLane(e.At, title+": "+e.Reason)
+	t.remark(e.At, markdown)
 }
 
 // sendNotice takes plain text.

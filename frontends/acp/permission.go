@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -13,11 +14,11 @@ import (
 	"github.com/catena/catena/engine/session"
 )
 
-// maxRuleLabel is the most of a rule that fits a button.
-const maxRuleLabel = 80
-
 // ask puts a question to the person in the best way that the editor has.
 func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
+	if q.Verdict != nil {
+		return t.seekApproval(ctx, cardID, q)
+	}
 	if t.offers.mediumFor(q) == byForm {
 		answer, err := t.askByForm(ctx, q)
 		if err == nil || ctx.Err() != nil || errors.Is(err, engine.ErrSuspended) {
@@ -26,7 +27,7 @@ func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (eng
 		t.agent.log.Warn("asking without forms from now on", "error", err)
 		t.offers.formsRefused.Store(true)
 	}
-	if q.Kind == engine.Inquiry && t.offers.formsRefused.Load() {
+	if t.offers.formsRefused.Load() {
 		t.transcript.showWithoutForm(cardID, q)
 	}
 	if t.offers.mediumFor(q) == byMessage {
@@ -38,118 +39,56 @@ func (t *thread) ask(ctx context.Context, cardID string, q engine.Question) (eng
 	return t.askByDialog(ctx, cardID, q)
 }
 
+// askByDialog puts a question that has choices, and is not about a call.
 func (t *thread) askByDialog(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
-	options := permissionOptions(q)
+	buttons := make([]sdk.PermissionOption, len(q.Choices))
+	for i, choice := range q.Choices {
+		buttons[i] = sdk.PermissionOption{OptionId: sdk.PermissionOptionId(choice), Kind: sdk.PermissionOptionKindAllowOnce, Name: oneLine(choice)}
+		if isRefusal(choice) || q.Plan != "" && choice == session.DiscussPlan {
+			buttons[i].Kind = sdk.PermissionOptionKindRejectOnce
+		}
+	}
+	picked, err := t.pick(ctx, questionCall(cardID, q), buttons)
+	if err != nil || picked < 0 {
+		return engine.Answer{}, err
+	}
+	return q.Read(q.Choices[picked])
+}
+
+// isRefusal reports a choice that says no, such as "No, keep it". It decides only which mark an editor draws.
+func isRefusal(choice string) bool {
+	words := strings.FieldsFunc(strings.ToLower(choice), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",.:;!()", r) })
+	refusals := []string{"no", "n", "not", "don't", "never", "none", "false", "reject", "deny", "decline", "cancel", "abort", "stop", "skip"}
+	return len(words) > 0 && slices.Contains(refusals, words[0])
+}
+
+// pick opens the editor's dialog, and gives the index of the button that was pressed, or -1 for one that was not offered.
+func (t *thread) pick(ctx context.Context, call *sdk.SessionUpdateToolCall, buttons []sdk.PermissionOption) (int, error) {
 	reply, err := request[sdk.RequestPermissionResponse](ctx, t, sdk.ClientMethodSessionRequestPermission, sdk.RequestPermissionRequest{
-		SessionId: t.id,
-		ToolCall:  inDialog(questionCall(cardID, q)),
-		Options:   options,
+		SessionId: t.id, ToolCall: inDialog(call), Options: buttons,
 	})
 	if err != nil {
-		return engine.Answer{}, err
+		return -1, err
 	}
 	if reply.Outcome.Selected == nil {
 		// The editor is cancelling the turn, and may say so only after this answer.
 		t.interrupt()
-		return engine.Answer{}, context.Canceled
+		return -1, context.Canceled
 	}
-	if q.Kind == engine.Inquiry {
-		i := slices.IndexFunc(options, func(o sdk.PermissionOption) bool { return o.OptionId == reply.Outcome.Selected.OptionId })
-		if i < 0 {
-			return engine.Answer{}, nil
-		}
-		return q.Read(q.Choices[i])
-	}
-	var kind sdk.PermissionOptionKind // an option that was not offered refuses
-	for _, option := range options {
-		if option.OptionId == reply.Outcome.Selected.OptionId {
-			kind = option.Kind
-		}
-	}
-	return engine.Answer{
-		Approved: kind == sdk.PermissionOptionKindAllowOnce || kind == sdk.PermissionOptionKindAllowAlways,
-		Always:   kind == sdk.PermissionOptionKindAllowAlways || kind == sdk.PermissionOptionKindRejectAlways,
-	}, nil
+	return slices.IndexFunc(buttons, func(b sdk.PermissionOption) bool { return b.OptionId == reply.Outcome.Selected.OptionId }), nil
 }
 
-func permissionOptions(q engine.Question) []sdk.PermissionOption {
-	if q.Kind == engine.Inquiry {
-		options := make([]sdk.PermissionOption, len(q.Choices))
-		for i, choice := range q.Choices {
-			options[i] = sdk.PermissionOption{OptionId: sdk.PermissionOptionId(choice), Kind: sdk.PermissionOptionKindAllowOnce, Name: oneLine(choice)}
-			if q.Plan != "" && choice == session.DiscussPlan {
-				options[i].Kind = sdk.PermissionOptionKindRejectOnce
-			}
-		}
-		return options
-	}
-	option := func(kind sdk.PermissionOptionKind, name string) sdk.PermissionOption {
-		return sdk.PermissionOption{OptionId: sdk.PermissionOptionId(kind), Kind: kind, Name: name}
-	}
-	allow, reject := option(sdk.PermissionOptionKindAllowOnce, "Allow"), option(sdk.PermissionOptionKindRejectOnce, "Reject")
-	if q.Kind == engine.UnknownOutcome {
-		allow.Name, reject.Name = "Run it again", "Skip it"
-	}
-	rules := savedRules(q)
-	if rules == nil {
-		return []sdk.PermissionOption{allow, reject}
-	}
-	// The button is the only part of the dialog that every editor shows.
-	label := oneLine(strings.Join(rules, "; "))
-	if runes := []rune(label); len(runes) > maxRuleLabel {
-		label = string(runes[:maxRuleLabel-1]) + "…"
-	}
-	return []sdk.PermissionOption{
-		allow, option(sdk.PermissionOptionKindAllowAlways, "Always allow "+label),
-		reject, option(sdk.PermissionOptionKindRejectAlways, "Always reject "+label),
-	}
-}
-
-// savedRules describes what an "always" answer would save.
-func savedRules(q engine.Question) (rules []string) {
-	if q.Kind == engine.Approval {
-		for _, rule := range q.Verdict.Always {
-			rules = append(rules, rule.String())
-		}
-	}
-	return rules
-}
-
-// questionCall describes the call in full, since some editors show the request and not the card.
+// questionCall is the card of a question that is not about a call.
 func questionCall(cardID string, q engine.Question) *sdk.SessionUpdateToolCall {
-	if q.Verdict == nil {
-		text := strings.TrimSpace(q.Text)
-		call := &sdk.SessionUpdateToolCall{
-			ToolCallId: sdk.ToolCallId(cardID), Status: sdk.ToolCallStatusPending, Title: escapeMarkdown(oneLine(cmp.Or(text, "Question"))),
-		}
-		switch {
-		case q.Plan != "":
-			call.Kind, call.Content = sdk.ToolKindSwitchMode, []sdk.ToolCallContent{textContent(visible(q.Plan))}
-		case strings.Contains(text, "\n"): // the title says all of a single line
-			call.Content = []sdk.ToolCallContent{plainContent(text)}
-		}
-		return call
+	text := strings.TrimSpace(q.Text)
+	call := &sdk.SessionUpdateToolCall{
+		ToolCallId: sdk.ToolCallId(cardID), Status: sdk.ToolCallStatusPending, Title: escapeMarkdown(oneLine(cmp.Or(text, "Question"))),
 	}
-	call := describe(cardID, *q.Verdict)
-	switch action := q.Verdict.Action; {
-	case action.Command != "":
-		call.Content = []sdk.ToolCallContent{textContent(fenced("sh", action.Command))}
-		if action.Path != "" {
-			call.Content = append(call.Content, textContent("In "+escapeMarkdown(oneLine(action.Path))))
-		}
-	case action.Workflow != "":
-		call.Content = workflowContent(action)
-	case action.Change == nil:
-		call.Content = []sdk.ToolCallContent{textContent(fenced("json", string(q.Verdict.Call.Args)))}
-	}
-	for _, remark := range []string{q.Text, q.Verdict.Decision.Reason} {
-		if remark != "" {
-			call.Content = append(call.Content, textContent(prose(remark)))
-		}
-	}
-	if rules := savedRules(q); rules != nil {
-		saved := "\"Always\" saves for this project:\n" + fenced("", strings.Join(rules, "\n"))
-		call.Content = append(call.Content, textContent(saved))
+	switch {
+	case q.Plan != "":
+		call.Kind, call.Content = sdk.ToolKindSwitchMode, []sdk.ToolCallContent{textContent(visible(q.Plan))}
+	case strings.Contains(text, "\n"): // the title says all of a single line
+		call.Content = []sdk.ToolCallContent{plainContent(text)}
 	}
 	return call
 }

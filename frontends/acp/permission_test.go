@@ -19,8 +19,8 @@ func TestEditorsAlwaysHoldsInLaterThreadsForThatCallAlone(t *testing.T) {
 			wantEqual(t, "the first call", first.Card(first.NewThread().Say("go")).Status, status)
 			var kinds string
 			for _, option := range first.AwaitCall("session/request_permission").Params.Options {
-				if kinds += option.Kind + " "; option.Kind == choice {
-					wantIn(t, option.Name, "echo one")
+				if kinds += option.Kind + " "; option.Kind == "allow_always" {
+					wantEqual(t, "the button", option.Name, "Always allow `echo one`")
 				}
 			}
 			wantEqual(t, "the options", kinds, "allow_once allow_always reject_once reject_always ")

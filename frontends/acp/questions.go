@@ -82,9 +82,12 @@ func (t *transcript) answered(id string, answer engine.Answer) {
 		if c.question.Plan == "" {
 			call.Content = append(call.Content, textContent(fenced("", text)))
 		}
-		t.change(id, sdk.ToolCallStatusCompleted, sdk.WithUpdateTitle(call.Title), withBody(call.Content...))
-	case answer.By == engine.ByJudge:
-		title := describe(id, c.verdict).Title + " (approved by the judge)"
-		t.change(id, sdk.ToolCallStatusPending, sdk.WithUpdateTitle(title))
+		status := sdk.ToolCallStatusCompleted
+		if !answer.Approved || len(c.question.Choices) > 0 && isRefusal(text) { // editors tick what is completed
+			status = sdk.ToolCallStatusFailed
+		}
+		t.change(id, status, sdk.WithUpdateTitle(call.Title), withBody(call.Content...))
+	default:
+		t.callAnswered(c, answer)
 	}
 }

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"context"
+	"strconv"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -42,8 +43,17 @@ func (t *transcript) dispatched(w *work, record session.Record, c *card, args en
 	j := t.addJob(w, c.id, dispatchName(args))
 	j.shown, j.inLane, j.prompts = c.shown, true, args.Prompts
 	if j.shown && len(args.Prompts) == 0 {
+		t.nameAgent(j, args.Prompt)
+		t.retitle(j)
 		t.startChild(j, record, args.Prompt)
 	}
+}
+
+// nameAgent numbers a run's sub-agents, since their prompts may all start alike.
+func (t *transcript) nameAgent(j *job, prompt string) {
+	t.agents++
+	j.tag = "Sub-agent " + strconv.Itoa(t.agents)
+	j.name = j.tag + ": " + headline(prompt)
 }
 
 // startChild gives a sub-agent a session of its own, if the editor takes those.

@@ -43,7 +43,11 @@ func escapeMarkdown(line string) string {
 			markup = !wordByte(line, i+1)
 		case '&':
 			markup = i < lastSemicolon
-		case '#', '>', '-', '+', '=', '|':
+		case '-': // Zed sets two as a dash
+			markup = i == 0 || line[i-1] == '-'
+		case '.': // and three as an ellipsis
+			markup = strings.HasSuffix(line[:i], "..")
+		case '#', '>', '+', '=', '|':
 			markup = i == 0
 		}
 		if markup {

@@ -133,7 +133,6 @@ func TestEditorIsAskedWithTheWholeCommandOrTheDiff(t *testing.T) {
 	wantEqual(t, "the text before the first question", acptest.ViewOf(th.ID, th.Seen()[:asked[0].Index]).Answer, "Tidying.")
 	command, create, edit := acptest.CardView{}.With(asked[0].Params.ToolCall), acptest.CardView{}.With(asked[1].Params.ToolCall), acptest.CardView{}.With(asked[2].Params.ToolCall)
 	escaped := strings.ReplaceAll(line, "\u202e", `\u202e`)
-	wantIn(t, command.Text, escaped)
 	wantIn(t, command.Title, strings.ReplaceAll(escaped, "\n", " ↵ "))
 	wantEqual(t, "the new file's diff", create.Diff, filepath.Join(s.Project, "new.txt")+`: null to "new\n"`)
 	wantEqual(t, "the edit's diff", edit.Diff, old+`: "old\n" to "young\n"`)

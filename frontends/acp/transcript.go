@@ -40,7 +40,11 @@ type transcript struct {
 	cards           map[string]*card // the open ones
 	work            progress.Fold[*job]
 	stepCards       int
+	agents          int // the run's sub-agents so far
 	checklist       checklist
+	// fork is the job whose lanes are being listed. Remarks are held until it ends.
+	fork *job
+	held []heldRemark
 	// waiting keeps the cards open between turns, for the prompt that answers one of awaited.
 	waiting bool
 	awaited map[string]bool
@@ -123,7 +127,9 @@ func (t *transcript) showWords(record session.Record) {
 	case engine.Retrying:
 		t.retrying(e)
 	case engine.CallRemarked:
-		t.say(&t.answer, quoted("**Hook:**\n"+prose(e.Text)))
+		t.remark(e.At, "**Hook:**\n"+prose(e.Text))
+	case engine.Steered:
+		t.showPrompt(e.Prompt)
 	case engine.Commanded:
 		t.showPrompt(engine.Prompt{{Text: e.Text}})
 	}
@@ -143,6 +149,8 @@ func (t *transcript) showWork(record session.Record, w *work) {
 		t.listRun(record.Run)
 	case engine.RunEnded:
 		t.runEnded(e)
+	case engine.Rewound:
+		t.abandonCards()
 	case engine.Cleared:
 		t.abandonCards()
 		if len(t.checklist.tasks) > 0 {

@@ -22,15 +22,18 @@ type State struct {
 	// the messages only when another follows, since a resumed run may still fill them in.
 	results []engine.CallResult
 	usage   llm.Usage // of the last reply
-	window  int
-	seen    map[string]string
-	turn    turn
-	runs    int
-	paid    llm.Usage       // by all the runs, which /clear does not undo
-	secrets []redact.Secret // they outlast /clear, as the transcript does
-	marks   []string        // that results were given, whatever is secret today
-	notes   []string        // that came with prompts
-	rewinds rewinds
+	// overhead is what a request takes beside its messages: instructions and tools. It is
+	// measured on a history's first reply, when the least of the request is an estimate.
+	overhead int
+	window   int
+	seen     map[string]string
+	turn     turn
+	runs     int
+	paid     llm.Usage       // by all the runs, which /clear does not undo
+	secrets  []redact.Secret // they outlast /clear, as the transcript does
+	marks    []string        // that results were given, whatever is secret today
+	notes    []string        // that came with prompts
+	rewinds  rewinds
 }
 
 // A turn is what must be known of the latest run to resume it, or to take part of it back.
@@ -191,6 +194,9 @@ func (s *State) applyToTurn(event engine.Event) {
 func (s *State) applyReply(e engine.Replied) {
 	if !e.Keep {
 		return
+	}
+	if s.usage.Input == 0 && e.Usage.Input > 0 {
+		s.overhead = max(e.Usage.Input-(&engine.History{Messages: s.answered()}).Tokens(), 0)
 	}
 	s.add(e.Message)
 	if s.turn.lastReply = &e; !e.Interrupted {

@@ -23,6 +23,17 @@ func (s *State) History() *engine.History {
 	return locked(s, func() *engine.History { return s.history() })
 }
 
+// Tokens estimates what the next request would take of the window, its instructions and tools included.
+func (s *State) Tokens() int {
+	return locked(s, func() int {
+		history := s.history()
+		if history.InputTokens == 0 && len(history.Messages) > 0 { // no server has counted this history yet
+			return history.Tokens() + s.overhead
+		}
+		return history.Tokens()
+	})
+}
+
 // Runs counts the session's runs.
 func (s *State) Runs() int { return locked(s, func() int { return s.runs }) }
 

@@ -182,7 +182,7 @@ func (t *toolbox) forPolicy(call tools.Call) (policies.Call, error) {
 }
 
 func (t *toolbox) judge(env *tools.Env, call tools.Call, decide func(policies.Call) policies.Decision) (engine.Verdict, tools.Tool) {
-	verdict := engine.Verdict{Call: call, Action: tools.Action{Title: call.Name(), Kind: tools.Other}}
+	verdict := engine.Verdict{Call: call, Action: call.Undescribed()}
 	verdict.Call.Args = nil
 	invalid := func(err error) (engine.Verdict, tools.Tool) {
 		verdict.Invalid = err.Error()

@@ -174,6 +174,27 @@ func (r *Router) discover(ctx context.Context, providers []string) ([]target, st
 	return nil, "", noAccess{fmt.Errorf("no model is set, and none was found (%w).\n%s", firstErr, noModelFix)}
 }
 
+// Picked gives, as "provider/model", the model that has been picked because none is named, or "". It asks no server.
+func (r *Router) Picked() string {
+	provider, model := r.defaults()
+	places, err := r.targets([]string{cmp.Or(provider, ollamaType)}, "")
+	if model != "" || err != nil {
+		return ""
+	}
+	for _, t := range places {
+		if t.fault != nil {
+			break
+		}
+		if picked, ok := t.models.known.Load(r.pickKey()); ok {
+			return t.name + "/" + picked.(wire.Model).Name
+		}
+	}
+	return ""
+}
+
+// Pick looks for the model that a request would get, for [Router.Picked]. A failure is left for that request to report.
+func (r *Router) Pick(ctx context.Context) { _, _, _ = r.choose(ctx, nil, nil) }
+
 // pick prefers a model that can call tools. Ollama lists the newest first.
 func (r *Router) pick(ctx context.Context, b *backend) (wire.Model, error) {
 	if b.kind.hosted() && b.endpoint.Usual || !b.local && (b.kind.name != ollamaType || b.endpoint.URL.Hostname() == "ollama.com") {

@@ -59,6 +59,7 @@ func (e *Editor) serve(f Frame) {
 		for _, option := range f.Params.Options {
 			if option.Kind == choice {
 				e.Reply(f, object{"outcome": object{"outcome": "selected", "optionId": option.OptionID}})
+				break
 			}
 		}
 	case "elicitation/create": // the test fills in the form

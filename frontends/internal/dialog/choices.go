@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -72,9 +71,5 @@ func (d *Dialog) covered(v *engine.Verdict) (allowed, rejected string) {
 		return all, all
 	}
 	d.note(`"Always" covers ` + all + ".")
-	if len(each) == 1 {
-		return "what is named above", "what is named above"
-	}
-	all = fmt.Sprintf("the %d named above", len(each))
-	return all, all
+	return "what is named above", "what is named above"
 }
