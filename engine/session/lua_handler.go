@@ -67,8 +67,9 @@ func (h *luaHandler) finish(err error) (Result, error) {
 		if err = runErr; err != nil || result.Outcome == "" {
 			result = ended
 		}
-	} else if err != nil {
-		result.Outcome = engine.OutcomeOf(err)
+	}
+	if err != nil && result.Outcome != engine.Waiting {
+		result.Outcome, result.Run = engine.OutcomeOf(err), "" // there is no run to resume
 	}
 	if err == nil {
 		err = h.failure // a handler need not look at it, and it must not pass for success
@@ -108,7 +109,9 @@ func (h *luaHandler) Call(call tools.Call) (res engine.CallResult, err error) {
 			return res, halting(err)
 		}
 	}
-	res, err = h.run.call(call)
+	if res, err = h.run.call(call); errors.Is(err, errNobodyToApprove) {
+		err = fmt.Errorf("/%s failed: %w", h.typed.Name, errNobodyToApprove)
+	}
 	return res, halting(err)
 }
 

@@ -41,9 +41,9 @@ type guard struct {
 	jobs []*glua.LTable
 
 	limit time.Duration
-	// began moves on by the time that was spent waiting for the host.
-	began  time.Time
-	looked time.Duration
+	spent time.Duration
+	// looked is when spent was last added to. It moves on by the time spent waiting for the host.
+	looked time.Time
 	steps  uint
 	depth  int
 	memory heapWatch
@@ -98,17 +98,18 @@ func (g *guard) step() {
 	if g.steps++; g.steps%stepsPerLook != 0 || g.halted != nil {
 		return
 	}
-	spent := time.Since(g.began)
-	if spent-g.looked < time.Millisecond {
+	passed := time.Since(g.looked)
+	if passed < time.Millisecond {
 		return
 	}
-	switch g.looked = spent; {
+	const longestStep = 250 * time.Millisecond // in a longer one the process was stopped, or starved
+	switch g.looked, g.spent = g.looked.Add(passed), g.spent+min(passed, longestStep); {
 	case g.Context.Err() != nil:
 		g.halted = g.Context.Err()
 	case g.memory.isOver():
 		g.program.overgrown.Store(true)
 		g.halted = limitf("it holds more than the limit of %d MiB of memory", maxMemory>>20)
-	case spent > g.limit:
+	case g.spent > g.limit:
 		g.halted = limitf("it computed for longer than the limit of %v", g.limit)
 	}
 }
@@ -127,8 +128,12 @@ func (g *guard) halt(L *glua.LState, why error) {
 
 // passOnHalt throws again what a protected call has caught, if that is a halt.
 func (g *guard) passOnHalt(L *glua.LState, thrown glua.LValue) {
-	if g.halted != nil && thrown != nil {
+	switch {
+	case g.halted == nil || thrown == nil:
+	case strings.HasPrefix(thrown.String(), g.program.code.Dir): // it names its line
 		L.Error(thrown, 0)
+	default:
+		g.halt(L, g.halted)
 	}
 }
 
@@ -136,7 +141,7 @@ func (g *guard) passOnHalt(L *glua.LState, thrown glua.LValue) {
 func (g *guard) enter(work func(*glua.LState)) error {
 	g.program.computing.Lock()
 	defer g.program.computing.Unlock()
-	g.began, g.memory = time.Now(), watchHeap()
+	g.looked, g.memory = time.Now(), watchHeap()
 	thrown := g.protect(work)
 	switch _, isLimit := errors.AsType[limitError](g.halted); {
 	case g.halted != nil && (!isLimit || thrown == nil):
@@ -164,6 +169,9 @@ func (g *guard) protect(work func(*glua.LState)) (thrown glua.LValue) {
 		case nil:
 		case *glua.ApiError:
 			thrown = cause.Object
+			if _, hasCaller := L.GetStack(1); !hasCaller && thrown.Type() == glua.LTString { // the space follows a place that is not there
+				thrown = glua.LString(strings.TrimPrefix(thrown.String(), " "))
+			}
 		default: // the library leaves some bad arguments to Go's own checks
 			thrown = glua.LString(fmt.Sprint(L.Where(1), " ", cause))
 		}
@@ -186,7 +194,7 @@ func (g *guard) wait(work func()) {
 	paused := time.Now()
 	defer func() {
 		g.program.computing.Lock()
-		g.began = g.began.Add(time.Since(paused))
+		g.looked = g.looked.Add(time.Since(paused))
 		g.memory.skip()
 	}()
 	work()
