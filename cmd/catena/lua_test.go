@@ -26,7 +26,7 @@ func TestTheGuideToLuaCommands(t *testing.T) {
 	example, _, _ = strings.Cut(example, "```")
 	s.write(homeLua, example)
 	s.runScript("git init -q; git config user.name Test; git config user.email test@example.com").expect(t, 0)
-	wantEqual(t, "with nothing staged", s.mustRun("--no-jit", "run", "/commit"), "Nothing is staged.\n")
+	wantEqual(t, "with nothing staged", s.mustRun("--no-jit", "run", "--policy", "dev", "/commit"), "Nothing is staged.\n")
 
 	s.runScript("echo first-line > a.txt; git add a.txt").expect(t, 0)
 	e := s.openEditor(acptest.OffersNothing, "--no-jit")
@@ -35,7 +35,7 @@ func TestTheGuideToLuaCommands(t *testing.T) {
 	e.Succeed("session/set_config_option", object{"sessionId": thread.ID, "configId": "commit.style", "value": "conventional"})
 	wantIn(t, thread.Say("/commit the file").Answer, "Committed.")
 	wantIn(t, s.told(1), "a conventional commit message", "the file", "+first-line")
-	wantEqual(t, "the questions", len(e.Received("session/request_permission")), 1)
+	wantEqual(t, "the questions", len(e.Received("session/request_permission")), 2)
 	wantEqual(t, "the commit", s.runScript("git log --format=%s").Stdout, "feat: add a; $(b)\n")
 	e.CheckSchema()
 	e.HangUp()
@@ -80,7 +80,8 @@ func TestBrokenLuaIsReportedAndTheRestWorks(t *testing.T) {
 	s := newSandbox(t, mockmodel.Say("Answered."))
 	s.write(homeLua, "\uFEFFprint('{loading}')\r\nrequire('bad')\r\n"+luaCommand("good", `print("fine") error("late")`)+`pcall(string.rep, "a", 1e10)`)
 	s.write("../user/.catena/lua/bad.lua", "\n\nlocal n: number = 1")
-	wantIn(t, s.run("", "doctor").Stdout, "bad.lua:3:", "init.lua:4:", "longer than the limit")
+	s.write(".catena/lua/alone.lua", "")
+	wantIn(t, s.run("", "doctor").Stdout, "bad.lua:3:", "init.lua:4:", "longer than the limit", "only init.lua is run")
 	e := s.openEditor(acptest.OffersNothing)
 	thread := e.NewThread()
 	thread.Say("hello")
@@ -149,6 +150,7 @@ func TestAHandlersCallsPassTheGate(t *testing.T) {
 	wantIn(t, thread.Say("/undo").Answer, "/write a.txt")
 	wantEqual(t, "the files after /undo", s.read("a.txt")+s.read("b.txt"), "old\r\n")
 
+	thread = e.NewThread()
 	turn := thread.Start("/sh " + acptest.EndlessCommand)
 	awaitGone := s.awaitChild()
 	e.SendRaw(thread.Cancellation())
@@ -200,6 +202,14 @@ func TestAHandlerRunsPromptsCommandsAndChains(t *testing.T) {
 	s.write("big.txt", strings.Repeat("123456789\n", 500_000))
 	wantEqual(t, "a large output", s.mustRun("run", "--auto", "/big 300000"), "300000\n")
 	s.run("", "run", "--auto", "/big 5000000").expect(t, 1, "more than the limit of 4 MiB")
+}
+
+func TestABudgetHoldsForAllOfAHandlersPrompts(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, mockmodel.Say("one"), mockmodel.Say("two"))
+	s.write(homeLua, luaCommand("twice", `catena.session.prompt("a") catena.session.prompt("b")`))
+	s.run("", "run", "--budget", "tokens=1", "/twice").expect(t, 1, "budget")
+	s.expectRequests(1)
 }
 
 func TestAModelCannotPlantLua(t *testing.T) {

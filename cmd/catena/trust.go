@@ -21,11 +21,11 @@ func newTrustCommand() *cobra.Command {
 		Short: "Let this project supply chains, policies, hooks and more",
 		Long: `Let this project supply chains, policies, settings, hooks, MCP servers, commands
 and skills. Read its .catena and .contenox folders first: they can replace your
-default chain and policy, and hooks and MCP servers run unasked.
+default chain and policy, and hooks, MCP servers and Lua run unasked.
 
 A hook, an MCP server or a policy that changes afterwards, or whose script does,
-is skipped, and so is a new or changed file in .claude/commands. Run this again
-to see the change and accept it.
+is skipped, and so is changed Lua and a new or changed file in .claude/commands.
+Run this again to see the change and accept it.
 A file given by its path needs no trust.`,
 		Example: `  catena trust --dry-run
   catena trust

@@ -71,6 +71,23 @@ func (h Folder) LuaStamp(projectDir string) string {
 	return stamp.String() + "."
 }
 
+// StrayLua warns of a folder of modules that nothing loads.
+func (h Folder) StrayLua(projectDir string) (stray schemas.Diagnostics) {
+	dirs := []string{h.Dir}
+	if root := projectRoot(projectDir); root != "" {
+		dirs = append(dirs, filepath.Join(root, ".catena"))
+	}
+	for _, dir := range dirs {
+		if hasAny(dir, LuaModules) && !hasLuaInit(dir) {
+			stray = append(stray, schemas.Diagnostic{
+				Pos: schemas.Pos{File: filepath.Join(dir, LuaModules)}, Severity: schemas.Warning,
+				Message: "this is not used: only init.lua is run", Hint: `write an init.lua beside it, with a line require("NAME") for each file`,
+			})
+		}
+	}
+	return stray
+}
+
 // luaDirOf gives the folder of a project's init.lua, or "" if it has none of its own.
 func (h Folder) luaDirOf(root string) string {
 	dir := filepath.Join(root, ".catena")

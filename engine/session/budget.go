@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
@@ -22,10 +23,7 @@ func (s *Session) pursesOf(p *pass) []*engine.Purse {
 	budget := p.setup.Graph.Budget.With(p.features.Limit)
 	own := &engine.Purse{USD: budget.USD, Tokens: budget.Tokens}
 	own.Pay(p.paid())
-	if s.opts.Purse == nil {
-		return []*engine.Purse{own}
-	}
-	return []*engine.Purse{own, s.opts.Purse}
+	return slices.DeleteFunc([]*engine.Purse{own, s.opts.Purse, s.lua.purse}, func(purse *engine.Purse) bool { return purse == nil })
 }
 
 // paid is what the run's earlier passes and the other runs of its line have paid.

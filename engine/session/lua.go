@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/lua"
 	"github.com/catena/catena/engine/internal/slash"
@@ -26,6 +27,8 @@ const (
 // luaState is a session's own, so that what one thread's handlers keep in variables is not another's.
 type luaState struct {
 	watching sync.Once
+	// purse holds all the runs that one command starts to the session's budget. Only the holder of the token touches it.
+	purse *engine.Purse
 
 	mu       sync.Mutex
 	code     []config.LuaCode
@@ -128,7 +131,7 @@ func (h *Home) CheckLua(ctx context.Context, opts Options) (problems schemas.Dia
 		program := lua.Load(ctx, code)
 		problems = slices.Concat(problems, program.Check(), (&Session{opts: opts}).outrankedLua(program))
 	}
-	return problems
+	return append(problems, h.config.StrayLua(opts.Dir)...)
 }
 
 func (s *Session) luaCommands() (commands []Command) {

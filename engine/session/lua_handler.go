@@ -45,6 +45,10 @@ func (s *Session) runLua(ctx context.Context, command *lua.Command, typed slash.
 		return notStarted(err)
 	}
 	defer s.shedOvergrownLua()
+	if s.lua.purse == nil {
+		s.lua.purse = &engine.Purse{USD: s.opts.Budget.USD, Tokens: s.opts.Budget.Tokens}
+		defer func() { s.lua.purse = nil }()
+	}
 	return h.finish(call.Run(ctx, h))
 }
 
@@ -76,6 +80,7 @@ func (h *luaHandler) finish(err error) (Result, error) {
 	}
 	if h.said != "" && err == nil {
 		result.Text, result.Output = h.said, h.said
+		result = result.Redacted() // as it was shown
 	}
 	return result, err
 }
@@ -142,7 +147,7 @@ func (h *luaHandler) start(line slash.Line, work func(slash.Line) (Result, error
 	if h.failure != nil {
 		return "", errors.New(h.failure.Error()) // without any Halt inside, which was that run's alone
 	}
-	return h.result.Redacted().Text, nil
+	return h.result.Text, nil
 }
 
 func (h *luaHandler) takeAttached() (attached engine.Prompt) {
