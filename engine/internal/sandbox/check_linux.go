@@ -14,6 +14,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
 	"github.com/catena/catena/engine/internal/sandbox/jail"
+	"github.com/catena/catena/engine/internal/sandbox/launcher"
 )
 
 var check = sync.OnceValue(func() error {
@@ -72,7 +73,7 @@ func remedy(reason string, setting func(name string) string) string {
 	switch {
 	case strings.HasPrefix(reason, "seccomp"):
 		return "; the kernel must have seccomp filters, and no other program may be supervising Catena's system calls"
-	case !strings.HasPrefix(reason, jail.NoNamespaces) && !strings.HasPrefix(reason, jail.NoMounts):
+	case !strings.HasPrefix(reason, launcher.NoNamespaces) && !strings.HasPrefix(reason, jail.NoMounts):
 		return ""
 	case setting("user.max_user_namespaces") == "0":
 		return "; allow user namespaces with: sudo sysctl user.max_user_namespaces=15000"

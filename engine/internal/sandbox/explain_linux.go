@@ -17,12 +17,14 @@ var refusals = map[jail.Refusal]string{
 	jail.HoldsHidden: " cannot be moved, as it holds a hidden file or a mount.",
 	jail.HardLinked:  " has other hard links, so it cannot be changed in place. Replace it with a copy.",
 	jail.CopiedMask:  " was removed: it copied a hidden file, and so held only a placeholder. Leave that file out.",
-	jail.HostSocket:  " is a Unix socket that this command does not serve, and those are closed.",
-	jail.HostDenied:  " is not among the hosts that the policy's sandbox section lists.",
+	jail.NotCheckedOut: " cannot be changed here, so git left it as it was, although the index and the other files have moved on (`git status` shows the branch). " +
+		"It now looks like an edit: do not commit it, as that would undo git's version. Go back to the earlier commit, or run `git restore` on it outside the sandbox.",
+	jail.HostSocket: " is a Unix socket that this command does not serve, and those are closed.",
+	jail.HostDenied: " is not among the hosts that the policy's sandbox section lists.",
 }
 
 // alwaysTold are the refusals that leave no sure sign in a command's output.
-var alwaysTold = []jail.Refusal{jail.CopiedMask, jail.HostSocket, jail.HostDenied}
+var alwaysTold = []jail.Refusal{jail.CopiedMask, jail.NotCheckedOut, jail.HostSocket, jail.HostDenied}
 
 // These are how programs report a refusal, in lower case.
 var (
@@ -52,6 +54,8 @@ func (l *layout) explain(notesFile string, argv []string, output string) string 
 		case !slices.Contains(alwaysTold, refusal) && !shows(writeSigns): // many programs try, and do without
 		case refusal == jail.NotWritable:
 			limits = append(limits, l.whyNotWritable(what))
+		case refusal == jail.NotCheckedOut: // it matters more than those that fit
+			limits = slices.Insert(limits, 0, l.short(what)+refusals[refusal])
 		case refusals[refusal] != "":
 			limits = append(limits, l.short(what)+refusals[refusal])
 		}

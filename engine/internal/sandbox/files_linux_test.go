@@ -189,8 +189,37 @@ func TestACopyOfAMaskIsNoSuccess(t *testing.T) {
 			t.Errorf("%s left %q", script, got)
 		}
 	}
-	r.inside("printf '# hi' >greeting")
+	r.inside("printf '# hi' >greeting; mkdir own; cp greeting own/tiny.pem")
+	r.refused("renamed was removed", "cp keys/tiny.pem renamed", "cp keys/tiny.pem renamed; git add -A; git commit -qm second")
 	r.refused("part/server.key was removed", "cp -r keys part; mv part copy")
+}
+
+func TestACheckoutThatLeavesAFileIsNoSuccess(t *testing.T) {
+	for name, c := range map[string]struct{ file, change string }{
+		"changed":       {".catena/chain.json", "echo new >.catena/chain.json"},
+		"added":         {".catena/new.json", "echo new >.catena/new.json"},
+		"removed":       {".catena/chain.json", "rm .catena/chain.json"},
+		"a single file": {".mcp.json", "echo new >.mcp.json"},
+		"by the policy": {"a.lock", "echo new >a.lock"},
+		"hidden":        {".env", "echo new >.env"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.Protected = []string{"*.lock"}
+			for _, file := range []string{".catena/chain.json", ".mcp.json", "a.lock", ".env"} {
+				r.write(file, "old\n")
+			}
+			r.newRepository()
+			r.outside("git checkout -qb other; echo two >a.txt; " + c.change + "; git add -A; git commit -qm second; git checkout -q main")
+			for _, script := range []string{"git checkout -q other 2>/dev/null", "git switch other || true; echo three >a.txt; git add -A || true; git commit -am third || true"} {
+				r.refused(c.file+" cannot be changed here, so git left it as it was", script)
+				if got := r.outside("git log --format=%s other; git diff --cached --name-only other; git checkout -qf main; git clean -qfd"); got != "second\nfirst" {
+					t.Errorf("%s left %q", script, got)
+				}
+			}
+			r.inside("rm -f " + c.file + " || true; git checkout -qb same; echo more >>a.txt; git commit -qam more; git checkout -q main")
+		})
+	}
 }
 
 func TestGitChecksOutARemotesBranch(t *testing.T) {

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -12,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/catena/catena/engine/internal/sandbox/jail"
 )
@@ -32,73 +30,7 @@ type layout struct {
 	guard              jail.Guard
 }
 
-func wrap(spec Spec, program string, argv, env []string) (*Run, error) {
-	run, err := prepare(spec, program, argv, env)
-	if err != nil {
-		return nil, fmt.Errorf("prepare the sandbox: %w", err)
-	}
-	return run, nil
-}
-
-func prepare(spec Spec, program string, argv, env []string) (*Run, error) {
-	if spec.Project == "" || spec.Home == "" || spec.Temp == "" || len(argv) == 0 {
-		return nil, errors.New("it needs a project, a home, a temporary folder and a command")
-	}
-	filter, err := theFilter()
-	if err != nil {
-		return nil, err
-	}
-	ports, err := localPorts(spec.Hosts)
-	if err != nil {
-		return nil, err
-	}
-	l, err := newLayout(spec)
-	if err != nil {
-		return nil, err
-	}
-	plan := jail.Plan{Program: program, Env: l.environment(env), Guard: l.guard, Lock: filepath.Join(l.store(), "lock"),
-		Filter: filter.program, Calls: filter.calls, Hosts: spec.Hosts, ProxyEnv: proxySettings(), Ports: ports}
-	// Commands that may call other hosts stay apart, since one could use the other's proxy.
-	plan.Peers = filepath.Join(l.spec.Temp, "peers-"+digest(strings.Join(spec.Hosts, " ")))
-	if err := os.MkdirAll(plan.Peers, 0o700); err != nil {
-		return nil, err
-	}
-	for _, path := range slices.Sorted(maps.Keys(l.mounts)) {
-		plan.Mounts = append(plan.Mounts, l.mounts[path])
-	}
-	file, err := l.save(&plan)
-	if err != nil {
-		return nil, err
-	}
-	// The program's own path would not do: a command may have put another file there.
-	self, err := os.Readlink("/proc/self")
-	if err != nil {
-		return nil, err
-	}
-	return &Run{Argv: slices.Concat([]string{"/proc/" + self + "/exe", jail.Flag, file}, argv), Env: jail.LoaderEnv(),
-		explain: func(output string) string { return l.explain(file, argv, output) }}, nil
-}
-
-// save keeps a plan in Catena's home, where no command can change it. It clears away what commands noted long ago.
-func (l *layout) save(plan *jail.Plan) (string, error) {
-	const day = "2006-01-02"
-	runs, now := filepath.Join(l.spec.Home, "sandbox", "runs"), time.Now().UTC()
-	today := filepath.Join(runs, now.Format(day))
-	if _, err := os.Stat(today); err != nil {
-		days, _ := os.ReadDir(runs)
-		for _, old := range days {
-			if old.Name() < now.AddDate(0, 0, -1).Format(day) {
-				_ = os.RemoveAll(filepath.Join(runs, old.Name())) // or else tomorrow
-			}
-		}
-		if err := os.MkdirAll(today, 0o700); err != nil {
-			return "", err
-		}
-	}
-	file := filepath.Join(today, rand.Text())
-	return file, os.WriteFile(file, plan.Encode(), 0o600)
-}
-
+// newLayout checks a spec, and makes the folders that it needs.
 func newLayout(spec Spec) (*layout, error) {
 	l := &layout{spec: spec, mounts: map[string]jail.Mount{}}
 	var errs [3]error
@@ -126,15 +58,17 @@ func newLayout(spec Spec) (*layout, error) {
 	}
 	l.addAlias(user, l.user)
 	l.addAlias(spec.Project, l.spec.Project)
+	return l, nil
+}
+
+// survey adds what has to be looked for, which is most of the work. It makes no file.
+func (l *layout) survey() error {
 	l.addToolchains()
 	found, err := l.search()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := l.addGit(found); err != nil {
-		return nil, err
-	}
-	return l, nil
+	return l.addGit(found)
 }
 
 func realPath(path string) (string, error) {

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/catena/catena/engine/internal/sandbox/jail"
+	"github.com/catena/catena/engine/internal/sandbox/launcher"
 )
 
 func TestEndsAsUnconfined(t *testing.T) {
@@ -103,7 +103,7 @@ python3 -c 'import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b"x")' 2>&1 |
 		return cmd.Run()
 	}
 	r.must(start())
-	if err := start(); err == nil || err.Error() != "exit status "+strconv.Itoa(jail.Failed) {
+	if err := start(); err == nil || err.Error() != "exit status "+strconv.Itoa(launcher.Failed) {
 		t.Errorf("a second start gave %v", err)
 	}
 	r.must(terminal.Close())
@@ -129,6 +129,21 @@ func TestBadSpecRunsNothing(t *testing.T) {
 	}
 }
 
+func TestAPlanThatFailsLateRunsNothing(t *testing.T) {
+	r := newRig(t)
+	r.newRepository()
+	for l, err := newLayout(r.Spec); !l.wasSearched(); r.inside("true") {
+		r.must(err)
+	}
+	r.write(".git/config", "[broken")
+	cmd, _ := r.confined("touch ran")
+	output, _ := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != launcher.Failed || !strings.Contains(string(output), "did not run: `git config --list` fails") {
+		t.Errorf("it gave %v and printed %q", cmd.ProcessState, output)
+	}
+	r.outside("test ! -e ran")
+}
+
 func TestRemedy(t *testing.T) {
 	for setting, want := range map[string]string{
 		"user.max_user_namespaces=0":                     "sysctl user.max_user_namespaces",
@@ -136,7 +151,7 @@ func TestRemedy(t *testing.T) {
 		"kernel.apparmor_restrict_unprivileged_userns=1": "apparmor_parser",
 		"": "container",
 	} {
-		got := remedy(jail.NoNamespaces+": operation not permitted", func(name string) string { return strings.TrimPrefix(setting, name+"=") })
+		got := remedy(launcher.NoNamespaces+": operation not permitted", func(name string) string { return strings.TrimPrefix(setting, name+"=") })
 		if !strings.Contains(got, want) {
 			t.Errorf("with %s: %q, want %q", setting, got, want)
 		}
@@ -186,39 +201,6 @@ def test_pool(tmp_path):
 			if got := r.inside(command); !strings.Contains(got, "PASS") && !strings.Contains(got, "pass 1") && !strings.Contains(got, "1 passed") {
 				t.Errorf("it printed:\n%s", got)
 			}
-		})
-	}
-}
-
-// BenchmarkCommand reports what the sandbox adds to a command, in repositories of two sizes.
-func BenchmarkCommand(b *testing.B) {
-	for _, folders := range []int{100, 3000} {
-		b.Run(strconv.Itoa(folders)+" folders", func(b *testing.B) {
-			r := newRig(b)
-			r.newRepository()
-			r.write(".env", "A=1")
-			for i := range folders {
-				r.write(fmt.Sprintf("src/%d/%d/file.go", i%50, i), "")
-			}
-			time.Sleep(50 * time.Millisecond)
-			r.inside("true")
-			var added, planning, busy time.Duration
-			leastPlain, leastConfined := time.Hour, time.Hour
-			for b.Loop() {
-				start := time.Now()
-				r.outside("true")
-				plain := time.Since(start)
-				cmd, _ := r.confined("true")
-				planning += time.Since(start) - plain
-				r.succeed(cmd)
-				added += time.Since(start) - 2*plain
-				leastPlain, leastConfined = min(leastPlain, plain), min(leastConfined, time.Since(start)-plain)
-				busy += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-			}
-			b.ReportMetric(added.Seconds()*1000/float64(b.N), "added-ms")
-			b.ReportMetric((leastConfined-leastPlain).Seconds()*1000, "least-added-ms") // which other load disturbs less
-			b.ReportMetric(planning.Seconds()*1000/float64(b.N), "planning-ms")
-			b.ReportMetric(busy.Seconds()*1000/float64(b.N), "cpu-ms")
 		})
 	}
 }

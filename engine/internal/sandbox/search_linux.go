@@ -78,8 +78,18 @@ var dependencies = []string{"node_modules", "site-packages"}
 // gitData are the large folders of a git folder.
 var gitData = []string{"objects", "refs", "logs", "lfs"}
 
+func (r rules) key() string { return digest(fmt.Sprintf("%q", r)) }
+
+// wasSearched reports whether a search of the project can draw on an earlier one, and so will be quick.
+func (l *layout) wasSearched() bool {
+	listings.Lock()
+	defer listings.Unlock()
+	_, known := listings.Get(listingKey{l.rules.key(), l.spec.Project})
+	return known
+}
+
 func (l *layout) search() (findings, error) {
-	s := searcher{layout: l, key: digest(fmt.Sprintf("%q", l.rules)), starts: map[string]bool{}}
+	s := searcher{layout: l, key: l.rules.key(), starts: map[string]bool{}}
 	for _, own := range []string{l.spec.Home, l.spec.Temp} {
 		s.hideOwn(own)
 	}

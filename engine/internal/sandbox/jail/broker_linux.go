@@ -11,17 +11,20 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/catena/catena/engine/internal/sandbox/launcher"
 )
 
 // A broker is the part of the warden that answers the calls which seccomp hands over.
 type broker struct {
-	listener int
-	calls    map[int32]string
-	guard    *Guard
-	mounts   root
-	planned  []Mount
-	peers    *peers
-	copies   copies
+	listener  int
+	calls     map[int32]string
+	guard     *Guard
+	mounts    root
+	planned   []Mount
+	peers     *peers
+	copies    copies
+	checkouts checkouts
 	// locks has the project's lock file, opened for each worker.
 	locks []int
 
@@ -31,6 +34,7 @@ type broker struct {
 
 func newBroker(plan *Plan) (*broker, error) {
 	b := &broker{calls: map[int32]string{}, guard: &plan.Guard, planned: plan.Mounts, copies: copies{changed: map[string]bool{}}}
+	b.checkouts.refused = map[uint32][]string{}
 	b.guard.follow("/") // from now on it is only read
 	for _, call := range plan.Calls {
 		b.calls[int32(call.Number)] = call.Name
@@ -98,7 +102,7 @@ func (b *broker) serve() {
 				case err == nil:
 					r.answer(r.carryOut())
 				case !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.EINTR):
-					syscall.Exit(Failed)
+					syscall.Exit(launcher.Failed)
 				case await(b.listener, unix.POLLIN, 0)&unix.POLLHUP != 0: // the last process has ended
 					return
 				}

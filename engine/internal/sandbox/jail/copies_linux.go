@@ -5,7 +5,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -38,9 +37,9 @@ func (b *broker) removeCopies() (now, ever bool) {
 	if len(c.changed) == 0 {
 		return false, c.found
 	}
-	masks := masksIn(b.planned)
+	masks := sizesOfMasks(b.planned)
 	for _, name := range slices.Sorted(maps.Keys(c.changed)) {
-		if file, isFile := likenessOf(name); isFile && masks[file] && removeIfMask(name) {
+		if size := sizeOf(name); masks[size] && removeIfMask(name, size) {
 			b.note(CopiedMask, name)
 			now, c.found = true, true
 		}
@@ -49,39 +48,28 @@ func (b *broker) removeCopies() (now, ever bool) {
 	return now, c.found
 }
 
-// A likeness is what a copy shares with its mask, besides the text.
-type likeness struct {
-	size int64
-	name string
-}
-
-// likenessOf includes the name where a mask is too short to be told from other text.
-func likenessOf(name string) (likeness, bool) {
-	info, err := os.Lstat(name)
-	switch {
-	case err != nil || !info.Mode().IsRegular():
-		return likeness{}, false
-	case info.Size() < int64(len("# hidden")):
-		return likeness{info.Size(), info.Name()}, true
+// sizeOf gives 0 for all but a plain file.
+func sizeOf(name string) int64 {
+	if info, err := os.Lstat(name); err == nil && info.Mode().IsRegular() {
+		return info.Size()
 	}
-	return likeness{size: info.Size()}, true
+	return 0
 }
 
-func masksIn(planned []Mount) map[likeness]bool {
-	masks := map[likeness]bool{}
+// sizesOfMasks leaves out that of an empty file, whose copy is a true one.
+func sizesOfMasks(planned []Mount) map[int64]bool {
+	sizes := map[int64]bool{}
 	for _, m := range planned {
-		if m.Kind != Mask {
-			continue
-		}
-		if mask, isFile := likenessOf(m.Path); isFile {
-			masks[mask] = true
+		if m.Kind == Mask {
+			sizes[sizeOf(m.Path)] = true
 		}
 	}
-	return masks
+	delete(sizes, 0)
+	return sizes
 }
 
 // removeIfMask follows no link, so it acts only on the name that the guard has allowed.
-func removeIfMask(name string) bool {
+func removeIfMask(name string, size int64) bool {
 	dir, err := openExactly(path.Dir(name))
 	if err != nil {
 		return false
@@ -94,5 +82,5 @@ func removeIfMask(name string) bool {
 	defer closeAll(file)
 	var start [len(MaskText)]byte
 	n, _ := unix.Read(file, start[:])
-	return n > 0 && strings.HasPrefix(MaskText, string(start[:n])) && unix.Unlinkat(dir, path.Base(name), 0) == nil
+	return n > 0 && string(start[:n]) == maskText(size) && unix.Unlinkat(dir, path.Base(name), 0) == nil
 }

@@ -1,11 +1,9 @@
 // Package jail confines one command on Linux, by a [Plan].
 //
-// The program starts itself again with [Flag], and this package's init takes
-// over. It imports little, so that it runs before most other packages' init.
-// There are three processes:
+// The program starts itself again, and an init takes over. This package imports
+// little, so that its init runs before the costly ones. There are three processes:
 //
-//   - The launcher stays outside, and stands in for the command: it passes
-//     signals on, and ends as the command did.
+//   - The launcher, which has a package of its own, stays outside.
 //   - The warden is process 1 of new user, mount, network, PID and IPC
 //     namespaces. It builds a file system of the plan's mounts alone.
 //   - The command has no capability, and is under Landlock and seccomp.

@@ -98,10 +98,12 @@ func (r *request) locate(file int, entry string) (spot, error) {
 	switch {
 	case !writable && strings.HasPrefix(path, "/") && !Within("/dev", path) && !Within("/proc", path):
 		r.note(NotWritable, path)
+		r.leftAsItWas(path)
 		return spot{}, errKernel
 	case !writable || mount.Kind == Guarded && !Within(mount.Path, path): // a folder above it was moved
 		return spot{}, errKernel
 	case mount.Kind == Guarded && r.guard.Protects(path):
+		r.leftAsItWas(path)
 		return spot{file: file, entry: entry}, r.refuse(Protected, path)
 	case mount.Kind == Guarded:
 		r.copies.watch(path)
@@ -209,8 +211,12 @@ func (r *request) open(from int32, address uint64, flags int, mode uint64) error
 				return unix.EACCES
 			}
 		}
-		if _, err := r.locate(dir, entry); err != nil {
+		s, err := r.locate(dir, entry)
+		if err != nil {
 			return err
+		}
+		if by := r.checkouts.leftFilesBehind(); by != 0 && by != r.thread && r.isIndexLock(s.path) {
+			return unix.EACCES
 		}
 		if err := r.hand(dir, entry, flags|unix.O_EXCL, mode); !errors.Is(err, unix.EEXIST) {
 			return err
@@ -311,7 +317,10 @@ func (r *request) remove(from int32, address uint64, flags int) error {
 	if err != nil {
 		return err
 	}
-	return unix.Unlinkat(s.file, s.entry, flags)
+	if err = unix.Unlinkat(s.file, s.entry, flags); errors.Is(err, unix.EBUSY) && flags == 0 { // it is masked or frozen
+		r.leftAsItWas(s.path)
+	}
+	return err
 }
 
 func (r *request) symlink(targetAddress uint64, from int32, address uint64) error {
@@ -347,7 +356,10 @@ func (r *request) rename(oldFrom int32, oldAddress uint64, newFrom int32, newAdd
 			return err
 		}
 	}
-	return unix.Renameat2(source.file, source.entry, target.file, target.entry, flags)
+	if err = unix.Renameat2(source.file, source.entry, target.file, target.entry, flags); err == nil {
+		r.renamed(source)
+	}
+	return err
 }
 
 func (r *request) mayMove(from, to spot) error {

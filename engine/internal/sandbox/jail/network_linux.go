@@ -3,10 +3,14 @@ package jail
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/catena/catena/engine/internal/sandbox/launcher"
 )
 
 func raiseLoopback() error {
@@ -43,13 +47,20 @@ func listen(port int) (int, error) {
 	return socket, nil
 }
 
-// sendListeners gives the launcher the proxy's sockets, and a pipe that ends when the warden does.
+// sendListeners gives the launcher the proxy's files: a pipe that ends when the warden does, the plan, and the sockets.
 func sendListeners(plan *Plan) error {
 	var pipe [2]int
 	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
 		return err
 	}
-	files := []int{pipe[0]}
+	copied, err := unix.MemfdCreate("plan", unix.MFD_CLOEXEC)
+	if err != nil {
+		return err
+	}
+	if _, err := unix.Write(copied, plan.Encode()); err != nil {
+		return err
+	}
+	files := []int{pipe[0], copied}
 	for _, port := range slices.Concat([]int{ProxyPort}, plan.Ports) {
 		socket, err := listen(port)
 		if err != nil {
@@ -59,40 +70,6 @@ func sendListeners(plan *Plan) error {
 	}
 	defer closeAll(files...)
 	return unix.Sendmsg(lineFD, []byte{0}, unix.UnixRights(files...), nil, 0)
-}
-
-// receiveFiles gives the files of the next message, and none if the sender has ended.
-func receiveFiles(line, most int) ([]int, error) {
-	const sizeOfFile = 4
-	control := make([]byte, unix.CmsgSpace(sizeOfFile*most))
-	n, err := retry(func() (int, error) {
-		_, n, _, _, err := unix.Recvmsg(line, make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC)
-		return n, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	messages, err := unix.ParseSocketControlMessage(control[:n])
-	if err != nil || len(messages) == 0 {
-		return nil, err
-	}
-	return unix.ParseUnixRights(&messages[0])
-}
-
-func startProxy(plan *Plan, line, planFile, notes int) error {
-	files, err := receiveFiles(line, len(plan.Ports)+2)
-	if len(files) == 0 {
-		return err // without an error the warden has failed, and says why
-	}
-	defer closeAll(files...)
-	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	// In a session of its own it outlasts a signal that the command handles.
-	_, err = startSelf([]string{proxyFlag}, plan.ProxyEnv, &syscall.SysProcAttr{Setsid: true},
-		slices.Concat([]int{null, null, null, files[0], planFile, notes}, files[1:])...)
-	return err
 }
 
 // A Proxy is what a process needs to serve as a sandbox's way out.
@@ -109,9 +86,15 @@ var AsProxy *Proxy
 
 // awaitCaller holds up the rest of the program's init until the proxy is needed, which is seldom.
 func awaitCaller() {
-	plan, err := inheritedPlan()
+	plan, err := readPlan(planFD)
 	if err != nil {
-		fail(err)
+		launcher.Fail(err)
+	}
+	for _, variable := range plan.ProxyEnv {
+		name, value, _ := strings.Cut(variable, "=")
+		if err := os.Setenv(name, value); err != nil {
+			launcher.Fail(err)
+		}
 	}
 	AsProxy = &Proxy{Plan: plan, Warden: os.NewFile(lineFD, "warden"), Notes: os.NewFile(notesFD, "notes")}
 	watched := []unix.PollFd{{Fd: lineFD, Events: unix.POLLIN}}
@@ -122,4 +105,5 @@ func awaitCaller() {
 	if _, err := retry(func() (int, error) { return unix.Poll(watched, -1) }); err != nil || watched[0].Revents != 0 {
 		syscall.Exit(0)
 	}
+	runtime.SetDefaultGOMAXPROCS()
 }

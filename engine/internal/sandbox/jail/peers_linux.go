@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/catena/catena/engine/internal/sandbox/launcher"
 )
 
 // peers let a command call a server that another command of its session has started.
@@ -18,8 +20,9 @@ import (
 // fresh ones, at an address in a folder that no command sees. A call that its own
 // loopback refuses is tried on those, and the one that connects takes the caller's place.
 type peers struct {
-	folder int
-	own    string
+	folder   int
+	own      string
+	listener int
 }
 
 var ipVersions = [...]int{unix.AF_INET, unix.AF_INET6}
@@ -33,16 +36,14 @@ func joinPeers(folder string) (*peers, error) {
 	if err := unix.Stat("/proc/self/ns/net", &namespace); err != nil {
 		return nil, err
 	}
-	p := &peers{dir, strconv.FormatUint(namespace.Ino, 10)}
+	p := &peers{folder: dir, own: strconv.FormatUint(namespace.Ino, 10)}
 	p.leave() // a warden that was killed may have had the same number
-	listener, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
+	if p.listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(unix.Bind(listener, p.address(p.own)), unix.Listen(listener, unix.SOMAXCONN)); err != nil {
+	if err := errors.Join(unix.Bind(p.listener, p.address(p.own)), unix.Listen(p.listener, unix.SOMAXCONN)); err != nil {
 		return nil, &os.PathError{Op: "listen in", Path: folder, Err: err}
 	}
-	go handOutSockets(listener)
 	return p, nil
 }
 
@@ -52,10 +53,10 @@ func (p *peers) address(name string) unix.Sockaddr {
 
 func (p *peers) leave() { _ = unix.Unlinkat(p.folder, p.own, 0) } // one that is left only refuses calls
 
-func handOutSockets(listener int) {
+func (p *peers) handOutSockets() {
 	for {
 		peer, err := retry(func() (int, error) {
-			peer, _, err := unix.Accept4(listener, unix.SOCK_CLOEXEC)
+			peer, _, err := unix.Accept4(p.listener, unix.SOCK_CLOEXEC)
 			return peer, err
 		})
 		if err != nil {
@@ -78,7 +79,7 @@ func (r *request) socketOf(peer string, family int) int {
 	if err != nil || unix.Connect(line, r.peers.address(peer)) != nil || await(line, unix.POLLIN, time.Second) == 0 {
 		return -1
 	}
-	sockets, _ := receiveFiles(line, len(ipVersions))
+	_, sockets, _ := launcher.Receive(line, make([]byte, 1), len(ipVersions))
 	r.opened = append(r.opened, sockets...)
 	for i, socket := range sockets {
 		if ipVersions[i] == family {

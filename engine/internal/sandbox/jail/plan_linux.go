@@ -6,18 +6,14 @@ import (
 	"strings"
 )
 
-// Flag, a plan's file and the command's words are the arguments that start a launcher.
-const Flag = "--catena-sandbox"
-
-// Failed is the exit code of a command that did not run, as it could not be confined.
-const Failed = 125
-
 // ProxyPort is where the proxy listens on the sandbox's loopback. The kernel hands out no port this high.
 const ProxyPort = 61080
 
 // A Plan is all that is needed to confine a command. Its paths are absolute and pass through no link.
-// The launcher empties the plan's file, which then collects a line for each [Refusal].
+// The plan's file is locked until it is written. The warden empties it, and it then collects a line for each [Refusal].
 type Plan struct {
+	// Failure, if set, says why there is no plan.
+	Failure string
 	// Program is the file to run, or "" to look the first word up.
 	Program string
 	Env     []string
@@ -79,13 +75,14 @@ type Refusal string
 
 // The refusals, each of which is noted with its path or host.
 const (
-	NotWritable Refusal = "unwritable"
-	Protected   Refusal = "protected"
-	HoldsHidden Refusal = "holds-hidden"
-	HardLinked  Refusal = "hard-linked"
-	CopiedMask  Refusal = "copied-mask"
-	HostSocket  Refusal = "socket"
-	HostDenied  Refusal = "host"
+	NotWritable   Refusal = "unwritable"
+	Protected     Refusal = "protected"
+	HoldsHidden   Refusal = "holds-hidden"
+	HardLinked    Refusal = "hard-linked"
+	CopiedMask    Refusal = "copied-mask"
+	NotCheckedOut Refusal = "not-checked-out"
+	HostSocket    Refusal = "socket"
+	HostDenied    Refusal = "host"
 )
 
 // Note gives the line that records a refusal.
@@ -110,11 +107,14 @@ func decode(data []byte) (*Plan, error) {
 	if p.code(&c); c.broken || c.in != "" {
 		return nil, errors.New("its plan is damaged, or was used before")
 	}
+	if p.Failure != "" {
+		return nil, errors.New(p.Failure)
+	}
 	return &p, nil
 }
 
 func (p *Plan) code(c *codec) {
-	for _, text := range []*string{&p.Program, &p.Lock, &p.Peers, &p.Filter, &p.Guard.Project} {
+	for _, text := range []*string{&p.Failure, &p.Program, &p.Lock, &p.Peers, &p.Filter, &p.Guard.Project} {
 		c.text(text)
 	}
 	for _, texts := range []*[]string{&p.Env, &p.Hosts, &p.ProxyEnv, &p.Guard.Globs, &p.Guard.GitDirs} {

@@ -15,6 +15,15 @@ import (
 // MaskText is what a hidden file seems to hold. To most readers of settings it is a comment.
 const MaskText = "# hidden by the sandbox\n"
 
+// maskText gives the start of a mask of some size. Cut very short, [MaskText] could be anybody's comment.
+func maskText(size int64) string {
+	text := MaskText
+	if size < int64(len("# hidden")) {
+		text = "#~hidden"
+	}
+	return text[:min(size, int64(len(text)))]
+}
+
 // NoMounts begins the error of a machine that gives user namespaces no rights.
 const NoMounts = "nothing could be mounted"
 
@@ -161,7 +170,7 @@ func makeMask(hidden, mask string) error {
 		return os.Mkdir(mask, 0)
 	}
 	const mostPadding = 64 << 10
-	text := append([]byte(MaskText), bytes.Repeat([]byte{'\n'}, int(min(info.Size(), mostPadding)))...)
+	text := append([]byte(maskText(info.Size())), bytes.Repeat([]byte{'\n'}, int(min(info.Size(), mostPadding)))...)
 	if err := os.WriteFile(mask, text, 0o600); err != nil {
 		return err
 	}

@@ -16,20 +16,25 @@ import (
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"github.com/catena/catena/engine/internal/sandbox/launcher"
 )
 
 // ward returns only if the command could not be confined.
 func ward(argv []string) error {
 	if os.Getpid() != 1 || len(argv) == 0 {
-		return fmt.Errorf("%s is for Catena's own use", wardenFlag)
+		return fmt.Errorf("%s is for Catena's own use", launcher.WardenFlag)
 	}
 	// The command gets neither the warden's memory nor any file that was left open.
-	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.CloseRange(lineFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)); err != nil {
+	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.CloseRange(notesFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)); err != nil {
 		return err
 	}
-	signals := make(chan os.Signal, len(passedOn))
-	signal.Notify(signals, passedOn...)
-	plan, err := inheritedPlan()
+	signals := make(chan os.Signal, len(launcher.PassedOn))
+	signal.Notify(signals, launcher.PassedOn...)
+	if err := raiseLoopback(); err != nil {
+		return fmt.Errorf("%s: loopback: %w", NoMounts, err)
+	}
+	plan, err := takePlan()
 	if err != nil {
 		return err
 	}
@@ -48,19 +53,22 @@ func ward(argv []string) error {
 	if err := unix.Chdir(dir); err != nil {
 		return fmt.Errorf("its folder %s is not in the sandbox: %w", dir, err)
 	}
-	if err := raiseLoopback(); err != nil {
-		return fmt.Errorf("loopback: %w", err)
-	}
 	if len(plan.Hosts) > 0 {
 		if err := sendListeners(plan); err != nil {
 			return err
 		}
 	}
+	if await(lineFD, 0, 0)&unix.POLLHUP != 0 {
+		return errors.New("it was stopped")
+	}
 	command, err := startConfined(plan, argv, umask, b)
 	if err != nil {
 		return err
 	}
+	// From here on goroutines mostly sit in system calls. With too few processors a ready one waits for Go's monitor.
+	runtime.GOMAXPROCS(8)
 	b.serve()
+	go b.peers.handOutSockets()
 	releaseStreams()
 	var ended atomic.Bool
 	go relaySignals(command, signals, &ended)
@@ -205,7 +213,7 @@ func relaySignals(command int, direct <-chan os.Signal, ended *atomic.Bool) {
 			} else if ended.Load() {
 				return
 			} else {
-				syscall.Exit(Failed)
+				syscall.Exit(launcher.Failed)
 			}
 		}
 	}()
@@ -239,14 +247,11 @@ func (b *broker) reap(command int, ended *atomic.Bool) {
 		for pid > 0 {
 			pid, err = syscall.Wait4(-1, nil, unix.WNOHANG, nil)
 		}
-		if _, copied := b.removeCopies(); copied && status == 0 {
+		if _, copied := b.removeCopies(); status == 0 && (copied || b.checkouts.leftFilesBehind() != 0) {
 			status = 1 << 8
 		}
-		end := []byte{byte(status >> 8), byte(status), 0}
-		if err == nil {
-			end[2] = 1
-		}
+		end := launcher.NewEnd(status, err == nil)
 		ended.Store(true)
-		_ = unix.Send(lineFD, end, unix.MSG_NOSIGNAL) // the launcher may have been killed
+		_ = unix.Send(lineFD, end[:], unix.MSG_NOSIGNAL) // the launcher may have been killed
 	}
 }
