@@ -79,7 +79,7 @@ func TestNoticesWaitForTheLastLane(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Reply{Status: 503, Error: "busy"}, done, done, done)
 	chain := s.write("map.json", `{"tasks": [{"id": "each", "handler": "map", "over": "['one', 'two', 'three']", "concurrency": 1,
-		"run": {"handler": "prompt_to_string", "prompt_template": "{{.input}}"}}]}`)
+		"run": [{"id": "say", "handler": "prompt_to_string", "prompt_template": "{{.input}}"}]}]}`)
 	th := s.openEditor(acptest.OffersZed, withChain(chain)).NewThread()
 	v := th.Say("go")
 	wantIn(t, v.Answer, "> *In ", "Trying again", "busy")
