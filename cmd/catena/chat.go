@@ -33,7 +33,7 @@ func newChatCommand() *cobra.Command {
 one command to the next. --resume takes any other, an editor's thread included.
 
 With words or --input, chat runs one turn and adds piped stdin to the message.
-Without, it prompts until Ctrl-D; Ctrl-C cancels a turn. Through a pipe, each
+Without, it prompts until Ctrl-D; Esc interrupts a turn. Through a pipe, each
 line is a message, or the answer to an approval when one is asked. /help lists
 the commands, and @FILE attaches a file.`,
 		Example: `  catena chat
@@ -80,7 +80,7 @@ func (c *chatCommand) run(ctx context.Context, words []string) (err error) {
 		return err
 	}
 
-	c.console.Home = home.Config().Dir
+	c.console.Home, c.console.Resumed = home.Config().Dir, c.resume != ""
 	c.console.NewSession = func(ctx context.Context) (*session.Session, error) { return home.NewActiveSession(ctx, opts) }
 	opts.Commands = append(opts.Commands, report.ShareCommand())
 	console := chat.New(c.console, &opts)
@@ -98,11 +98,6 @@ func (c *chatCommand) run(ctx context.Context, words []string) (err error) {
 	}
 	if c.console.Mode == chat.OneTurn {
 		return oneTurn(ctx, console, s, words, message)
-	}
-	if c.resume != "" {
-		if err := console.Recap(s); err != nil {
-			return err
-		}
 	}
 	return console.Loop(ctx, s)
 }

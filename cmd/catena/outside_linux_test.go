@@ -159,16 +159,15 @@ func TestAPersonIsAskedOnceForEachActOfAnOutsideAgent(t *testing.T) {
 		say("Finished."),
 	})
 	s.write("a.txt", "an old text\n")
-	term := onTerminal(t, s.command("chat", "--chain", "chain.json", "--policy", "policy.json"))
-	term.atPrompt("Go\r")
+	term := onScreen(t, s.command("chat", "--chain", "chain.json", "--policy", "policy.json"), 100, 30)
+	term.send("Go")
 	for _, step := range [][2]string{{"a.txt", "y"}, {"b.txt", "y"}, {"as shown", "y"}, {"not as shown", "n"}, {"touch ran", "y"}} {
-		term.expect(step[0])
-		term.expect("Allow? ")
+		term.expectQuestion(step[0])
 		term.press(step[1] + "\r")
 	}
 	term.expect("Finished.")
 	wantEqual(t, "the files", s.read("a.txt")+s.read("b.txt")+s.read("c.txt"), "an new text\nby itself\n")
-	term.atPrompt("/undo\r")
+	term.send("/undo")
 	eventually(t, "the undo", func() bool { return s.read("a.txt")+s.read("b.txt") == "an old text\n" })
 }
 

@@ -27,6 +27,14 @@ func onTerminal(t *testing.T, cmd *exec.Cmd) *terminal {
 	t.Helper()
 	keys, device := openTerminal(t)
 	defer device.Close()
+	startOn(t, cmd, device)
+	term := &terminal{t: t, cmd: cmd, keys: keys, output: make(chan string, 4096)}
+	go term.read()
+	return term
+}
+
+func startOn(t *testing.T, cmd *exec.Cmd, device *os.File) {
+	t.Helper()
 	if cmd.Stdin == nil {
 		cmd.Stdin = device
 	}
@@ -39,9 +47,6 @@ func onTerminal(t *testing.T, cmd *exec.Cmd) *terminal {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	term := &terminal{t: t, cmd: cmd, keys: keys, output: make(chan string, 4096)}
-	go term.read()
-	return term
 }
 
 func openTerminal(t *testing.T) (keys, device *os.File) {
@@ -98,14 +103,6 @@ func (term *terminal) press(keys string) {
 	if _, err := term.keys.WriteString(keys); err != nil {
 		term.t.Fatal(err)
 	}
-}
-
-// atPrompt types at the line editor's next prompt.
-func (term *terminal) atPrompt(keys string) {
-	term.t.Helper()
-	const pasteOn = "\x1b[?2004h"
-	term.expect(pasteOn)
-	term.press(keys)
 }
 
 // expectExit waits for the program's end and returns all that it wrote.

@@ -24,9 +24,9 @@ func writesNewFile() mockmodel.Reply {
 func TestOnATerminalTheAnswerStreamsAndShowsOnce(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Reply{Thinking: []string{"pondering"}, Text: []string{"The answer"}, Hold: true})
-	term := onTerminal(t, s.command("run", "hello"))
-	term.expect("\x1b[2mpondering")
-	term.expect("The answer")
+	term := onScreen(t, s.command("run", "hello"), 80, 24)
+	term.expect("pondering\nThe answer")
+	wantIn(t, term.written(), "\x1b[2mpondering")
 	s.Model.Release()
 	if seen := term.expectExit(0); strings.Count(seen, "The answer") != 1 {
 		t.Errorf("the terminal got %q", seen)
@@ -40,7 +40,7 @@ func TestWithPipedInputApprovalsAreAskedOnTheTerminal(t *testing.T) {
 	cmd := s.command("run")
 	cmd.Stdin, cmd.Stdout = strings.NewReader("write it"), &stdout
 	term := onTerminal(t, cmd)
-	term.expect("\x1b[32m  +fresh")
+	term.expect("\x1b[32m+fresh")
 	term.expect(approvalPrompt)
 	term.press("y\r")
 	term.expectExit(0)
@@ -81,23 +81,21 @@ func TestTimeAtAQuestionDoesNotCountAgainstTheTimeout(t *testing.T) {
 func TestCtrlCCancelsTheTurnAndTheLoopGoesOn(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Reply{Text: []string{"Once upon"}, Hold: true}, writesNewFile(), mockmodel.Say("Still here."))
-	term := onTerminal(t, s.command("chat"))
+	term := onScreen(t, s.command("chat"), 80, 24)
 
-	term.atPrompt("tell a story\r")
+	term.send("tell a story")
 	term.expect("Once upon")
 	term.press(ctrlC)
 	term.expect("Cancelled.")
 
-	term.atPrompt("write it\r")
-	term.expect(approvalPrompt)
+	term.send("write it")
+	term.expect(readyForKey)
 	term.press(ctrlC)
-	term.expect("Cancelled.")
+	term.expect(readyForMessage)
 
-	term.atPrompt("never sent" + ctrlC)
-	term.atPrompt("\x1b[200~two\rlines\x1b[201~\r")
+	term.press("never sent" + ctrlC + pasted("two\rlines") + "\r")
 	term.expect("Still here.")
-	term.atPrompt(ctrlD)
-	term.expectExit(0)
+	term.leave()
 
 	requests := s.Model.Requests()
 	if last := requests[len(requests)-1].Last().Content; len(requests) != 3 || last != "two\nlines" {
@@ -106,17 +104,6 @@ func TestCtrlCCancelsTheTurnAndTheLoopGoesOn(t *testing.T) {
 	if s.read("new.txt") != "" {
 		t.Error("the file was written")
 	}
-}
-
-func TestThePromptMakesRoomForItselfAtTheFootOfTheScreen(t *testing.T) {
-	t.Parallel()
-	term := onTerminal(t, newEmptySandbox(t).command("chat"))
-	term.expect("\x1bD\x1b[1A")
-	term.press("\x1b[200~one\rtwo\r" + strings.Repeat("x", 100) + "\x1b[201~")
-	term.expect("\x1bD\x1bD\x1bD\x1bD\x1b[4A")
-	term.press(ctrlC)
-	term.atPrompt(ctrlD)
-	term.expectExit(0)
 }
 
 func TestASignalStopsTheRunAndItsCommand(t *testing.T) {

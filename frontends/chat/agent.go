@@ -8,6 +8,7 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/internal/dialog"
 	"github.com/catena/catena/frontends/internal/progress"
 )
 
@@ -23,10 +24,17 @@ func agentPrompts(c *engine.CallDecided) []string {
 	return []string{args.Prompt}
 }
 
+func callTitle(v engine.Verdict) string {
+	if v.Action.Command != "" {
+		return "$ " + v.Action.Command
+	}
+	return dialog.Title(v)
+}
+
 func callName(c *engine.CallDecided) string {
 	switch prompts := agentPrompts(c); len(prompts) {
 	case 0:
-		return progress.Title(c.Verdict)
+		return callTitle(c.Verdict)
 	case 1:
 		return "Sub-agent: " + excerpt(prompts[0], 200)
 	default:
@@ -77,29 +85,13 @@ func (v *view) endAgent(lane *work, e engine.LaneEnded) {
 		s = red
 	}
 	v.endFlow()
+	v.begin(rowBlock)
 	v.log.line(plain, v.log.paint(dim, "↳ ")+v.log.paint(s, markOf(e.Outcome))+" "+excerpt(joined(label, e.Error), v.log.width()-4))
 }
 
 // isAskingModel reports whether the latest question is a model's own.
 func (v *view) isAskingModel() bool {
 	return slices.ContainsFunc(v.work.Calls(), func(c *work) bool { return c.IsOwn(engine.QuestionTool) && c.At.Contains(v.asked) })
-}
-
-func (v *view) showTasks(tasks []engine.Todo) {
-	if v.task = ""; !v.progress {
-		return
-	}
-	v.note(bold, "Tasks")
-	for _, task := range tasks {
-		s, mark := plain, "[ ]"
-		switch task.Status {
-		case "completed":
-			s, mark = dim, "[x]"
-		case "in_progress":
-			s, mark, v.task = yellow, "[>]", excerpt(task.Content, v.log.width())
-		}
-		v.log.line(s, "  "+mark+" "+excerpt(task.Content, v.log.width()-6))
-	}
 }
 
 func (v *view) endCompaction(e engine.Compacted) {
@@ -109,21 +101,32 @@ func (v *view) endCompaction(e engine.Compacted) {
 		v.noteAt(e.At, yellow, "The context was not compacted, and is as it was: "+e.Error)
 	case e.Outcome == engine.Done && v.progress && !e.At.InLane():
 		v.endFlow()
+		v.begin(textBlock)
+		v.keepWhole("The summary", func() []string { return splitLines(prose(e.Text)) })
 		v.log.line(plain, v.log.paint(green, "✓")+" Compact context")
 		v.log.line(dim, "  "+excerpt(strings.TrimSpace(e.Text), v.log.width()-2))
 	}
 }
 
 func (v *view) showUsage(usage session.Usage) {
-	s, text := dim, thousands(usage.Used)+" tokens"
-	if usage.Window > 0 {
-		percent := usage.Used * 100 / usage.Window
-		text = fmt.Sprintf("%s of %s tokens (%d%%)", thousands(usage.Used), thousands(usage.Window), percent)
-		if percent >= 75 {
-			s = yellow
-		}
+	if v.transcript != nil {
+		return // the status line has it
 	}
-	v.note(s, joined(Brief(time.Since(v.since)), text, cost(v.paid.Cost())))
+	s, size := fullness(usage, "%s of %s tokens (%d%%)")
+	v.note(s, joined(Brief(time.Since(v.since)), size, cost(v.paid.Cost())))
+}
+
+// fullness says how much of the model's window is used, in a style that warns when little is left.
+// The format takes the tokens, the window and the percentage.
+func fullness(usage session.Usage, format string) (style, string) {
+	if usage.Window == 0 {
+		return dim, thousands(usage.Used) + " tokens"
+	}
+	s, percent := dim, usage.Used*100/usage.Window
+	if percent >= 75 {
+		s = yellow
+	}
+	return s, fmt.Sprintf(format, thousands(usage.Used), thousands(usage.Window), percent)
 }
 
 func thousands(n int) string {

@@ -70,15 +70,24 @@ func (v *view) endCall(w *work, e engine.CallEnded) {
 	} else if lane := v.laneAround(e.At, width*2/5); lane != "" {
 		name = lane + ": " + name
 	}
-	v.log.line(plain, mark+" "+clip(PrintableLine(name), width-4))
-	if ok && !w.View.asked && c.Action.Change != nil && v.log.terminal && !v.isPlan(c.Action.Path) {
-		v.showChange(c.Action.Change)
-	}
 	if ok && (w.IsOwn(engine.QuestionTool) || len(agentPrompts(c)) > 1) {
-		return // the answer, or a line for each sub-agent, stands above
+		lines = nil // the answer, or a line for each sub-agent, stands above
 	}
+	title := clip(PrintableLine(name), width-4)
+	rows := v.resultRows(lines, e.Outcome)
+	// A dialog of the live terminal leaves nothing behind, so the diff is still to be shown.
+	if ok && (!w.View.asked || v.transcript != nil) && c.Action.Change != nil && v.log.terminal && !v.isPlan(c.Action.Path) {
+		rows = append(v.changeRows(name, c.Action), rows...)
+	} else if v.transcript != nil {
+		rows = v.offerResult(name, title != name, e.CallResult, lines, rows)
+	}
+	v.showBlock(mark+" "+title, rows)
+}
+
+func (v *view) resultRows(lines []string, outcome engine.Outcome) (rows []string) {
+	width := v.log.width()
 	for _, line := range lines {
-		switch e.Outcome {
+		switch outcome {
 		case engine.Done:
 			line = glimpse(line, width-2)
 		case engine.Denied:
@@ -86,8 +95,36 @@ func (v *view) endCall(w *work, e engine.CallEnded) {
 		default:
 			line = v.log.fold(glimpse(line, resultLines*width), "  ") // a reason is worth wrapping
 		}
-		v.log.line(dim, "  "+line)
+		for row := range strings.SplitSeq("  "+line, "\n") {
+			rows = append(rows, v.log.paint(dim, row))
+		}
 	}
+	return rows
+}
+
+// offerResult keeps a result for Ctrl-O if the rows, or the call's title, show less than all of it.
+func (v *view) offerResult(name string, nameIsCut bool, result engine.CallResult, shown, rows []string) []string {
+	whole := splitLines(result.Text)
+	if command, isCommand := result.Command(); isCommand {
+		whole = append(splitLines(command.Stdout), splitLines(command.Stderr)...)
+	}
+	isShown := func(line string) bool { return slices.Contains(shown, line) && len(line) <= v.log.width()-2 }
+	if !nameIsCut && (shown == nil || len(whole) <= resultLines && !slices.ContainsFunc(whole, func(line string) bool { return !isShown(line) })) {
+		return rows
+	}
+	v.keepWhole(name, func() (lines []string) {
+		if nameIsCut {
+			lines = append(splitLines(Exact(name)), "")
+		}
+		for _, line := range whole {
+			lines = append(lines, glimpse(line, len(line)*len(`\x00`)+1))
+		}
+		return lines
+	})
+	if i := slices.IndexFunc(rows, func(row string) bool { return strings.Contains(row, "  … ") }); i >= 0 {
+		rows[i] += v.log.paint(dim, v.openHint())
+	}
+	return rows
 }
 
 // isPlan reports whether a file is a plan, which its approval shows whole.
@@ -96,16 +133,16 @@ func (v *view) isPlan(path string) bool {
 	return err == nil && plans == filepath.Dir(path)
 }
 
-// showChange gives the start of the diff of an edit that nobody was asked about.
-func (v *view) showChange(change *tools.Change) {
-	const maxLines = 16
-	lines := diff(change)
-	for _, line := range lines[:min(len(lines), maxLines)] {
-		v.log.line(line.style, glimpse(line.text, v.log.width()))
+// changeRows gives the start of an edit's diff.
+func (v *view) changeRows(name string, action tools.Action) []string {
+	const maxRows = 16
+	rows := v.log.diff(action.Path, action.Change, v.log.width())
+	more := len(rows) - maxRows
+	if more <= 0 {
+		return rows
 	}
-	if more := len(lines) - maxLines; more > 0 {
-		v.log.line(dim, fmt.Sprintf("  … %d more lines", more))
-	}
+	v.keepWhole(name, func() []string { return v.log.diff(action.Path, action.Change, v.log.width()) })
+	return append(rows[:maxRows], v.log.paint(dim, fmt.Sprintf("  … %d more lines", more)+v.openHint()))
 }
 
 // summarize gives a few lines about a call's result, and whether it went well.

@@ -84,13 +84,10 @@ func TestAQuestionShowsAllOfWhatWouldHappen(t *testing.T) {
 			[]string{"  @@ line 1", "  -a", `  +a\r`},
 		},
 		"a new file":     {tools.Action{Change: &tools.Change{New: "a\n"}}, []string{"  new file", "  +a"}},
-		"any other call": {tools.Action{}, []string{`  {"url":"u"}`}},
+		"any other call": {tools.Action{}, []string{"  {", `    "url": "u"`, "  }"}},
 	} {
-		var got []string
 		verdict := &engine.Verdict{Action: test.action, Call: tools.Call{Tool: "tool", Args: []byte(`{"url":"u"}`)}}
-		for _, line := range describe(engine.Question{Verdict: verdict})[1:] {
-			got = append(got, line.text)
-		}
+		got := describe(engine.Question{Verdict: verdict}, "").subject(&pane{}, 80)
 		if !reflect.DeepEqual(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -56,6 +57,8 @@ type Options struct {
 	OutputFlag string
 	// Home is the folder that holds the history of prompts, and the plans.
 	Home string
+	// Resumed says that the person named the conversation, and so is shown more of it.
+	Resumed bool
 	// NewSession starts the conversation that /new goes on in.
 	NewSession func(context.Context) (*session.Session, error)
 }
@@ -77,8 +80,13 @@ type Console struct {
 	out, log *pane
 	// lines is stdin when it is a pipe of prompts and answers.
 	lines *lineReader
+	// live is the live terminal, if that is what takes the prompts.
+	live *liveLink
 	// person is nil when there is nobody to ask.
 	person person
+
+	// dir is the folder that the person works in, if that is known.
+	dir string
 
 	// What a turn leaves to be done after it: a message to send, a session to go on in, or to leave.
 	followUp string
@@ -97,10 +105,14 @@ func New(opts Options, target *session.Options) *Console {
 	c := &Console{opts: opts, out: newPane(os.Stdout), log: newPane(os.Stderr)}
 	c.log.join(c.out)
 	c.view = newView(c.out, c.log, opts)
-	if opts.Mode == Prompts && !isTerminal(os.Stdin) {
+	switch {
+	case opts.Mode == Prompts && !isTerminal(os.Stdin):
 		c.lines = newLineReader(os.Stdin)
-		c.person = pipedPerson{c.lines, c.log}
-	} else {
+		c.person = pipedPerson{c.lines, printer{c.log}}
+	case opts.Mode == Prompts && c.out.live:
+		c.live = newLiveLink(c.out)
+		c.person, target.Changed = c.live, c.live.noteChange
+	default:
 		c.person = findPerson(c.log)
 	}
 	target.Show = c.show
@@ -116,11 +128,13 @@ func New(opts Options, target *session.Options) *Console {
 
 // Run shows a run that is not a turn of a conversation.
 func (c *Console) Run(ctx context.Context, s *session.Session, input any) error {
+	c.dir = s.WorkDir()
 	return c.Drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Run(ctx, input) })
 }
 
 // Resume shows the rest of a run that had stopped.
 func (c *Console) Resume(ctx context.Context, s *session.Session) error {
+	c.dir = s.WorkDir()
 	return c.Drive(ctx, s.Resume)
 }
 
@@ -133,10 +147,12 @@ func (c *Console) Drive(ctx context.Context, run func(context.Context) (session.
 	defer stopSignals()
 	context.AfterFunc(ctx, stopSignals) // outside the loop, a second Ctrl-C kills
 
-	c.view = newView(c.out, c.log, c.opts)
+	c.draw(func() { c.view = newView(c.out, c.log, c.opts) })
 	stopStatus := c.showStatus()
 	result, err := run(ctx)
 	stopStatus()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.view.finish(result, ctx.Err() != nil)
 	if c.opts.Mode == Script {
 		c.view.showReuse(result)
@@ -172,36 +188,54 @@ func ranOutOfTime(err error) bool {
 }
 
 func (c *Console) show(record session.Record) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.asking {
-		c.held = append(c.held, record)
-		return
-	}
-	c.view.show(record)
+	c.draw(func() {
+		if c.asking {
+			c.held = append(c.held, record)
+		} else {
+			c.view.show(record)
+		}
+	})
 }
 
-// showStatus keeps the status line moving. It first shows after one tick, so a
-// quick run draws nothing.
+// draw has the view and the panes to itself.
+func (c *Console) draw(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+	if c.live != nil {
+		c.live.wake()
+	}
+}
+
+// showStatus keeps the rows under way moving, unless the live terminal does. They
+// first show after one tick, so a quick run draws nothing.
 func (c *Console) showStatus() (stop func()) {
-	if !c.log.live {
+	screen := c.log
+	if !screen.live && c.out.color && !c.opts.JSON {
+		screen = c.out // for the unfinished part of the answer
+	}
+	if !screen.live || c.live != nil {
 		return func() {}
 	}
 	done := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
-		start, ticks := time.Now(), time.Tick(120*time.Millisecond)
-		for frame := 0; ; frame++ {
+		for ticks := time.Tick(spinnerStep); ; {
 			select {
 			case <-done:
 				return
 			case <-ticks:
 			}
-			c.mu.Lock()
-			if !c.asking {
-				c.view.drawStatus(frame, time.Since(start))
-			}
-			c.mu.Unlock()
+			c.draw(func() {
+				if c.asking {
+					return
+				}
+				rows := c.view.unfinishedRows()
+				if screen == c.log {
+					rows = slices.Concat(rows, c.view.activityRows(paidStatus(c.view.paid)), c.view.taskRows())
+				}
+				screen.setStatus(rows)
+			})
 		}
 	})
 	return func() { close(done); drawing.Wait() }

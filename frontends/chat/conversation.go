@@ -24,9 +24,9 @@ func (c *Console) Turn(ctx context.Context, s *session.Session, typed, data stri
 		prompt = append(prompt, engine.Part{Image: &image})
 	}
 	if attached != nil && c.log.terminal {
-		c.log.line(dim, PrintableLine("Attached "+strings.Join(attached, ", ")))
+		c.draw(func() { c.log.line(dim, PrintableLine("Attached "+strings.Join(attached, ", "))) })
 	}
-	c.followUp = ""
+	c.followUp, c.dir = "", s.WorkDir()
 	err = c.Drive(ctx, func(ctx context.Context) (session.Result, error) { return s.Prompt(ctx, prompt) })
 	if err == nil && c.followUp != "" {
 		return c.Turn(ctx, s, c.followUp, "")
@@ -77,11 +77,15 @@ func (c *Console) greet(s *session.Session) {
 		return
 	}
 	values, width := selected(s), c.log.width()
-	c.log.line(bold, glimpse(joined("Catena", values[session.SelectModel], values[session.SelectChain], filepath.Base(s.WorkDir())), width))
+	if c.live != nil { // its status line has the rest
+		c.log.line(plain, c.log.paint(chosen, "Catena")+c.log.paint(dim, glimpse(" · "+joined(values[session.SelectChain], filepath.Base(s.WorkDir())), width-len("Catena"))))
+	} else {
+		c.log.line(bold, glimpse(joined("Catena", values[session.SelectModel], values[session.SelectChain], filepath.Base(s.WorkDir())), width))
+		c.log.line(dim, "/help lists commands, @ attaches a file, Ctrl-C cancels a turn, Ctrl-D leaves.")
+	}
 	if title := s.Info().Title; title != "" {
 		c.log.line(dim, glimpse("Continuing: "+title, width))
 	}
-	c.log.line(dim, "/help lists commands, @ attaches a file, Ctrl-C cancels a turn, Ctrl-D leaves.")
 }
 
 func (c *Console) sayHowToReturn(s *session.Session) {
@@ -90,10 +94,13 @@ func (c *Console) sayHowToReturn(s *session.Session) {
 	}
 }
 
-// Recap shows a person at a terminal the last turns of a conversation.
-func (c *Console) Recap(s *session.Session) error {
-	const recentTurns = 3
-	if c.lines != nil {
+// recap shows a person at a terminal the last turns of a conversation.
+func (c *Console) recap(s *session.Session) error {
+	recentTurns := 1
+	if c.opts.Resumed {
+		recentTurns = 3
+	}
+	if c.lines != nil || s.Info().Title == "" {
 		return nil
 	}
 	var turns [][]session.Record
@@ -122,9 +129,9 @@ func (c *Console) recapTurn(records []session.Record) {
 	for _, record := range records {
 		switch e := record.Event.(type) {
 		case engine.RunStarted:
-			v.log.line(bold, "> "+excerpt(cmp.Or(e.Typed, words(e.Prompt)), resultLines*v.log.width()))
+			v.showMessage(cmp.Or(e.Typed, words(e.Prompt)))
 		case engine.Commanded:
-			v.note(bold, "> "+e.Text)
+			v.showMessage(e.Text)
 		case engine.ThoughtDelta:
 		default:
 			v.show(record)
@@ -134,7 +141,9 @@ func (c *Console) recapTurn(records []session.Record) {
 	if v.ended.Outcome != engine.Done {
 		v.note(yellow, v.log.fold(joined("The turn did not finish: "+string(cmp.Or(v.ended.Outcome, trace.Interrupted)), v.ended.Error), ""))
 	}
-	v.log.line(plain, "")
+	if v.transcript == nil {
+		v.log.line(plain, "")
+	}
 }
 
 // words gives a prompt as the person would have typed it.

@@ -17,7 +17,7 @@ func isForm(q engine.Question) bool { return q.Live && form.For(q).Parts() != ni
 // fillIn asks for each field in turn. The end of input declines the whole.
 func (c *Console) fillIn(ctx context.Context, q engine.Question) (engine.Answer, error) {
 	blank := form.For(q)
-	c.person.screen().line(dim, "  Ctrl-D declines.")
+	c.person.remark(dim, "  Ctrl-D declines.")
 	for {
 		content := map[string]json.RawMessage{}
 		for _, part := range blank.Parts() {
@@ -40,9 +40,9 @@ func (c *Console) fillIn(ctx context.Context, q engine.Question) (engine.Answer,
 }
 
 func (c *Console) askPart(ctx context.Context, part form.Part) (json.RawMessage, error) {
-	for _, line := range describeInquiry(part.Question) {
-		c.person.screen().line(line.style, "  "+line.text)
-	}
+	field := describeInquiry(part.Question)
+	field.continues = true
+	c.person.present(field)
 	prompt := "  Answer"
 	if part.Several {
 		prompt += ", with commas between several"
@@ -53,7 +53,7 @@ func (c *Console) askPart(ctx context.Context, part form.Part) (json.RawMessage,
 		prompt += " (Enter skips)"
 	}
 	for {
-		line, err := c.person.answer(ctx, prompt+": ")
+		line, err := c.person.answer(ctx, query{prompt: prompt + ": ", takesText: true})
 		if err != nil {
 			return nil, err
 		}
@@ -70,5 +70,5 @@ func (c *Console) sayMisfit(err error) {
 	if rest, found := strings.CutPrefix(text, "t"); found {
 		text = "T" + rest
 	}
-	c.person.screen().line(yellow, text)
+	c.person.remark(yellow, text)
 }

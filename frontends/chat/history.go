@@ -1,7 +1,7 @@
 package chat
 
 import (
-	"errors"
+	"slices"
 	"strings"
 
 	"github.com/catena/catena/engine/session"
@@ -9,44 +9,68 @@ import (
 
 const maxHistoryEntry = 16 << 10
 
-// A history gives the line editor the earlier prompts, and keeps each new one with its session.
+// A history has the earlier messages, and keeps each new one with its session.
 type history struct {
-	session *session.Session
 	entries []string
-	// err is why a prompt could not be saved. Once that is told, failed stops the saving.
-	err    error
+	// back is how far Up has gone, and draft what was in the input before that.
+	back  int
+	draft string
+	// failed stops the saving, once its failure has been told.
 	failed bool
 }
 
-// use names the session that the next prompts are for. The first brings the earlier ones.
-func (h *history) use(s *session.Session) {
-	if h.session == nil {
-		h.entries, h.err = s.TypedBefore()
-		for i, entry := range h.entries {
-			h.entries[i] = Printable(entry)
-		}
+func (h *history) load(s *session.Session) (err error) {
+	h.entries, err = s.TypedBefore()
+	for i, entry := range h.entries {
+		h.entries[i] = Printable(entry)
 	}
-	h.session = s
+	h.failed = err != nil
+	return err
 }
 
-// Write adds a prompt. One that starts with a space, or is very long, stays out of the file.
-func (h *history) Write(entry string) (int, error) {
+// remember adds an entry until the program ends, and reports whether it is news.
+func (h *history) remember(entry string) bool {
+	h.back = 0
 	if n := len(h.entries); n > 0 && h.entries[n-1] == entry {
-		return n, nil
+		return false
 	}
 	h.entries = append(h.entries, entry)
-	if !h.failed && !strings.HasPrefix(entry, " ") && len(entry) <= maxHistoryEntry {
-		h.err = h.session.KeepTyped(entry)
-	}
-	return len(h.entries), nil
+	return true
 }
 
-func (h *history) GetLine(i int) (string, error) {
-	if i < 0 || i >= len(h.entries) {
-		return "", errors.New("no such entry in the history")
+// save keeps an entry for next time, unless it starts with a space.
+func (h *history) save(s *session.Session, entry string) error {
+	if h.failed || strings.HasPrefix(entry, " ") {
+		return nil
 	}
-	return h.entries[i], nil
+	err := s.KeepTyped(entry)
+	h.failed = err != nil
+	return err
 }
 
-func (h *history) Len() int  { return len(h.entries) }
-func (h *history) Dump() any { return h.entries }
+// step moves to an older entry, or with -1 a newer one, from what the input holds now.
+func (h *history) step(by int, current string) (entry string, moved bool) {
+	to := h.back + by
+	if to < 0 || to > len(h.entries) {
+		return "", false
+	}
+	if h.back == 0 {
+		h.draft = current
+	}
+	if h.back = to; to == 0 {
+		return h.draft, true
+	}
+	return h.entries[len(h.entries)-to], true
+}
+
+// search gives the entries that hold a text, newest first.
+func (h *history) search(text string) (found []candidate) {
+	seen := map[string]bool{}
+	text = strings.ToLower(text)
+	for _, entry := range slices.Backward(h.entries) {
+		if !seen[entry] && strings.Contains(strings.ToLower(entry), text) {
+			seen[entry], found = true, append(found, candidate{text: entry})
+		}
+	}
+	return found
+}

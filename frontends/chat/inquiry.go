@@ -29,7 +29,7 @@ func (c *Console) inquire(ctx context.Context, q engine.Question) (engine.Answer
 		prompt = "Answer, by number or in your own words: "
 	}
 	for {
-		line, err := c.person.answer(ctx, prompt)
+		line, err := c.person.answer(ctx, query{prompt: prompt, takesText: true})
 		if errors.Is(err, io.EOF) {
 			return engine.Answer{}, nil
 		} else if err != nil {
@@ -50,30 +50,25 @@ func (c *Console) inquire(ctx context.Context, q engine.Question) (engine.Answer
 	}
 }
 
-func describeInquiry(q engine.Question) []styledLine {
-	lines := []styledLine{{bold, "?"}}
-	for i, line := range splitLines(Exact(strings.ReplaceAll(q.Text, "\r\n", "\n"))) {
-		if i == 0 {
-			lines[0].text += " " + line
-		} else {
-			lines = append(lines, styledLine{plain, "  " + line})
-		}
-	}
+func describeInquiry(q engine.Question) sheet {
+	title, rest, _ := strings.Cut(strings.ReplaceAll(q.Text, "\r\n", "\n"), "\n")
+	s := sheet{title: Exact(title), plan: Exact(strings.ReplaceAll(q.Plan, "\r\n", "\n"))}
+	s.add(plain, "  ", rest)
 	// Where a choice is a number, a position would be mistaken for it.
 	numeric := slices.ContainsFunc(q.Choices, func(choice string) bool { _, err := strconv.Atoi(choice); return err == nil })
-	for i, choice := range q.Choices {
-		mark := fmt.Sprintf("%d)", i+1)
+	for i, text := range q.Choices {
+		c := choice{label: PrintableLine(text), word: strconv.Itoa(i + 1), legend: fmt.Sprintf("%d)", i+1)}
 		if numeric {
-			mark = "-"
+			c.word, c.legend = text, unnumbered
 		}
-		lines = append(lines, styledLine{cyan, "  " + mark + " " + PrintableLine(choice)})
-	}
-	for _, line := range splitLines(Exact(q.Plan)) {
-		lines = append(lines, styledLine{plain, "  │ " + line})
+		s.choices = append(s.choices, c)
 	}
 	var schema bytes.Buffer
 	if !isForm(q) && json.Compact(&schema, q.Schema) == nil {
-		lines = append(lines, styledLine{dim, "  The answer must fit " + PrintableLine(schema.String())})
+		s.notes = []string{"The answer must fit " + PrintableLine(schema.String())}
 	}
-	return lines
+	return s
 }
+
+// unnumbered is the legend of a choice that no position stands for.
+const unnumbered = "-"

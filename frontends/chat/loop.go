@@ -23,8 +23,14 @@ func (c *Console) Loop(ctx context.Context, s *session.Session) error {
 	signal.Notify(late, os.Interrupt)
 	defer signal.Stop(late)
 
-	read, failed := c.promptReader(), false
+	if c.live != nil {
+		return c.runLive(ctx, s)
+	}
 	c.greet(s)
+	if err := c.recap(s); err != nil {
+		return err
+	}
+	read, failed := c.promptReader(), false
 	defer func() { c.sayHowToReturn(s) }()
 	for {
 		text, err := read(ctx, s)
@@ -43,19 +49,12 @@ func (c *Console) Loop(ctx context.Context, s *session.Session) error {
 			return ErrInterrupted
 		case errors.Is(err, engine.ErrSuspended):
 			return err
-		case errors.Is(err, ErrInterrupted):
-			c.log.line(yellow, "Cancelled.")
 		case err != nil:
-			failed = true
-			for _, line := range splitLines(Printable(err.Error())) {
-				c.log.line(red, c.log.fold(line, ""))
-			}
+			failed = failed || !errors.Is(err, ErrInterrupted)
+			c.sayFailure(err)
 		}
-		if c.next != nil {
-			if err := s.Close(); err != nil {
-				return err
-			}
-			s, c.next = c.next, nil
+		if s, err = c.moveOn(s); err != nil {
+			return err
 		}
 		if c.leaving {
 			read = func(context.Context, *session.Session) (string, error) { return "", io.EOF }
@@ -65,17 +64,34 @@ func (c *Console) Loop(ctx context.Context, s *session.Session) error {
 	}
 }
 
+func (c *Console) sayFailure(err error) {
+	if errors.Is(err, ErrInterrupted) {
+		c.view.note(yellow, "Cancelled.")
+		return
+	}
+	for _, line := range splitLines(Printable(err.Error())) {
+		c.view.note(red, c.log.fold(line, ""))
+	}
+}
+
+// moveOn gives the session that the next turn is in, and closes s if that is another.
+func (c *Console) moveOn(s *session.Session) (*session.Session, error) {
+	next := c.next
+	if next == nil {
+		return s, nil
+	}
+	c.next = nil
+	return next, s.Close()
+}
+
 // A promptReader returns the next prompt, or io.EOF.
 type promptReader func(context.Context, *session.Session) (string, error)
 
 func (c *Console) promptReader() promptReader {
-	switch {
-	case c.lines != nil:
+	if c.lines != nil {
 		return interruptible(func(ctx context.Context, _ *session.Session) (string, error) { return c.lines.next(ctx) })
-	case c.out.live:
-		return newLineEditor(c.out).read
 	}
-	// The line editor draws on stdout, so without a terminal there the kernel's has to do.
+	// The live terminal draws on stdout, so without a terminal there the kernel's line editor has to do.
 	return interruptible(func(ctx context.Context, s *session.Session) (string, error) {
 		c.log.put(promptMark(s))
 		return readTyped(ctx, os.Stdin)

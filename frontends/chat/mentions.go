@@ -15,7 +15,6 @@ import (
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
-	"github.com/catena/catena/engine/session"
 )
 
 var mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[\s(])(@(?:\\ |\S)+)`) })
@@ -97,49 +96,4 @@ func isImage(path string) bool {
 	start := make([]byte, 512)
 	n, _ := io.ReadFull(file, start)
 	return llm.ImageOf(start[:n]) != nil
-}
-
-// A candidate is one way to finish a word.
-type candidate struct{ text, about string }
-
-// complete gives the last word of a line and the ways to finish it.
-func complete(s *session.Session, line string) (word string, found []candidate) {
-	cut := strings.LastIndexAny(line, " \t\n") + 1
-	word = line[cut:]
-	switch before := strings.Join(strings.Fields(line[:cut]), " "); {
-	case strings.HasPrefix(word, "@"):
-		found = completeFile(word[1:], s.WorkDir())
-	case before == "" && strings.HasPrefix(word, "/"):
-		for _, command := range s.Commands() {
-			found = append(found, candidate{"/" + command.Name, excerpt(command.Description, 56)})
-		}
-	case before == "/model" || strings.HasPrefix(before, "/set"):
-		for _, selector := range s.Selectors() {
-			switch before {
-			case "/set":
-				found = append(found, candidate{text: selector.ID})
-			case "/set " + selector.ID, "/" + selector.ID:
-				for _, choice := range selector.Choices {
-					found = append(found, candidate{text: choice.Value})
-				}
-			}
-		}
-	}
-	return word, found
-}
-
-func completeFile(typed, dir string) (found []candidate) {
-	folder, start := filepath.Split(typed)
-	entries, _ := os.ReadDir(resolve(folder, dir)) // no folder, no candidates
-	for _, entry := range entries {
-		name := entry.Name()
-		if !strings.HasPrefix(name, start) || start == "" && name[0] == '.' {
-			continue
-		}
-		if name = folder + name; entry.IsDir() {
-			name += "/"
-		}
-		found = append(found, candidate{text: "@" + strings.ReplaceAll(name, " ", `\ `)})
-	}
-	return found
 }

@@ -17,14 +17,14 @@ import (
 func findPerson(log *pane) person {
 	switch typing := isTerminal(os.Stdin); {
 	case typing && log.terminal:
-		return terminalPerson{os.Stdin, log}
+		return terminalPerson{os.Stdin, printer{log}}
 	case typing:
 		if screen, err := os.OpenFile(terminalOutput, os.O_WRONLY, 0); err == nil {
-			return terminalPerson{os.Stdin, newPane(screen)}
+			return terminalPerson{os.Stdin, printer{newPane(screen)}}
 		}
 	case log.terminal && !isDevice(os.Stdin):
 		if keys, err := os.OpenFile(terminalInput, os.O_RDWR, 0); err == nil {
-			return terminalPerson{keys, log}
+			return terminalPerson{keys, printer{log}}
 		}
 	}
 	return nil
@@ -35,18 +35,45 @@ func isDevice(file *os.File) bool {
 	return err != nil || info.Mode()&os.ModeCharDevice != 0
 }
 
-type terminalPerson struct {
-	keys *os.File
-	pane *pane
+// A printer puts questions on a pane, for a person who answers with lines.
+type printer struct{ pane *pane }
+
+func (p printer) screen() *pane { return p.pane }
+
+func (p printer) present(s sheet) {
+	if s.lane != "" {
+		p.pane.line(cyan, "In "+s.lane)
+	}
+	if s.plan != "" {
+		rule := strings.Repeat("─", min(p.pane.width(), 80)-1)
+		p.pane.line(dim, rule)
+		p.pane.line(plain, p.pane.styled(s.plan))
+		p.pane.line(dim, rule)
+	}
+	p.pane.rows(s.lines(p.pane))
+	for _, c := range s.choices {
+		if c.legend != "" {
+			p.pane.line(cyan, "  "+c.legend+" "+c.label)
+		}
+	}
+	if !p.pane.terminal { // nobody can ask why
+		p.pane.rows(s.reasons(p.pane))
+	}
 }
 
-func (p terminalPerson) screen() *pane { return p.pane }
+func (p printer) remark(s style, text string) { p.pane.line(s, text) }
+func (printer) dismiss()                      {}
 
-func (p terminalPerson) answer(ctx context.Context, prompt string) (string, error) {
+type terminalPerson struct {
+	keys *os.File
+	printer
+}
+
+func (p terminalPerson) answer(ctx context.Context, q query) (string, error) {
 	if err := discardTyped(p.keys); err != nil {
 		return "", err
 	}
-	p.pane.write(bold, prompt)
+	p.pane.write(bold, q.prompt)
 	defer p.pane.endLine()
 	line, err := readTyped(ctx, p.keys)
 	if err == nil {
@@ -80,13 +107,11 @@ func (r keyReader) Read(p []byte) (int, error) {
 
 type pipedPerson struct {
 	lines *lineReader
-	pane  *pane
+	printer
 }
 
-func (p pipedPerson) screen() *pane { return p.pane }
-
-func (p pipedPerson) answer(ctx context.Context, prompt string) (string, error) {
-	p.pane.write(bold, prompt)
+func (p pipedPerson) answer(ctx context.Context, q query) (string, error) {
+	p.pane.write(bold, q.prompt)
 	defer p.pane.endLine()
 	line, err := p.lines.next(ctx)
 	if errors.Is(err, io.EOF) {

@@ -1,16 +1,12 @@
 package chat
 
 import (
-	"cmp"
-	"fmt"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/frontends/internal/dialog"
 	"github.com/catena/catena/frontends/internal/progress"
-	"github.com/catena/catena/policies"
 )
 
 // Subject says in a line what a question is about. It is not yet [Printable].
@@ -23,11 +19,17 @@ func Subject(q engine.Question) string {
 
 // Describe gives a question as the terminal asks it: whole, and safe to print.
 func Describe(q engine.Question) string {
-	var b strings.Builder
-	for _, line := range describe(q) {
-		b.WriteString(line.text + "\n")
+	s, p := describe(q, ""), &pane{}
+	lines := s.lines(p)
+	if q.Kind == engine.Inquiry {
+		for _, c := range s.choices {
+			lines = append(lines, "  "+c.legend+" "+c.label)
+		}
 	}
-	return b.String()
+	for _, line := range splitLines(s.plan) {
+		lines = append(lines, "  │ "+line)
+	}
+	return strings.Join(append(lines, s.reasons(p)...), "\n") + "\n"
 }
 
 type styledLine struct {
@@ -35,116 +37,93 @@ type styledLine struct {
 	text  string
 }
 
-// describe gives all that a person needs to judge a question, with nothing left out.
-func describe(q engine.Question) []styledLine {
+// A sheet is a question as a person reads it. All its text is safe to print.
+type sheet struct {
+	// lane names where the question is from, if that is not the conversation itself.
+	lane, title string
+	body        []styledLine
+	// change is an edit of the file at path.
+	path   string
+	change *tools.Change
+	// plan is Markdown.
+	plan string
+	// notes stay in view. why is shown on request.
+	notes, why []string
+	choices    []choice
+	// continues marks a further part of a question that is open already.
+	continues bool
+}
+
+// A choice is one way to answer.
+type choice struct {
+	label string
+	// word gives the answer when it is typed as a line. legend goes before the label where that is how people answer.
+	word, legend string
+}
+
+// describe gives all that a person who works in dir needs to judge a question, with nothing left out.
+func describe(q engine.Question, dir string) sheet {
 	if q.Kind == engine.Inquiry {
 		return describeInquiry(q)
 	}
-	var lines []styledLine
-	add := func(s style, indent, text string) {
-		for _, line := range splitLines(Exact(text)) {
-			lines = append(lines, styledLine{s, indent + line})
-		}
+	if q.Verdict == nil {
+		return sheet{title: exactLine(q.Text)}
 	}
-	if v := q.Verdict; v != nil {
-		heading := PrintableLine(progress.Title(*v))
-		if v.Action.Command != "" {
-			heading = PrintableLine("Run in " + v.Action.Path)
-		}
-		add(bold, "? ", heading)
-		switch {
-		case v.Action.Command != "":
-			add(yellow, "  │ ", v.Action.Command)
-		case v.Action.Workflow != "":
-			add(plain, "  ", v.Action.Workflow)
-			add(yellow, "  ", v.Action.Warnings)
-		case v.Action.Change != nil:
-			lines = append(lines, diff(v.Action.Change)...)
-		default:
-			add(plain, "  ", string(v.Call.Args))
-		}
-		add(dim, "  ", whyAsked(v.Decision))
+	d := dialog.For(q, dir)
+	s := sheet{title: exactLine(d.Title), path: q.Verdict.Action.Path, change: d.Change}
+	s.add(yellow, "  │ ", d.Command)
+	if d.Input != "" {
+		s.add(dim, "  ", "With this input:")
+		s.add(plain, "  │ ", d.Input)
 	}
-	add(plain, "  ", q.Text)
-	return lines
+	s.add(plain, "  ", d.Workflow)
+	s.add(plain, "  ", d.Arguments)
+	for _, note := range d.Notes {
+		s.notes = append(s.notes, splitLines(Exact(note))...)
+	}
+	for _, reason := range d.Why {
+		s.why = append(s.why, exactLine(reason))
+	}
+	for _, offered := range d.Choices {
+		c := choice{label: exactLine(offered.Label), word: wordFor(offered.Answer)}
+		if offered.Answer.Always || offered.Answer.Edits {
+			c.legend = c.word + ":"
+		}
+		s.choices = append(s.choices, c)
+	}
+	return s
 }
 
-func whyAsked(d policies.Decision) string {
-	if d.Action != policies.Approve {
-		return ""
+func exactLine(text string) string { return Exact(PrintableLine(text)) }
+
+func (s *sheet) add(style style, indent, text string) {
+	for _, line := range splitLines(Exact(text)) {
+		s.body = append(s.body, styledLine{style, indent + line})
 	}
-	why := "Asked by " + cmp.Or(d.Rule.String(), "the policy")
-	if d.Reason != "" {
-		why += ": " + d.Reason
-	}
-	if why = PrintableLine(why); d.Timeout > 0 {
-		why += fmt.Sprintf("\nWith no answer within %v, it is denied.", d.Timeout)
-	}
-	return why
 }
 
-// describeRules shows what a lasting answer would save. It is nil if there can be none.
-func describeRules(q engine.Question) []styledLine {
-	if q.Kind != engine.Approval || q.Verdict == nil || len(q.Verdict.Always) == 0 {
-		return nil
+// subject gives what the question is about, painted for a pane that has width columns for it.
+func (s sheet) subject(p *pane, width int) (lines []string) {
+	for _, line := range s.body {
+		lines = append(lines, p.paint(line.style, line.text))
 	}
-	lines := []styledLine{{dim, `  "always" and "never" save, for this project:`}}
-	for _, rule := range q.Verdict.Always {
-		lines = append(lines, styledLine{cyan, "    " + Exact(PrintableLine(rule.String()))})
+	if s.change != nil {
+		lines = append(lines, p.diff(s.path, s.change, width)...)
 	}
 	return lines
 }
 
-func diff(change *tools.Change) (lines []styledLine) {
-	for _, file := range change.ByFile("") {
-		if file.Name != "" {
-			lines = append(lines, styledLine{bold, "  " + Exact(PrintableLine(file.Heading()))})
-		}
-		if file.Note == "" || file.Old == nil || *file.Old != file.New {
-			lines = append(lines, fileDiff(&file.Change)...)
-		}
+func (s sheet) lines(p *pane) []string {
+	lines := append([]string{p.paint(bold, "? "+s.title)}, s.subject(p, p.width())...)
+	for _, note := range s.notes {
+		lines = append(lines, "  "+note)
 	}
 	return lines
 }
 
-func fileDiff(change *tools.Change) []styledLine {
-	var lines []styledLine
-	before, after := "", change.New
-	if change.Old == nil {
-		lines = append(lines, styledLine{cyan, "  new file"})
-	} else {
-		before = *change.Old
-	}
-	if isCRLF(before) && isCRLF(after) {
-		before, after = strings.ReplaceAll(before, "\r\n", "\n"), strings.ReplaceAll(after, "\r\n", "\n")
-	}
-	unified, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), udiff.DefaultContextLines)
-	switch {
-	case err != nil:
-		return append(lines, styledLine{plain, Exact(after)})
-	case len(unified.Hunks) == 0 && change.Old != nil:
-		return []styledLine{{cyan, "  no change"}}
-	}
-	for _, hunk := range unified.Hunks {
-		if change.Old != nil {
-			lines = append(lines, styledLine{cyan, fmt.Sprintf("  @@ line %d", hunk.FromLine+max(change.Line, 1)-1)})
-		}
-		for _, line := range hunk.Lines {
-			lines = append(lines, diffLine(line))
-		}
+func (s sheet) reasons(p *pane) (lines []string) {
+	for _, reason := range s.why {
+		lines = append(lines, p.paint(dim, "  "+reason))
 	}
 	return lines
-}
-
-func isCRLF(text string) bool { return strings.Count(text, "\r\n") == strings.Count(text, "\n") }
-
-func diffLine(line udiff.Line) styledLine {
-	text := Exact(strings.TrimSuffix(line.Content, "\n"))
-	switch line.Kind {
-	case udiff.Insert:
-		return styledLine{green, "  +" + text}
-	case udiff.Delete:
-		return styledLine{red, "  -" + text}
-	}
-	return styledLine{plain, "   " + text}
 }

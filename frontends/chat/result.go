@@ -12,6 +12,7 @@ import (
 )
 
 func (v *view) showPrinted(e engine.Printed) {
+	v.ownOutput = ""
 	switch {
 	case e.Thought:
 		v.think(e.Text)
@@ -43,6 +44,7 @@ func (v *view) say(text string) {
 		return
 	}
 	v.endFlow()
+	v.begin(textBlock)
 	v.out.line(plain, v.out.styled(prose(text)))
 }
 
@@ -60,7 +62,7 @@ func (v *view) result(text string) {
 // finish leaves the panes at the start of a line, with the result shown once.
 func (v *view) finish(result session.Result, interrupted bool) {
 	v.log.clearStatus()
-	if interrupted && v.log.live && v.log.midLine == nil {
+	if interrupted && v.log.live && v.transcript == nil && v.log.midLine == nil {
 		v.log.put(eraseLine) // the terminal's own "^C"
 	}
 	v.endFlow()
@@ -73,6 +75,7 @@ func (v *view) finish(result session.Result, interrupted bool) {
 			v.print(printed, isJSON)
 		}
 	}
+	v.leaveTasks()
 	if result.Outcome != engine.Done {
 		return
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/rivo/uniseg"
 	"golang.org/x/term"
+
+	"github.com/catena/catena/frontends/internal/markdown"
 )
 
 // A style is the parameter of a terminal's "select graphic rendition".
@@ -19,21 +21,16 @@ const (
 	red     style = "31"
 	green   style = "32"
 	yellow  style = "33"
+	magenta style = "35"
 	cyan    style = "36"
-	italic  style = "3"
-	heading style = "1;35"
+	chosen  style = "1;36"
 )
-
-func (s style) and(other style) style {
-	if s == plain {
-		return other
-	}
-	return s + ";" + other
-}
 
 // A pane is one place that text goes to.
 type pane struct {
 	file *os.File
+	// to is the file, or the transcript that the live terminal prints from.
+	to io.Writer
 	// terminal says that a person reads it as it comes; live, that it takes cursor codes.
 	terminal, live, color bool
 	// cursor is shared by panes that write to the same place.
@@ -51,7 +48,7 @@ type cursor struct {
 }
 
 func newPane(file *os.File) *pane {
-	p := &pane{file: file, terminal: isTerminal(file), cursor: &cursor{}}
+	p := &pane{file: file, to: file, terminal: isTerminal(file), cursor: &cursor{}}
 	p.live = p.terminal && os.Getenv("TERM") != "dumb"
 	p.color = p.live && os.Getenv("NO_COLOR") == ""
 	return p
@@ -73,6 +70,21 @@ func (p *pane) width() int {
 		return max(width, 20)
 	}
 	return 120
+}
+
+func (p *pane) height() int {
+	if _, height, err := term.GetSize(int(p.file.Fd())); err == nil && height > 0 {
+		return height
+	}
+	return 24
+}
+
+// styled gives a whole text, which the caller has made safe, as the pane shows Markdown.
+func (p *pane) styled(text string) string {
+	if !p.color {
+		return text
+	}
+	return strings.Join(markdown.Render(text, p.width()), "\n")
 }
 
 func (p *pane) paint(s style, text string) string {
@@ -131,8 +143,16 @@ func (p *pane) line(s style, text string) {
 	p.write(plain, text+"\n")
 }
 
+// rows writes rows that are painted already.
+func (p *pane) rows(rows []string) {
+	if len(rows) > 0 {
+		p.endLine()
+		p.write(plain, strings.Join(rows, "\n")+"\n")
+	}
+}
+
 func (p *pane) put(text string) {
-	if _, err := io.WriteString(p.file, text); err != nil && p.err == nil {
+	if _, err := io.WriteString(p.to, text); err != nil && p.err == nil {
 		p.err = err
 	}
 }
@@ -146,10 +166,11 @@ func (c *cursor) endLine() {
 
 const eraseLine = "\r\x1b[K"
 
-// setStatus shows rows that the next write takes away.
+// setStatus shows painted rows that the next write takes away. A row that has scrolled off could not be erased.
 func (p *pane) setStatus(rows []string) {
 	if p.midLine == nil {
-		p.put(p.eraseStatus() + p.paint(dim, strings.Join(rows, "\n")))
+		rows = lastRows(rows, p.height()-1)
+		p.put(p.eraseStatus() + strings.Join(rows, "\n"))
 		p.status, p.statusRows = p, len(rows)
 	}
 }

@@ -1,9 +1,7 @@
 package chat
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/catena/catena/chains"
@@ -67,33 +65,7 @@ func (v *view) listStep(e engine.StepEnded, forked *progress.Lanes, took time.Du
 		details = laneCounts(forked) + " · " + details
 	}
 	v.endFlow()
+	v.begin(rowBlock)
 	v.log.line(plain, mark+" "+clip(PrintableLine(v.placeOf(e.At).String()), v.log.width()/2)+"  "+v.log.paint(dim, details))
 	v.listed = true
-}
-
-func (v *view) drawStatus(frame int, elapsed time.Duration) {
-	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	line := fmt.Sprintf("%c %s ", spinner[frame%len(spinner)], elapsed.Truncate(time.Second))
-	width, paid := v.log.width()-1, paidStatus(v.paid)
-	const leastForWork = 40
-	if width-len([]rune(paid)) < leastForWork {
-		paid = ""
-	}
-	width -= len([]rune(paid))
-	var below []string
-	calls, current := v.shownCalls(), v.work.At(v.current)
-	if v.compacting {
-		line += "Compacting the context"
-	} else if i := slices.IndexFunc(calls, runsAgents); i >= 0 {
-		line, below = line+callStatus(calls[i], width), v.agentRows(calls[i], calls, width)
-	} else if lanes := v.widestFork(); lanes != nil {
-		line += forkStatus(v.placeOf(lanes.At).String(), lanes, width-len([]rune(line)))
-	} else if len(calls) > 0 {
-		line += callStatus(calls[0], width)
-	} else if v.opts.Mode != Script && current != nil && current.Step != nil && current.Step.Show == chains.ShowAnswer {
-		line += cmp.Or(v.task, "Thinking")
-	} else {
-		line += v.placeOf(v.current).String()
-	}
-	v.log.setStatus(append([]string{glimpse(line, width) + paid}, below...))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
+	"github.com/catena/catena/frontends/internal/markdown"
 	"github.com/catena/catena/frontends/internal/progress"
 )
 
@@ -37,9 +38,9 @@ type view struct {
 	// flow is the kind of delta that was last written, while more of it may follow.
 	flow flow
 	// answer styles the answer that is streaming, on a terminal with colour.
-	answer *markdown
-	// task is the entry of the task list that is in progress.
-	task       string
+	answer *markdown.Stream
+	// tasks is the task list, on a terminal that updates it in place.
+	tasks      []engine.Todo
 	compacting bool
 	// printed is the last text that the chain put on stdout.
 	printed string
@@ -47,6 +48,17 @@ type view struct {
 	unplaced []string
 	marked   []string // printed texts that hold a mark
 	ended    engine.RunEnded
+
+	// transcript is set in the live terminal, which spaces its blocks and can open what was cut.
+	transcript *transcript
+	// thought is the thinking under way, which the live terminal folds when it ends.
+	thought strings.Builder
+	// ownOutput is the end of what a command of the person's own has written so far.
+	ownOutput string
+	// steered counts the queued messages that the run has taken.
+	steered int
+	// size is the conversation's at the latest reply.
+	size session.Usage
 }
 
 type flow int
@@ -59,8 +71,9 @@ const (
 
 func newView(out, log *pane, opts Options) *view {
 	talking := opts.Mode != Script
+	live, _ := log.to.(*transcript)
 	return &view{
-		out: out, log: log, opts: opts,
+		out: out, log: log, opts: opts, transcript: live,
 		since:    time.Now(),
 		streams:  !opts.JSON && (talking || out.terminal),
 		progress: talking || log.terminal || opts.Steps,
@@ -88,6 +101,9 @@ func (v *view) showEvent(record session.Record, w *work) {
 		}
 	case engine.Replied:
 		v.endReply(e)
+	case engine.Steered:
+		v.steered++
+		v.showMessage(words(e.Prompt))
 	case engine.Printed:
 		v.showPrinted(e)
 	case engine.Noticed:
@@ -105,6 +121,8 @@ func (v *view) showEvent(record session.Record, w *work) {
 	case engine.OutputDelta:
 		if text := strings.TrimSpace(e.Text); w != nil && text != "" {
 			w.View.output = text[strings.LastIndexByte(text, '\n')+1:]
+		} else if e.At == "" {
+			v.ownOutput = lastBytes(v.ownOutput+e.Text, enoughBytes)
 		}
 	case engine.CallEnded:
 		v.endCall(w, e)
@@ -148,14 +166,19 @@ func (v *view) stream(kind flow, to *pane, s style, text string) {
 			return
 		}
 		v.endFlow()
+		v.begin(textBlock)
 		if v.flow = kind; kind == answerFlow && to.color {
-			v.answer = newMarkdown(to.width())
+			v.answer = markdown.NewStream(to.width())
 		}
 	}
-	if text = prose(text); v.answer != nil {
-		text = v.answer.feed(text)
+	switch {
+	case v.answer != nil:
+		to.rows(v.answer.Write(text))
+	case kind == thoughtFlow && v.transcript != nil && !v.opts.Thinking:
+		v.thought.WriteString(text)
+	default:
+		to.write(s, prose(text))
 	}
-	to.write(s, text)
 }
 
 // endReply shows a lane's answer only now, since the deltas of several would mingle.
@@ -163,13 +186,17 @@ func (v *view) endReply(e engine.Replied) {
 	if v.streams && e.At.InLane() && e.Show == chains.ShowAnswer && !e.Interrupted {
 		v.say(e.Message.Content)
 	}
+	if e.Keep && !e.Interrupted {
+		v.size = session.Usage{Used: e.Usage.Tokens(), Window: e.Window}
+	}
 	v.endFlow()
 }
 
 func (v *view) endFlow() {
 	if v.answer != nil {
-		v.out.write(plain, v.answer.flush())
+		v.out.rows(v.answer.Flush())
 	}
+	v.foldThought()
 	v.flow, v.answer = noFlow, nil
 	v.out.endLine()
 	v.log.endLine()
@@ -186,6 +213,7 @@ func (v *view) think(text string) {
 
 func (v *view) note(s style, text string) {
 	v.endFlow()
+	v.begin(rowBlock)
 	v.log.line(s, prose(text))
 }
 

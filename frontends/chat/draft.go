@@ -1,0 +1,134 @@
+package chat
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"charm.land/bubbles/v2/textarea"
+	tea "charm.land/bubbletea/v2"
+)
+
+// A draft is the message that is being typed. A long paste stands in it as a marker.
+type draft struct {
+	area   textarea.Model
+	pastes []foldedPaste
+}
+
+type foldedPaste struct{ marker, text string }
+
+func newDraft() *draft {
+	area := textarea.New()
+	area.Prompt, area.ShowLineNumbers, area.DynamicHeight = "", false, true
+	area.MaxWidth, area.MaxContentHeight = 0, math.MaxInt32
+	area.SetStyles(textarea.Styles{Cursor: textarea.CursorStyle{Blink: true}})
+	area.SetVirtualCursor(false)
+	// The terminal pastes and selects. The library would start a program to reach the clipboard.
+	keys := &area.KeyMap
+	for _, binding := range []interface{ Unbind() }{
+		&keys.Paste, &keys.CopySelection, &keys.SelectAll, &keys.SelectLineUp, &keys.SelectLineDown,
+		&keys.SelectWordForward, &keys.SelectWordBackward, &keys.SelectCharacterForward, &keys.SelectCharacterBackward,
+	} {
+		binding.Unbind()
+	}
+	area.Focus()
+	return &draft{area: area}
+}
+
+func (d *draft) resize(width, maxRows int) {
+	d.area.MaxHeight = maxRows
+	d.area.SetWidth(width)
+	d.edit(nil)
+}
+
+// edit gives a key to the text area, which also scrolls to its cursor then.
+func (d *draft) edit(msg tea.Msg) { d.area, _ = d.area.Update(msg) }
+
+// typed is the draft as it shows, and text what it would send.
+func (d *draft) typed() string { return d.area.Value() }
+func (d *draft) empty() bool   { return d.typed() == "" }
+
+func (d *draft) text() string {
+	var pairs []string
+	for _, paste := range d.pastes {
+		pairs = append(pairs, paste.marker, paste.text)
+	}
+	return strings.NewReplacer(pairs...).Replace(d.typed())
+}
+
+func (d *draft) insert(text string) {
+	d.area.InsertString(text)
+	d.edit(nil)
+}
+
+// set replaces the draft with an earlier message.
+func (d *draft) set(text string) {
+	const maxLines, maxBytes = 30, 4 << 10
+	d.area.Reset()
+	d.pastes = nil
+	d.insert(d.folded(text, maxLines, maxBytes))
+}
+
+func (d *draft) paste(text string) {
+	const maxLines, maxBytes = 3, 800
+	text = Printable(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	d.insert(d.folded(text, maxLines, maxBytes))
+}
+
+// folded also folds what the text area would alter: it turns tabs to spaces, and drops U+FFFD.
+func (d *draft) folded(text string, maxLines, maxBytes int) string {
+	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+	if lines <= maxLines && len(text) <= maxBytes && !strings.ContainsAny(text, "\t\ufffd") {
+		return text
+	}
+	size := fmt.Sprintf("%d lines", lines)
+	if lines == 1 {
+		size = fmt.Sprintf("%d characters", utf8.RuneCountInString(text))
+	}
+	marker := fmt.Sprintf("[Paste %d: %s]", len(d.pastes)+1, size)
+	d.pastes = append(d.pastes, foldedPaste{marker, text})
+	return marker
+}
+
+// before gives the draft up to the cursor.
+func (d *draft) before() string {
+	lines := strings.Split(d.typed(), "\n")[:d.area.Line()+1]
+	last := len(lines) - 1
+	lines[last] = string([]rune(lines[last])[:d.area.Column()])
+	return strings.Join(lines, "\n")
+}
+
+// replace puts text in the place of old, which ends at the cursor.
+func (d *draft) replace(old, text string) {
+	for range utf8.RuneCountInString(old) {
+		d.edit(tea.KeyPressMsg{Code: tea.KeyBackspace})
+	}
+	d.insert(text)
+}
+
+// dropPaste deletes a marker that ends at the cursor, and reports whether there was one.
+func (d *draft) dropPaste() bool {
+	for _, paste := range d.pastes {
+		if strings.HasSuffix(d.before(), paste.marker) {
+			d.replace(paste.marker, "")
+			return true
+		}
+	}
+	return false
+}
+
+func (d *draft) onFirstRow() bool { return d.area.Line() == 0 && d.area.LineInfo().RowOffset == 0 }
+
+func (d *draft) onLastRow() bool {
+	line := d.area.LineInfo()
+	return d.area.Line() == d.area.LineCount()-1 && line.RowOffset >= line.Height-1
+}
+
+func (d *draft) rows() []string {
+	rows := strings.Split(d.area.View(), "\n")
+	for i, row := range rows {
+		rows[i] = strings.TrimRight(row, " ")
+	}
+	return rows
+}

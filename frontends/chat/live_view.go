@@ -1,0 +1,102 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+)
+
+// inputMargin is the width of what goes before each row of the input.
+const inputMargin = 4
+
+// View implements [tea.Model].
+//
+// No rule spans the screen above the cursor. A terminal that is made narrower wraps such a
+// row, and the part that moves up is out of Bubble Tea's reach.
+func (m *live) View() tea.View {
+	if m.left {
+		return tea.NewView("")
+	}
+	if m.pager != nil {
+		notice := ""
+		if m.question != nil {
+			notice = "A question waits for you · ↑↓ scroll · Esc goes back to it"
+		}
+		view := tea.NewView(m.pager.view(m.screen, notice))
+		view.AltScreen = true
+		return view
+	}
+	input, below := m.inputRows(), m.footRows()
+	room := m.height - 1 - len(input) - len(below)
+	rows := slices.Concat(lastRows(m.rowsAbove(room), room), input, below)
+	for i, row := range rows {
+		rows[i] = ansi.Truncate(row, m.width, "…")
+	}
+	m.frameRows = len(rows)
+	view := tea.NewView(strings.Join(rows, "\n"))
+	view.Cursor = m.draft.area.Cursor()
+	view.Cursor.X += inputMargin
+	view.Cursor.Y += len(rows) - len(below) - len(input) + 1
+	return view
+}
+
+func (m *live) rowsAbove(room int) []string {
+	label := "Queued"
+	if m.interrupt == nil {
+		label = "Not sent"
+	}
+	queued, gap := m.queue.rows(m.screen, label, m.width), []string{""}
+	if m.question != nil {
+		return slices.Concat(gap, m.question.rows(m.screen, m.width-1, room-1-len(queued), m.draft.typed()), queued)
+	}
+	return slices.Concat(m.progress.unfinished, gap, m.progress.activity, queued)
+}
+
+func (m *live) inputRows() []string {
+	p := m.screen
+	accent, _ := m.status.mode()
+	mark, heading := ">", ""
+	switch typed := m.draft.typed(); {
+	case m.menu.searching:
+		heading = " Search earlier messages"
+	case m.question.takesText():
+		accent, heading = yellow, " "+m.question.heading()
+	case isOwnCommand(typed):
+		accent, heading = yellow, " Your own command. The model will see its output."
+	}
+	rows := []string{p.paint(accent, "╭─"+heading)}
+	for _, row := range m.draft.rows() {
+		if m.draft.empty() {
+			row = p.paint(dim, m.placeholder())
+		}
+		rows, mark = append(rows, p.paint(accent, "│ "+mark+" ")+row), " "
+	}
+	return append(rows, p.paint(accent, "╰"+strings.Repeat("─", m.width-2)))
+}
+
+func (m *live) placeholder() string {
+	switch {
+	case m.menu.searching, m.question.takesText():
+		return ""
+	case m.interrupt == nil && len(m.queue.texts) > 0:
+		return "Enter sends what is above, ↑ edits it"
+	case len(m.queue.texts) > 0 && m.question == nil:
+		return "Add more, or ↑ to edit what is queued"
+	case m.interrupt != nil:
+		return "Type to queue a message"
+	}
+	return "Ask anything · / commands · @ files · ! shell"
+}
+
+func (m *live) footRows() (rows []string) {
+	p, hint := m.screen, "Shift-Tab: mode"
+	if m.menu.isOpen() {
+		rows, hint = m.menu.rows(p, m.width, max(min(m.height/3, 8), 1)), m.menu.hint()
+	}
+	if m.notice != "" {
+		return append(rows, "  "+p.paint(yellow, m.notice))
+	}
+	return append(rows, spread("  "+m.status.row(p, m.width-3), p.paint(dim, hint), m.width-1))
+}
