@@ -130,7 +130,9 @@ func TestAHandlersCallsPassTheGate(t *testing.T) {
 	unattended.expect(t, 1, "nobody is there to approve")
 	wantEqual(t, "a hint to resume", strings.Contains(unattended.Stderr, "catena resume"), false)
 	wantEqual(t, "the open approvals", s.mustRun("approvals", "list"), "")
-	s.run("", "resume", strings.Fields(strings.Split(s.mustRun("runs", "list"), "\n")[1])[0]).expect(t, 1, "cannot be resumed")
+	latest := strings.Fields(strings.Split(s.mustRun("runs", "list"), "\n")[1])[0]
+	s.run("", "resume", latest).expect(t, 1, "cannot be resumed")
+	wantIn(t, s.mustRun("runs", "show", latest), "/sh touch made", "local_shell")
 
 	e := s.openEditor(acptest.OffersNothing)
 	thread := e.NewThread()

@@ -63,6 +63,9 @@ func (r *storedRun) clock() time.Time { return r.launch.Zone.at(cmp.Or(r.launch.
 
 // input is what the run started from: for a turn, the conversation up to its prompt.
 func (r *storedRun) input() (any, error) {
+	if started := r.past.Started(); started.Script {
+		return started.Typed, nil
+	}
 	if input := r.past.Started().Input; input != nil {
 		if r.filled != nil && r.past.Started().Pieces != nil { // a rerun starts from the whole input
 			return withText(input.Data, r.filled.Text), nil

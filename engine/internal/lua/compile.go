@@ -36,6 +36,9 @@ func (p *Program) compile(name string) (*glua.FunctionProto, error) {
 		if syntax.Pos.Line == parse.EOF {
 			return nil, fmt.Errorf("%s:%d: %s at the end of the file: an `end`, a bracket or a quote is missing", path, len(lines), syntax.Message)
 		}
+		if !utf8.ValidString(syntax.Token) { // the lexer has read one byte of it
+			return nil, fmt.Errorf("%s:%d: outside strings and comments Lua takes only ASCII; look for a curly quote or a no-break space", path, syntax.Pos.Line)
+		}
 		return nil, fmt.Errorf("%s:%d: %s near %.40q (the language is Lua 5.1)", path, syntax.Pos.Line, syntax.Message, syntax.Token)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

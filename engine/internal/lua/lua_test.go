@@ -74,6 +74,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 	for code, want := range map[string]string{
 		`n += 1`:                                    "Lua 5.1",
 		`if x then`:                                 "an `end`",
+		`print(“a”)`:                                "curly quote",
 		`break`:                                     "no loop",
 		"x = '\xe9'":                                "not UTF-8",
 		`x = "a" .. nil`:                            "attempt to concatenate a nil value",
@@ -83,7 +84,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		`os.execute("ls")`:                          "os.execute is not in the subset",
 		`dofile("a")`:                               "dofile is not in the subset",
 		`table.find({}, 1)`:                         "find is nil",
-		`while true do pcall(print) end`:            "said more",
+		`pcall(string.rep, "a", 1e10)`:              "a string longer",
 		`("a"):split(",")`:                          "split is nil",
 		`require("../init")`:                        `no module "../init"`,
 		`local m = require("init")`:                 `no module "init"`,
