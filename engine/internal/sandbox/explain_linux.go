@@ -18,7 +18,8 @@ var refusals = map[jail.Refusal]string{
 	jail.HardLinked:  " has other hard links, so it cannot be changed in place. Replace it with a copy.",
 	jail.CopiedMask:  " was removed: it copied a hidden file, and so held only a placeholder. Leave that file out.",
 	jail.NotCheckedOut: " cannot be changed here, so git left it as it was, although the index and the other files have moved on (`git status` shows the branch). " +
-		"It now looks like an edit: do not commit it, as that would undo git's version. Go back to the earlier commit, or run `git restore` on it outside the sandbox.",
+		"It now looks like an edit: do not commit it, as that would undo git's version. " +
+		"To go back, run `git reset EARLIER -- FILE`, and then `git checkout EARLIER`. To stay, have `git restore FILE` run outside the sandbox.",
 	jail.HostSocket: " is a Unix socket that this command does not serve, and those are closed.",
 	jail.HostDenied: " is not among the hosts that the policy's sandbox section lists.",
 }

@@ -213,8 +213,12 @@ func TestACheckoutThatLeavesAFileIsNoSuccess(t *testing.T) {
 			r.outside("git checkout -qb other; echo two >a.txt; " + c.change + "; git add -A; git commit -qm second; git checkout -q main")
 			for _, script := range []string{"git checkout -q other 2>/dev/null", "git switch other || true; echo three >a.txt; git add -A || true; git commit -am third || true"} {
 				r.refused(c.file+" cannot be changed here, so git left it as it was", script)
-				if got := r.outside("git log --format=%s other; git diff --cached --name-only other; git checkout -qf main; git clean -qfd"); got != "second\nfirst" {
+				if got := r.outside("git log --format=%s other; git diff --cached --name-only other; git restore a.txt"); got != "second\nfirst" {
 					t.Errorf("%s left %q", script, got)
+				}
+				r.inside("git reset -q main -- " + c.file + "; git checkout -q main") // as the model is told
+				if got := r.outside("git status -sb"); got != "## main" {
+					t.Errorf("going back left %q", got)
 				}
 			}
 			r.inside("rm -f " + c.file + " || true; git checkout -qb same; echo more >>a.txt; git commit -qam more; git checkout -q main")
