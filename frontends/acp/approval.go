@@ -13,9 +13,8 @@ import (
 	"github.com/catena/catena/frontends/internal/dialog"
 )
 
-// whyButton answers nothing: the dialog comes again, with the rule that asks. The protocol
-// has no kind for such a button, and one that rejects is safe with an editor that acts on the kind.
-var whyButton = sdk.PermissionOption{OptionId: "why", Kind: sdk.PermissionOptionKindRejectOnce, Name: "Why am I asked?"}
+// maxWhys bounds how often "why" is shown and hidden, for a program that always picks the last button.
+const maxWhys = 6
 
 // seekApproval puts a question about a call.
 func (t *thread) seekApproval(ctx context.Context, cardID string, q engine.Question) (engine.Answer, error) {
@@ -27,21 +26,40 @@ func (t *thread) seekApproval(ctx context.Context, cardID string, q engine.Quest
 		d.Notes = slices.Insert(d.Notes, 0, "From: "+owner)
 	}
 	call, buttons := approvalCall(cardID, *q.Verdict, d), buttonsOf(d.Choices)
-	offered := buttons
+	var picked int
+	var err error
 	if t.offers.dialogShowsContent() {
-		offered = append(slices.Clip(buttons), whyButton)
+		picked, err = t.pickWithWhy(ctx, call, buttons, d.Why)
 	} else {
 		call.Title += titleAlone(*q.Verdict, d)
-	}
-	picked, err := t.pick(ctx, call, offered)
-	if err == nil && picked == len(buttons) {
-		call.Content = append(call.Content, textContent(prose(strings.Join(d.Why, "\n"))))
 		picked, err = t.pick(ctx, call, buttons)
 	}
 	if err != nil || picked < 0 {
 		return engine.Answer{}, err
 	}
 	return d.Choices[picked].Answer, nil
+}
+
+// pickWithWhy adds a last button that answers nothing: the dialog comes again, with or without the rule that asks.
+// It keeps its place, so that a second click meets no other button. The protocol has no kind
+// for it, and one that rejects is safe with an editor that acts on the kind.
+func (t *thread) pickWithWhy(ctx context.Context, call *sdk.SessionUpdateToolCall, buttons []sdk.PermissionOption, why []string) (int, error) {
+	explained := *call
+	explained.Content = append(slices.Clip(call.Content), textContent(prose(strings.Join(why, "\n"))))
+	for n := range maxWhys {
+		shown, label := call, "Why am I asked?"
+		if n%2 == 1 {
+			shown, label = &explained, "Hide why"
+		}
+		button := sdk.PermissionOption{OptionId: "why", Kind: sdk.PermissionOptionKindRejectOnce, Name: label}
+		if picked, err := t.pick(ctx, shown, append(slices.Clip(buttons), button)); err != nil || picked != len(buttons) {
+			return picked, err
+		}
+		if call.Content == nil {
+			call.Content = []sdk.ToolCallContent{} // none would leave the reasons in place
+		}
+	}
+	return t.pick(ctx, &explained, buttons)
 }
 
 func buttonsOf(choices []dialog.Choice) []sdk.PermissionOption {
@@ -116,13 +134,8 @@ func (t *transcript) lendCard(id string) (owner string) {
 
 // callAnswered gives a card back its own title.
 func (t *transcript) callAnswered(c *card, answer engine.Answer) {
-	call := c.describe()
 	c.rejected = !answer.Approved && answer.By == engine.ByPerson && answer.Reason == ""
-	switch {
-	case answer.By == engine.ByJudge:
-		call.Title += " (approved by the judge)"
-	case !c.lent:
-		return
+	if c.judged = answer.By == engine.ByJudge; c.judged || c.lent {
+		t.change(c.id, sdk.ToolCallStatusPending, sdk.WithUpdateTitle(c.title()))
 	}
-	t.change(c.id, sdk.ToolCallStatusPending, sdk.WithUpdateTitle(call.Title))
 }

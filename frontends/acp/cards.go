@@ -34,19 +34,18 @@ type card struct {
 	// owner is the sub-agent or the lane that makes the call, if one does.
 	owner *job
 	// lent says that a dialog has replaced the title, and rejected that the person said no, and no more.
-	lent, rejected bool
+	lent, rejected, judged bool
 	// A card that is not a call holds a question or a compaction.
 	question   *engine.Question
 	compaction bool
 }
 
-// describe gives all that is known of a call before it runs.
+// describe gives all that is known of a call before it runs, but for its title.
 func describe(id string, v engine.Verdict) *sdk.SessionUpdateToolCall {
 	action := v.Action
 	call := &sdk.SessionUpdateToolCall{
 		ToolCallId: sdk.ToolCallId(id),
 		Status:     sdk.ToolCallStatusPending,
-		Title:      titleText(v, cardTitle(v)),
 		Kind:       cmp.Or(sdk.ToolKind(action.Kind), sdk.ToolKindOther),
 		Content:    diffOf(action),
 	}
@@ -83,13 +82,16 @@ func cardTitle(v engine.Verdict) string {
 	return title
 }
 
-// describe says whose call it is, too.
-func (c *card) describe() *sdk.SessionUpdateToolCall {
-	call := describe(c.id, c.verdict)
+// title says whose call it is, too, and whether the judge let it run.
+func (c *card) title() string {
+	title := cardTitle(c.verdict)
 	if c.owner != nil {
-		call.Title = titleText(c.verdict, c.owner.tag+" › ") + call.Title
+		title = c.owner.tag + " › " + title
 	}
-	return call
+	if c.judged {
+		title += " (approved by the judge)"
+	}
+	return titleText(c.verdict, title)
 }
 
 // onlyListsTasks reports a call that the plan view shows. It gets a card only if it cannot simply run.
@@ -147,7 +149,8 @@ func (t *transcript) asked(record session.Record, e engine.Asked) {
 
 func (t *transcript) reveal(c *card, at engine.Address) {
 	c.owner = t.ownerAt(at.Parent())
-	call := c.describe()
+	call := describe(c.id, c.verdict)
+	call.Title = c.title()
 	if action := c.verdict.Action; action.Kind == tools.Execute && t.offers.displayTerminal {
 		// Zed makes the terminal only with the card. It stays unseen until the card's content names it.
 		call.Meta = zedMeta("terminal_info", zedTerminal{ID: c.id, Cwd: action.Path})

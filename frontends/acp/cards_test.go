@@ -40,6 +40,21 @@ func TestATitleKeepsItsDashesAndDotsFromTypesetting(t *testing.T) {
 	wantIn(t, th.Card(th.Say("go")).Title, `go vet -\-all ./..\. a-b`)
 }
 
+func TestTheEditorsTerminalIsHeadedByTheCardsTitle(t *testing.T) {
+	t.Parallel()
+	th := newSandbox(t, shell("echo hi"), done).openEditor(acptest.OffersZed, auto).NewThread()
+	th.Say("go")
+	var shown acptest.CardView
+	var heading string
+	for _, f := range th.Updates("tool_call_update") {
+		if shown.Terminal != "" {
+			heading += f.Params.Update.Title
+		}
+		shown = shown.With(f.Params.Update)
+	}
+	wantEqual(t, "the title sent after the terminal", heading, "acp_terminal.exec: echo hi")
+}
+
 func TestTheTaskListMakesNoCard(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Use("update_tasks", `{"tasks": [{"content": "Look", "status": "pending"}]}`), done)

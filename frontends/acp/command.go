@@ -39,6 +39,8 @@ func (t *transcript) attachTerminal(cardID, terminalID string) {
 	if c := t.shownCard(cardID); c != nil {
 		c.output.inEditor = true
 		t.change(c.id, sdk.ToolCallStatusInProgress, withBody(sdk.ToolTerminalRef(terminalID)))
+		// Zed heads a terminal with the words that started it, such as "bash -c", until a later title replaces them.
+		t.change(c.id, sdk.ToolCallStatusInProgress, sdk.WithUpdateTitle(c.title()))
 	}
 }
 
