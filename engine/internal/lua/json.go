@@ -107,13 +107,14 @@ func readJSON(L *glua.LState, tokens *json.Decoder) (glua.LValue, error) {
 func readTable(L *glua.LState, tokens *json.Decoder, isObject bool) (_ glua.LValue, err error) {
 	table := L.CreateTable(1, 1)
 	for i := 1; tokens.More(); i++ {
-		var key, value glua.LValue = glua.LNumber(i), nil
+		var key glua.LValue = glua.LNumber(i)
 		if isObject {
 			if key, err = readJSON(L, tokens); err != nil {
 				return nil, err
 			}
 		}
-		if value, err = readJSON(L, tokens); err != nil {
+		value, err := readJSON(L, tokens)
+		if err != nil {
 			return nil, err
 		}
 		table.RawSet(key, value)

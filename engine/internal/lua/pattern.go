@@ -146,11 +146,12 @@ func (m *matcher) balanced(at int, pair string) int {
 		return noMatch
 	}
 	for i, open := at+1, 1; i < len(m.text); i++ {
-		if m.text[i] == pair[1] {
+		switch m.text[i] {
+		case pair[1]:
 			if open--; open == 0 {
 				return i + 1
 			}
-		} else if m.text[i] == pair[0] {
+		case pair[0]:
 			open++
 		}
 	}
