@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/frontends/internal/progress"
@@ -22,6 +24,7 @@ type callState struct {
 	// output is the latest line that it has written.
 	output string
 	asked  bool
+	answer engine.Answer
 }
 
 func callStatus(w *work, width int) string {
@@ -73,6 +76,10 @@ func (v *view) endCall(w *work, e engine.CallEnded) {
 	if ok && (w.IsOwn(engine.QuestionTool) || len(agentPrompts(c)) > 1) {
 		lines = nil // the answer, or a line for each sub-agent, stands above
 	}
+	if answer := w.View.answer; v.transcript != nil && answer.By == engine.ByPerson && !answer.Approved && e.Outcome == engine.Denied {
+		e.Text = joined("You rejected it", answer.Reason) // the result is worded for the model
+		lines = splitLines(e.Text)
+	}
 	title := clip(PrintableLine(name), width-4)
 	rows := v.resultRows(lines, e.Outcome)
 	// A dialog of the live terminal leaves nothing behind, so the diff is still to be shown.
@@ -80,6 +87,9 @@ func (v *view) endCall(w *work, e engine.CallEnded) {
 		rows = append(v.changeRows(name, c.Action), rows...)
 	} else if v.transcript != nil {
 		rows = v.offerResult(name, title != name, e.CallResult, lines, rows)
+	}
+	if v.transcript != nil && ok && c.Action.Kind == tools.Read && len(rows) == 1 && ansi.StringWidth(title+rows[0]) < width-2 {
+		title, rows = title+rows[0], nil
 	}
 	v.showBlock(mark+" "+title, rows)
 }
@@ -91,7 +101,7 @@ func (v *view) resultRows(lines []string, outcome engine.Outcome) (rows []string
 		case engine.Done:
 			line = glimpse(line, width-2)
 		case engine.Denied:
-			line = PrintableLine(line) // it names the rule
+			line = v.log.fold(PrintableLine(line), "  ") // it names the rule
 		default:
 			line = v.log.fold(glimpse(line, resultLines*width), "  ") // a reason is worth wrapping
 		}

@@ -100,7 +100,7 @@ func (c *Console) recap(s *session.Session) error {
 	if c.opts.Resumed {
 		recentTurns = 3
 	}
-	if c.lines != nil || s.Info().Title == "" {
+	if c.lines != nil || s.Info().Title == "" || !c.opts.Resumed && !c.out.terminal {
 		return nil
 	}
 	var turns [][]session.Record

@@ -48,8 +48,8 @@ type live struct {
 	progress turnProgress
 
 	width, height int
-	// frameRows is the height of what was last drawn.
-	frameRows int
+	// frameRows is the height of what was last drawn, and cursorRow the cursor's place in it.
+	frameRows, cursorRow int
 	// notice is shown until the next key. leaveBy is when a second Ctrl-C comes too late to leave.
 	notice  string
 	leaveBy time.Time
@@ -59,7 +59,7 @@ type live struct {
 	err               error
 }
 
-type turnProgress struct{ unfinished, activity []string }
+type turnProgress struct{ unfinished, activity, tasks []string }
 
 type (
 	wokenMsg struct{}
@@ -105,6 +105,7 @@ func (c *Console) runLive(ctx context.Context, s *session.Session) error {
 // close gives the panes back, and keeps what was typed and not sent. It runs however the program has ended.
 func (m *live) close() {
 	c := m.console
+	m.left = true
 	m.readView()
 	m.queue.settle(m.session)
 	var unsaved []string
@@ -238,7 +239,7 @@ func (m *live) readView() (unprinted bool) {
 	if m.interrupt != nil && !m.left {
 		m.status.follow(v)
 		m.progress.unfinished = append(m.transcript.unfinished(m.height, m.width), v.unfinishedRows()...)
-		m.progress.activity = append(v.activityRows(" · Esc interrupts"), v.taskRows()...)
+		m.progress.activity, m.progress.tasks = v.activityRows(" · Esc interrupts"), v.taskRows()
 	}
 	return len(m.transcript.lines) > 0
 }

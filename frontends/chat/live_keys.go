@@ -6,6 +6,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // press gives a key to the first that has a use for it: the pager, a menu, a question, the input area.
@@ -49,7 +50,7 @@ func (m *live) press(msg tea.KeyPressMsg) tea.Cmd {
 	case "ctrl+z":
 		return tea.Suspend
 	case "ctrl+l":
-		const wipe = "\x1b[H\x1b[2J"
+		wipe := ansi.EraseEntireScreen + ansi.CursorPosition(1, m.cursorRow+2) // the frame then starts on the second row
 		return tea.Sequence(tea.Raw(wipe), tea.ClearScreen)
 	case "ctrl+o":
 		m.openPager()

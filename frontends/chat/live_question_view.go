@@ -18,7 +18,8 @@ func (q *openQuestion) rows(p *pane, width, room int, typed string) []string {
 	if q.subjectWidth != width {
 		q.subjectRows, q.subjectWidth = wrapped(q.subject(p, width), width), width
 	}
-	body, notes, choices := q.subjectRows, q.noteRows(p, width), q.choiceRows(p, width, max(room/2, 3), typed)
+	const restOfQuestion = 4 // a title, two rows of the subject and the hint
+	body, notes, choices := q.subjectRows, q.noteRows(p, width), q.choiceRows(p, width, room-restOfQuestion, typed)
 	hint := []string{" " + p.paint(dim, q.hint(typed))}
 
 	// On a small screen whatever does not fit scrolls too, so that all can be read.
@@ -63,8 +64,10 @@ func (q *openQuestion) choiceRows(p *pane, width, room int, typed string) (rows 
 	if q.instructing {
 		meant = slices.Index(q.choices, instruct)
 	}
-	const allOfAnApproval = 6
-	shown := min(len(q.choices), max(room, allOfAnApproval))
+	shown := len(q.choices)
+	if shown > room {
+		shown = max(room-1, 1)
+	}
 	first := min(max(meant-shown/2, 0), len(q.choices)-shown)
 	for i := first; i < first+shown; i++ {
 		key, keyStyle, labelStyle, mark := strconv.Itoa(i+1), cyan, plain, "  "

@@ -29,7 +29,9 @@ func (m *live) View() tea.View {
 		return view
 	}
 	input, below := m.inputRows(), m.footRows()
-	room := m.height - 1 - len(input) - len(below)
+	// What reaches the top row is copied to the scrollback by tmux, and a narrower screen adds rows.
+	margin := min(m.height/10+1, 3)
+	room := m.height - margin - len(input) - len(below)
 	rows := slices.Concat(lastRows(m.rowsAbove(room), room), input, below)
 	for i, row := range rows {
 		rows[i] = ansi.Truncate(row, m.width, "…")
@@ -39,6 +41,7 @@ func (m *live) View() tea.View {
 	view.Cursor = m.draft.area.Cursor()
 	view.Cursor.X += inputMargin
 	view.Cursor.Y += len(rows) - len(below) - len(input) + 1
+	m.cursorRow = view.Cursor.Y
 	return view
 }
 
@@ -49,9 +52,17 @@ func (m *live) rowsAbove(room int) []string {
 	}
 	queued, gap := m.queue.rows(m.screen, label, m.width), []string{""}
 	if m.question != nil {
-		return slices.Concat(gap, m.question.rows(m.screen, m.width-1, room-1-len(queued), m.draft.typed()), queued)
+		rows := slices.Concat(gap, m.question.rows(m.screen, m.width-1, room-1-len(queued), m.draft.typed()))
+		if len(rows)+len(queued) < room {
+			rows = append(rows, "")
+		}
+		rows = append(rows, queued...)
+		if tasks := m.progress.tasks; len(tasks) > 0 && len(rows)+len(tasks) < room {
+			rows = slices.Concat(gap, tasks, rows)
+		}
+		return rows
 	}
-	return slices.Concat(m.progress.unfinished, gap, m.progress.activity, queued)
+	return slices.Concat(m.progress.unfinished, gap, m.progress.activity, m.progress.tasks, queued)
 }
 
 func (m *live) inputRows() []string {
@@ -92,6 +103,9 @@ func (m *live) placeholder() string {
 
 func (m *live) footRows() (rows []string) {
 	p, hint := m.screen, "Shift-Tab: mode"
+	if m.status.took > 0 && m.interrupt == nil && m.draft.empty() {
+		hint = "Took " + Brief(m.status.took)
+	}
 	if m.menu.isOpen() {
 		rows, hint = m.menu.rows(p, m.width, max(min(m.height/3, 8), 1)), m.menu.hint()
 	}

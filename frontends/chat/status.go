@@ -3,6 +3,7 @@ package chat
 import (
 	"path"
 	"slices"
+	"time"
 
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
@@ -15,6 +16,8 @@ type status struct {
 	usage              session.Usage
 	// turn is what the turn under way has paid for so far.
 	turn llm.Usage
+	// took is how long the latest turn was, if a model had a part in it.
+	took time.Duration
 }
 
 // read is for when no turn is going on.
@@ -31,8 +34,8 @@ func (st *status) readModes(s *session.Session) {
 }
 
 func (st *status) follow(v *view) {
-	if st.turn = v.paid; v.size.Used > 0 {
-		st.usage.Used, st.usage.Window = v.size.Used, v.size.Window
+	if st.turn, st.took = v.paid, 0; v.size.Used > 0 {
+		st.usage.Used, st.usage.Window, st.took = v.size.Used, v.size.Window, time.Since(v.since)
 	}
 }
 

@@ -133,6 +133,9 @@ func (v *view) showEvent(record session.Record, w *work) {
 		}
 	case engine.Answered:
 		v.noteAnswer(e.Answer)
+		if w != nil {
+			w.View.answer = e.Answer
+		}
 	case engine.TasksUpdated:
 		v.showTasks(e.Tasks)
 	case engine.CompactionStarted:
