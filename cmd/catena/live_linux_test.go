@@ -277,6 +277,16 @@ func TestMenusPastesAndSearch(t *testing.T) {
 	term.expectExit(0)
 }
 
+func TestTextThatAProgramTypesArrivesWhole(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, mockmodel.Say("Read."))
+	term := onScreen(t, s.command("chat"), 80, 24)
+	message := strings.Repeat("enter 日本 up é ", 300) + "end"
+	term.send(message)
+	term.expect("Read.")
+	wantEqual(t, "the message", lastSent(s), message)
+}
+
 func TestShiftTabChangesTheModeAndCtrlCTwiceLeaves(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, writesNewFile(), mockmodel.Say("Written."))

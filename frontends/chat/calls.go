@@ -25,6 +25,8 @@ type callState struct {
 	output string
 	asked  bool
 	answer engine.Answer
+	// answered says that the person typed or chose the answer in the live terminal.
+	answered bool
 }
 
 func callStatus(w *work, width int) string {
@@ -48,6 +50,9 @@ func (v *view) endCall(w *work, e engine.CallEnded) {
 	}
 	if w.IsOwn(engine.TaskListTool) && e.Outcome == engine.Done && !v.opts.Steps {
 		return // the list itself has been shown
+	}
+	if w.IsOwn(engine.QuestionTool) && w.View.answered {
+		return // the live terminal has left the question with its answer
 	}
 	inAgent := v.agentsAround(e.At) != nil
 	// The calls of lanes show as a count, but for one that a person was asked about.

@@ -14,6 +14,8 @@ import (
 type draft struct {
 	area   textarea.Model
 	pastes []foldedPaste
+	// drawn is the text area as it looks, until the next edit. It lays out all of its text each time it is asked.
+	drawn []string
 }
 
 type foldedPaste struct{ marker, text string }
@@ -43,7 +45,10 @@ func (d *draft) resize(width, maxRows int) {
 }
 
 // edit gives a key to the text area, which also scrolls to its cursor then.
-func (d *draft) edit(msg tea.Msg) { d.area, _ = d.area.Update(msg) }
+func (d *draft) edit(msg tea.Msg) {
+	d.area, _ = d.area.Update(msg)
+	d.drawn = nil
+}
 
 // typed is the draft as it shows, and text what it would send.
 func (d *draft) typed() string { return d.area.Value() }
@@ -126,9 +131,10 @@ func (d *draft) onLastRow() bool {
 }
 
 func (d *draft) rows() []string {
-	rows := strings.Split(d.area.View(), "\n")
-	for i, row := range rows {
-		rows[i] = strings.TrimRight(row, " ")
+	if d.drawn == nil {
+		for row := range strings.SplitSeq(d.area.View(), "\n") {
+			d.drawn = append(d.drawn, strings.TrimRight(row, " "))
+		}
 	}
-	return rows
+	return d.drawn
 }

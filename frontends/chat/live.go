@@ -31,7 +31,9 @@ type live struct {
 	ctx        context.Context
 	session    *session.Session
 
-	draft     *draft
+	draft *draft
+	// gathered are characters on their way to the draft.
+	gathered  []byte
 	history   history
 	completer completer
 	menu      menu
@@ -48,8 +50,8 @@ type live struct {
 	progress turnProgress
 
 	width, height int
-	// frameRows is the height of what was last drawn, and cursorRow the cursor's place in it.
-	frameRows, cursorRow int
+	// frame is what was last drawn.
+	frame tea.View
 	// notice is shown until the next key. leaveBy is when a second Ctrl-C comes too late to leave.
 	notice  string
 	leaveBy time.Time
@@ -62,11 +64,12 @@ type live struct {
 type turnProgress struct{ unfinished, activity, tasks []string }
 
 type (
-	wokenMsg struct{}
-	tickMsg  struct{}
-	printMsg struct{}
-	leaveMsg struct{}
-	filesMsg []string
+	wokenMsg    struct{}
+	tickMsg     struct{}
+	gatheredMsg struct{}
+	printMsg    struct{}
+	leaveMsg    struct{}
+	filesMsg    []string
 	// A turnEndedMsg has the turn's error, which has been shown.
 	turnEndedMsg struct{ err error }
 )
@@ -106,6 +109,7 @@ func (c *Console) runLive(ctx context.Context, s *session.Session) error {
 func (m *live) close() {
 	c := m.console
 	m.left = true
+	m.typeGathered()
 	m.readView()
 	m.queue.settle(m.session)
 	var unsaved []string
@@ -164,7 +168,10 @@ func (m *live) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if m.left {
 		return m, nil
 	}
-	cmds := []tea.Cmd{m.take(msg)}
+	if cmd, gathered := m.gather(msg); gathered {
+		return m, cmd
+	}
+	cmds := []tea.Cmd{m.typeGathered(), m.take(msg)}
 	if m.console.live.changed.Swap(false) {
 		m.status.readModes(m.session)
 	}
@@ -221,7 +228,7 @@ func (m *live) printAbove(_ tea.Model, msg tea.Msg) tea.Msg {
 	}
 	m.console.mu.Lock()
 	defer m.console.mu.Unlock()
-	lines := m.transcript.take(m.height-m.frameRows, m.width)
+	lines := m.transcript.take(m.height-1-strings.Count(m.frame.Content, "\n"), m.width)
 	if lines == nil {
 		return msg
 	}

@@ -9,9 +9,39 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
+// gather holds back a character for a long draft, to type it with those that follow at once. Each edit lays out
+// the whole draft, so text that a program types, or a paste that is not marked as one, would take quadratic time.
+func (m *live) gather(msg tea.Msg) (_ tea.Cmd, gathered bool) {
+	const longDraft, wait = 80, 15 * time.Millisecond
+	key, isKey := msg.(tea.KeyPressMsg)
+	switch {
+	case !isKey || key.Text == "" || m.pager != nil:
+		return nil, false
+	case len(m.gathered) > 0:
+		m.gathered = append(m.gathered, key.Text...)
+		return nil, true
+	case len(m.draft.typed()) < longDraft:
+		return nil, false
+	}
+	m.gathered = []byte(key.Text)
+	return after(wait, gatheredMsg{}), true
+}
+
+func (m *live) typeGathered() tea.Cmd {
+	if len(m.gathered) == 0 {
+		return nil
+	}
+	text := string(m.gathered)
+	m.gathered = nil
+	return m.press(tea.KeyPressMsg{Code: tea.KeyExtended, Text: text})
+}
+
 // press gives a key to the first that has a use for it: the pager, a menu, a question, the input area.
 func (m *live) press(msg tea.KeyPressMsg) tea.Cmd {
 	key := msg.String()
+	if msg.Code == tea.KeyExtended { // several characters, which may spell a key's name
+		key = ""
+	}
 	if key == "ctrl+j" { // Enter, when it was typed before the terminal was in raw mode
 		key = "enter"
 	}
@@ -50,7 +80,7 @@ func (m *live) press(msg tea.KeyPressMsg) tea.Cmd {
 	case "ctrl+z":
 		return tea.Suspend
 	case "ctrl+l":
-		wipe := ansi.EraseEntireScreen + ansi.CursorPosition(1, m.cursorRow+2) // the frame then starts on the second row
+		wipe := ansi.EraseEntireScreen + ansi.CursorPosition(1, m.frame.Cursor.Y+2) // the frame then starts on the second row
 		return tea.Sequence(tea.Raw(wipe), tea.ClearScreen)
 	case "ctrl+o":
 		m.openPager()
@@ -69,6 +99,8 @@ func (m *live) press(msg tea.KeyPressMsg) tea.Cmd {
 	case "down", "ctrl+n":
 		m.walk(msg, -1, m.draft.onLastRow())
 		return nil
+	case "":
+		m.draft.insert(msg.Text)
 	case "backspace":
 		if !m.draft.dropPaste() {
 			m.draft.edit(msg)

@@ -251,6 +251,9 @@ func (m *live) answer(given typedAnswer, shown string) {
 	}
 	if q.query.takesText {
 		m.say(func(v *view) {
+			for w := range v.work.Around(v.asked) {
+				w.View.answered = true
+			}
 			v.showBlock(v.log.paint(bold, "? "+q.title), prefixed("  ", flowed(prose(shown), m.width-2)))
 		})
 	} else if a := readAnswer(given.line); a.Always || a.Edits {

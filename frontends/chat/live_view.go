@@ -19,6 +19,9 @@ func (m *live) View() tea.View {
 	if m.left {
 		return tea.NewView("")
 	}
+	if len(m.gathered) > 0 {
+		return m.frame
+	}
 	if m.pager != nil {
 		notice := ""
 		if m.question != nil {
@@ -36,12 +39,11 @@ func (m *live) View() tea.View {
 	for i, row := range rows {
 		rows[i] = ansi.Truncate(row, m.width, "…")
 	}
-	m.frameRows = len(rows)
 	view := tea.NewView(strings.Join(rows, "\n"))
 	view.Cursor = m.draft.area.Cursor()
 	view.Cursor.X += inputMargin
 	view.Cursor.Y += len(rows) - len(below) - len(input) + 1
-	m.cursorRow = view.Cursor.Y
+	m.frame = view
 	return view
 }
 
