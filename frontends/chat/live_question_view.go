@@ -70,7 +70,7 @@ func (q *openQuestion) choiceRows(p *pane, width, room int, typed string) (rows 
 	}
 	first := min(max(meant-shown/2, 0), len(q.choices)-shown)
 	for i := first; i < first+shown; i++ {
-		key, keyStyle, labelStyle, mark := strconv.Itoa(i+1), cyan, plain, "  "
+		key, keyStyle, labelStyle, mark := strconv.Itoa(i+1)+")", cyan, plain, "  "
 		if q.choices[i].legend == unnumbered {
 			key = unnumbered
 		}
