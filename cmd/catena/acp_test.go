@@ -15,7 +15,7 @@ import (
 
 func TestEditorFlagsAndEnvironmentReachTheSession(t *testing.T) {
 	t.Parallel()
-	for _, approving := range []string{"--auto", "--yolo", "--permission-mode=auto"} {
+	for _, approving := range []string{"--auto", "--yolo", "--permission-mode=auto", "--edits", "--permission-mode=edits"} {
 		s := newEmptySandbox(t)
 		s.Env = append(s.Env, "CONTENOX_ACP_CHAIN_PATH="+s.write("chain.json", `{"vars": {"thing": {"type": "string"}}, "tasks": [
 			{"id": "write", "handler": "tools", "print": "Wrote the {{.vars.thing}}.",
@@ -30,7 +30,7 @@ func TestEditorFlagsAndEnvironmentReachTheSession(t *testing.T) {
 func TestEditorFlagsThatMakeNoSenseAreRefused(t *testing.T) {
 	t.Parallel()
 	s := newEmptySandbox(t)
-	for _, flags := range [][]string{{"--permission-mode", "always"}, {"--permission-mode", "ask", "--yolo"}, {"--acp-log", "none/log"}} {
+	for _, flags := range [][]string{{"--permission-mode", "always"}, {"--permission-mode", "ask", "--yolo"}, {"--permission-mode", "edits", "--auto"}, {"--acp-log", "none/log"}} {
 		got := s.run("", append([]string{"acp"}, flags...)...)
 		wantEqual(t, "the exit code", got.Code, 2)
 		wantIn(t, got.Stderr, flags[0])

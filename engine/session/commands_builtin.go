@@ -122,8 +122,12 @@ func describeContext(_ context.Context, s *Session, _ string) (string, error) {
 	if usage.Window > 0 {
 		total += fmt.Sprintf(" of %d (%d%%)", usage.Window, usage.Used*100/usage.Window)
 	}
-	return fmt.Sprintf("%s, in %d messages, for `%s`.\n\n- Prompts: %d\n- Replies and calls: %d\n- Tool results: %d\n- Instructions, tools and the rest: %d",
-		total, len(history.Messages), model,
+	messages := fmt.Sprintf("%d messages", len(history.Messages))
+	if len(history.Messages) == 1 {
+		messages = "1 message"
+	}
+	return fmt.Sprintf("%s, in %s, for `%s`.\n\n- Prompts: %d\n- Replies and calls: %d\n- Tool results: %d\n- Instructions, tools and the rest: %d",
+		total, messages, model,
 		byRole["user"], byRole["assistant"], byRole["tool"], usage.Used-counted), nil
 }
 
