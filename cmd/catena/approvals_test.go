@@ -151,7 +151,7 @@ func TestThePrintedCommandNamesAHomeThatAFlagChose(t *testing.T) {
 func TestAlwaysHoldsLaterInThisProjectAndNeverBeatsADeny(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, runsCommand("mkdir -p made"), mockmodel.Say("Made."))
-	s.run("go\nalways\n", "chat").expect(t, 0, "save, for this project", "Made.")
+	s.run("go\nalways\n", "chat").expect(t, 0, "always: Always allow", "Made.")
 	s.Model.Script(runsCommand("mkdir -p made"), mockmodel.Say("Again."))
 	s.run("", "run", "go").expect(t, 0, "Again.")
 

@@ -248,6 +248,24 @@ func TestATerminalThatGoesAwayLosesNothing(t *testing.T) {
 	}
 }
 
+func TestALongQueuedMessageOutlivesAKill(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, holding("Working"), mockmodel.Say("Back."))
+	term := onScreen(t, s.command("chat"), 80, 24)
+	term.send("go")
+	term.expect("Working")
+	long := strings.Repeat("a long log line\n", 2000) + "the end"
+	term.press(pasted(long) + "\r")
+	term.expect("Queued: a long log")
+	must(t, term.cmd.Process.Kill())
+	_ = term.cmd.Wait()
+
+	term = onScreen(t, s.command("chat"), 80, 24)
+	term.send(up)
+	term.expect("Back.")
+	wantEqual(t, "whether it was sent whole", strings.HasSuffix(lastSent(s), long), true)
+}
+
 func TestMenusPastesAndSearch(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Say("One."), mockmodel.Say("Two."))

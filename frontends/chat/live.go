@@ -112,17 +112,9 @@ func (m *live) close() {
 	m.typeGathered()
 	m.readView()
 	m.queue.settle(m.session)
-	var unsaved []string
-	for _, text := range m.queue.texts {
-		if len(text) > maxHistoryEntry {
-			unsaved = append(unsaved, text)
-		}
-	}
 	unsent := m.queue.texts
 	if text := m.draft.text(); strings.TrimSpace(text) != "" {
-		unsent, unsaved = append(unsent, text), append(unsaved, text)
-	}
-	for _, text := range unsaved {
+		unsent = append(unsent, text)
 		m.sayUnsaved(m.history.save(m.session, text))
 	}
 	for _, text := range unsent {

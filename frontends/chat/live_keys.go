@@ -212,7 +212,9 @@ func (m *live) enter() tea.Cmd {
 	case "exit", "quit", "/exit", "/quit":
 		return m.leave()
 	}
-	if m.history.remember(text) && len(text) <= maxHistoryEntry {
+	// Until a turn takes a message, the history is its only record.
+	waits := m.interrupt != nil || len(m.queue.texts) > 0
+	if isNews, isLong := m.history.remember(text), len(text) > maxHistoryEntry; isLong && waits || !isLong && isNews {
 		m.sayUnsaved(m.history.save(m.session, text))
 	}
 	m.completer = completer{session: m.session}
