@@ -216,12 +216,14 @@ func TestAQueuedMessageOutlivesItsTurn(t *testing.T) {
 
 func TestATerminalThatGoesAwayLosesNothing(t *testing.T) {
 	t.Parallel()
+	closeWindow := func(term *screen) {
+		must(term.t, term.keys.Close())
+		_ = term.cmd.Wait()
+		wantEqual(term.t, "the exit code", term.cmd.ProcessState.ExitCode(), 130)
+	}
 	for name, end := range map[string]func(*screen){
-		"closed": func(term *screen) {
-			must(term.t, term.keys.Close())
-			_ = term.cmd.Wait()
-			wantEqual(term.t, "the exit code", term.cmd.ProcessState.ExitCode(), 130)
-		},
+		"closed":                closeWindow,
+		"closed with no signal": closeWindow,
 		"terminated": func(term *screen) {
 			must(term.t, term.cmd.Process.Signal(syscall.SIGTERM))
 			wantIn(term.t, term.expectExit(130), "Not sent: queued words\nNot sent: half a thou")
@@ -230,7 +232,11 @@ func TestATerminalThatGoesAwayLosesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSandbox(t, holding("Half an answer"), mockmodel.Say("Back."))
-			term := onScreen(t, s.command("chat"), 80, 24)
+			cmd := s.command("chat")
+			if name == "closed with no signal" {
+				cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", `trap "" HUP; exec "$0" chat`, cmd.Path}
+			}
+			term := onScreen(t, cmd, 80, 24)
 			term.send("the first message")
 			term.expect("Half an answer")
 			term.press("queued words\rhalf a thou")

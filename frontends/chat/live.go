@@ -75,6 +75,8 @@ type (
 )
 
 func (c *Console) runLive(ctx context.Context, s *session.Session) error {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
 	turns, stopTurns := context.WithCancel(ctx)
 	m := &live{console: c, screen: c.out, transcript: &transcript{last: rowBlock}, ctx: turns, draft: newDraft()}
 	m.resize(c.out.width(), c.out.height())
@@ -88,7 +90,7 @@ func (c *Console) runLive(ctx context.Context, s *session.Session) error {
 	m.sayUnsaved(m.history.load(s))
 
 	// The panes have decided on colour already.
-	program := tea.NewProgram(m, tea.WithInput(os.Stdin), tea.WithOutput(c.out.file), tea.WithFilter(m.printAbove),
+	program := tea.NewProgram(m, tea.WithInput(keyboard{os.Stdin, hangUp}), tea.WithOutput(c.out.file), tea.WithFilter(m.printAbove),
 		tea.WithoutSignalHandler(), tea.WithColorProfile(colorprofile.TrueColor))
 	c.live.program = program
 	defer context.AfterFunc(ctx, func() { program.Send(leaveMsg{}) })()
@@ -103,6 +105,21 @@ func (c *Console) runLive(ctx context.Context, s *session.Session) error {
 		return ErrInterrupted
 	}
 	return errors.Join(err, m.err)
+}
+
+// A keyboard tells when its terminal has closed. Bubble Tea would go on without
+// input, and no signal comes under nohup, or if the shell above ignores it.
+type keyboard struct {
+	*os.File
+	closed func()
+}
+
+func (k keyboard) Read(p []byte) (int, error) {
+	n, err := k.File.Read(p)
+	if err != nil {
+		k.closed()
+	}
+	return n, err
 }
 
 // close gives the panes back, and keeps what was typed and not sent. It runs however the program has ended.
