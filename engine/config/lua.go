@@ -20,6 +20,8 @@ const (
 	// luaPart is all of a project's Lua. Any file of it can change what the others do, so it is skipped as one.
 	luaPart     = "Lua code"
 	maxLuaFiles = 500
+	// maxLuaEntries bounds the search for them, since lua/ may be a link to a whole disk, in a project that nobody has trusted.
+	maxLuaEntries = 10 * maxLuaFiles
 )
 
 // LuaCode is one folder's Lua, as it was at one moment.
@@ -50,8 +52,8 @@ func (h Folder) Lua(projectDir string) (found []LuaCode) {
 			found = append(found, code)
 		}
 	}
-	if paths := luaFilesIn(h.Dir); paths != nil {
-		found = append(found, readLua(h.Dir, paths, ""))
+	if hasLuaInit(h.Dir) {
+		found = append(found, readLua(h.Dir, ""))
 	}
 	return found
 }
@@ -102,17 +104,22 @@ func hasLuaInit(dir string) bool {
 	return dir != "" && err == nil
 }
 
-// luaFilesIn lists a folder's init.lua and then its modules, up to one more than may be.
+// luaFilesIn lists a folder's init.lua and then its modules, as far as the limits allow.
 func luaFilesIn(dir string) []string {
+	paths, _ := listLua(dir)
+	return paths
+}
+
+func listLua(dir string) (paths []string, whole bool) {
 	if !hasLuaInit(dir) {
-		return nil
+		return nil, true
 	}
-	paths := []string{filepath.Join(dir, LuaInit)}
+	paths, entries := []string{filepath.Join(dir, LuaInit)}, 0
 	modules := filepath.Join(dir, LuaModules) + string(filepath.Separator) // so that a link to a folder is followed
 	// A module in a folder that cannot be listed is reported by the require that wants it.
 	_ = filepath.WalkDir(modules, func(path string, entry fs.DirEntry, _ error) error {
-		switch {
-		case entry == nil, len(paths) > maxLuaFiles:
+		switch entries++; {
+		case entry == nil, len(paths) > maxLuaFiles, entries > maxLuaEntries:
 			return filepath.SkipAll
 		case path != modules && entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return filepath.SkipDir
@@ -121,14 +128,15 @@ func luaFilesIn(dir string) []string {
 		}
 		return nil
 	})
-	return paths
+	return paths, len(paths) <= maxLuaFiles && entries <= maxLuaEntries
 }
 
 // readLua refuses a file whose links lead out of boundary, unless that is "".
-func readLua(dir string, paths []string, boundary string) LuaCode {
+func readLua(dir string, boundary string) LuaCode {
+	paths, whole := listLua(dir)
 	code := LuaCode{Dir: dir, Files: map[string]LuaFile{}}
-	if len(paths) > maxLuaFiles {
-		code.Files[LuaInit] = LuaFile{Err: fmt.Errorf("there are more than %d Lua files beside it", maxLuaFiles)}
+	if !whole {
+		code.Files[LuaInit] = LuaFile{Err: fmt.Errorf("there are more than %d Lua files beside it, or more than %d files of any kind in lua/", maxLuaFiles, maxLuaEntries)}
 		return code
 	}
 	for _, path := range paths {
@@ -176,7 +184,7 @@ func (s *standing) readLua(dir string) (_ LuaCode, pinned bool) {
 	if now == nil || s.recordErr != nil || !s.was.holds(*now) {
 		return LuaCode{}, false
 	}
-	code := readLua(dir, luaFilesIn(dir), LinkBoundary(s.realRoot))
+	code := readLua(dir, LinkBoundary(s.realRoot))
 	for name, file := range code.Files {
 		isIt := func(f namedFile) bool { return f.Path == ".catena/"+name && f.Digest == file.digest }
 		if file.Err == nil && !slices.ContainsFunc(now.Files, isIt) {
