@@ -80,11 +80,23 @@ type meter struct {
 	ofPolicy bool
 }
 
-func policyMeter(limit Spending) *meter {
-	if limit == (Spending{}) {
-		return nil
+// A CallBudget holds several runs together to one limit on tool calls. It is safe for concurrent use.
+type CallBudget struct{ meter meter }
+
+// NewCallBudget takes the limit, of which 0 sets none.
+func NewCallBudget(calls int) *CallBudget {
+	return &CallBudget{meter{limit: Spending{Calls: int64(calls)}}}
+}
+
+// outerMeter gives the limits that a run is under before those of its chain.
+func (f Features) outerMeter() (m *meter) {
+	if f.Calls != nil {
+		m = &f.Calls.meter
 	}
-	return &meter{limit: limit, ofPolicy: true}
+	if f.Budget == (Spending{}) {
+		return m
+	}
+	return &meter{limit: f.Budget, ofPolicy: true, outer: m}
 }
 
 func (m *meter) ranOut(at Address, name, policyKey, detail string) error {

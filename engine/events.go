@@ -43,6 +43,8 @@ type RunStarted struct {
 	Aside bool `json:"aside,omitempty"`
 	// Script marks an aside that holds the calls of a Lua command's handler. It cannot be resumed.
 	Script bool `json:"script,omitempty"`
+	// Command is an id that the runs of one Lua command share: its scripts, and all that its handler starts.
+	Command string `json:"command,omitempty"`
 }
 
 // RunResumed opens a further pass over a run. Retry is the failure that is tried again.

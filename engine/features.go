@@ -27,6 +27,8 @@ type Features struct {
 	// Limit replaces limits in the budget of the run's chain, and Raised in those of the chains inside it, by name.
 	Limit  chains.Budget            `json:"limit,omitzero"`
 	Raised map[string]chains.Budget `json:"raised,omitempty"`
+	// Calls, if set, counts the run's tool calls with those of other runs. It is not stored.
+	Calls *CallBudget `json:"-"`
 	// PlacesErrors has a lane's collected error name the file and line of the template or expression
 	// at fault. A run that was stored without it must give the texts that it gave then.
 	PlacesErrors bool `json:"places_errors,omitempty"`

@@ -38,7 +38,7 @@ func (a Address) IsInline() bool {
 // A line that fails says so in its place, and one that may not run fails the run.
 func FillPrompt(host Host, graph *chains.Graph, features Features, pieces []Piece) (string, error) {
 	f := newFrame(graph, "", nil)
-	f.features, f.meter = &features, policyMeter(features.Budget)
+	f.features, f.meter = &features, features.outerMeter()
 	var text strings.Builder
 	lines := 0
 	for _, piece := range pieces {

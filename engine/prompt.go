@@ -34,6 +34,8 @@ type Attachment struct {
 	Saw *tools.FileVersion `json:"saw,omitempty"`
 	// LeftOut says why the model gets only its name.
 	LeftOut string `json:"left_out,omitempty"`
+	// AsRead marks one from an earlier turn, which a session takes as it is.
+	AsRead bool `json:"-"`
 }
 
 // Message returns the prompt as the model reads it: the words, with each

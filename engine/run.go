@@ -42,7 +42,7 @@ func Run(host Host, graph *chains.Graph, input Input) (Output, error) {
 		return Output{}, &Failure{Err: err}
 	}
 	f := newFrame(graph, "", input.Value)
-	f.top, f.chatShow, f.meter, f.scope.Vars = true, chains.ShowAnswer, policyMeter(input.Features.Budget), vars
+	f.top, f.chatShow, f.meter, f.scope.Vars = true, chains.ShowAnswer, input.Features.outerMeter(), vars
 	f.features, f.root = &input.Features, graph
 	f.meter = f.meterFor(graph)
 	f.urls.giveChain(graph)

@@ -11,7 +11,7 @@ import (
 // Each passes the gate as a chain's does. An error ends the run.
 func ScriptGate(host Host, graph *chains.Graph, features Features) func(tools.Call) (CallResult, error) {
 	f := newFrame(graph, "", nil)
-	f.features, f.meter = &features, policyMeter(features.Budget)
+	f.features, f.meter = &features, features.outerMeter()
 	calls := 0
 	return func(call tools.Call) (CallResult, error) {
 		calls++

@@ -127,7 +127,8 @@ func (a *Archive) ForkAt(id string, turn int, title string) (Info, error) {
 	if turn < 1 || turn > len(ledger.Turns) {
 		return Info{}, fmt.Errorf("%w: %d; turns count from 1, and session %s has %d", ErrNoSuchTurn, turn, id, len(ledger.Turns))
 	}
-	return a.fork(id, ledger.Turns[turn-1].Run, title)
+	runs := ledger.Turns[turn-1].Runs
+	return a.fork(id, runs[len(runs)-1], title)
 }
 
 func (a *Archive) fork(id, lastRun, title string) (Info, error) {

@@ -23,7 +23,7 @@ func (s *Session) pursesOf(p *pass) []*engine.Purse {
 	budget := p.setup.Graph.Budget.With(p.features.Limit)
 	own := &engine.Purse{USD: budget.USD, Tokens: budget.Tokens}
 	own.Pay(p.paid())
-	return slices.DeleteFunc([]*engine.Purse{own, s.opts.Purse, s.lua.purse}, func(purse *engine.Purse) bool { return purse == nil })
+	return slices.DeleteFunc([]*engine.Purse{own, s.opts.Purse, s.lua.command.purse}, func(purse *engine.Purse) bool { return purse == nil })
 }
 
 // paid is what the run's earlier passes and the other runs of its line have paid.

@@ -44,7 +44,7 @@ func (s *Session) folders() []string { return archive.ReadFolders(s.chosen()[arc
 // SetInstructions replaces the text that follows the chain's own system
 // instruction, from the next turn. It is stored with the session, less its secrets.
 func (s *Session) SetInstructions(text string) error {
-	text = redact.New(s.home.Secrets()...).Text(strings.TrimSpace(text))
+	text = redact.New(s.secrets()...).Text(strings.TrimSpace(text))
 	return s.choose(map[string]string{instructionsKey: text})
 }
 

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/config"
 	"github.com/catena/catena/engine/internal/lua"
 	"github.com/catena/catena/engine/internal/slash"
@@ -27,8 +26,8 @@ const (
 // luaState is a session's own, so that what one thread's handlers keep in variables is not another's.
 type luaState struct {
 	watching sync.Once
-	// purse holds all the runs that one command starts to the session's budget. Only the holder of the token touches it.
-	purse *engine.Purse
+	// command is zero but while a handler runs. Only the holder of the token touches it.
+	command luaCommand
 
 	mu       sync.Mutex
 	code     []config.LuaCode

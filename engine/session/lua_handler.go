@@ -14,6 +14,9 @@ import (
 	"github.com/catena/catena/schemas"
 )
 
+// continuedMark follows a command in the name of each of its handler's runs but the first.
+const continuedMark = " (continued)"
+
 // A luaHandler is the [lua.Host] of one command. Its calls share a run, which ends before each
 // prompt or command that the handler starts, since a session runs one thing at a time.
 type luaHandler struct {
@@ -40,21 +43,21 @@ func (s *Session) runLua(ctx context.Context, command *lua.Command, typed slash.
 	case open != nil && open.Question.Plan == "":
 		return notStarted(fmt.Errorf("%w: a question is still open: answer it before /%s, or drop it with /clear", ErrBadCommand, typed.Name))
 	}
+	ctx, end := s.beginLuaCommand(ctx)
+	defer end()
 	h := &luaHandler{session: s, ctx: ctx, typed: typed}
 	if h.run, err = s.openScriptRun(ctx, typed.String()); err != nil {
 		return notStarted(err)
 	}
 	defer s.shedOvergrownLua()
-	if s.lua.purse == nil {
-		s.lua.purse = &engine.Purse{USD: s.opts.Budget.USD, Tokens: s.opts.Budget.Tokens}
-		defer func() { s.lua.purse = nil }()
-	}
 	return h.finish(call.Run(ctx, h))
 }
 
 func (h *luaHandler) finish(err error) (Result, error) {
 	_, halted := errors.AsType[*engine.Halt](err)
-	switch {
+	switch outOfTime, isOutOfTime := errors.AsType[*engine.Halt](context.Cause(h.ctx)); {
+	case isOutOfTime && err != nil:
+		err = outOfTime
 	case h.ctx.Err() != nil && err != nil:
 		err = &engine.Halt{Err: h.ctx.Err()}
 	case err != nil && !halted:
@@ -110,7 +113,7 @@ func (h *luaHandler) Say(text string) error {
 
 func (h *luaHandler) Call(call tools.Call) (res engine.CallResult, err error) {
 	if h.run == nil {
-		if h.run, err = h.session.openScriptRun(h.ctx, h.typed.String()+" (continued)"); err != nil {
+		if h.run, err = h.session.openScriptRun(h.ctx, h.typed.String()+continuedMark); err != nil {
 			return res, halting(err)
 		}
 	}
@@ -177,6 +180,8 @@ func (h *luaHandler) Command(ctx context.Context, text string) (string, error) {
 			return notStarted(fmt.Errorf("%w: %.40q names no command", ErrBadCommand, text))
 		case line.Name == "set" && (option == SelectPermissions || option == SelectShell):
 			return notStarted(fmt.Errorf("%w: only you can change %s, which decides what a handler may do unasked", ErrBadCommand, option))
+		case line.Name == "save":
+			return notStarted(fmt.Errorf("%w: only you can /save, which writes a chain without asking the policy", ErrBadCommand))
 		case !builtin && slices.ContainsFunc(s.opts.Commands, named(line.Name)):
 			return notStarted(fmt.Errorf("%w: /%s is this frontend's own, so a handler cannot run it", ErrBadCommand, line.Name))
 		case builtin && line.Alone:

@@ -34,7 +34,7 @@ func (s *Session) RunOwn(ctx context.Context, line string) (Result, error) {
 		if s.state.Waiting() { // a message would come between the turn's call and its result
 			return notStarted(errors.New("the last turn waits for an answer: give that or another message first, or drop it with /clear"))
 		}
-		vault, err := s.vaultNow()
+		_, vault, err := s.setUpNow()
 		if err != nil {
 			return notStarted(err)
 		}
@@ -49,23 +49,6 @@ func (s *Session) RunOwn(ctx context.Context, line string) (Result, error) {
 		}
 		return Result{Outcome: engine.Done, Text: output}, nil
 	})
-}
-
-// vaultNow knows every secret that a turn would, if it started now.
-func (s *Session) vaultNow() (*effects.Vault, error) {
-	opts := s.current()
-	setup, err := s.setUp(opts, nil)
-	if err != nil {
-		return nil, err
-	}
-	opts.Vars = s.varsFor(setup.Graph, opts)
-	keyring, err := opts.keyring(setup)
-	if err != nil {
-		return nil, err
-	}
-	vault := setup.Vault(nil, s.earlier())
-	vault.Keep(keyring)
-	return vault, nil
 }
 
 // runShell gives what a cancelled command had written, too.

@@ -165,7 +165,10 @@ func (s *Session) interpret(ctx context.Context, p *pass, log *host.Log) (output
 		return output, err
 	}
 	run := &host.Run{Journal: store, Log: log, Past: p.past, Started: p.clock, Effects: s.effectsOf(p, log), Ask: s.opts.Ask, Purses: p.purses}
-	run.Worktrees = s.home.archive.WorktreesDir(s.id)
+	run.Worktrees, run.TimeLimit = s.home.archive.WorktreesDir(s.id), s.lua.command.time
+	if p.past == nil { // a replay would count its calls again
+		p.features.Calls = s.lua.command.calls
+	}
 	run.NextMessage = func() engine.Prompt { return s.queue.next(p.vault) }
 	input := engine.Input{Value: s.state.Input(), Vars: p.vars, Features: p.features}
 	if p.started.Input != nil {

@@ -3,6 +3,8 @@ package session_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -226,5 +228,50 @@ func TestGoingBackShowsAndStoresNoPartOfASecret(t *testing.T) {
 	r.check(home.Close())
 	if holding := r.filesHolding(key); holding != nil {
 		t.Errorf("the key is in %v", holding)
+	}
+}
+
+func TestDiffOnlyNamesAFileThatThePolicyWithholds(t *testing.T) {
+	r := newRig(t, stepwise)
+	s, home := r.open("", session.Options{Ask: answering(true, new([]engine.Question))})
+	r.say(s, creating(".env")+creating("open"))
+	r.write(".env", "DB=filled-in-by-hand\n")
+	wantText(t, r.say(s, "/diff").Text, "`.env`: new, +1 -0, with changes by you or a command. The lines are not shown, because it may hold secrets", "+new ")
+	r.check(home.Close())
+	if holding := r.filesHolding("filled-in-by-hand"); holding != nil {
+		t.Errorf("the value is in %v", holding)
+	}
+}
+
+func TestAProjectsKeyStaysHiddenOutsideARun(t *testing.T) {
+	const key, token = "plain-words-that-are-a-key", "words-of-a-secret-variable"
+	t.Setenv("TRACKER", key)
+	t.Setenv("PHRASE", token)
+	r := newRig(t, stepwise)
+	tracker := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(tracker.Close)
+	r.check(os.Mkdir(filepath.Join(r.dir, ".catena"), 0o700))
+	r.write(".catena/config.json", `{"mcp_servers": [{"name": "tracker", "url": "`+tracker.URL+`", "auth_env": "TRACKER"}]}`)
+	chain := r.write("chain.json", `{"vars": {"phrase": {"secret": true, "env": "PHRASE"}},
+		"tasks": [{"id": "a", "handler": "agent", "execute_config": {"tools": ["local_fs"]}}]}`)
+	r.trustProject()
+	r.withLua("show", `local text = catena.fs.read("own") catena.api.run_command("/cost") print(text)`)
+	opts := session.Options{Auto: true, Chain: chain}
+	s, home := r.open("", opts)
+	r.say(s, creating("conf"))
+	r.write("own", key)
+	r.say(s, "/show")
+	r.check(s.KeepTyped("use " + key))
+
+	r.write("conf", "seen\n"+key+"\n"+token+"\n")
+	r.write("chain.json", "{")
+	wantText(t, r.say(s, "/diff").Text, "+seen\n+[secret:TRACKER]\n+[secret:PHRASE]")
+	r.check(home.Close())
+	s, home = r.open(s.ID(), opts)
+	wantText(t, r.say(s, "/diff").Text, "`conf`: new", "The lines are not shown")
+	wantText(t, r.say(s, "/rewind 1").Text, "Took back")
+	r.check(home.Close())
+	if holding := append(r.filesHolding(key), r.filesHolding(token)...); holding != nil {
+		t.Errorf("a secret is in %v", holding)
 	}
 }

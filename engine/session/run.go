@@ -149,12 +149,6 @@ func (s *Session) prepareRun(ctx context.Context, opts Options, vars map[string]
 
 // start begins a run, with vars laid over the session's.
 func (s *Session) start(ctx context.Context, opts Options, vars map[string]string, started engine.RunStarted) (Result, error) {
-	started.Prompt = attach.Read(started.Prompt)
-	return s.startAsRead(ctx, opts, vars, started)
-}
-
-// startAsRead is [Session.start] for a prompt whose attachments have been read.
-func (s *Session) startAsRead(ctx context.Context, opts Options, vars map[string]string, started engine.RunStarted) (Result, error) {
 	prepared, err := s.prepareRun(ctx, opts, vars)
 	if err != nil {
 		return notStarted(err)
@@ -164,7 +158,7 @@ func (s *Session) startAsRead(ctx context.Context, opts Options, vars map[string
 		return notStarted(err)
 	}
 	run := journal.Run{ID: journal.NewID(), Chain: setup.Graph.Name(), Started: time.Now().UnixMicro()}
-	started.Chain = run.Chain
+	started.Chain, started.Prompt, started.Command = run.Chain, attach.Read(started.Prompt), s.lua.command.id
 	vault := setup.Vault(bound, s.earlier())
 	vault.Keep(prepared.keyring)
 	started = vault.Enter(started)
@@ -179,6 +173,9 @@ func (s *Session) startAsRead(ctx context.Context, opts Options, vars map[string
 		return notStarted(err)
 	}
 	s.writer.CreateRun(run, title)
+	if opts.Chain == s.current().Chain {
+		s.lastChain = &stored.Bundle
+	}
 	p := pass{setup: setup, opts: opts, vars: bound, run: run, clock: stored.Zone.at(run.Started), started: started, features: stored.Features, vault: vault}
 	return s.drive(ctx, p, started)
 }
@@ -209,7 +206,7 @@ func (s *Session) features(setup *effects.Setup, started engine.RunStarted) engi
 
 // note stores and shows events that belong to no run.
 func (s *Session) note(events ...engine.Event) error {
-	vault := effects.NewVault(s.home.Secrets(), nil, s.earlier())
+	vault := effects.NewVault(s.secrets(), nil, s.earlier())
 	log := s.log(journal.NewID(), vault, nil)
 	for _, e := range events {
 		if err := log.Add(redact.Value(vault.Entering, e)); err != nil {

@@ -72,7 +72,7 @@ func (s *Session) newScriptPass(typed string) (*pass, error) {
 	}
 	run := journal.Run{ID: journal.NewID(), Chain: setup.Graph.Name(), Started: time.Now().UnixMicro()}
 	vault := setup.Vault(nil, s.earlier())
-	started := vault.Enter(engine.RunStarted{Chain: run.Chain, Typed: typed, Aside: true, Script: true})
+	started := vault.Enter(engine.RunStarted{Chain: run.Chain, Typed: typed, Aside: true, Script: true, Command: s.lua.command.id})
 	features := engine.Features{Hooks: setup.Hooks(), Budget: setup.Budget()}
 	stored := launch{Bundle: scriptChain, Options: opts, Features: features, Zone: zoneOf(time.UnixMicro(run.Started))}
 	if run.Launch, err = s.writer.Blob(stored); err != nil {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine"
 	"github.com/catena/catena/engine/archive"
 	"github.com/catena/catena/engine/config"
@@ -39,6 +40,8 @@ type Session struct {
 	warned map[string]bool
 	// toldChanges is the last notice about what has changed in a trusted project.
 	toldChanges string
+	// lastChain is the session's chain as this process last ran it, or nil.
+	lastChain *chains.Bundle
 	// finished says that this process has seen a run to an end other than waiting for a person.
 	finished bool
 

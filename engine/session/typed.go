@@ -15,5 +15,5 @@ func (s *Session) KeepTyped(text string) error {
 	if s.setsSecret(text) {
 		return nil
 	}
-	return s.home.typed().Add(s.id, redact.Only(s.home.Secrets()...).Text(text))
+	return s.home.typed().Add(s.id, redact.Only(s.secrets()...).Text(text))
 }

@@ -27,7 +27,7 @@ func Read(prompt engine.Prompt) (read engine.Prompt) {
 		switch {
 		case part.Image != nil:
 			read = append(read, imagePart(part.Image.Data))
-		case part.File != nil && part.File.Path() != "":
+		case part.File != nil && !part.File.AsRead && part.File.Path() != "":
 			read = append(read, readAttachment(*part.File)...)
 		default:
 			read = append(read, part)

@@ -45,6 +45,16 @@ func (r *Resources) secretsUnder(settings *config.Config) []redact.Secret {
 	return append(secrets, redact.Environment()...)
 }
 
+// SecretsIn is [Resources.Secrets] with those of a project's settings and of the servers in opts.
+func (r *Resources) SecretsIn(opts Options) []redact.Secret {
+	settings, err := r.home.At(opts.Dir).LoadFor(opts.Dir)
+	if err != nil { // whoever needs the settings reports it
+		return r.Secrets()
+	}
+	settings.AddMCPServers(opts.MCPServers)
+	return r.secretsUnder(settings)
+}
+
 // Secrets lists the home's keys and the secrets of the environment, for a [redact.Redactor].
 func (r *Resources) Secrets() []redact.Secret {
 	settings, err := r.home.Load()

@@ -48,6 +48,13 @@ func (s screen) within(boundary, path string) error {
 	if !toolkit.Within(boundary, target) {
 		return refusal(path, target, "lies outside the project")
 	}
+	return s.byPolicy(path, target)
+}
+
+// Withholds says why the lines of a file may not be put where a model or a shared page could get them. Its path has no links.
+func (s *Setup) Withholds(path string) error { return s.screen.byPolicy(path, path) }
+
+func (s screen) byPolicy(path, target string) error {
 	armed, err := s.policies()
 	if err != nil {
 		return fmt.Errorf("no policy says that it may be read: %w", err)

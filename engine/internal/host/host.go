@@ -26,6 +26,8 @@ type Run struct {
 	Worktrees string
 	// Purses each pay for every request, and refuse one when they are spent.
 	Purses []*engine.Purse
+	// TimeLimit stands still, as the run's own limits do, while a person is being asked.
+	TimeLimit TimeLimit
 	// Ask is nil when there is nobody to ask.
 	Ask func(ctx context.Context, card string, q engine.Question) (engine.Answer, error)
 	// NextMessage takes the oldest that the person has sent during the turn, or gives nil. It may be nil.
@@ -64,7 +66,7 @@ func (l *localLane) under(ctx context.Context) *localLane {
 func (r *Run) Host(ctx context.Context) engine.Host {
 	r.ctx, r.asking, r.settings = ctx, make(chan struct{}, 1), map[settingKey]storedSetting{}
 	r.chains = map[string]loadedChain{}
-	return &localLane{Run: r, ctx: ctx, Effects: r.Effects}
+	return &localLane{Run: r, ctx: ctx, clock: r.TimeLimit.clock, Effects: r.Effects}
 }
 
 // stopped returns why the lane may start nothing new, or nil.

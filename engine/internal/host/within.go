@@ -35,6 +35,16 @@ func (l *localLane) Within(at engine.Address, limit time.Duration, step func(eng
 	return &engine.Failure{At: at, Err: timeout.Err}
 }
 
+// A TimeLimit holds several runs, and what is done between them, to one length of time. The zero value sets none.
+type TimeLimit struct{ clock *clock }
+
+// LimitTime gives a context that ends when the time is up, with an [engine.Halt] for its cause that fails a run with why.
+func LimitTime(ctx context.Context, limit time.Duration, why error) (_ context.Context, _ TimeLimit, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	c := startClock(nil, limit, func() { cancel(&engine.Halt{Err: &engine.Failure{Err: why}}) })
+	return ctx, TimeLimit{c}, func() { c.timer.Stop(); cancel(nil) }
+}
+
 // A clock counts down a time limit, except while a person is being asked.
 type clock struct {
 	outer *clock

@@ -109,6 +109,10 @@ func (u Undoer) compare(ctx context.Context, file *changedFile) (remark, hunks s
 	if file.broken || !slices.Contains(file.left, identity) {
 		remark += ", with changes by you or a command"
 	}
+	// The transcript keeps a diff, and the person may since have put a password in a file that a tool wrote.
+	if why := u.Withholds(file.first.Path); why != nil && hunks != "" {
+		return remark + ". The lines are not shown, because " + why.Error(), ""
+	}
 	return remark, hunks
 }
 

@@ -10,14 +10,19 @@ import (
 	"github.com/catena/catena/engine/redact"
 )
 
-// A Turn is a prompt of the conversation, with all that follows it up to the next.
+// A Turn is a prompt of the conversation, with all that follows it up to the next. A Lua command
+// is one turn, however many prompts it sends, once it sends one or may have changed something.
 type Turn struct {
-	Run, Title string
+	// Runs are in order. Only a Lua command has more than one.
+	Runs  []string
+	Title string
+	OfLua bool
 	// Typed is the command or the choice that made the prompt, if one did.
 	Typed string
-	// Cleared says that the model's history has been emptied since the turn began.
+	// Cleared says that the model's history has been emptied since the turn's last prompt.
 	Cleared bool
 
+	everCleared bool
 	compacted   bool
 	tasksBefore []engine.Todo
 	// acts are the titles of its calls whose effects no copy of a file takes back.
@@ -37,9 +42,18 @@ type Ledger struct {
 	tasks   []engine.Todo
 	undos   []undoing
 
+	// command is the Lua command that the latest run is of, or nil.
+	command *luaCommand
+
 	run, title string                    // of the latest run
 	decided    map[engine.Address]string // its acts that have yet to start
 	left       []string                  // the files that the next undoing or rewind did not restore
+}
+
+type luaCommand struct {
+	id string
+	// turn has no runs until it is among the ledger's.
+	turn *Turn
 }
 
 // An undoing is an /undo that the model was told of. Turns are counted from 1.
@@ -86,7 +100,7 @@ func (l *Ledger) apply(r journal.Record) {
 	case engine.TasksUpdated:
 		l.tasks = e.Tasks
 	case engine.Cleared:
-		l.tasks, l.latest().Cleared = nil, true
+		l.tasks, l.latest().Cleared, l.latest().everCleared = nil, true, true
 	case engine.Compacted:
 		l.latest().compacted = l.latest().compacted || e.Keep
 	case engine.CallDecided:
@@ -95,6 +109,7 @@ func (l *Ledger) apply(r journal.Record) {
 		}
 	case engine.CallStarted:
 		if title, found := l.decided[e.At]; found {
+			l.countCommand(r.Run)
 			l.latest().acts = append(l.latest().acts, title)
 			delete(l.decided, e.At)
 		}
@@ -112,13 +127,40 @@ func (l *Ledger) latest() *Turn {
 func (l *Ledger) start(run string, e engine.RunStarted) {
 	clear(l.decided)
 	l.run, l.title = run, conversation.Title(l.typedIn(e))
-	if e.Aside {
+	if l.command != nil && l.command.id != e.Command {
+		l.command = nil
+	}
+	if l.command == nil && e.Script {
+		l.command = &luaCommand{e.Command, &Turn{Title: l.title, Typed: e.Typed, OfLua: true}}
+	}
+	switch {
+	case e.Aside:
+	case l.command != nil:
+		l.countCommand(run)
+		l.latest().Cleared = false
+	case e.Prompt != nil:
+		l.addTurn(run, &Turn{Title: l.title, Typed: e.Typed})
+	default:
+		l.stack.push(run, l.title, len(l.Turns))
+	}
+}
+
+func (l *Ledger) addTurn(run string, turn *Turn) {
+	turn.Runs, turn.tasksBefore = []string{run}, l.tasks
+	l.Turns = append(l.Turns, turn)
+	l.stack.push(run, turn.Title, len(l.Turns))
+}
+
+// countCommand makes a run part of its Lua command's turn, if it is of one.
+func (l *Ledger) countCommand(run string) {
+	if l.command == nil || run != l.run {
 		return
 	}
-	if e.Prompt != nil {
-		l.Turns = append(l.Turns, &Turn{Run: run, Title: l.title, Typed: e.Typed, tasksBefore: l.tasks})
+	if turn := l.command.turn; turn.Runs == nil {
+		l.addTurn(run, turn)
+	} else if !slices.Contains(turn.Runs, run) {
+		turn.Runs = append(turn.Runs, run)
 	}
-	l.stack.push(run, l.title, len(l.Turns))
 }
 
 // typedIn gives as much of a run's start as a title is made from.
@@ -131,11 +173,14 @@ func (l *Ledger) typedIn(e engine.RunStarted) engine.RunStarted {
 }
 
 func (l *Ledger) noteWrite(run string, write journal.FileChanging) {
+	l.countCommand(run)
+	title := "a resumed turn"
+	if turn := l.latest(); slices.Contains(turn.Runs, run) {
+		run, title = turn.Runs[0], turn.Title
+	} else if run == l.run {
+		title = l.title
+	}
 	if top := l.stack.top(); top == nil || top.run != run {
-		title := "a resumed turn"
-		if run == l.run {
-			title = l.title
-		}
 		l.stack.push(run, title, len(l.Turns))
 	}
 	top := l.stack.top()
@@ -152,7 +197,7 @@ func (l *Ledger) takeBackTop() {
 }
 
 func (l *Ledger) rewind(e engine.Rewound) {
-	kept := slices.IndexFunc(l.Turns, func(t *Turn) bool { return t.Run == e.Before })
+	kept := slices.IndexFunc(l.Turns, func(t *Turn) bool { return t.Runs[0] == e.Before })
 	if kept < 0 {
 		return
 	}
@@ -163,10 +208,10 @@ func (l *Ledger) rewind(e engine.Rewound) {
 	for i := range l.undos {
 		l.undos[i].after = min(l.undos[i].after, kept)
 	}
-	l.Turns, l.tasks, l.left = l.Turns[:kept], l.Turns[kept].tasksBefore, nil
+	l.Turns, l.tasks, l.left, l.command = l.Turns[:kept], l.Turns[kept].tasksBefore, nil, nil
 	// As after any turn that changed nothing, the next /undo says so before it reaches further back.
-	wrote := slices.ContainsFunc(l.changes, func(c *turnChanges) bool { return c.run == l.latest().Run })
+	wrote := slices.ContainsFunc(l.changes, func(c *turnChanges) bool { return slices.Contains(l.latest().Runs, c.run) })
 	if top := l.stack.top(); kept > 0 && !wrote && (top == nil || top.turn < kept) {
-		l.stack.push(l.latest().Run, l.latest().Title, kept)
+		l.stack.push(l.latest().Runs[0], l.latest().Title, kept)
 	}
 }

@@ -27,7 +27,7 @@ func (u Undoer) Rewind(ctx context.Context, n int) (text string, events []engine
 	gone := u.Turns[kept:]
 	restored := u.restoreAll(ctx, u.stack.after(kept))
 
-	events = append(restored.events(), engine.Rewound{Before: gone[0].Run, Turns: n})
+	events = append(restored.events(), engine.Rewound{Before: gone[0].Runs[0], Turns: n})
 	for _, undone := range u.undos { // the model must still know that a turn which it remembers was undone
 		if undone.after > kept && undone.of <= kept && undone.toldToModel != nil {
 			events = append(events, engine.MessageAdded{Message: undone.toldToModel})
@@ -53,7 +53,7 @@ func headline(gone []*Turn) string {
 		text = fmt.Sprintf("Took back %d turns, from %s on. The model no longer sees them.", len(gone), codeSpan(gone[0].Title))
 	}
 	switch {
-	case slices.ContainsFunc(gone, func(t *Turn) bool { return t.Cleared }):
+	case slices.ContainsFunc(gone, func(t *Turn) bool { return t.everCleared }):
 		text += " That was before `/clear`, so it sees the earlier turns again."
 	case slices.ContainsFunc(gone, func(t *Turn) bool { return t.compacted }):
 		text += " That was before a compaction, which is taken back too."

@@ -19,6 +19,8 @@ type Undoer struct {
 	Env     tools.Env
 	// Unseal puts back the keys that a file's copy was stored without.
 	Unseal func([]byte) ([]byte, error)
+	// Withholds says why a diff may not show a file's lines, or gives nil.
+	Withholds func(path string) error
 }
 
 // LastTurn takes back the file changes of the latest turn that is not yet undone.
