@@ -70,6 +70,9 @@ func (v *view) endCall(w *work, e engine.CallEnded) {
 		lines = nil // the chain made this call, and says itself what came of it
 	}
 	name := callName(c)
+	if !v.log.terminal && agentPrompts(c) == nil {
+		name = progress.Title(c.Verdict) // a log is searched by the tool's name
+	}
 	if inAgent {
 		mark = v.log.paint(dim, "↳ ") + mark
 		if ok {
