@@ -206,6 +206,16 @@ func TestAHandlerRunsPromptsCommandsAndChains(t *testing.T) {
 	s.run("", "run", "--auto", "/big 5000000").expect(t, 1, "more than the limit of 4 MiB")
 }
 
+func TestAChatShowsTheOutputOfEachOfAHandlersChains(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	s.write("../user/.catena/chains/shout.json", `{"tasks": [{"id": "a", "handler": "noop", "prompt_template": "{{.input}}!"}]}`)
+	s.write(homeLua, "local function shout(text) return catena.api.run_chain('shout', text) end\n"+
+		luaCommand("all", `shout("a") shout("b") print("c") print(shout("d")) shout("e")`)+luaCommand("fails", `shout("f") error("late")`))
+	wantEqual(t, "what is shown", strings.Join(strings.Fields(s.run("/all\n", "chat").Stdout), " "), "a! b! c d! e!")
+	wantEqual(t, "before a failure", strings.TrimSpace(s.run("/fails\n", "chat").Stdout), "f!")
+}
+
 func TestABudgetHoldsForAllOfAHandlersPrompts(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Say("one"), mockmodel.Say("two"))

@@ -13,6 +13,9 @@ import (
 
 func (v *view) showPrinted(e engine.Printed) {
 	v.ownOutput = ""
+	if !sameText(e.Text, v.ended.Unshown()) {
+		v.showEarlierOutput()
+	}
 	switch {
 	case e.Thought:
 		v.think(e.Text)
@@ -77,11 +80,25 @@ func (v *view) finish(result session.Result, interrupted bool) {
 	}
 	v.leaveTasks()
 	if result.Outcome != engine.Done {
+		v.showEarlierOutput()
 		return
 	}
 	if v.listed && v.opts.Mode == Script {
 		v.note(dim, "Details: "+v.opts.command("runs show "+result.Run))
 	}
+	v.showOutput(text, isJSON)
+}
+
+// showEarlierOutput shows the output of a run that has ended while its Lua command goes on.
+// Where nothing streams, there is room for one result only, which is the command's.
+func (v *view) showEarlierOutput() {
+	if v.streams && v.ended.Outcome == engine.Done {
+		v.showOutput(v.ended.Unshown(), v.ended.JSON != nil)
+		v.ended.Shown = true
+	}
+}
+
+func (v *view) showOutput(text string, isJSON bool) {
 	switch {
 	case sameText(text, v.printed), v.opts.OutputFlag != "":
 	case isJSON && v.out.terminal:

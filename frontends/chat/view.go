@@ -91,6 +91,8 @@ func (v *view) show(record session.Record) {
 // showEvent is given the work at the event's address, or nil.
 func (v *view) showEvent(record session.Record, w *work) {
 	switch e := record.Event.(type) {
+	case engine.RunStarted, engine.Commanded:
+		v.showEarlierOutput()
 	case engine.TextDelta:
 		if v.streams && !e.At.InLane() {
 			v.stream(answerFlow, v.out, plain, e.Text)
