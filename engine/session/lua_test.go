@@ -130,3 +130,11 @@ func TestAHandlerCannotSaveAChain(t *testing.T) {
 	_, err := s.Prompt(t.Context(), words("/keep"))
 	r.wantError(err, "only you can /save")
 }
+
+func TestALuaCommandsCallsAreNotRerun(t *testing.T) {
+	r := newRig(t, briefly)
+	r.withLua("hi", `print("hi")`)
+	s, home := r.open("", session.Options{})
+	_, err := home.Rerun(r.say(s, "/hi").Run, "handler", session.Options{})
+	r.wantError(err, "run the command again")
+}

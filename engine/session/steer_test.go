@@ -84,6 +84,8 @@ func TestSteeringFollowsAllTheResultsOfARoundAndLasts(t *testing.T) {
 	if r.check(err); !slices.ContainsFunc(output.Value.(*engine.History).Messages, saying("use tabs")) {
 		t.Error("the run's trace has another history than the run had")
 	}
+	_, err = home.Rerun(result.Run, "agent", session.Options{})
+	r.wantError(err, "a rerun would leave out")
 	fork, err := home.Archive().Fork(s.ID(), "")
 	r.check(errors.Join(err, home.Close()))
 	for _, id := range []string{s.ID(), fork.ID} {
