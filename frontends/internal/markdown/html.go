@@ -14,7 +14,7 @@ import (
 // HTML gives a text as elements for the body of a page. They load nothing and have
 // no style attribute, and they link only to web and mail addresses.
 func HTML(text string) string {
-	w := htmlWriter{document: parse([]byte(strings.ReplaceAll(text, "\r", "") + "\n"))}
+	w := htmlWriter{document: parse([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) + "\n"))}
 	w.children(w.root)
 	return w.out.String()
 }

@@ -29,7 +29,8 @@ type Stream struct {
 	source   []byte
 	reopened int
 	// line is the unfinished one.
-	line []byte
+	line        []byte
+	afterReturn bool
 	// due is the size at which source is next parsed. It grows by a ratio, which keeps the total linear.
 	due    int
 	colors highlighter
@@ -45,8 +46,8 @@ func (s *Stream) Resize(width int) { s.width = width }
 func (s *Stream) Write(text string) (rows []string) {
 	for _, b := range []byte(text) {
 		switch {
-		case b == '\r':
-		case b == '\n':
+		case b == '\n' && s.afterReturn:
+		case b == '\n' || b == '\r':
 			rows = append(rows, s.endLine(len(s.line))...)
 		case len(s.line) < maxLine:
 			s.line = append(s.line, b)
@@ -54,6 +55,7 @@ func (s *Stream) Write(text string) (rows []string) {
 			s.line = append(s.line, b)
 			rows = append(rows, s.breakLine()...)
 		}
+		s.afterReturn = b == '\r'
 	}
 	return rows
 }

@@ -59,6 +59,16 @@ func checkRows(t *testing.T, text string, rows []string, width int) {
 	}
 }
 
+func TestAReturnEndsALineAsALineFeedDoes(t *testing.T) {
+	const mixed, plain = "one\rtwo\r\n- three\r\r\nfour", "one\ntwo\n- three\n\nfour"
+	if got, want := Render(mixed, 40), Render(plain, 40); !slices.Equal(got, want) {
+		t.Errorf("the terminal shows %q, want %q", got, want)
+	}
+	if got, want := HTML(mixed), HTML(plain); got != want {
+		t.Errorf("the page has %q, want %q", got, want)
+	}
+}
+
 func TestAnyTextReadsTheSameHoweverItIsCut(t *testing.T) {
 	for seed := range uint64(600) {
 		random := rand.New(rand.NewPCG(seed, 1))
