@@ -25,6 +25,9 @@ func Export(run *trace.Trace, dir string) ([]byte, error) {
 	if run.HasWorkflows() {
 		return nil, fmt.Errorf("run %s cannot be repeated as a test: its model wrote a workflow, and a test runs the chain alone; keep the workflow with /save, and export a run of that", run.ID)
 	}
+	if run.Steered {
+		return nil, fmt.Errorf("run %s cannot be repeated as a test: it took a message during its turn, and a test has one input; use /retry in its conversation, and export that run", run.ID)
+	}
 	c, err := record(run, true)
 	if err != nil {
 		// Lanes that ran at once may all have started within a budget that they outrun in turn.

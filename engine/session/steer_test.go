@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/engine/chaintest"
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/session"
 )
@@ -86,6 +87,8 @@ func TestSteeringFollowsAllTheResultsOfARoundAndLasts(t *testing.T) {
 	}
 	_, err = home.Rerun(result.Run, "agent", session.Options{})
 	r.wantError(err, "a rerun would leave out")
+	_, err = chaintest.Export(trace, r.dir)
+	r.wantError(err, "a message during its turn")
 	fork, err := home.Archive().Fork(s.ID(), "")
 	r.check(errors.Join(err, home.Close()))
 	for _, id := range []string{s.ID(), fork.ID} {

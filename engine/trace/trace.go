@@ -54,6 +54,8 @@ type Trace struct {
 	Passes []Span  `json:"passes"`
 	Steps  []*Step `json:"steps"`
 
+	// Steered says that the model got a message which the person sent during the run.
+	Steered bool `json:"-"`
 	// WithRequests makes [Trace.WriteJSON] give each step's requests.
 	WithRequests bool `json:"-"`
 

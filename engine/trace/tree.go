@@ -19,6 +19,7 @@ type builder struct {
 	effects map[engine.Address]*Effect
 	// folds leaves out the insides of a map's lanes, and skipsEffects every effect.
 	folds, skipsEffects bool
+	steered             bool
 }
 
 func newBuilder(root engine.Address) *builder {
@@ -47,7 +48,7 @@ func (b *builder) orderLanes() {
 
 func (b *builder) trace() *Trace {
 	b.orderLanes()
-	return &Trace{Passes: b.passes, Steps: b.root.Steps, Usage: b.root.Usage}
+	return &Trace{Passes: b.passes, Steps: b.root.Steps, Usage: b.root.Usage, Steered: b.steered}
 }
 
 func (b *builder) take(r journal.Stored) {
@@ -56,6 +57,8 @@ func (b *builder) take(r journal.Stored) {
 		b.passes = append(b.passes, Span{Started: r.Time})
 	case engine.Replied, engine.Charged:
 		b.spend(e.Address(), engine.PaidIn(e))
+	case engine.Steered:
+		b.steered = b.steered || !e.Refused
 	}
 	if n := len(b.passes); n > 0 {
 		b.passes[n-1].Ended = r.Time
