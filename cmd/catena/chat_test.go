@@ -109,6 +109,12 @@ func TestAPlanIsDiscussedAndThenBuiltThroughAPipe(t *testing.T) {
 	}
 }
 
+func TestThroughAPipeACallIsNamedByItsTool(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, shell("echo hello"), mockmodel.Say("Done."))
+	s.run("", "chat", "--auto", "Greet").expect(t, 0, "✓ local_shell: echo hello")
+}
+
 func TestAModelMayAskOnlyWhereSomeoneCanAnswer(t *testing.T) {
 	t.Parallel()
 	question := mockmodel.Use("ask_user_choice", `{"question": "Which?", "choices": ["red", "blue"]}`)
