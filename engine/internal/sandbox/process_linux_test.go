@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -70,6 +71,16 @@ print(); time.sleep(0.5); exit(3)'`)
 		rest()
 	}
 	r.refused("", "kill -0 "+strconv.Itoa(os.Getpid()))
+}
+
+// A background job counts as running for as long as its group has a process.
+func TestTheGroupEndsWithTheCommand(t *testing.T) {
+	r := newRig(t)
+	cmd, rest := r.started("echo")
+	rest()
+	if err := syscall.Kill(-cmd.Process.Pid, 0); !errors.Is(err, syscall.ESRCH) {
+		t.Errorf("a signal to its group gave %v, want that there is none", err)
+	}
 }
 
 func TestBackgroundProcessGoesOn(t *testing.T) {

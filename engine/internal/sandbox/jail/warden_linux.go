@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -29,8 +30,13 @@ func ward(argv []string) error {
 	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.CloseRange(notesFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)); err != nil {
 		return err
 	}
+	// From here on goroutines mostly sit in system calls. With too few processors a ready one waits for Go's monitor.
+	runtime.GOMAXPROCS(8)
+	// Catching signals and compiling the filter are slow, so they are done beside the mounts.
 	signals := make(chan os.Signal, len(launcher.PassedOn))
-	signal.Notify(signals, launcher.PassedOn...)
+	var catching sync.WaitGroup
+	catching.Go(func() { signal.Notify(signals, launcher.PassedOn...) })
+	parent := newThread()
 	if err := raiseLoopback(); err != nil {
 		return fmt.Errorf("%s: loopback: %w", NoMounts, err)
 	}
@@ -46,6 +52,10 @@ func ward(argv []string) error {
 	if err != nil {
 		return err
 	}
+	filtered := parent.do(func() (err error) {
+		b.listener, err = filterThread(plan)
+		return err
+	})
 	umask := unix.Umask(0)
 	if b.mounts, err = buildRoot(plan.Mounts); err != nil {
 		return err
@@ -58,17 +68,24 @@ func ward(argv []string) error {
 			return err
 		}
 	}
+	if err := <-filtered; err != nil {
+		return err
+	}
+	catching.Wait()
 	if await(lineFD, 0, 0)&unix.POLLHUP != 0 {
 		return errors.New("it was stopped")
 	}
-	command, err := startConfined(plan, argv, umask, b)
-	if err != nil {
+	var command int
+	started := parent.do(func() (err error) {
+		command, err = startConfined(plan, argv, umask)
 		return err
-	}
-	// From here on goroutines mostly sit in system calls. With too few processors a ready one waits for Go's monitor.
-	runtime.GOMAXPROCS(8)
+	})
+	close(parent)
 	b.serve()
 	go b.peers.handOutSockets()
+	if err := <-started; err != nil {
+		return err
+	}
 	releaseStreams()
 	var ended atomic.Bool
 	go relaySignals(command, signals, &ended)
@@ -79,34 +96,46 @@ func ward(argv []string) error {
 	return nil
 }
 
-// startConfined starts the command from a thread that gives up its rights for good, and then ends.
-func startConfined(plan *Plan, argv []string, umask int, b *broker) (pid int, err error) {
-	done := make(chan struct{})
+// A thread does jobs in turn, and ends once it is closed. Nothing else runs on it, so it can give up its rights for good.
+type thread chan func()
+
+func newThread() thread {
+	t := make(thread, 1) // so that the first job does not wait for it to start
 	go func() {
-		defer close(done)
 		runtime.LockOSThread()
-		if err = unix.Unshare(unix.CLONE_FS); err != nil {
-			return
-		}
-		unix.Umask(umask)
-		if b.listener, err = restrictThread(plan); err == nil {
-			pid = start(plan, argv)
+		for job := range t {
+			job()
 		}
 	}()
-	<-done
-	return pid, err
+	return t
 }
 
-func restrictThread(plan *Plan) (listener int, err error) {
-	if err := dropCapabilities(); err != nil {
-		return -1, fmt.Errorf("drop capabilities: %w", err)
+func (t thread) do(job func() error) <-chan error {
+	done := make(chan error, 1)
+	t <- func() { done <- job() }
+	return done
+}
+
+// startConfined starts the command from the filtered thread, once the file system is built.
+func startConfined(plan *Plan, argv []string, umask int) (pid int, err error) {
+	if err := unix.Unshare(unix.CLONE_FS); err != nil {
+		return 0, err
 	}
+	unix.Umask(umask)
 	ruleset, flags, err := landlock.V3.NewRulesetFD(landlockRules(plan.Mounts)...)
 	if err == nil {
 		err = ll.LandlockRestrictSelf(ruleset, flags)
 	}
 	if err != nil {
-		return -1, fmt.Errorf("landlock: %w", err)
+		return 0, fmt.Errorf("landlock: %w", err)
+	}
+	return start(plan, argv), nil
+}
+
+// filterThread takes the thread's capabilities, and puts it under seccomp.
+func filterThread(plan *Plan) (listener int, err error) {
+	if err := dropCapabilities(); err != nil {
+		return -1, fmt.Errorf("drop capabilities: %w", err)
 	}
 	filter := []byte(plan.Filter)
 	program := unix.SockFprog{Len: uint16(len(filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(unsafe.SliceData(filter)))}
@@ -250,7 +279,11 @@ func (b *broker) reap(command int, ended *atomic.Bool) {
 		if _, copied := b.removeCopies(); status == 0 && (copied || b.checkouts.leftFilesBehind() != 0) {
 			status = 1 << 8
 		}
-		end := launcher.NewEnd(status, err == nil)
+		lingers := err == nil
+		if !lingers {
+			_ = unix.Setpgid(0, 0) // lest the launcher's group seem to live on while the kernel clears the namespaces away
+		}
+		end := launcher.NewEnd(status, lingers)
 		ended.Store(true)
 		_ = unix.Send(lineFD, end[:], unix.MSG_NOSIGNAL) // the launcher may have been killed
 	}

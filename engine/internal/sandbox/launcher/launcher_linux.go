@@ -92,11 +92,11 @@ func launch(args []string) error {
 		_ = syscall.Unlink(args[0]) // else it goes in a day or two
 	}
 	status := end.status()
-	if !end.lingers() {
-		// Not every container has a process 1 that would clear an orphan away.
-		if own := reap(warden); !told {
-			status = own
-		}
+	switch {
+	case !told:
+		status = reap(warden)
+	case !end.lingers() && inContainer():
+		reap(warden) // it takes a while, but not every container has a process 1 that would clear an orphan away
 	}
 	endAs(status)
 	return nil
@@ -185,6 +185,13 @@ func startProxy(notes int, files []int) error {
 	// In a session of its own it outlasts a signal that the command handles.
 	_, err = startSelf([]string{ProxyFlag}, &syscall.SysProcAttr{Setsid: true}, slices.Concat([]int{null, null, null, notes}, files)...)
 	return err
+}
+
+// inContainer reports whether process 1 may be another than the machine's own.
+func inContainer() bool {
+	const firstPIDNamespace = 0xEFFFFFFC // Linux's PROC_PID_INIT_INO
+	var stat syscall.Stat_t
+	return syscall.Stat("/proc/self/ns/pid", &stat) != nil || stat.Ino != firstPIDNamespace
 }
 
 func reap(pid int) (status syscall.WaitStatus) {
