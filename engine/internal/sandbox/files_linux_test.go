@@ -132,6 +132,17 @@ func TestSecretsAreHidden(t *testing.T) {
 	r.refused("", "chmod 700 deep; grep secret deep/er/id_rsa", "grep secret db/late.pem")
 }
 
+func TestAKnownFolderThatIsClosedStaysHidden(t *testing.T) {
+	r := newRig(t)
+	r.write("deep/er/id_rsa", "a secret")
+	for _, mode := range []string{"600", "100", "000"} {
+		r.outside("chmod 700 deep")
+		time.Sleep(30 * time.Millisecond) // so that the next command's listings are kept
+		r.inside("chmod " + mode + " deep")
+		r.refused("", "chmod 700 deep; grep secret deep/er/id_rsa")
+	}
+}
+
 func TestACommandCannotWidenTheNext(t *testing.T) {
 	r := newRig(t)
 	r.write(".env", "a secret")

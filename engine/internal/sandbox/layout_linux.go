@@ -21,6 +21,8 @@ type layout struct {
 	// user is the user's home folder, or "". home is the command's: at the same path, unless that would cover the project's files.
 	user, home string
 	repository repository
+	// aliases are the user's home and the project, each as it was given and by its real path.
+	aliases [][2]string
 	// changeable are the project and the further writable folders.
 	changeable []string
 	mounts     map[string]jail.Mount
@@ -51,18 +53,23 @@ func newLayout(spec Spec) (*layout, error) {
 	if err := l.readRules(); err != nil {
 		return nil, err
 	}
-	l.addWork()
-	l.addSystem()
-	if err := l.addOwnFolders(); err != nil {
-		return nil, err
+	l.aliases = [][2]string{{user, l.user}, {spec.Project, l.spec.Project}}
+	for _, folder := range []string{l.spec.Temp + "/tmp", l.spec.Temp + "/var", l.store() + "/home", l.store() + "/cache"} {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return nil, err
+		}
 	}
-	l.addAlias(user, l.user)
-	l.addAlias(spec.Project, l.spec.Project)
 	return l, nil
 }
 
-// survey adds what has to be looked for, which is most of the work. It makes no file.
+// survey adds the mounts and what has to be looked for, which is most of the work. It makes no file.
 func (l *layout) survey() error {
+	l.addWork()
+	l.addSystem()
+	l.addOwnFolders()
+	for _, alias := range l.aliases {
+		l.addAlias(alias[0], alias[1])
+	}
 	l.addToolchains()
 	found, err := l.search()
 	if err != nil {
@@ -223,7 +230,7 @@ func (l *layout) addAlias(path, real string) {
 }
 
 // addOwnFolders adds the temporary folder, and a home folder in which every tool finds its usual cache.
-func (l *layout) addOwnFolders() error {
+func (l *layout) addOwnFolders() {
 	if l.home = l.user; l.user == "" || l.shows(l.user) || l.user == "/tmp" {
 		l.home = "/run/home"
 	}
@@ -232,14 +239,10 @@ func (l *layout) addOwnFolders() error {
 		"/tmp": filepath.Join(l.spec.Temp, "tmp"), "/var/tmp": filepath.Join(l.spec.Temp, "var"),
 		l.home: filepath.Join(l.store(), "home"), filepath.Join(l.home, ".cache"): filepath.Join(l.store(), "cache"),
 	} {
-		if err := os.MkdirAll(source, 0o700); err != nil {
-			return err
-		}
 		if !l.shows(path) {
 			l.mount(jail.Scratch, path, source)
 		}
 	}
-	return nil
 }
 
 // isWritable reports whether the command may write at a path of the machine.

@@ -42,14 +42,28 @@ func (s stamp) settled() bool {
 	return time.Since(time.Unix(s.changed.Unix())) > tick
 }
 
-// A listing is what matters of a folder's entries, by their paths.
+// A listing is what mattered of a folder's entries, by their paths, when it was last read.
 type listing struct {
-	stamp                   stamp
-	folders, hidden, guards []string
-	isRepository            bool
+	folder string
+	// stamp is zero while the folder has to be read again.
+	stamp          stamp
+	below          []listing
+	hidden, guards []string
+	isRepository   bool
 }
 
-// listings spare a command the reading of folders that have not changed. They are kept by the rules that they were made under.
+// size estimates the bytes that a listing holds.
+func (l *listing) size() int {
+	const fixed = 128
+	size := fixed + len(l.folder)
+	for i := range l.below {
+		size += l.below[i].size()
+	}
+	return size
+}
+
+// listings spare a command the reading of folders that have not changed. They are kept by the
+// folder that a search starts in, and the rules that they were made under.
 var listings = struct {
 	sync.Mutex
 	recent.Cache[listingKey, *listing]
@@ -119,13 +133,13 @@ func (l *layout) search() (findings, error) {
 		case l.rules.denies(folder) && folder != l.spec.Project:
 			s.hide(folder)
 		case info.IsDir():
-			if err := s.visit(unix.AT_FDCWD, folder, folder, true); err != nil {
+			if err := s.visitStart(folder, true); err != nil {
 				return findings{}, err
 			}
 		}
 	}
 	for _, folder := range l.programs {
-		if err := s.visit(unix.AT_FDCWD, folder, folder, false); err != nil {
+		if err := s.visitStart(folder, false); err != nil {
 			return findings{}, err
 		}
 	}
@@ -161,13 +175,29 @@ func (s *searcher) hide(path string) {
 	}
 }
 
+func (s *searcher) visitStart(folder string, deep bool) error {
+	key := listingKey{s.key, folder}
+	list, known := listings.Get(key)
+	if !known {
+		list = &listing{folder: folder}
+	}
+	before := list.size()
+	err := s.visit(unix.AT_FDCWD, folder, list, deep)
+	if size := list.size(); !known || size > before {
+		listings.Put(key, list, size)
+	}
+	return err
+}
+
 // visit searches a folder, which has a shorter name in an open one above it. Most of a search's time goes to looking names up.
-func (s *searcher) visit(above int, name, folder string, deep bool) error {
+func (s *searcher) visit(above int, name string, list *listing, deep bool) error {
+	folder := list.folder
 	if s.mounts[folder].Kind == jail.Mask {
 		return nil
 	}
-	list, err := s.list(above, name, folder)
+	err := s.update(above, name, list)
 	switch {
+	case err == nil:
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENOTDIR):
 		return nil
 	case errors.Is(err, fs.ErrPermission):
@@ -176,7 +206,7 @@ func (s *searcher) visit(above int, name, folder string, deep bool) error {
 			s.hide(folder)
 		}
 		return nil
-	case err != nil:
+	default:
 		return fmt.Errorf("look for secrets in %s: %w", folder, err)
 	}
 	for _, path := range list.hidden {
@@ -188,7 +218,7 @@ func (s *searcher) visit(above int, name, folder string, deep bool) error {
 	if list.isRepository {
 		s.repositories = append(s.repositories, folder)
 	}
-	if !deep || len(list.folders) == 0 {
+	if !deep || len(list.below) == 0 {
 		return nil
 	}
 	dir, err := unix.Openat(above, name, unix.O_PATH|unix.O_CLOEXEC, 0)
@@ -197,29 +227,37 @@ func (s *searcher) visit(above int, name, folder string, deep bool) error {
 	} else if err != nil {
 		return fmt.Errorf("look for secrets in %s: %w", folder, err)
 	}
-	for _, below := range list.folders {
-		if !s.starts[below] {
-			err = cmp.Or(err, s.visit(dir, below[len(folder)+1:], below, true))
+	for i := range list.below {
+		if below := &list.below[i]; !s.starts[below.folder] {
+			err = cmp.Or(err, s.visit(dir, below.folder[len(folder)+1:], below, true))
 		}
 	}
 	return errors.Join(err, unix.Close(dir))
 }
 
-func (s *searcher) list(above int, name, folder string) (*listing, error) {
-	now, err := stampAt(above, name+"/.") // which takes the right to enter it
+// update reads a folder if it has changed. It keeps what is known of the folders below, which have stamps of their own.
+func (s *searcher) update(above int, name string, list *listing) error {
+	if now, err := stampAt(above, name); err != nil || now == list.stamp && now != (stamp{}) {
+		return err
+	}
+	// This takes the right to enter the folder. An unchanged one still grants that, since a new mode gives a new stamp.
+	now, err := stampAt(above, name+"/.")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	key := listingKey{s.key, folder}
-	if list, known := listings.Get(key); known && list.stamp == now {
-		return list, nil
+	if !now.settled() {
+		now = stamp{}
 	}
-	settled := now.settled()
+	folder := list.folder
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	list := &listing{stamp: now}
+	known := map[string]listing{}
+	for _, below := range list.below {
+		known[below.folder] = below
+	}
+	*list = listing{folder: folder, stamp: now}
 	inGit := filepath.Base(folder) == ".git" || strings.Contains(folder, "/.git/modules/") || folder == s.repository.common
 	for _, entry := range entries {
 		name, path := entry.Name(), folder+"/"+entry.Name()
@@ -231,13 +269,12 @@ func (s *searcher) list(above int, name, folder string) (*listing, error) {
 		case s.rules.hides(path, entry.IsDir()) && (entry.Type()&fs.ModeSymlink == 0 || s.rules.hides(path, isFolder(path))):
 			list.hidden = append(list.hidden, path)
 		case entry.IsDir() && !slices.Contains(dependencies, name) && !slices.Contains(certificates, path) && (!inGit || !slices.Contains(gitData, name)):
-			list.folders = append(list.folders, path)
+			below := known[path]
+			below.folder = path
+			list.below = append(list.below, below)
 		}
 	}
-	if settled {
-		listings.Put(key, list, 2*len(folder)*(len(list.folders)+1))
-	}
-	return list, nil
+	return nil
 }
 
 func isFolder(path string) bool {
