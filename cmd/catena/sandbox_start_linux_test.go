@@ -15,7 +15,7 @@ func TestTheSandboxTakesOverBeforeCostlyInits(t *testing.T) {
 	self, err := os.Executable()
 	must(t, err)
 	traced := regexp.MustCompile(`(?m)^init (\S+) @.* (\d+) bytes, \d+ allocs$`)
-	costly := regexp.MustCompile(`^(regexp|net|charm\.land/.*|gorm\.io/.*|.*/(chroma/v2.*|goldmark|gopher-lua|ultraviolet))$`)
+	costly := regexp.MustCompile(`^(regexp|net|charm\.land/.*|gorm\.io/.*|.*/(chroma/v3.*|goldmark|gopher-lua|ultraviolet))$`)
 	for flag, most := range map[string]struct{ inits, bytes int }{
 		"--catena-sandbox":        {40, 64 << 10},
 		"--catena-sandbox-warden": {130, 640 << 10},

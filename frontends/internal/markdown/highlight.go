@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/alecthomas/chroma/v2"
+	"github.com/alecthomas/chroma/v3"
 )
 
 const (
@@ -62,18 +62,21 @@ func (h *highlighter) lex(lexer chroma.Lexer, code string) (tokens []chroma.Toke
 	}()
 	_, _ = lexer.Tokenise(nil, "") // its first use compiles it, which is not the fault of the code
 	last := time.Now()
-	next, err := lexer.Tokenise(nil, code)
+	all, err := lexer.Tokenise(nil, code)
 	if err != nil {
 		return nil, false
 	}
-	for code != "" && h.debt <= lexerCredit {
-		token, now := next(), time.Now()
+	for token := range all {
+		now := time.Now()
 		token.Value = token.Value[:min(len(token.Value), len(code))] // some lexers add a newline
 		h.debt = max(0, h.debt+now.Sub(last)-time.Duration(len(token.Value))*creditPerByte)
-		if token == chroma.EOF || !strings.HasPrefix(code, token.Value) {
+		if !strings.HasPrefix(code, token.Value) {
 			break
 		}
 		tokens, code, last = append(tokens, token), code[len(token.Value):], now
+		if code == "" || h.debt > lexerCredit {
+			break
+		}
 	}
 	return tokens, code == ""
 }

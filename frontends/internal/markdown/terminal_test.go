@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/alecthomas/chroma/v2"
+	"github.com/alecthomas/chroma/v3"
 )
 
 var styleCodes = regexp.MustCompile("\x1b\\[[0-9;]*m")
