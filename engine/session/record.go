@@ -104,14 +104,16 @@ func (h *Home) replay(id string, show func(Record), apply func(journal.Record)) 
 		return err
 	}
 	wanted := func(eventType string) bool {
-		return eventType != journal.Began{}.Type() && eventType != journal.Sent{}.Type()
+		return eventType != journal.Began{}.Type() && eventType != journal.Sent{}.Type() && eventType != journal.Format{}.Type()
 	}
+	records := store.ReadAhead(journal.Selection{Session: id, Wanted: wanted})
+	defer records.Close()
 	redactor, err := h.redactorOf(store, id, engine.SecretsFound{}, engine.CallDecided{})
 	if err != nil {
 		return err
 	}
 	secrets := storedSecrets{redactor}
-	return store.Read(journal.Selection{Session: id, Wanted: wanted}, func(r journal.Record) {
+	return records.Each(func(r journal.Record) {
 		apply(r)
 		secrets.take(r) // the session may have gone on meanwhile
 		if !journal.IsInternal(r.Event) {

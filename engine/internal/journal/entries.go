@@ -74,7 +74,7 @@ func pageOf(query *gorm.DB, limit int) (page []entry, full bool, err error) {
 	size := 0
 	for size < pageBytes && rows.Next() {
 		var e entry
-		if err := query.ScanRows(rows, &e); err != nil {
+		if err := rows.Scan(&e.ID, &e.RunID, &e.Records); err != nil { // gorm's scan costs more than the read
 			return nil, false, err
 		}
 		page = append(page, e)

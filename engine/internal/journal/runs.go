@@ -34,15 +34,20 @@ func (j *Journal) Run(id string) (r Run, err error) {
 // run's id. In a fork, those include the original's runs.
 func (j *Journal) Launches(session string) (map[string]string, error) {
 	recorded := j.db.Model(&entry{}).Select("run_id").Where("session_id = ?", session)
-	var runs []Run
-	if err := j.db.Select("id", "plan").Find(&runs, "id IN (?)", recorded).Error; err != nil {
+	rows, err := j.db.Model(&Run{}).Select("id", "plan").Where("id IN (?)", recorded).Rows()
+	if err != nil {
 		return nil, j.failed("read", err)
 	}
-	launches := make(map[string]string, len(runs))
-	for _, run := range runs {
-		launches[run.ID] = run.Launch
+	defer rows.Close()
+	launches := map[string]string{}
+	for rows.Next() {
+		var run, digest string
+		if err := rows.Scan(&run, &digest); err != nil {
+			return nil, j.failed("read", err)
+		}
+		launches[run] = digest
 	}
-	return launches, nil
+	return launches, j.failed("read", rows.Err())
 }
 
 // CountRuns counts a session's own runs.
