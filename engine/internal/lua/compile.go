@@ -46,8 +46,8 @@ func (p *Program) compile(name string) (*glua.FunctionProto, error) {
 	if name == config.LuaInit {
 		rewriteIncludes(statements)
 	}
-	for _, statement := range statements {
-		if !rewriteConcats(reflect.ValueOf(statement), maxNesting) {
+	for i, statement := range statements {
+		if !rewrite(reflect.ValueOf(statements).Index(i), maxNesting) {
 			return nil, fmt.Errorf("%s:%d: the code is nested more than %d deep", path, statement.Line(), maxNesting)
 		}
 	}
@@ -70,26 +70,30 @@ func rewriteIncludes(statements []ast.Stmt) {
 	}
 }
 
-// rewriteConcats turns each a .. b .. c into a call, since the VM's own instruction
-// would build a string of any size in one step. It is false if the tree is deeper than room.
-func rewriteConcats(node reflect.Value, room int) (fits bool) {
+// rewrite replaces what the library must not compile as it stands. It is false if the tree is deeper than room.
+func rewrite(node reflect.Value, room int) (fits bool) {
 	switch node.Kind() { //nolint:exhaustive // no other kind holds an expression
 	case reflect.Interface:
-		if joined, ok := node.Interface().(*ast.StringConcatOpExpr); ok {
-			node.Set(reflect.ValueOf(concatCall(joined)))
+		switch written := node.Interface().(type) {
+		case *ast.StringConcatOpExpr:
+			node.Set(reflect.ValueOf(concatCall(written)))
+		case *ast.AssignStmt:
+			if len(written.Lhs) > 1 || len(written.Rhs) > 1 {
+				node.Set(reflect.ValueOf(assignInSteps(written)))
+			}
 		}
-		return room > 0 && rewriteConcats(node.Elem(), room-1)
+		return room > 0 && rewrite(node.Elem(), room-1)
 	case reflect.Pointer:
-		return rewriteConcats(node.Elem(), room)
+		return rewrite(node.Elem(), room)
 	case reflect.Slice:
 		for i := range node.Len() {
-			if !rewriteConcats(node.Index(i), room) {
+			if !rewrite(node.Index(i), room) {
 				return false
 			}
 		}
 	case reflect.Struct:
 		for i := range node.NumField() {
-			if field := node.Field(i); field.CanInterface() && !rewriteConcats(field, room) {
+			if field := node.Field(i); field.CanInterface() && !rewrite(field, room) {
 				return false
 			}
 		}
@@ -97,6 +101,7 @@ func rewriteConcats(node reflect.Value, room int) (fits bool) {
 	return true
 }
 
+// concatCall turns a .. b .. c into a call, since the VM's own instruction would build a string of any size in one step.
 func concatCall(joined *ast.StringConcatOpExpr) ast.Expr {
 	function := &ast.IdentExpr{Value: concatGlobal}
 	call := &ast.FuncCallExpr{Func: function, AdjustRet: true}

@@ -47,7 +47,7 @@ func writeJSON(text *builder, value glua.LValue, room int) error {
 func writeTable(text *builder, table *glua.LTable, room int) error {
 	var keys []glua.LValue
 	table.ForEach(func(key, _ glua.LValue) { keys = append(keys, key) })
-	isList := len(keys) > 0 && len(keys) == table.Len() && !slices.ContainsFunc(keys, func(key glua.LValue) bool { return key.Type() != glua.LTNumber })
+	isList := (len(keys) > 0 || table.Metatable == arrayMark(text.L)) && len(keys) == table.Len() && !slices.ContainsFunc(keys, func(key glua.LValue) bool { return key.Type() != glua.LTNumber })
 	opening, closing := "[", "]"
 	if !isList {
 		if slices.ContainsFunc(keys, func(key glua.LValue) bool { return key.Type() != glua.LTString }) {
@@ -74,6 +74,9 @@ func writeTable(text *builder, table *glua.LTable, room int) error {
 	text.add(closing)
 	return nil
 }
+
+// arrayMark is the metatable of a decoded array, so that an empty one is not encoded as an object.
+func arrayMark(L *glua.LState) glua.LValue { return L.NewTypeMetatable("json array") }
 
 func decodeJSON(L *glua.LState) int {
 	text := L.CheckString(1)
@@ -106,6 +109,9 @@ func readJSON(L *glua.LState, tokens *json.Decoder) (glua.LValue, error) {
 
 func readTable(L *glua.LState, tokens *json.Decoder, isObject bool) (_ glua.LValue, err error) {
 	table := L.CreateTable(1, 1)
+	if !isObject {
+		table.Metatable = arrayMark(L)
+	}
 	for i := 1; tokens.More(); i++ {
 		var key glua.LValue = glua.LNumber(i)
 		if isObject {

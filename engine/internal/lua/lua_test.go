@@ -70,6 +70,31 @@ func TestTheReplacedFunctionsActAsLuasDo(t *testing.T) {
 	}
 }
 
+// The wanted texts are what PUC Lua 5.1.5 prints, but for the last two.
+func TestWhatTheLibraryGetsWrongIsPutRight(t *testing.T) {
+	for _, c := range []struct{ code, want string }{
+		{`local a, b = 1, 2 a, b = b, a print(a, b)`, "2 1"},
+		{`local a, b = 0, 1 for i = 1, 10 do a, b = b, a + b end print(a, b)`, "55 89"},
+		{`print((function(a, b, c) a, b, c = c, a, b return a, b, c end)(1, 2, 3))`, "3 1 2"},
+		{`local t, i = {1, 2}, 1 i, t[i] = 2, 9 t[1], t[2] = t[2], t[1] print(i, t[1], t[2])`, "2 2 9"},
+		{`local a, b, c = 1, 2, 3 a, b, c = unpack({b, a}) print(a, b, c)`, "2 1 nil"},
+		{`print(("abc"):byte()) print(("abc"):byte(-2, 9)) print(("abc"):byte(0))`, "97 98 99"},
+		{`print(("aZ\195{"):upper():byte(1, -1)) print(("aZ@"):lower(), (pcall(string.char, 256)))`, "65 90 195 123 az@ false"},
+		{`print(tonumber("1e2"), tonumber("5\r\n"), tonumber("-0x10"), tonumber("010"), tonumber(11, 2), tonumber("0x1f", 16))`, "100 5 -16 10 3 31"},
+		{`print(tonumber("1.0_1"), tonumber(""), tonumber("0x-1"), tonumber("8", 8), tonumber({}), tonumber(nil))`, "nil nil nil nil nil nil"},
+		{`local t = {1, 2, 3} t[3] = nil print(table.remove(t), #t, table.remove(t, 0), #t)`, "2 1 nil 1"},
+		{`print(os.date("!%a %j %T %x %U %W %V %u%%", 1709600000))`, "Tue 065 00:53:20 03/05/24 09 10 10 2%"},
+		{`print(os.date("!*t", 1709600000).yday, math.huge == 1/0, (pcall(os.time, {year = 2024})))`, "65 true false"},
+		{`print(math.log(8, 2), math.log(1), (pcall(os.date, "%Q")), (pcall(os.date, "%")))`, "3 0 false false"},
+		{`print(catena.json.encode(catena.json.decode('{"a": [], "b": {}}')))`, `{"a":[],"b":{}}`},
+	} {
+		p := load(t, c.code)
+		if got := strings.Join(strings.Fields(strings.Join(p.Said, " ")), " "); got != c.want || len(p.Problems) > 0 {
+			t.Errorf("%s\n gave %q, want %q\n%s", c.code, got, c.want, problemsOf(p))
+		}
+	}
+}
+
 func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 	for code, want := range map[string]string{
 		`n += 1`:                                    "Lua 5.1",
@@ -167,7 +192,7 @@ func TestNothingGrowsPastTheLimit(t *testing.T) {
 		big + `table.concat({1, 2, 3}, s)`:                           "a string longer",
 		big + `print(s, s)`:                                          "a string longer",
 		big + `catena.json.encode({s, s})`:                           "a string longer",
-		big + `os.date(s)`:                                           "a string longer",
+		`os.date(("%c"):rep(1e6))`:                                   "a string longer",
 		big + `local t = {} for i = 1, 1e9 do t[i] = s .. i end`:     "of memory",
 		`local t = {} while true do t = {t, {}} end`:                 "of memory",
 		`local t = {} for i = 1, 1e9 do t[i] = {} t[i][1e6] = 1 end`: "of memory",

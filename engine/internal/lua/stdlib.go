@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +19,8 @@ var boundArrays = sync.OnceFunc(func() {
 })
 
 // newState gives a VM with the part of Lua's library that reaches nothing outside. What
-// could compute or build without end in one call is replaced by a function that the guard can stop.
+// could compute or build without end in one call is replaced by a function that the guard can stop,
+// and what gives other results than Lua by one that gives the same.
 func (p *Program) newState() *glua.LState {
 	boundArrays()
 	L := glua.NewState(glua.Options{
@@ -33,15 +35,19 @@ func (p *Program) newState() *glua.LState {
 		"string table tonumber tostring type unpack")
 	keepOnly(library("os"), "clock date difftime time")
 	L.SetFuncs(globals, functions{
-		"pcall": pcall, "xpcall": xpcall, "print": printLine, "require": p.require, includeGlobal: p.include, concatGlobal: concat,
+		"tonumber": toNumber, "pcall": pcall, "xpcall": xpcall, "print": printLine, "require": p.require, includeGlobal: p.include, concatGlobal: concat,
 	})
 	library("string").RawSetString("dump", glua.LNil)
 	L.SetFuncs(library("string"), functions{
 		"find": find, "match": match, "gmatch": gmatch, "gfind": gmatch, "gsub": gsub, "rep": repeat, "format": format,
+		"byte": bytesOf, "char": fromBytes, "upper": changeCase('a', 'A'), "lower": changeCase('A', 'a'),
 	})
-	L.SetFuncs(library("table"), functions{"concat": joinList, "sort": sortWith(library("table").RawGetString("sort"))})
+	L.SetFuncs(library("table"), functions{
+		"concat": joinList, "sort": sortWith(library("table").RawGetString("sort")), "remove": removeWith(library("table").RawGetString("remove")),
+	})
+	L.SetFuncs(library("math"), functions{"log": logarithm}).RawSetString("huge", glua.LNumber(math.Inf(1)))
 	library("table").RawSetString("unpack", globals.RawGetString("unpack"))
-	L.SetFuncs(library("os"), functions{"date": dateWith(library("os").RawGetString("date"))})
+	L.SetFuncs(library("os"), functions{"date": date, "time": timeWith(library("os").RawGetString("time"))})
 	refuseOthers(L, library("os"), "os.")
 	globals.RawSetString("utf8", namespace(L, "utf8.", functions{"len": utf8Length, "char": utf8Char}))
 	for _, name := range []string{"catena", "makima", "maki"} {
@@ -168,13 +174,15 @@ func sortWith(sort glua.LValue) glua.LGFunction {
 	}
 }
 
-func dateWith(date glua.LValue) glua.LGFunction {
-	const longestField = 32
+// removeWith is table.remove. The library's counts the nils that removed items leave, and takes the last item for a position below 1.
+func removeWith(remove glua.LValue) glua.LGFunction {
 	return func(L *glua.LState) int {
-		checkLength(L, longestField*float64(len(L.OptString(1, ""))))
-		L.Insert(date, 1)
-		L.Call(L.GetTop()-1, 1)
-		return 1
+		list := L.CheckTable(1)
+		position := L.OptInt(2, list.Len())
+		if position < 1 || position > list.Len() {
+			return 0
+		}
+		return give(L, callForOne(L, remove, list, glua.LNumber(position)))
 	}
 }
 

@@ -2,6 +2,7 @@ package lua
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,6 +15,45 @@ func startIn(text string, position int) int {
 		position += len(text) + 1
 	}
 	return min(max(position, 1)-1, len(text))
+}
+
+// bytesOf is string.byte. The library's gives all the bytes where Lua gives the first.
+func bytesOf(L *glua.LState) int {
+	text, first := L.CheckString(1), L.OptInt(2, 1)
+	last := L.OptInt(3, first)
+	if last < 0 {
+		last += len(text) + 1
+	}
+	count := 0
+	for at := startIn(text, first); at < min(last, len(text)); at++ {
+		count += give(L, glua.LNumber(text[at]))
+	}
+	return count
+}
+
+func fromBytes(L *glua.LState) int {
+	text := make([]byte, L.GetTop())
+	for i := range text {
+		code := L.CheckInt(i + 1)
+		if code < 0 || code > math.MaxUint8 {
+			L.ArgError(i+1, "a byte is from 0 to 255; utf8.char takes any character")
+		}
+		text[i] = byte(code)
+	}
+	return give(L, glua.LString(text))
+}
+
+// changeCase changes only ASCII letters, as Lua does, and so spoils no piece of a longer character.
+func changeCase(from, to byte) glua.LGFunction {
+	return func(L *glua.LState) int {
+		text := []byte(L.CheckString(1))
+		for i, c := range text {
+			if c-from <= 'z'-'a' {
+				text[i] = c - from + to
+			}
+		}
+		return give(L, glua.LString(text))
+	}
 }
 
 func find(L *glua.LState) int {
