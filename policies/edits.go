@@ -1,6 +1,11 @@
 package policies
 
-import "github.com/catena/catena/schemas"
+import (
+	"slices"
+	"strings"
+
+	"github.com/catena/catena/schemas"
+)
 
 // sparesEdit reports whether [Call.Edits] answers a finding's question. That holds for
 // a file tool's edit in the project, and only where the policy asks about all such calls alike.
@@ -10,6 +15,19 @@ func (p *Policy) sparesEdit(s *subject, f finding) bool {
 	if !isEdit || f.Action != Approve || f.narrow || f.PersonOnly || s.real.rel == "" {
 		return false
 	}
+	if isRunByOthers(s.real.rel) || isRunByOthers(s.written.rel) {
+		return false
+	}
 	reading := p.judge(fileSubject(s.call, "read_file", s.real.onDisk, ""))
 	return reading.Action == Allow || reading.Action == Approve && !reading.narrow
+}
+
+// isRunByOthers reports whether a file names programs that git's hook managers, an editor or
+// another agent start by themselves. An unasked edit of one would be an unasked command.
+func isRunByOthers(name string) bool {
+	name = "/" + strings.ToLower(name) + "/"
+	return slices.ContainsFunc([]string{
+		".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml",
+		".zed", ".vscode", ".idea", ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks",
+	}, func(part string) bool { return strings.Contains(name, "/"+part+"/") })
 }
