@@ -301,6 +301,43 @@ func TestMenusPastesAndSearch(t *testing.T) {
 	term.expectExit(0)
 }
 
+func TestNoKeyTurnsAPasteIntoItsMarker(t *testing.T) {
+	t.Parallel()
+	const left, home, del, ctrlT, ctrlW = "\x1b[D", "\x01", "\x1b[3~", "\x14", "\x17"
+	text := strings.Repeat("row\n", 9) + "end"
+	cases := []struct{ keys, want string }{
+		{left + left + "x", "漢x " + text},
+		{left + backspace, "漢" + text},
+		{ctrlT + "x", "漢 " + text + "x"},
+		{home + "\x1b[C\x1b[C\x1b[Cx", "漢 " + text + "x"},
+		{ctrlW + "x", "漢 x"},
+		{left + del + "x", "漢 x"},
+	}
+	var replies []mockmodel.Reply
+	for i := range cases {
+		replies = append(replies, mockmodel.Say(fmt.Sprintf("Reply %d.", i)))
+	}
+	s := newSandbox(t, replies...)
+	term := onScreen(t, s.command("chat"), 80, 24)
+	term.expect(readyForMessage)
+	for i, c := range cases {
+		term.press("漢 " + pasted(text) + c.keys + "\r")
+		term.expect(fmt.Sprintf("Reply %d.", i), readyForMessage)
+		wantEqual(t, fmt.Sprintf("the message after %q", c.keys), lastSent(s), c.want)
+	}
+}
+
+func TestAShortScreenShowsWhatAKeyWouldAllow(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, mockmodel.Use("local_shell", jsonOf(object{"command": "touch first\ntouch second\ntouch third"})), mockmodel.Say("Done."))
+	term := onScreen(t, s.command("chat"), 40, 8)
+	term.send("do it")
+	term.expectQuestion("1) Allow")
+	wantIn(t, term.inView(), "Run a command", "touch first", "lines 1-")
+	term.press("1")
+	term.expect("Done.")
+}
+
 func TestTextThatAProgramTypesArrivesWhole(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t, mockmodel.Say("Read."))
@@ -388,7 +425,7 @@ func TestADumbTerminalGetsLinesAndNoCodes(t *testing.T) {
 	term.press("y\r")
 	term.expect("**Written.**")
 	term.expect("> ")
-	term.press(ctrlD)
+	term.press("exit\r")
 	if seen := term.expectExit(0); strings.Contains(seen, "\x1b") {
 		t.Errorf("the terminal got %q", seen)
 	}

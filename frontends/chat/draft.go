@@ -3,6 +3,7 @@ package chat
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -112,15 +113,50 @@ func (d *draft) replace(old, text string) {
 	d.insert(text)
 }
 
-// dropPaste deletes a marker that ends at the cursor, and reports whether there was one.
-func (d *draft) dropPaste() bool {
+// press gives the text area a key of the person's. A marker acts as one character, since part of
+// one would be sent in place of its paste: the cursor passes over it, and it is deleted whole or not at all.
+func (d *draft) press(key tea.KeyPressMsg) {
+	if len(d.pastes) == 0 {
+		d.edit(key)
+		return
+	}
+	was, wasAt := d.typed(), len(d.before())
+	d.edit(key)
+	now, at := d.typed(), len(d.before())
+	switch deleted := len(was) - len(now); {
+	case now == was:
+		if start, end := d.markerAround(now, at); start < end && at < wasAt {
+			d.rewrite(now[:start], now[start:])
+		} else if start < end {
+			d.rewrite(now[:end], now[end:])
+		}
+	case deleted > 0 && now == was[:at]+was[at+deleted:]:
+		start, _ := d.markerAround(was, at)
+		_, end := d.markerAround(was, at+deleted)
+		if end-start > deleted {
+			d.rewrite(was[:start], was[end:])
+		}
+	case slices.ContainsFunc(d.pastes, func(p foldedPaste) bool { return strings.Count(now, p.marker) < strings.Count(was, p.marker) }):
+		d.rewrite(was[:wasAt], was[wasAt:]) // a change of case, or a swap of two characters
+	}
+}
+
+// markerAround gives the bounds of the marker that an offset lies inside, or else the offset twice.
+func (d *draft) markerAround(typed string, at int) (start, end int) {
+	start = strings.LastIndex(typed[:at], "[")
 	for _, paste := range d.pastes {
-		if strings.HasSuffix(d.before(), paste.marker) {
-			d.replace(paste.marker, "")
-			return true
+		if end = start + len(paste.marker); start >= 0 && at < end && strings.HasPrefix(typed[start:], paste.marker) {
+			return start, end
 		}
 	}
-	return false
+	return at, at
+}
+
+// rewrite sets what is typed before the cursor and after it.
+func (d *draft) rewrite(before, after string) {
+	d.area.SetValue(after)
+	d.area.MoveToBegin()
+	d.insert(before)
 }
 
 func (d *draft) onFirstRow() bool { return d.area.Line() == 0 && d.area.LineInfo().RowOffset == 0 }

@@ -76,7 +76,7 @@ func (m *live) press(msg tea.KeyPressMsg) tea.Cmd {
 		if m.draft.empty() && m.interrupt == nil {
 			return m.leave()
 		}
-		m.draft.edit(msg)
+		m.draft.press(msg)
 	case "ctrl+z":
 		return tea.Suspend
 	case "ctrl+l":
@@ -101,12 +101,8 @@ func (m *live) press(msg tea.KeyPressMsg) tea.Cmd {
 		return nil
 	case "":
 		m.draft.insert(msg.Text)
-	case "backspace":
-		if !m.draft.dropPaste() {
-			m.draft.edit(msg)
-		}
 	default:
-		m.draft.edit(msg)
+		m.draft.press(msg)
 	}
 	return m.edited()
 }
@@ -178,7 +174,7 @@ func (m *live) complete(entered bool) (_ tea.Cmd, used bool) {
 // walk moves the cursor by a row. From the edge it goes to a queued message, or through the history.
 func (m *live) walk(msg tea.KeyPressMsg, back int, atEdge bool) {
 	if !atEdge {
-		m.draft.edit(msg)
+		m.draft.press(msg)
 		return
 	}
 	if back > 0 && m.draft.empty() {
@@ -206,10 +202,10 @@ func (m *live) enter() tea.Cmd {
 		text = "\n" + text // what is folded cannot be seen to be a command
 	}
 	m.draft.set("")
-	switch strings.TrimSpace(text) {
-	case "":
+	switch word := strings.TrimSpace(text); {
+	case word == "":
 		return m.send("")
-	case "exit", "quit", "/exit", "/quit":
+	case isLeaveWord(strings.TrimPrefix(word, "/")):
 		return m.leave()
 	}
 	// Until a turn takes a message, the history is its only record.

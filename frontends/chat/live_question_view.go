@@ -26,7 +26,10 @@ func (q *openQuestion) rows(p *pane, width, room int, typed string) []string {
 	const leastBody = 3
 	spare := func() int { return room - len(title) - len(notes) - len(choices) - len(hint) }
 	if spare() < min(len(body), leastBody) {
-		body, title, notes = slices.Concat(title[1:], notes, body), title[:1], nil
+		if q.showsWhy || len(q.remarks) > 0 { // a key has just brought these
+			body, notes = notes, body
+		}
+		body, title, notes = slices.Concat(title[1:], body, notes), title[:1], nil
 	}
 	if spare() > len(body) {
 		choices = slices.Insert(choices, 0, "")

@@ -34,17 +34,41 @@ func (m *live) View() tea.View {
 	input, below := m.inputRows(), m.footRows()
 	// What reaches the top row is copied to the scrollback by tmux, and a narrower screen adds rows.
 	margin := min(m.height/10+1, 3)
-	room := m.height - margin - len(input) - len(below)
-	rows := slices.Concat(lastRows(m.rowsAbove(room), room), input, below)
+	room, border := m.height-margin-len(input)-len(below), 1
+	rowsAbove := m.rowsAbove
+	if room < m.leastRoom() { // the borders and the status line give way
+		input, border, rowsAbove = input[1:len(input)-1], 0, m.crampedRowsAbove
+		if m.notice == "" {
+			below = below[:len(below)-1]
+		}
+		room = max(m.height-margin-len(input)-len(below), 0)
+	}
+	rows := slices.Concat(lastRows(rowsAbove(room), room), input, below)
 	for i, row := range rows {
 		rows[i] = ansi.Truncate(row, m.width, "…")
 	}
 	view := tea.NewView(strings.Join(rows, "\n"))
 	view.Cursor = m.draft.area.Cursor()
 	view.Cursor.X += inputMargin
-	view.Cursor.Y += len(rows) - len(below) - len(input) + 1
+	view.Cursor.Y += len(rows) - len(below) - len(input) + border
 	m.frame = view
 	return view
+}
+
+// leastRoom is how many rows are needed above the input area. A question must show what a key would allow.
+func (m *live) leastRoom() int {
+	if m.question == nil {
+		return 1
+	}
+	const gapAndQuestion = 9 // with a title, two rows of the subject, its place, three choices and the hint
+	return gapAndQuestion + len(m.queue.rows(m.screen, "", m.width))
+}
+
+func (m *live) crampedRowsAbove(room int) []string {
+	if m.question == nil {
+		return m.rowsAbove(room)
+	}
+	return m.question.rows(m.screen, m.width-1, room, m.draft.typed())
 }
 
 func (m *live) rowsAbove(room int) []string {

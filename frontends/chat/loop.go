@@ -94,9 +94,15 @@ func (c *Console) promptReader() promptReader {
 	// The live terminal draws on stdout, so without a terminal there the kernel's line editor has to do.
 	return interruptible(func(ctx context.Context, s *session.Session) (string, error) {
 		c.log.put(promptMark(s))
-		return readTyped(ctx, os.Stdin)
+		line, err := readTyped(ctx, os.Stdin)
+		if isLeaveWord(strings.TrimSpace(line)) {
+			return "", io.EOF
+		}
+		return line, err
 	})
 }
+
+func isLeaveWord(word string) bool { return word == "exit" || word == "quit" }
 
 func interruptible(read promptReader) promptReader {
 	return func(ctx context.Context, s *session.Session) (string, error) {
