@@ -6,9 +6,14 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 )
 
-// assignInSteps gives a block that does what a multiple assignment should: it computes every
-// table, key and value, and only then assigns. The library's compiler writes to a local
-// as soon as it has its value, so that a, b = b, a would leave b in both.
+// isMiscompiled reports whether the library may get an assignment wrong, as it computes straight into the
+// local that is assigned to. So a, b = b, a leaves b in both, and a = t.x and b leaves a as it was if t.x is false.
+func isMiscompiled(assignment *ast.AssignStmt) bool {
+	_, isLogical := assignment.Rhs[0].(*ast.LogicalOpExpr)
+	return isLogical || len(assignment.Lhs) > 1 || len(assignment.Rhs) > 1
+}
+
+// assignInSteps gives a block that computes every table, key and value into new locals, and only then assigns.
 func assignInSteps(assignment *ast.AssignStmt) ast.Stmt {
 	line := assignment.Line()
 	places, values := onLine(line, &ast.LocalAssignStmt{}), onLine(line, &ast.LocalAssignStmt{Exprs: assignment.Rhs})

@@ -78,7 +78,7 @@ func rewrite(node reflect.Value, room int) (fits bool) {
 		case *ast.StringConcatOpExpr:
 			node.Set(reflect.ValueOf(concatCall(written)))
 		case *ast.AssignStmt:
-			if len(written.Lhs) > 1 || len(written.Rhs) > 1 {
+			if isMiscompiled(written) {
 				node.Set(reflect.ValueOf(assignInSteps(written)))
 			}
 		}
