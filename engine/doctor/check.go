@@ -153,9 +153,9 @@ func kindOf(file config.File) (kind schemas.Kind, sure bool) {
 		return schemas.Eval, has("chains", "expect", "verify", "judge")
 	case has("cases"), strings.HasSuffix(name, chaintest.Suffix):
 		return schemas.Test, strings.HasSuffix(name, chaintest.Suffix) && mentions("cases")
-	case has("rules", "default_action"), strings.HasPrefix(name, "hitl-policy-"):
+	case has("rules", "default_action", "compute", "attention", "sandbox", "trusted_binaries"), strings.HasPrefix(name, "hitl-policy-"):
 		return schemas.Policy, has("default_action") || strings.HasPrefix(name, "hitl-policy-")
-	case has("settings", "projects", "backends", "contexts", "prices"), name == "config.json":
+	case has("settings", "projects", "backends", "contexts", "prices", "hooks", "mcp_servers", "acp_agents"), name == "config.json":
 		return schemas.Config, false
 	}
 	return schemas.Chain, keys == nil && mentions("tasks") && mentions("handler")

@@ -39,3 +39,21 @@ func TestAFolderIsCheckedWithoutOtherProgramsFiles(t *testing.T) {
 		t.Errorf("checked %q", got)
 	}
 }
+
+func TestAFileWithOneSectionIsKnownByIt(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	home := session.OpenAt(t.TempDir())
+	defer home.Close()
+	for section, want := range map[string]string{
+		"sandbox": "policy", "compute": "policy", "hooks": "config", "mcp_servers": "config", "acp_agents": "config",
+	} {
+		path := filepath.Join(t.TempDir(), "mine.json")
+		if err := os.WriteFile(path, []byte(`{"`+section+`": {}}`), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		files := (doctor.Checker{Home: home, Dir: filepath.Dir(path)}).Check([]string{path}, nil)
+		if len(files) != 1 || fmt.Sprint(files[0].Kind) != want {
+			t.Errorf("a file with only %q is checked as %+v, want a %s", section, files, want)
+		}
+	}
+}
