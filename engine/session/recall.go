@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/catena/catena/engine"
@@ -19,6 +20,8 @@ type storedRun struct {
 	filled *engine.PromptFilled
 	reader *journal.Reader
 	past   *host.Past
+	// steered says that its model got a message which the person sent during the turn.
+	steered bool
 }
 
 // findRun reads all of a run but its records.
@@ -50,12 +53,28 @@ func (h *Home) recall(id string, visit func(journal.Stored)) (storedRun, error) 
 			run.ended = engine.RunEnded{Place: e.Place, Outcome: e.Outcome, Error: e.Error, Budget: e.Budget}
 		case engine.PromptFilled:
 			run.filled = &e
+		case engine.Steered:
+			run.steered = run.steered || !e.Refused
 		case engine.RunResumed:
 			run.ended = engine.RunEnded{}
 		}
 		run.past.Apply(r)
 	})
 	return run, cmp.Or(err, run.past.Err())
+}
+
+// recallToRerun is [Home.recall] for a run that its chain and its input can repeat.
+func (h *Home) recallToRerun(id string, visit func(journal.Stored)) (storedRun, error) {
+	run, err := h.recall(id, visit)
+	switch {
+	case err != nil:
+		return run, err
+	case run.steered:
+		return run, fmt.Errorf("run %s took a message during its turn, which a rerun would leave out: use /retry in its conversation, or in a fork of that", id)
+	case run.past.Started().Script:
+		return run, fmt.Errorf("run %s holds the calls of a Lua command, and no chain to run: run the command again", id)
+	}
+	return run, nil
 }
 
 // clock is the time that the run's macros give.

@@ -29,7 +29,7 @@ type lineage struct {
 // something if its address and arguments are the same. It asks before it repeats any other.
 // The options' Vars replace the old run's of the same names.
 func (h *Home) RerunEdited(runID string, opts Options) (*Session, error) {
-	old, err := h.recall(runID, nil)
+	old, err := h.recallToRerun(runID, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (h *Home) RerunEdited(runID string, opts Options) (*Session, error) {
 // that they failed on. Without a Chain, the other items and all that came before them stay as they are.
 func (h *Home) RerunFailed(runID string, opts Options) (*Session, error) {
 	items := host.NewFailedItems()
-	old, err := h.recall(runID, items.Take)
+	old, err := h.recallToRerun(runID, items.Take)
 	switch {
 	case err != nil:
 		return nil, err

@@ -23,20 +23,9 @@ var ErrEditedEarlier = errors.New("the chain changed before the task to start fr
 // it takes Chain, an edited chain to go on with, and those that connect a frontend.
 func (h *Home) Rerun(runID, fromTask string, opts Options) (*Session, error) {
 	cut := recordsBefore{task: fromTask}
-	steered := false
-	old, err := h.recall(runID, func(r journal.Stored) {
-		if e, ok := r.Event.(engine.Steered); ok && !e.Refused {
-			steered = true
-		}
-		cut.take(r)
-	})
-	switch {
-	case err != nil:
+	old, err := h.recallToRerun(runID, cut.take)
+	if err != nil {
 		return nil, err
-	case steered:
-		return nil, fmt.Errorf("run %s took a message during its turn, which a rerun would leave out: use /retry in its conversation, or in a fork of that", runID)
-	case old.past.Started().Script:
-		return nil, fmt.Errorf("run %s holds the calls of a Lua command, and no chain to run: run the command again", runID)
 	}
 	if !cut.reached {
 		return nil, fmt.Errorf("task %q %w among the top-level tasks that run %s reached: %s",

@@ -87,6 +87,8 @@ func TestSteeringFollowsAllTheResultsOfARoundAndLasts(t *testing.T) {
 	}
 	_, err = home.Rerun(result.Run, "agent", session.Options{})
 	r.wantError(err, "a rerun would leave out")
+	_, err = home.RerunEdited(result.Run, session.Options{Chain: "agent"})
+	r.wantError(err, "a rerun would leave out")
 	_, err = chaintest.Export(trace, r.dir)
 	r.wantError(err, "a message during its turn")
 	fork, err := home.Archive().Fork(s.ID(), "")
