@@ -89,15 +89,16 @@ func perMinute(limit int) func(time.Duration, int) bool {
 
 func TestARateLimitSlowsABatchAndDoesNotFailIt(t *testing.T) {
 	const quick = 10 * time.Millisecond
+	// The bounds on refusals allow for a few rounds in which the scheduler starts every lane before the first is refused.
 	for name, test := range map[string]struct {
 		server          *rationed
 		lanes, refusals int
 		within          time.Duration
 		policy          chains.RetryPolicy
 	}{
-		"20 a second":         {server: &rationed{latency: quick, admits: perSecond(20)}, lanes: 64, refusals: 170, within: 20 * time.Second},
-		"with one attempt":    {server: &rationed{latency: quick, admits: perSecond(20)}, lanes: 64, refusals: 170, within: 20 * time.Second, policy: attempts(1)},
-		"with Retry-After":    {server: &rationed{latency: quick, admits: perSecond(20), retryAfter: time.Second}, lanes: 64, refusals: 100, within: 25 * time.Second},
+		"20 a second":         {server: &rationed{latency: quick, admits: perSecond(20)}, lanes: 64, refusals: 300, within: 20 * time.Second},
+		"with one attempt":    {server: &rationed{latency: quick, admits: perSecond(20)}, lanes: 64, refusals: 300, within: 20 * time.Second, policy: attempts(1)},
+		"with Retry-After":    {server: &rationed{latency: quick, admits: perSecond(20), retryAfter: time.Second}, lanes: 64, refusals: 300, within: 25 * time.Second},
 		"2 a second":          {server: &rationed{latency: quick, admits: perSecond(2)}, lanes: 64, refusals: 400, within: 170 * time.Second},
 		"100 a minute":        {server: &rationed{latency: quick, admits: perMinute(100)}, lanes: 16, refusals: 100, within: 4 * time.Minute},
 		"one lane":            {server: &rationed{latency: quick, admits: perMinute(100)}, lanes: 1, refusals: 100, within: 4 * time.Minute},
