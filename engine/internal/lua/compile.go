@@ -15,7 +15,7 @@ import (
 )
 
 // These are the globals that rewritten code calls. No identifier can spell them.
-const concatGlobal, includeGlobal = "(concat)", "(include)"
+const concatGlobal, includeGlobal, operandGlobal = "(concat)", "(include)", "(operand)"
 
 const maxNesting = 1000
 
@@ -77,6 +77,10 @@ func rewrite(node reflect.Value, room int) (fits bool) {
 		switch written := node.Interface().(type) {
 		case *ast.StringConcatOpExpr:
 			node.Set(reflect.ValueOf(concatCall(written)))
+		case *ast.ArithmeticOpExpr:
+			written.Lhs, written.Rhs = operandCall(written.Lhs), operandCall(written.Rhs)
+		case *ast.UnaryMinusOpExpr:
+			written.Expr = operandCall(written.Expr)
 		case *ast.AssignStmt:
 			if isMiscompiled(written) {
 				node.Set(reflect.ValueOf(assignInSteps(written)))

@@ -79,6 +79,7 @@ func TestWhatTheLibraryGetsWrongIsPutRight(t *testing.T) {
 		{`local t, i = {1, 2}, 1 i, t[i] = 2, 9 t[1], t[2] = t[2], t[1] print(i, t[1], t[2])`, "2 2 9"},
 		{`local a, b, c = 1, 2, 3 a, b, c = unpack({b, a}) print(a, b, c)`, "2 1 nil"},
 		{`local a, t = 1, {x = false} a = t.x and 2 print(a) a = t.y and 2 print(a)`, "false nil"},
+		{`local day = "065" print(day + 0, 1 + 2 * day, -day, "5\r\n" % 3, ("%d %s"):format(day, day), (pcall(function() return "x" + 1 end)))`, "65 131 -65 2 65 065 false"},
 		{`print(("abc"):byte()) print(("abc"):byte(-2, 9)) print(("abc"):byte(0))`, "97 98 99"},
 		{`print(("aZ\195{"):upper():byte(1, -1)) print(("aZ@"):lower(), (pcall(string.char, 256)))`, "65 90 195 123 az@ false"},
 		{`print(tonumber("1e2"), tonumber("5\r\n"), tonumber("-0x10"), tonumber("010"), tonumber(11, 2), tonumber("0x1f", 16))`, "100 5 -16 10 3 31"},

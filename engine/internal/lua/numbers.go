@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
 )
 
 // toNumber is tonumber. The library's refuses "1e3", and a line that ends in CRLF.
@@ -42,6 +43,28 @@ func readNumber(text string, base int) (number float64, ok bool) {
 	number, err := strconv.ParseFloat(text, 64)
 	isDecimal := strings.Trim(text, "0123456789+-.e") == "" // Go also reads "1_000" and "inf"
 	return number, isDecimal && (err == nil || errors.Is(err, strconv.ErrRange))
+}
+
+// operandCall has [operand] read what may be a string in arithmetic. The VM would take "010" for 8.
+func operandCall(written ast.Expr) ast.Expr {
+	switch written.(type) {
+	case *ast.NumberExpr, *ast.ArithmeticOpExpr, *ast.UnaryMinusOpExpr, *ast.UnaryLenOpExpr:
+		return written
+	}
+	function := onLine(written.Line(), &ast.IdentExpr{Value: operandGlobal})
+	return onLine(written.Line(), &ast.FuncCallExpr{Func: function, Args: []ast.Expr{written}, AdjustRet: true})
+}
+
+func operand(L *glua.LState) int { return give(L, asNumber(L.Get(1))) }
+
+// asNumber gives the number that a string spells, and any other value as it is.
+func asNumber(value glua.LValue) glua.LValue {
+	if text, isString := value.(glua.LString); isString {
+		if number, ok := readNumber(string(text), 10); ok {
+			return glua.LNumber(number)
+		}
+	}
+	return value
 }
 
 // logarithm takes a base, as Luau's does. Lua 5.1 would ignore it.

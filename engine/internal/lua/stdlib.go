@@ -36,6 +36,7 @@ func (p *Program) newState() *glua.LState {
 	keepOnly(library("os"), "clock date difftime time")
 	L.SetFuncs(globals, functions{
 		"tonumber": toNumber, "pcall": pcall, "xpcall": xpcall, "print": printLine, "require": p.require, includeGlobal: p.include, concatGlobal: concat,
+		operandGlobal: operand,
 	})
 	library("string").RawSetString("dump", glua.LNil)
 	L.SetFuncs(library("string"), functions{

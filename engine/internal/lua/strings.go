@@ -190,6 +190,9 @@ func format(L *glua.LState) int {
 }
 
 func formatOne(L *glua.LState, arg int, options string, verb byte) string {
+	if verb != 's' && verb != 'q' {
+		L.Replace(arg, asNumber(L.CheckAny(arg)))
+	}
 	switch verb {
 	case 'd', 'i', 'u':
 		return fmt.Sprintf("%"+options+"d", int64(L.CheckNumber(arg)))
