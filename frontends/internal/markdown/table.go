@@ -115,10 +115,12 @@ func (t table) gridRow(cells [][]span, widths []int) [][]span {
 				words = cell[i]
 			}
 			spare, left := max(widths[column]-widthOf(words), 0), 0
-			if t.alignments[column] == gfm.AlignRight {
+			switch t.alignments[column] {
+			case gfm.AlignRight:
 				left = spare
-			} else if t.alignments[column] == gfm.AlignCenter {
+			case gfm.AlignCenter:
 				left = spare / 2
+			case gfm.AlignLeft, gfm.AlignNone:
 			}
 			rows[i] = append(rows[i], bar, span{text: strings.Repeat(" ", 1+left)})
 			rows[i] = append(append(rows[i], words...), span{text: strings.Repeat(" ", 1+spare-left)})
