@@ -1,6 +1,7 @@
 package policies
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -22,12 +23,27 @@ func (p *Policy) sparesEdit(s *subject, f finding) bool {
 	return reading.Action == Allow || reading.Action == Approve && !reading.narrow
 }
 
-// isRunByOthers reports whether a file names programs that git's hook managers, an editor or
+// isRunByOthers reports whether a file names programs that git, a CI service, an editor or
 // another agent start by themselves. An unasked edit of one would be an unasked command.
 func isRunByOthers(name string) bool {
-	name = "/" + strings.ToLower(name) + "/"
+	name = strings.ToLower(name)
+	if isHookName(strings.TrimSuffix(path.Base(name), ".sh")) {
+		return true
+	}
+	name = "/" + name + "/"
 	return slices.ContainsFunc([]string{
 		".husky", ".githooks", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml",
 		".zed", ".vscode", ".idea", ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks",
+		".github/workflows", ".github/actions", ".gitlab-ci.yml", ".circleci", ".devcontainer", ".devcontainer.json",
+		".cursor/mcp.json", ".cursor/hooks.json", ".gemini/settings.json", "opencode.json", "opencode.jsonc", ".opencode",
 	}, func(part string) bool { return strings.Contains(name, "/"+part+"/") })
+}
+
+// isHookName knows the hooks that git runs in a working copy by name, since core.hooksPath or a link can put them in any folder.
+func isHookName(name string) bool {
+	return slices.Contains([]string{
+		"applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg",
+		"commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "reference-transaction",
+		"pre-auto-gc", "post-rewrite", "sendemail-validate", "fsmonitor-watchman", "post-index-change",
+	}, name)
 }
