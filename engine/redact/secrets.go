@@ -33,6 +33,19 @@ func Environment() (secrets []Secret) {
 	return secrets
 }
 
+// InAssignments lists the secrets that a text gives to variables in capitals, as a .env file or a shell line does.
+func InAssignments(text string) (secrets []Secret) {
+	for _, found := range shellAssignment().FindAllStringSubmatch(text, -1) {
+		name, value := found[1], found[2]+found[3]+found[4]
+		secrets = append(secrets, InVariable(name, value)...)
+	}
+	return secrets
+}
+
+var shellAssignment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b([A-Z][A-Z0-9_]*)=(?:"([^"]*)"|'([^']*)'|([^\s$]\S*))`)
+})
+
 // InVariables lists the secrets in a chain's variables, however deep.
 func InVariables(vars map[string]any) []Secret { return inValue("", vars) }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/catena/catena/engine/internal/effects"
 	"github.com/catena/catena/engine/internal/toolsets/shell"
 	"github.com/catena/catena/engine/llm"
+	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
 	"github.com/catena/catena/schemas"
 )
@@ -42,7 +43,9 @@ func (s *Session) RunOwn(ctx context.Context, line string) (Result, error) {
 		if err != nil {
 			return notStarted(err)
 		}
-		line, output := vault.Leaving.Text(line), vault.Leaving.Text(describeOutput(ran))
+		// No policy has asked before a file such as .env was read, and its keys are known from nowhere else.
+		assigned := redact.Only(redact.InAssignments(line + "\n" + ran.Stdout + "\n" + ran.Stderr)...)
+		line, output := assigned.Text(vault.Leaving.Text(line)), assigned.Text(vault.Leaving.Text(describeOutput(ran)))
 		told := &llm.Message{Role: llm.User, Content: "I ran this command myself:\n" + fenced(line) + "\n" + output}
 		if err := s.note(engine.Commanded{Text: "!" + line}, engine.Printed{Text: output}, engine.MessageAdded{Message: told}); err != nil {
 			return notStarted(err)
