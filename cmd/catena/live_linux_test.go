@@ -61,7 +61,7 @@ func TestAConversationLooksRightAtEachWidth(t *testing.T) {
 			s.Model.Release()
 			term.expectScreen(fmt.Sprint("asking-", width), "Tab answers first")
 
-			term.press("\t\r")
+			term.press("\t1\r")
 			term.expectScreen(fmt.Sprint("done-", width), "It is written.", "most widths")
 			wantEqual(t, "the file", s.read("挨拶.txt"), "こんにちは\n")
 			wantEqual(t, "what followed the call", s.Model.Requests()[2].Last().Content, "短くして")
@@ -113,11 +113,11 @@ func TestALongAnswerReachesTheScrollbackWholeAndOnce(t *testing.T) {
 func TestKeysMeantForAMessageNeverAnswerAnApproval(t *testing.T) {
 	t.Parallel()
 	held := writesNewFile()
-	held.Text, held.Hold = []string{"Working"}, true
+	held.Text, held.Hold = []string{"So far"}, true
 	s := newSandbox(t, held, mockmodel.Say("Not written."))
 	term := onScreen(t, s.command("chat"), 80, 24)
 	term.send("write it")
-	term.expect("Working")
+	term.expect("So far")
 	term.press("y")
 	term.expect("│ > y")
 	s.Model.Release()
@@ -135,6 +135,79 @@ func TestKeysMeantForAMessageNeverAnswerAnApproval(t *testing.T) {
 
 	wantEqual(t, "the file", s.read("new.txt"), "")
 	wantIn(t, string(s.Model.Requests()[1].Body), `"content":"y`, "1 is fine, always")
+}
+
+func TestEditingAMessageNeverAnswersAnApproval(t *testing.T) {
+	t.Parallel()
+	const ctrlP = "\x10"
+	s := newSandbox(t, writesNewFile(), mockmodel.Say("Not written."))
+	term := onScreen(t, s.command("chat"), 80, 24)
+	term.send("yes")
+	term.expect(readyForKey)
+	term.press(ctrlP + "\r")
+	term.expect("Queued: yes", readyForKey)
+	term.press("see src/ma\t\r")
+	term.expect("Queued: see src/ma", readyForKey)
+	term.press("\t" + pasted("a paste") + "\r")
+	term.expect("Queued: a paste", readyForKey)
+	for _, keys := range []string{"10" + backspace, pasted("1")} {
+		term.press(keys)
+		term.expect("│ > 1\n")
+		time.Sleep(time.Second) // longer than a lone key waits, and nothing is to come of it
+		term.press(ctrlU)
+		term.expect(readyForKey)
+	}
+	term.press("2")
+	term.expect("Not written.")
+	wantEqual(t, "the file", s.read("new.txt"), "")
+}
+
+func TestAQuestionBehindThePagerTakesNoKeyUntilItIsSeen(t *testing.T) {
+	t.Parallel()
+	held := writesNewFile()
+	held.Text, held.Hold = []string{"So far"}, true
+	s := newSandbox(t, held, mockmodel.Say("Not written."))
+	term := onScreen(t, s.command("chat"), 80, 24)
+	term.send(pasted(strings.Repeat("a line\n", 20)))
+	term.expect("So far")
+	term.press(ctrlO)
+	term.expect("Esc closes")
+	s.Model.Release()
+	term.expect("A question waits")
+	time.Sleep(time.Second) // longer than a question in view takes to arm
+	term.press("qy\r")
+	term.expect("Queued: y", readyForKey)
+	wantEqual(t, "the file", s.read("new.txt"), "")
+}
+
+func TestNothingIsAllowedInAWindowTooSmallToShowIt(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t, runsCommand("echo made > made"), mockmodel.Say("Done."))
+	term := onScreen(t, s.command("chat"), 80, 24)
+	term.send("do it")
+	term.expect(readyForKey)
+	term.resize(14, 4)
+	term.await("a cut question", func(string) bool { return !strings.Contains(term.inView(), "╰") })
+	term.press("1")
+	term.expect("Too small")
+	wantEqual(t, "the file", s.read("made"), "")
+	term.resize(80, 24)
+	term.expectQuestion("echo made")
+	term.press("1")
+	term.expect("Done.")
+}
+
+func TestInterruptingAnOwnCommandHoldsBackTheQueue(t *testing.T) {
+	t.Parallel()
+	s := newSandbox(t)
+	term := onScreen(t, s.command("chat"), 80, 24)
+	term.send("!echo begun$((1+1)); sleep 600")
+	term.expect("begun2")
+	term.press("!echo next > made\r")
+	term.expect("Queued: !echo next")
+	term.press(esc)
+	term.expect("It failed: cancelled", "Not sent: !echo next")
+	wantEqual(t, "the file", s.read("made"), "")
 }
 
 func TestOneKeyApprovesALongDiffWhoseTitleStaysInView(t *testing.T) {
@@ -199,12 +272,12 @@ func TestAQueuedMessageOutlivesItsTurn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			first := holding("Working")
+			first := holding("So far")
 			first.Filtered = name == "that fails"
 			s := newSandbox(t, first, mockmodel.Say("Second."))
 			term := onScreen(t, s.command("chat"), 80, 24)
 			term.send("go")
-			term.expect("Working")
+			term.expect("So far")
 			term.press("next thing\r")
 			term.expect("Queued: next thing")
 			end(s, term)
@@ -256,10 +329,10 @@ func TestATerminalThatGoesAwayLosesNothing(t *testing.T) {
 
 func TestALongQueuedMessageOutlivesAKill(t *testing.T) {
 	t.Parallel()
-	s := newSandbox(t, holding("Working"), mockmodel.Say("Back."))
+	s := newSandbox(t, holding("So far"), mockmodel.Say("Back."))
 	term := onScreen(t, s.command("chat"), 80, 24)
 	term.send("go")
-	term.expect("Working")
+	term.expect("So far")
 	long := strings.Repeat("a long log line\n", 2000) + "the end"
 	term.press(pasted(long) + "\r")
 	term.expect("Queued: a long log")
@@ -374,6 +447,9 @@ func TestTheModelSeesAnOwnCommandWithoutItsSecrets(t *testing.T) {
 	term := onScreen(t, s.command("chat", "--plan"), 80, 24)
 	term.send(`!echo $SERVICE_API_KEY | tee made; printf '\033]0;x\007'; echo out$((1+1)); exit 3`)
 	term.expect("out2", "exit code 3")
+	s.write(".env", "PORT=18080123\r\nexport PAY_TOKEN=\"only-here-7d2a91c4\"\r\nDATABASE_URL=postgres://me:only-here-55e0b1@db/app\r\n")
+	term.send("!cat .env")
+	term.expect("[secret:PAY_TOKEN]")
 	term.send("!echo begun$((1+1)); sleep 600")
 	term.expect("begun2")
 	term.press(esc)
@@ -383,8 +459,8 @@ func TestTheModelSeesAnOwnCommandWithoutItsSecrets(t *testing.T) {
 
 	s.mustRun("chat", "what happened?")
 	sent := string(s.Model.Requests()[0].Body)
-	wantIn(t, sent, "out2", "exit code 3", "begun2")
-	if strings.Contains(sent+term.written(), secret) || strings.Contains(term.written(), "\x1b]0;x") {
+	wantIn(t, sent, "out2", "exit code 3", "begun2", "PORT=18080123")
+	if strings.Contains(sent, "only-here") || strings.Contains(sent+term.written(), secret) || strings.Contains(term.written(), "\x1b]0;x") {
 		t.Errorf("the model got %s\nand the terminal %q", sent, term.written())
 	}
 }

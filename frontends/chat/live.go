@@ -202,10 +202,7 @@ func (m *live) take(msg tea.Msg) tea.Cmd {
 	case tea.KeyPressMsg:
 		return m.press(msg)
 	case tea.PasteMsg:
-		m.pager = nil
-		m.draft.paste(msg.Content)
-		m.menu = menu{searching: m.menu.searching}
-		return m.edited()
+		return m.paste(msg.Content)
 	case tea.WindowSizeMsg:
 		m.resize(msg.Width, msg.Height)
 	case wokenMsg:
@@ -257,7 +254,7 @@ func (m *live) readView() (unprinted bool) {
 		m.progress.unfinished = append(m.transcript.unfinished(m.height, m.width), v.unfinishedRows()...)
 		m.progress.activity, m.progress.tasks = v.activityRows(" · Esc interrupts"), v.taskRows()
 	}
-	return len(m.transcript.lines) > 0
+	return m.transcript.hasLines()
 }
 
 func (m *live) resize(width, height int) {
@@ -333,7 +330,7 @@ func (m *live) endTurn(failure error) tea.Cmd {
 	case err != nil || m.console.leaving:
 		m.err = err
 		return m.leave()
-	case failure != nil:
+	case failure != nil, m.stopping: // an own command that is interrupted does not fail
 		return nil
 	}
 	return m.send("")

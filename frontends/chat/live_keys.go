@@ -15,7 +15,7 @@ func (m *live) gather(msg tea.Msg) (_ tea.Cmd, gathered bool) {
 	const longDraft, wait = 80, 15 * time.Millisecond
 	key, isKey := msg.(tea.KeyPressMsg)
 	switch {
-	case !isKey || key.Text == "" || m.pager != nil:
+	case !isKey || key.Text == "" || m.pager != nil || m.question != nil && m.question.focused:
 		return nil, false
 	case len(m.gathered) > 0:
 		m.gathered = append(m.gathered, key.Text...)
@@ -49,10 +49,10 @@ func (m *live) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.leaveBy = time.Time{}
 	}
 	if m.pager != nil {
-		if !m.pager.press(key) {
-			m.pager = nil
+		if m.pager.press(key) {
+			return nil
 		}
-		return nil
+		return m.closePager()
 	}
 	if cmd, used := m.pressInMenu(key); used {
 		return cmd
@@ -60,6 +60,7 @@ func (m *live) press(msg tea.KeyPressMsg) tea.Cmd {
 	if m.pressAtQuestion(key) {
 		return nil
 	}
+	firstKey := m.draft.empty()
 	switch key {
 	case "enter":
 		return m.enter()
@@ -104,10 +105,18 @@ func (m *live) press(msg tea.KeyPressMsg) tea.Cmd {
 	default:
 		m.draft.press(msg)
 	}
-	return m.edited()
+	return tea.Batch(m.offer(), m.noteEdit(firstKey))
 }
 
-func (m *live) edited() tea.Cmd { return tea.Batch(m.offer(), m.noteEdit()) }
+func (m *live) paste(text string) tea.Cmd {
+	arm := m.closePager()
+	m.draft.paste(text)
+	m.menu = menu{searching: m.menu.searching}
+	if q := m.question; q != nil { // Enter is now for what was pasted
+		q.focused, q.selected = false, -1
+	}
+	return tea.Batch(arm, m.offer(), m.noteEdit(false))
+}
 
 // offer opens, narrows or closes the menu, for the draft as it is now.
 func (m *live) offer() tea.Cmd {
@@ -142,7 +151,7 @@ func (m *live) pressInMenu(key string) (_ tea.Cmd, used bool) {
 		return nil, false
 	case m.menu.searching:
 		if len(m.menu.items) > 0 {
-			m.draft.set(m.menu.items[m.menu.at].text)
+			m.recall(m.menu.items[m.menu.at].text)
 		}
 		m.menu = menu{}
 	default:
@@ -179,12 +188,12 @@ func (m *live) walk(msg tea.KeyPressMsg, back int, atEdge bool) {
 	}
 	if back > 0 && m.draft.empty() {
 		if text, ok := m.queue.takeLast(m.session); ok {
-			m.draft.set(text)
+			m.recall(text)
 			return
 		}
 	}
 	if entry, moved := m.history.step(back, m.draft.text()); moved {
-		m.draft.set(entry)
+		m.recall(entry)
 	}
 }
 
@@ -247,4 +256,13 @@ func (m *live) openPager() {
 		return
 	}
 	m.pager = newPager(pages, m.width, m.height)
+}
+
+// closePager starts the arming of a question that came behind the pager, and is only now seen.
+func (m *live) closePager() tea.Cmd {
+	wasOpen := m.pager != nil
+	if m.pager = nil; wasOpen && m.question != nil && !m.question.armed {
+		return m.question.rearm()
+	}
+	return nil
 }

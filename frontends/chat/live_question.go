@@ -39,12 +39,16 @@ type openQuestion struct {
 	epoch int
 	// selected is the choice that the arrows are on, or -1.
 	selected int
+	// focused says that Tab has turned digits and arrows from the draft to the choices.
+	focused bool
 	// instructing says that the person has chosen to say what to do instead.
 	instructing, showsWhy bool
 
 	// subject is wrapped for subjectWidth. It is scrolled to top, and page rows of it are in view.
 	subjectRows             []string
 	subjectWidth, top, page int
+	// cramped says that the last frame had no room for the subject and a choice.
+	cramped bool
 }
 
 type (
@@ -105,7 +109,7 @@ func (m *live) takeQuestion(msg tea.Msg) tea.Cmd {
 		m.question = nil
 		m.status.readModes(m.session)
 	case armedMsg:
-		if msg.question == q {
+		if msg.question == q && m.pager == nil {
 			q.armed, q.ownsDraft = true, m.draft.empty()
 		}
 	case loneKeyMsg:
@@ -121,7 +125,7 @@ func (q *openQuestion) rearm() tea.Cmd {
 	if q == nil {
 		return nil
 	}
-	q.armed, q.ownsDraft, q.selected = false, false, -1
+	q.armed, q.ownsDraft, q.focused, q.selected = false, false, false, -1
 	return after(armingTime, armedMsg{question: q})
 }
 
@@ -130,8 +134,9 @@ func (q *openQuestion) takesText() bool {
 	return q != nil && q.ownsDraft && (q.query.takesText || q.instructing)
 }
 
-// noteEdit starts the wait that makes a lone digit an answer.
-func (m *live) noteEdit() tea.Cmd {
+// noteEdit starts the wait that makes a lone digit an answer. It must be the
+// draft's first key: one that is pasted, or left by deleting, is part of a message.
+func (m *live) noteEdit(firstKey bool) tea.Cmd {
 	q := m.question
 	if q == nil {
 		return nil
@@ -139,10 +144,18 @@ func (m *live) noteEdit() tea.Cmd {
 	q.epoch++
 	q.ownsDraft = q.ownsDraft || q.armed && m.draft.empty()
 	typed := m.draft.typed()
-	if len(typed) == 1 && q.ownsDraft && !q.instructing && !m.menu.searching && (q.numbered(typed) >= 0 && len(q.choices) < 10 || typed == "?" && q.why != nil) {
+	if firstKey && len(typed) == 1 && q.ownsDraft && !q.instructing && !m.menu.searching && (q.numbered(typed) >= 0 && len(q.choices) < 10 || typed == "?" && q.why != nil) {
 		return after(loneKeyTime, loneKeyMsg{q, q.epoch})
 	}
 	return nil
+}
+
+// recall puts an earlier message in the draft. It answers no approval, though it be "yes".
+func (m *live) recall(text string) {
+	m.draft.set(text)
+	if q := m.question; q != nil {
+		q.ownsDraft = q.takesText() || q.armed && text == ""
+	}
 }
 
 // numbered gives the choice that a number stands for, or -1.
@@ -178,16 +191,20 @@ func (m *live) pressAtQuestion(key string) (used bool) {
 	q.epoch++
 	n := len(q.choices)
 	picks := q.armed && n > 0 && !q.instructing
-	arrows := picks && (q.selected >= 0 || m.draft.empty())
+	arrows := picks && (q.focused || m.draft.empty())
 	switch {
 	case key == "pgup":
 		q.top -= q.page
 	case key == "pgdown":
 		q.top += q.page
-	case key == "ctrl+d" && q.armed && (m.draft.empty() || q.selected >= 0):
+	case key == "ctrl+d" && q.armed && (m.draft.empty() || q.focused):
 		m.answer(typedAnswer{declined: true}, "Declined")
 	case key == "esc" && q.instructing:
 		q.instructing = false
+	case key == "tab" && picks && !m.draft.empty(): // it may have been meant to complete a word, with Enter to follow
+		q.focused = true
+	case q.focused && q.numbered(key) >= 0:
+		q.selected = q.numbered(key)
 	case key == "tab" && picks, key == "down" && arrows:
 		q.selected = (q.selected + 1) % n
 	case key == "up" && arrows && q.selected < 0: // it may have been meant for the history, with Enter to follow
@@ -197,7 +214,7 @@ func (m *live) pressAtQuestion(key string) (used bool) {
 	case key == "enter" && q.selected >= 0:
 		m.choose(q.selected)
 	default:
-		q.selected = -1
+		q.focused, q.selected = false, -1
 		return false
 	}
 	return true
@@ -236,11 +253,15 @@ func (m *live) answerWithDraft() bool {
 
 func (m *live) choose(i int) {
 	q := m.question
-	if q.selected = -1; q.choices[i] == instruct {
+	q.focused, q.selected = false, -1
+	switch c := q.choices[i]; {
+	case c == instruct:
 		q.instructing, q.ownsDraft = true, true
-		return
+	case q.cramped && !q.query.takesText && readAnswer(c.word).Approved:
+		m.notice = "Too small to show what you would allow"
+	default:
+		m.answer(typedAnswer{line: c.word}, c.label)
 	}
-	m.answer(typedAnswer{line: q.choices[i].word}, q.choices[i].label)
 }
 
 // answer leaves a record in the transcript, unless the call's own line will say as much.

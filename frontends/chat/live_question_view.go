@@ -24,22 +24,27 @@ func (q *openQuestion) rows(p *pane, width, room int, typed string) []string {
 
 	// On a small screen whatever does not fit scrolls too, so that all can be read.
 	const leastBody = 3
+	subjectAt := 0
 	spare := func() int { return room - len(title) - len(notes) - len(choices) - len(hint) }
 	if spare() < min(len(body), leastBody) {
 		if q.showsWhy || len(q.remarks) > 0 { // a key has just brought these
 			body, notes = notes, body
 		}
+		subjectAt = len(title) - 1
 		body, title, notes = slices.Concat(title[1:], body, notes), title[:1], nil
 	}
 	if spare() > len(body) {
 		choices = slices.Insert(choices, 0, "")
 	}
+	reachesSubject := true
 	if len(body) > spare() {
 		q.page = max(spare()-1, 1)
 		q.top = max(min(q.top, len(body)-q.page), 0)
+		reachesSubject = subjectAt < q.top+q.page || q.top+q.page == len(body)
 		place := fmt.Sprintf("  … lines %d-%d of %d · PgUp, PgDn or Ctrl-O", q.top+1, q.top+q.page, len(body))
 		body = append(slices.Clone(body[q.top:q.top+q.page]), p.paint(yellow, place))
 	}
+	q.cramped = !reachesSubject || len(title)+len(body)+len(notes) >= room
 	rows := slices.Concat(title, body, notes, choices, hint)
 	return prefixed(bar, rows[:min(len(rows), max(room, 1))])
 }
@@ -100,6 +105,8 @@ func (q *openQuestion) hint(typed string) string {
 		return "Enter rejects with your words · Esc goes back"
 	case q.meant(typed) >= 0:
 		return "Enter chooses"
+	case q.focused:
+		return "A number or ↑↓, then Enter · or type on"
 	case q.takesText() && q.choices == nil:
 		return "Type your answer · Ctrl-D declines"
 	case q.takesText():

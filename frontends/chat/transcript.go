@@ -11,7 +11,10 @@ import (
 // A transcript holds what the panes have written until the live terminal prints it above its input area.
 // The console's lock guards it.
 type transcript struct {
-	lines []string
+	// rows are the rest of a line that had to be broken. They come before lines.
+	rows, lines []string
+	// width is what rows were broken for.
+	width int
 	// partial is the line that has not ended.
 	partial []byte
 	last    block
@@ -29,6 +32,8 @@ func (t *transcript) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
+func (t *transcript) hasLines() bool { return len(t.rows)+len(t.lines) > 0 }
+
 // take gives as many lines as fill at most room rows, and at least one row.
 //
 // Bubble Tea opens a gap for the lines above the input area, so together they must fit
@@ -36,18 +41,25 @@ func (t *transcript) Write(text []byte) (int, error) {
 // a line is left for the terminal to wrap, and so is copied as one.
 func (t *transcript) take(room, width int) (taken []string) {
 	room = max(room, 1)
-	for len(t.lines) > 0 && room > 0 {
+	if width != t.width { // rows that were broken for another width are measured again
+		t.rows, t.lines, t.width = nil, slices.Concat(t.rows, t.lines), width
+	}
+	for t.hasLines() && room > 0 {
+		if len(t.rows) > 0 {
+			taken, t.rows, room = append(taken, t.rows[0]), t.rows[1:], room-1
+			continue
+		}
 		line := t.lines[0]
 		columns := ansi.StringWidth(line)
 		rows := max(columns-1, 0)/width + 1
 		if rows > room && taken != nil {
 			break
 		}
-		if rows > room || rows > 1 && columns != len(ansi.Strip(line)) {
-			t.lines = slices.Replace(t.lines, 0, 1, wrapped([]string{line}, width)...)
-			line, rows = t.lines[0], 1
+		if t.lines = t.lines[1:]; rows > room || rows > 1 && columns != len(ansi.Strip(line)) {
+			t.rows = wrapped([]string{line}, width)
+		} else {
+			taken, room = append(taken, line), room-rows
 		}
-		taken, t.lines, room = append(taken, line), t.lines[1:], room-rows
 	}
 	return taken
 }
