@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -58,7 +59,7 @@ func (f *Formula) Eval(values map[string]any) (any, error) {
 func (f *Formula) Reads(name string) bool { return slices.Contains(f.reads.used, name) }
 
 // Paths lists the fields within a name that the formula spells out: for row.a.b, first [a] and then [a b].
-// What follows a ?. may be missing, and is not listed.
+// An item of a list is listed as its index. What follows a ?. may be missing, and is not listed.
 func (f *Formula) Paths(name string) [][]string { return f.reads.paths[name] }
 
 type formulaReads struct {
@@ -85,9 +86,15 @@ func spelledPath(node ast.Node) []string {
 	case *ast.IdentifierNode:
 		return []string{n.Value}
 	case *ast.MemberNode:
-		key, isKey := n.Property.(*ast.StringNode)
-		if base := spelledPath(n.Node); base != nil && isKey && !n.Optional {
+		base := spelledPath(n.Node)
+		if base == nil || n.Optional {
+			return nil
+		}
+		switch key := n.Property.(type) {
+		case *ast.StringNode:
 			return append(base, key.Value)
+		case *ast.IntegerNode:
+			return append(base, strconv.Itoa(key.Value))
 		}
 	}
 	return nil

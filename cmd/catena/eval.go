@@ -100,7 +100,7 @@ func (j *evalJob) leaveOutExamples(cmd *cobra.Command) error {
 
 // stopped adds to an error what becomes of the cases that are finished.
 func (j *evalJob) stopped(err error) error {
-	if j.bar.done == 0 {
+	if j.bar.done == 0 || errors.Is(err, eval.ErrNoField) {
 		return err
 	}
 	return fmt.Errorf("%w\n%d of %d cases are finished, and kept: run the eval again, without --fresh, to go on", err, j.bar.done, j.bar.total)

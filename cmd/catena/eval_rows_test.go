@@ -37,3 +37,26 @@ func TestEvalScoresATextWithoutTheSpaceAroundIt(t *testing.T) {
 	s.write("label.json", `{"tasks": [{"id": "say", "handler": "eval", "expr": "' bug\\n'"}]}`)
 	wantEqual(t, "the score", s.evalReport(evalOfLabels("--limit", "2", "--score", "output == expected")...).Variants[0].Score, 0.5)
 }
+
+func TestAFieldThatNoOutputHasIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newEvalSandbox(t)
+	s.write("object.json", `{"tasks": [{"id": "ask", "handler": "prompt_to_string", "next": "say"}, {"id": "say", "handler": "eval",
+		"expr": "input == 'crash 0' ? {label: 'bug', list: [{label: 'bug'}], rare: true} : {label: 'bug', list: [{label: 'bug'}]}"}]}`)
+	for score, want := range map[string]string{
+		"output.lable == row.label":         `output.lable, which no case's output has: did you mean "label"?`,
+		"output.lable == row?.absent":       `output.lable, which no case's output has`,
+		"output.list[0].lable == row.label": `output.list[0].lable, which no case's output has: did you mean "label"?`,
+		"output.label == row.lable":         `no row has "lable": did you mean "label"?`,
+		"output.rare == true":               "",
+		"output?.error == nil":              "",
+	} {
+		got := s.run("", "eval", "object.json", "--data", "rows.csv", "--limit", "2", "--score", score)
+		if (got.Code == 0) != (want == "") || (got.Stdout == "") == (want == "") || !strings.Contains(got.Stderr, want) {
+			t.Errorf("%s: %+v, want %q", score, got, want)
+		}
+	}
+	got := s.run("", "tune", "object.json", "--data", "rows.csv", "--score", "output.lable == row.label", "-o", "tuned.json")
+	wantEqual(t, "tune's exit code", got.Code, 1)
+	wantIn(t, got.Stderr, `did you mean "label"?`)
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/catena/catena/chains"
@@ -46,23 +47,69 @@ func (s scorer) checkExpected(rows []Row) error {
 	return nil
 }
 
-// lacking reports that a path leads to an object in some rows, and that none of those has its last key.
-func lacking(rows []Row, start func(Row) any, path []string) (hint string, missing bool) {
-	name, has := path[len(path)-1], map[string]bool{}
-	for _, row := range rows {
-		object, _ := start(row).(map[string]any)
-		for _, key := range path[:len(path)-1] {
-			object, _ = object[key].(map[string]any)
+// ErrNoField marks a score that reads a field which no output has.
+var ErrNoField = errors.New("no case's output has")
+
+// CheckOutputs finds a misspelt field of the output in the score. That takes all the cases, since any one may lack a field.
+func CheckOutputs(results ...Result) error {
+	var cases []Case
+	var paths [][]string
+	for _, result := range results {
+		cases, paths = append(cases, result.Cases...), append(paths, result.scoredPaths...)
+	}
+	for _, path := range paths {
+		if hint, missing := lacking(cases, func(c Case) any { return c.Output }, path); missing {
+			parent, name := spell("output", path[:len(path)-1]), path[len(path)-1]
+			return fmt.Errorf("--score reads %s, which %w: %s\nIf it may be missing from all, write %s?.%s", spell("output", path), ErrNoField, hint, parent, name)
 		}
+	}
+	return nil
+}
+
+// spell writes a path as an expression does.
+func spell(name string, path []string) string {
+	for _, key := range path {
+		if _, err := strconv.Atoi(key); err == nil {
+			name += "[" + key + "]"
+		} else {
+			name += "." + key
+		}
+	}
+	return name
+}
+
+// member gives a field of an object or an item of a list, or nil.
+func member(value any, key string) any {
+	list, _ := value.([]any)
+	if i, err := strconv.Atoi(key); err == nil && 0 <= i && i < len(list) {
+		return list[i]
+	}
+	object, _ := value.(map[string]any)
+	return object[key]
+}
+
+// lacking reports that a path leads to an object in some items, and that none of those has its last key.
+func lacking[T any](items []T, start func(T) any, path []string) (hint string, missing bool) {
+	name, has := path[len(path)-1], map[string]bool{}
+	for _, item := range items {
+		value := start(item)
+		for _, key := range path[:len(path)-1] {
+			value = member(value, key)
+		}
+		object, isObject := value.(map[string]any)
 		if _, found := object[name]; found {
 			return "", false
 		}
+		missing = missing || isObject
 		for key := range object {
 			has[key] = true
 		}
 	}
+	if len(has) == 0 {
+		return "the object there is empty", missing
+	}
 	names := slices.Sorted(maps.Keys(has))
-	return cmp.Or(schemas.Suggest(name, names), "the names there are "+strings.Join(names, ", ")), len(names) > 0
+	return cmp.Or(schemas.Suggest(name, names), "the names there are "+strings.Join(names, ", ")), true
 }
 
 func holdsValue(expected any) bool {

@@ -165,6 +165,9 @@ func (r *Runner) Evaluate(ctx context.Context, variants []Variant, rows []Row) (
 			return Report{}, err
 		}
 	}
+	if err := CheckOutputs(results...); err != nil {
+		return Report{}, errors.Join(err, r.Finish()) // no case is left to go on with
+	}
 	return ReportOf(results...), nil
 }
 
@@ -179,7 +182,8 @@ func (r *Runner) Run(ctx context.Context, v Variant, rows []Row) (Result, error)
 	cases := make([]Case, len(rows)*r.spec.Repeat)
 	// An error starts no further case, and lets those under way end: their requests are paid for.
 	group, stopped := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(r.spec.Parallel, plan.parallel))
+	parallel := cmp.Or(r.spec.Parallel, plan.parallel)
+	group.SetLimit(parallel)
 	for i := range cases {
 		group.Go(func() (err error) {
 			if stopped.Err() != nil {
@@ -196,7 +200,11 @@ func (r *Runner) Run(ctx context.Context, v Variant, rows []Row) (Result, error)
 	if err := group.Wait(); err != nil {
 		return Result{}, cmp.Or(context.Cause(ctx), err)
 	}
-	return Result{Variant: v, Cases: cases}, nil
+	result := Result{Variant: v, Cases: cases, Parallel: parallel}
+	if r.scorer.score != nil {
+		result.scoredPaths = r.scorer.score.Paths("output")
+	}
+	return result, nil
 }
 
 // Ask runs a chain once that is no case, such as a teacher's, from the same budget and cache. The error is the run's too.

@@ -45,6 +45,11 @@ func (c Case) Failed() bool { return c.Error != "" }
 type Result struct {
 	Variant Variant
 	Cases   []Case
+	// Parallel is how many cases could run at once.
+	Parallel int
+
+	// scoredPaths are the fields of the output that the score reads.
+	scoredPaths [][]string
 }
 
 // Scores gives each row's mean score. The repeats of a row say little about other rows, so together they count once.

@@ -204,6 +204,9 @@ func (t *tuner) scoreOriginal(ctx context.Context) error {
 	if err := t.advance(ctx, t.original, len(t.rows.search)); unlessReserved(err) != nil {
 		return err
 	}
+	if err := eval.CheckOutputs(t.original.batches...); err != nil {
+		return err
+	}
 	t.record(t.original, false)
 	return nil
 }
