@@ -308,3 +308,16 @@ func TestTuneReadsTheRunsOfAChainSavedAsUTF16(t *testing.T) {
 	s.tune(0)
 	wantIn(t, s.mustRun("run", "--chain", "tuned.json", "ticket 101 about invoice"), "billing")
 }
+
+func TestTuneDoesNotChargeItsBudgetForCachedRows(t *testing.T) {
+	s := newTuneSandbox(t, 120)
+	s.write("chain.json", chainToTune)
+	s.Model.Answer(func(r mockmodel.Request) mockmodel.Reply { return mockmodel.Say(rightLabel(r)) })
+	all := s.evalReport("eval", "chain.json", "--data", "tickets.csv", "--given", "row.body", "--expect", "row.label").Variants[0]
+	budget := fmt.Sprint("tokens=", all.Tokens/6)
+	_, stderr := s.tune(1, "--fresh", "--budget", budget)
+	wantIn(t, stderr, "too small")
+	asked := len(s.Model.Requests())
+	s.tune(5, "--budget", budget)
+	wantEqual(t, "the requests", len(s.Model.Requests()), asked)
+}

@@ -42,10 +42,13 @@ func (t *tuner) left() float64 {
 // what the cases take without the cache, since the held-out rows may not be in it.
 func (t *tuner) measure(d *draft, result eval.Result, paidBefore llm.Usage, took time.Duration) {
 	var uncached llm.Usage
+	together := max(min(result.Parallel, len(result.Cases)), 1)
+	d.wasCached = true
 	for _, c := range result.Cases {
 		uncached = uncached.Plus(c.Usage)
+		d.wasCached = d.wasCached && c.Cached > 0 && c.Cached == c.Replies
 		if c.Resumed || c.Cached > 0 {
-			took += c.Took
+			took += c.Took / time.Duration(together)
 		}
 	}
 	paid := t.runner.Paid()

@@ -28,6 +28,8 @@ type draft struct {
 	// share is the part of the budget that one row takes, if isMeasured.
 	share      float64
 	isMeasured bool
+	// wasCached says that its latest rows asked no model, so the next may not either.
+	wasCached bool
 }
 
 // with gives a draft that differs in some tasks.

@@ -112,7 +112,15 @@ func (t *tuner) try(ctx context.Context, d *draft, rows []eval.Row) (eval.Result
 			return eval.Result{}, err
 		}
 	}
-	if t.hasBudget() && (!d.isMeasured || !t.affords(d, len(rows))) {
+	// Cached rows cost nothing, and only running one tells whether it is. So they are taken one by one, up to the first that is paid for.
+	toRun := rows
+	for len(toRun) > 0 && d.wasCached && !t.affords(d, len(toRun)) && t.affords(d, 1) {
+		if _, err := t.run(ctx, d, v, toRun[:1]); err != nil {
+			return eval.Result{}, err
+		}
+		toRun = toRun[1:]
+	}
+	if t.hasBudget() && (!d.isMeasured || !t.affords(d, len(toRun))) {
 		t.outcome.CutShort = true
 		return eval.Result{}, errReserved
 	}
