@@ -3,6 +3,7 @@ package engine
 import (
 	"strings"
 
+	"github.com/catena/catena/chains"
 	"github.com/catena/catena/engine/llm"
 )
 
@@ -59,7 +60,7 @@ func (s *step) chat(input any) (result, error) {
 	if len(req.Tools) > 0 && len(reply.Message.CallTools) == 0 {
 		s.limit = nil // the model could have gone on, and is done
 	}
-	if schema != nil && len(reply.Message.CallTools) == 0 {
+	if schema != nil && (len(reply.Message.CallTools) == 0 || s.isToolless(req)) {
 		return s.typedOutput(req, reply, schema)
 	}
 
@@ -84,6 +85,11 @@ func (s *step) chat(input any) (result, error) {
 		return res, s.host.Emit(Noticed{Place{s.at.Part("stop")}, earlyStopOf(reply).notice()})
 	}
 	return result{value: history}, err
+}
+
+// isToolless reports a task that has no tools, so that no later one is there to run a call in its reply.
+func (s *step) isToolless(req Generation) bool {
+	return len(req.Tools) == 0 && len(s.task.Grants.Toolsets) == 0 && s.task.Handler != chains.Agent && !s.repliedInFormat1()
 }
 
 func (s *step) historyOf(input any) (*History, error) {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -47,12 +49,20 @@ func (s *step) readReply(req Generation, reply llm.Reply, r reading) (result, er
 			return result{}, err
 		}
 		correction := &llm.Message{Role: llm.User, Content: fmt.Sprintf("That reply cannot be used: %s. Answer again, with %s alone.", problem, r.form)}
-		req.Messages = slices.Concat(req.Messages, []*llm.Message{reply.Message, correction})
+		req.Messages = slices.Concat(req.Messages, []*llm.Message{withoutCalls(reply.Message), correction})
 		var err error
 		if reply, err = s.generate(at, req); err != nil {
 			return result{}, err
 		}
 	}
+}
+
+// withoutCalls gives a reply that can be sent back. Servers refuse a call that has no result, and a message with nothing in it.
+func withoutCalls(message *llm.Message) *llm.Message {
+	if len(message.CallTools) == 0 {
+		return message
+	}
+	return &llm.Message{Role: llm.Assistant, Content: cmp.Or(strings.TrimSpace(message.Content), "(A call of a tool.)")}
 }
 
 func schemaInstruction(instruction string, schema *chains.Schema) string {
@@ -71,6 +81,8 @@ func (s *step) typedOutput(req Generation, reply llm.Reply, schema *chains.Schem
 			res.value, err = format1JSON(reply, schema)
 		case reply.Stop != "":
 			err = errCut
+		case len(reply.Message.CallTools) > 0 && strings.TrimSpace(reply.Message.Content) == "":
+			err = errors.New("it calls a tool, and none is offered")
 		default:
 			res.value, err = s.readJSON(reply.Message.Content, schema)
 		}

@@ -130,3 +130,16 @@ func TestFixTestsResumesARewriteThatTheServerFailed(t *testing.T) {
 	wantParts(t, s.fixSums("plain=true").Stderr, "broken")
 	wantParts(t, s.mustRun("resume", "--last"), "The tests pass after 1 attempt.")
 }
+
+func TestFixTestsAsksAgainIfAToolCallAnswersItsChoice(t *testing.T) {
+	t.Parallel()
+	call := mockmodel.Use("read_file", `{"path": "sums.sh"}`)
+	s := sumsProject(t, call, mockmodel.Say(`{"file": "sums.sh"}`), codeBlock(mendedSums))
+	s.write("other.sh", "true\n")
+	got := s.fixSums("plain=true")
+	wantParts(t, got.Stdout+got.Stderr, "Rewrote sums.sh.")
+
+	s = sumsProject(t, call, call, call)
+	s.write("other.sh", "true\n")
+	wantParts(t, s.fixSums("plain=true").Stderr, "after 3 tries", "it calls a tool, and none is offered")
+}
