@@ -153,7 +153,7 @@ func TestBestOfReviewsADiffIfTheTestsPassedBefore(t *testing.T) {
 	c.reviewerDown.Store(false)
 
 	wantParts(t, c.mustRun("resume", "--last"), "Applied attempt 3 of 4", "The tests passed before it too",
-		"- Attempt 1: It changed nothing.", "- Attempt 2: A model found that it does not do the task")
+		"- Attempt 1: The model did not do the task", "- Attempt 2: A model found that it does not do the task")
 	wantEqual(t, "the repository", c.repository(), strings.Replace(before, "want\n", "want\n?? all\n", 1))
 }
 

@@ -97,3 +97,30 @@ func TestFixTestsOffersNoWayToTheWeb(t *testing.T) {
 		t.Errorf("the agent is offered %s", offered)
 	}
 }
+
+func TestFixTestsTellsATasksWorkFromWhatTheTestsWrite(t *testing.T) {
+	t.Parallel()
+	passing := func(s *sandbox) {
+		s.write("sum", "4\n")
+		s.write("run.log", "an earlier run\n")
+		s.write("all.sh", "echo run >> run.log; echo run > run-$$.txt; sh tests/sum.sh\n")
+	}
+	for command, want := range map[string]string{
+		"true":             "",
+		"sh all.sh":        "",
+		"echo new > notes": "- notes\n",
+		"chmod +x sum":     "- sum\n",
+		"chmod +x all.sh":  "- all.sh\n",
+	} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			got := fixTestsBy(t, command, passing, "task=Do it")
+			if want == "" {
+				wantEqual(t, "the exit code", got.Code, 1)
+				wantIn(t, got.Stderr, "did not do the task", "run.log")
+			} else if got.Code != 0 || !strings.Contains(got.Stdout, want) {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}

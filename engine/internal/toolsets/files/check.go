@@ -52,6 +52,7 @@ type checkedPath struct {
 	Kind   pathKind `json:"kind"`
 	Path   string   `json:"path,omitempty"`
 	Digest string   `json:"digest,omitempty"`
+	Mode   string   `json:"mode,omitempty"`
 }
 
 func parseCheck(args *toolkit.Args) job {
@@ -110,7 +111,7 @@ func repositoryTop(dir string) string {
 }
 
 // check judges a path both as it is written and as it resolves. Beyond the
-// root it tells only what git would tell too: whether a file of the repository is text, and its digest.
+// root it tells only what git would tell too: whether a file of the repository is text, its digest and its mode.
 func (c pathCheck) check(r *request, top, written string) checkedPath {
 	resolved, err := toolkit.Resolve("", written)
 	if err != nil {
@@ -144,10 +145,15 @@ func inspect(path string, withDigest bool) (checkedPath, error) {
 	hash := sha256.New()
 	sample, err := io.ReadAll(io.TeeReader(io.LimitReader(file, sampleBytes), hash))
 	checked := checkedPath{Kind: kindOf(sample), Path: path}
-	if err == nil && withDigest {
-		_, err = io.Copy(hash, file)
-		checked.Digest = hex.EncodeToString(hash.Sum(nil))
+	if err != nil || !withDigest {
+		return checked, err
 	}
+	info, err := file.Stat()
+	if err != nil {
+		return checked, err
+	}
+	_, err = io.Copy(hash, file)
+	checked.Digest, checked.Mode = hex.EncodeToString(hash.Sum(nil)), fmt.Sprintf("%04o", info.Mode().Perm())
 	return checked, err
 }
 
