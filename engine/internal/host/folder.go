@@ -145,6 +145,8 @@ func (l *localLane) leave(body engine.Address, tree worktree.Tree, lost error) (
 		left.Changes = changes
 	} else if stopped := l.stopped(); stopped != nil {
 		return engine.Changes{}, stopped
+	} else if errors.Is(err, worktree.ErrPruned) {
+		return engine.Changes{}, startAnew(body, fmt.Sprintf("can give no diff, since %v. Its edits are in %s; copy what you need, and", err, tree.Copy()))
 	} else {
 		left.Error = fmt.Sprintf("the worktree %s: %v", tree.Copy(), err)
 	}
@@ -170,9 +172,12 @@ func failure(at engine.Address, text string) error {
 	return &engine.Failure{At: at, Err: errors.New(text)}
 }
 
-func lostWorktree(at engine.Address) error {
+func lostWorktree(at engine.Address) error { return startAnew(at, "is gone, and its edits with it:") }
+
+// startAnew halts the run for a worktree in which it cannot go on.
+func startAnew(at engine.Address, why string) error {
 	places := slices.Collect(at.Outward())
-	err := fmt.Errorf("the worktree of %s is gone, and its edits with it: start that task anew with `catena resume RUN --from %s`", at, places[len(places)-1])
+	err := fmt.Errorf("the worktree of %s %s start that task anew with `catena resume RUN --from %s`", at, why, places[len(places)-1])
 	return &engine.Halt{Err: &engine.Failure{Err: err}}
 }
 

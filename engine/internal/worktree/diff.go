@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -81,14 +82,57 @@ func (t Tree) unignored(ctx context.Context, folder string) (names []string, _ e
 	return names, nil
 }
 
+// ErrPruned is the error of a worktree whose files can no longer be compared with what they were.
+var ErrPruned = errors.New(`objects that it borrows have gone from the repository, as they do in "git gc --prune=now"`)
+
 // Diff gives all that has changed in the copy since it was made, and the files' names.
 // Both are relative to project, a folder of the source, outside which a change is an error.
-func (t Tree) Diff(ctx context.Context, project string) (diff string, files []string, _ error) {
-	stored, err := os.ReadFile(t.baseFile())
+func (t Tree) Diff(ctx context.Context, project string) (diff string, files []string, err error) {
+	base, err := os.ReadFile(t.baseFile())
 	if err != nil {
 		return "", nil, err
 	}
-	base, ledger := string(stored), t.ledgerGit()
+	if diff, files, err = t.diffFrom(ctx, string(base), project); err != nil && t.lacksObjects(ctx, string(base)) {
+		return "", nil, ErrPruned
+	}
+	return diff, files, err
+}
+
+// lacksObjects reports that git works, and cannot read all of a tree.
+func (t Tree) lacksObjects(ctx context.Context, tree string) bool {
+	_, unread := t.ledgerGit().text(ctx, "rev-list", "--objects", "--quiet", tree)
+	_, broken := t.ledgerGit().text(ctx, "rev-parse", "--git-dir")
+	return unread != nil && broken == nil
+}
+
+// relink makes relative those of the named links that lead into the copy by its absolute path, which goes with it.
+func (t Tree) relink(names []string) (changed bool, _ error) {
+	disk := newSurvey(t.Copy())
+	for _, name := range names {
+		if info, err := disk.stat(name); err != nil {
+			return false, err
+		} else if info == nil || info.Mode()&fs.ModeSymlink == 0 {
+			continue
+		}
+		link := filepath.Join(t.Copy(), name)
+		target, err := os.Readlink(link)
+		if err != nil {
+			return false, err
+		}
+		if _, inside := below(t.Copy(), target); !inside {
+			continue
+		}
+		relative, _ := below(filepath.Dir(link), target)
+		if err := errors.Join(os.Remove(link), os.Symlink(relative, link)); err != nil {
+			return false, err
+		}
+		changed = true
+	}
+	return changed, nil
+}
+
+func (t Tree) diffFrom(ctx context.Context, base, project string) (diff string, files []string, _ error) {
+	ledger := t.ledgerGit()
 	before, err := ledger.names(ctx, "ls-tree", "-r", "-z", "--name-only", base)
 	if err != nil {
 		return "", nil, err
@@ -104,6 +148,11 @@ func (t Tree) Diff(ctx context.Context, project string) (diff string, files []st
 	compare := []string{"diff-tree", "-r", "--no-renames", base, result}
 	if files, err = ledger.names(ctx, append(compare, "-z", "--name-only")...); err != nil {
 		return "", nil, err
+	}
+	if changed, err := t.relink(files); err != nil {
+		return "", nil, err
+	} else if changed {
+		return t.diffFrom(ctx, base, project)
 	}
 	if folder, _ := below(t.Source, project); folder != "." {
 		compare = append(compare, "--relative="+folder+"/")

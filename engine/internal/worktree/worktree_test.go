@@ -170,3 +170,13 @@ func TestAHomeFolderIsNotCopied(t *testing.T) {
 	check(t, err)
 	same(t, top, tree.Source)
 }
+
+func TestAnAbsoluteLinkIntoTheCopyComesHomeRelative(t *testing.T) {
+	tree := made(t, `git init -q; echo 1 > a; mkdir sub; ln -s "$PWD/a" old; ln -s sub moved`)
+	sh(t, tree.Copy(), `ln -s "$PWD/a" b; ln -s "$PWD/a" sub/c; rm moved; ln -s "$PWD/a" moved; ln -s "$HOME/elsewhere" out`)
+	diff, files, err := tree.Diff(t.Context(), tree.Source)
+	check(t, err)
+	same(t, strings.Join(files, "|"), "b|moved|out|sub/c")
+	check(t, os.WriteFile(filepath.Join(tree.Dir, "patch"), []byte(diff), 0o600))
+	same(t, sh(t, tree.Source, "git apply ../tree/patch; readlink b sub/c moved out"), "a\n../a\na\n"+os.Getenv("HOME")+"/elsewhere\n")
+}
