@@ -119,7 +119,9 @@ func TestEachFamilysThoughtIsHidden(t *testing.T) {
 	f := newFake(t, openaiType)
 	wants := map[string][2]string{
 		"<|channel|>analysis<|message|>hmm<|end|><|start|>assistant<|channel|>final<|message|>yes": {"hmm", "yes"},
-		"<|channel|>final<|message|>yes": {"", "yes"},
+		"<|channel|>final<|message|>yes":         {"", "yes"},
+		"<thinking>hmm</think>\nyes </thinking>": {"hmm", "yes </thinking>"},
+		"<thinking>a `</think>` b</thinking>yes": {"a `</think>` b", "yes"},
 	}
 	for _, tags := range allThoughtTags {
 		wants[tags.open+"\nhmm"+tags.end+"\nyes"] = [2]string{"\nhmm", "yes"}

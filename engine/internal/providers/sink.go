@@ -30,13 +30,13 @@ type replySink struct {
 	rewrite func(string) string
 
 	phase           phase
-	closer          string // the tag that ends the thought
-	pending         string // may be part of a think tag
+	closers         []string // the tags that end the thought
+	pending         string   // may be part of a think tag
 	thought, answer strings.Builder
 }
 
 func newReplySink(j *job, watch *watchdog, req *wire.Request) *replySink {
-	s := &replySink{job: j, watch: watch, sent: req.Messages, opened: opensThought(req), closer: closeThink}
+	s := &replySink{job: j, watch: watch, sent: req.Messages, opened: opensThought(req), closers: []string{closeThink}}
 	s.calls = callSpotter{tools: req.Tools, show: s.show, shown: &s.answer}
 	return s
 }
@@ -75,11 +75,11 @@ func (s *replySink) advance(text string) string {
 	case opening:
 		return s.open(text)
 	case thinking:
-		thought, rest, closed := s.untilClose(text)
+		thought, closer, rest := s.untilClose(text)
 		s.think(thought)
-		if closed && opensSpan(s.thought.String()) {
-			s.think(s.closer)
-		} else if closed {
+		if closer != "" && opensSpan(s.thought.String()) {
+			s.think(closer)
+		} else if closer != "" {
 			s.phase = afterThinks
 		}
 		return rest
@@ -98,7 +98,7 @@ func (s *replySink) open(text string) string {
 	case found == yes && tags.isAskedFor(s.sent):
 		s.phase = answering
 	case found == yes:
-		s.phase, s.closer = thinking, tags.end
+		s.phase, s.closers = thinking, tags.closers()
 		return start[len(tags.open):]
 	case found == maybe, startsWithAny(start, answerHeads) == maybe:
 		s.pending = text
@@ -124,26 +124,28 @@ func (s *replySink) startAnswer(text string) string {
 	return text
 }
 
-// untilClose cuts text at the closing tag, keeping back what may be its start.
-func (s *replySink) untilClose(text string) (before, after string, closed bool) {
-	if before, after, closed = strings.Cut(text, s.closer); closed {
-		return before, after, true
-	}
-	for i := max(len(text)-len(s.closer), 0); i < len(text); i++ {
-		if strings.HasPrefix(s.closer, text[i:]) {
-			s.pending = text[i:]
-			return text[:i], "", false
+// untilClose cuts text at the first closing tag, keeping back what may be the start of one.
+func (s *replySink) untilClose(text string) (before, closer, after string) {
+	for i := range len(text) {
+		for _, tag := range s.closers {
+			if after, closed := strings.CutPrefix(text[i:], tag); closed {
+				return text[:i], tag, after
+			}
+			if strings.HasPrefix(tag, text[i:]) {
+				s.pending = text[i:]
+				return text[:i], "", ""
+			}
 		}
 	}
-	return text, "", false
+	return text, "", ""
 }
 
 // watchForClose streams text as the answer, and takes it back if a lone closing
 // tag shows that it was thought.
 func (s *replySink) watchForClose(text string) string {
-	before, after, closed := s.untilClose(text)
+	before, closer, after := s.untilClose(text)
 	s.calls.write(before)
-	if !closed {
+	if closer == "" {
 		return ""
 	}
 	earlier := s.answer.String() + s.calls.held.String()

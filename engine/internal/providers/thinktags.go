@@ -26,6 +26,14 @@ var allThoughtTags = []thoughtTags{
 	{"<|channel|>analysis<|message|>", "<|end|>"}, // Harmony
 }
 
+// closers are the tags that end the thought. A model that was trained on <think> may close the longer tag with it.
+func (tags thoughtTags) closers() []string {
+	if tags.open == openThinking {
+		return []string{tags.end, closeThink}
+	}
+	return []string{tags.end}
+}
+
 // answerHeads are what Harmony puts before an answer.
 var answerHeads = []string{harmonyStart + "<|channel|>final<|message|>", "<|channel|>final<|message|>"}
 
