@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"strings"
 	"time"
@@ -66,7 +67,9 @@ func (s *Session) runShell(ctx context.Context, line string, vault *effects.Vaul
 			s.opts.Show(Record{Time: time.Now(), Event: engine.OutputDelta{Text: stream.Next(text)}})
 		}
 	}
-	args, _ := json.Marshal(map[string]string{"command": line}) // any text is JSON
+	// The person can stop it, and has no way to ask for more than a model's ten minutes.
+	const noLimit = time.Duration(math.MaxInt64)
+	args, _ := json.Marshal(map[string]string{"command": line, "timeout": noLimit.String()}) // any text is JSON
 	// With an id the output is bounded as it is for a model.
 	result, err := shell.Tools()[0].Run(ctx, env, tools.Call{ID: "own", Toolset: schemas.ShellToolset, Tool: schemas.ShellToolset, Args: args})
 	if ran, started := (engine.CallResult{Result: result}).Command(); started {
