@@ -47,7 +47,7 @@ func (l *layout) environment(env []string) []string {
 		}
 		values["NODE_USE_ENV_PROXY"] = "1"
 		if m, lent := l.mounts[filepath.Join(l.home, goDownloads)]; lent {
-			values["GOPROXY"] = "file://" + m.Path + "," + cmp.Or(values["GOPROXY"], "https://proxy.golang.org,direct")
+			values["GOPROXY"] = "file://" + m.Path + "," + cmp.Or(values["GOPROXY"], defaultGoProxy())
 		}
 	}
 	var kept []string

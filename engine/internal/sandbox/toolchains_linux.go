@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -86,7 +87,23 @@ func (l *layout) goSetting(name string) string {
 		return value
 	}
 	folder, _ := os.UserConfigDir()
-	stored, _ := os.ReadFile(filepath.Join(folder, "go", "env"))
+	return goSettingIn(filepath.Join(folder, "go", "env"), name)
+}
+
+// defaultGoProxy is the toolchain's own, which distributions change. Asking go itself would run it unconfined.
+func defaultGoProxy() string {
+	root := os.Getenv("GOROOT")
+	if program, err := exec.LookPath("go"); err == nil && root == "" {
+		root = filepath.Dir(filepath.Dir(resolved(program)))
+	}
+	if !filepath.IsAbs(root) {
+		return "direct"
+	}
+	return cmp.Or(goSettingIn(filepath.Join(root, "go.env"), "GOPROXY"), "direct")
+}
+
+func goSettingIn(file, name string) string {
+	stored, _ := os.ReadFile(file)
 	_, rest, _ := strings.Cut("\n"+string(stored), "\n"+name+"=")
 	value, _, _ := strings.Cut(rest, "\n")
 	return value
