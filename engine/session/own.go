@@ -17,6 +17,7 @@ import (
 	"github.com/catena/catena/engine/llm"
 	"github.com/catena/catena/engine/redact"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/internal/backticks"
 	"github.com/catena/catena/schemas"
 )
 
@@ -91,13 +92,6 @@ func describeOutput(ran tools.CommandResult) string {
 
 // fenced makes a Markdown code block that no line of the text can close.
 func fenced(text string) string {
-	longest, run := 2, 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
+	fence := backticks.Fence(text)
 	return fence + "\n" + text + "\n" + fence
 }

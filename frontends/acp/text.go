@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/catena/catena/frontends/internal/escape"
+	"github.com/catena/catena/internal/backticks"
 )
 
 // visible spells out the characters that could hide or reorder text: controls
@@ -67,14 +68,7 @@ func wordByte(text string, i int) bool {
 
 // fenced gives text as a code block that nothing in it can close.
 func fenced(language, text string) string {
-	longest, run := 2, 0
-	for i := range len(text) {
-		if run++; text[i] != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
+	fence := backticks.Fence(text)
 	return fence + language + "\n" + strings.TrimSuffix(visible(text), "\n") + "\n" + fence
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/catena/catena/internal/backticks"
 )
 
 // WriteText writes the transcript for a terminal: the words, and a line for each call.
@@ -68,7 +70,7 @@ func (m markdown) block(text string) {
 
 func (m markdown) fenced(language, text string) {
 	if text = strings.TrimRight(visible(text), "\n"); text != "" {
-		fence := backticksBeyond(text, 3)
+		fence := backticks.Fence(text)
 		m.block(fence + language + "\n" + text + "\n" + fence)
 	}
 }
@@ -126,21 +128,9 @@ func codeSpan(text string) string {
 	if text = strings.TrimSpace(strings.ReplaceAll(visible(text), "\n", " ")); text == "" {
 		return ""
 	}
-	ticks := backticksBeyond(text, 1)
+	ticks := backticks.Beyond(text, 1)
 	if len(ticks) > 1 {
 		text = " " + text + " "
 	}
 	return ticks + text + ticks
-}
-
-// backticksBeyond gives a run of backticks that is longer than any in text.
-func backticksBeyond(text string, least int) string {
-	run := 0
-	for i := range len(text) {
-		if run++; text[i] != '`' {
-			run = 0
-		}
-		least = max(least, run+1)
-	}
-	return strings.Repeat("`", least)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/catena/catena/engine/internal/journal"
 	"github.com/catena/catena/engine/internal/toolsets/files"
 	"github.com/catena/catena/engine/tools"
+	"github.com/catena/catena/internal/backticks"
 )
 
 // maxDiffBytes bounds the lines that one /diff shows. Every file is named, whatever its size.
@@ -60,7 +61,7 @@ func (u Undoer) Diff(ctx context.Context) (string, error) {
 		case len(hunks) > room:
 			heading += ". The lines are too many to show here"
 		case hunks != "":
-			fence := backticksAround(hunks, 3)
+			fence := backticks.Fence(hunks)
 			heading, room = heading+"\n\n"+fence+"diff\n"+hunks+fence, room-len(hunks)
 		}
 		paragraphs = append(paragraphs, heading)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/catena/catena/engine"
+	"github.com/catena/catena/internal/backticks"
 )
 
 // List gives the turns, each with its number and the command that goes back to before it.
@@ -83,18 +84,6 @@ func codeSpan(line string) string {
 	if !strings.Contains(line, "`") {
 		return "`" + line + "`"
 	}
-	mark := backticksAround(line, 2)
+	mark := backticks.Beyond(line, 2)
 	return mark + " " + line + " " + mark
-}
-
-// backticksAround gives a row of backticks that is longer than any in the text.
-func backticksAround(text string, atLeast int) string {
-	length, row := atLeast, 0
-	for _, r := range text {
-		if row++; r != '`' {
-			row = 0
-		}
-		length = max(length, row+1)
-	}
-	return strings.Repeat("`", length)
 }
